@@ -1,0 +1,1 @@
+"""Venire shows whose taste an AI judge has."""

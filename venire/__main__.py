@@ -1,0 +1,3 @@
+from venire.platform.cli import main
+
+main()

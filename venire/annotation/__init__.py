@@ -1,0 +1,1 @@
+"""Studies, items, pools, assignment, ratings and the pages that annotators see."""

@@ -1,0 +1,1 @@
+"""Models that fill in the same form as people: providers, prompts and runs."""

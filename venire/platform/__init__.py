@@ -1,0 +1,1 @@
+"""Settings, URLs, accounts, the API and the `venire` command."""

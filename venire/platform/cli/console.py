@@ -1,0 +1,42 @@
+"""Data goes to standard output or `--out`; everything else goes to standard error."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import click
+
+from venire.spec.problems import InputError, Problem
+
+out_option = click.option(
+    "--out",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write to this file instead of standard output.",
+)
+
+
+def say(message: object) -> None:
+    click.echo(str(message), err=True)
+
+
+@contextmanager
+def open_output(path: Path | None) -> Iterator[BinaryIO]:
+    """The stream for a command's data. A file appears whole or not at all."""
+    if path is None:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
+    is_device = path.exists() and not path.is_file()
+    draft = path if is_device else path.with_name(f".{path.name}.part")
+    try:
+        with draft.open("wb") as stream:
+            yield stream
+        if not is_device:
+            draft.replace(path)
+    except OSError as error:
+        raise InputError(Problem(f"cannot be written: {error.strerror}", str(path))) from error
+    finally:
+        if not is_device:
+            draft.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""The study file, the question types and the table formats. No Django."""

@@ -1,0 +1,38 @@
+"""What is wrong with a user's input, and where."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+MAX_PROBLEMS_SHOWN = 50
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One mistake. `place` is "line 4" in a text file and "row 4" in a table."""
+
+    message: str
+    file: str = ""
+    place: str = ""
+
+    def __str__(self) -> str:
+        where = ", ".join(part for part in (self.file, self.place) if part)
+        return f"{where}: {self.message}" if where else self.message
+
+
+class InputError(Exception):
+    """A user's mistake. It carries every problem found, so that one round of edits fixes all."""
+
+    def __init__(self, problems: str | Problem | Iterable[Problem]) -> None:
+        if isinstance(problems, str):
+            problems = Problem(problems)
+        self.problems = [problems] if isinstance(problems, Problem) else list(problems)
+        super().__init__(self.problems)
+
+    def __str__(self) -> str:
+        if len(self.problems) == 1:
+            return str(self.problems[0])
+        lines = [f"{len(self.problems):,} problems:"]
+        lines += [f"  {problem}" for problem in self.problems[:MAX_PROBLEMS_SHOWN]]
+        if (hidden := len(self.problems) - MAX_PROBLEMS_SHOWN) > 0:
+            lines.append(f"  and {hidden:,} more")
+        return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""Statistics and the simulator: DataFrames in, DataFrames out. No Django."""
