@@ -1,0 +1,116 @@
+"""One sheet of an xlsx workbook, with each cell as its author sees it."""
+
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Collection, Iterator
+from datetime import datetime, time
+from itertools import islice
+from typing import Any
+
+import openpyxl
+import pandas as pd
+
+from venire.spec.problems import InputError, Problem
+from venire.spec.tables import limits
+from venire.spec.tables.cells import cell_text, unescape_from_xlsx
+from venire.spec.tables.grid import HEADER_SEARCH_ROWS, Row, find_header, frame_from_rows, name_key
+from venire.spec.tables.messages import Findings, quote, quote_all
+
+# A formula that no spreadsheet program has computed: <f>…</f> with no value after it.
+UNCOMPUTED_FORMULA = re.compile(
+    rb'<c r="([A-Z]+)(\d+)"(?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>'
+)
+
+
+def read_workbook(
+    data: bytes, sheet: str | None, expect: Collection[str], findings: Findings
+) -> pd.DataFrame:
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive, warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # about styles and extensions, which are not read
+            _check_archive(archive, findings.file)
+            book = openpyxl.load_workbook(
+                io.BytesIO(data), read_only=True, data_only=True, keep_links=False
+            )
+            chosen = _choose_sheet(book.worksheets, sheet, expect, findings)
+            _check_formulas(archive, chosen, findings)
+            return frame_from_rows(_rows(chosen, findings.file), expect, findings, ragged=True)
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl lets through whatever damaged zip or XML raises
+        message = "is damaged, or is not an xlsx workbook. Save it again as xlsx or CSV UTF-8."
+        raise InputError(Problem(message, findings.file)) from error
+
+
+def _check_archive(archive: zipfile.ZipFile, file: str) -> None:
+    limits.check_unpacked(file, sum(member.file_size for member in archive.infolist()))
+    if not any(name.endswith("workbook.xml") for name in archive.namelist()):
+        message = "is a zip archive but no xlsx workbook. Unpack it, or save it as xlsx or CSV."
+        raise InputError(Problem(message, file))
+
+
+def _choose_sheet(
+    sheets: list[Any], wanted: str | None, expect: Collection[str], findings: Findings
+) -> Any:
+    if wanted is not None:
+        for sheet in sheets:
+            if name_key(sheet.title) == name_key(wanted):
+                return sheet
+        titles = quote_all(sheet.title for sheet in sheets)
+        raise InputError(Problem(f"has no sheet {quote(wanted)}, only {titles}.", findings.file))
+    hits = {}
+    for sheet in [sheet for sheet in sheets if sheet.sheet_state == "visible"] or sheets:
+        head = list(islice(_rows(sheet, findings.file), HEADER_SEARCH_ROWS))
+        if any(map(any, head)):
+            hits[sheet] = find_header(head, expect)[1]
+    best = [sheet for sheet in hits if hits[sheet] == max(hits.values())] or sheets[:1]
+    if len(best) > 1:
+        message = (
+            f"the sheets {quote_all(sheet.title for sheet in best)} could each be the table. "
+            "Name one with --sheet, or keep the table alone in a file."
+        )
+        raise InputError(Problem(message, findings.file))
+    if others := [sheet.title for sheet in hits if sheet is not best[0]]:
+        findings.notice(
+            f"the sheet {quote(best[0].title)} was read, and not {quote_all(others)}. "
+            "Name another with --sheet."
+        )
+    return best[0]
+
+
+def _check_formulas(archive: zipfile.ZipFile, sheet: Any, findings: Findings) -> None:
+    """openpyxl gives such a cell as empty, which would lose its content without a word."""
+    if cells := UNCOMPUTED_FORMULA.findall(archive.read(sheet._worksheet_path)):
+        findings.problem(
+            f"column {cells[0][0].decode()} has a formula with no saved result. Open the workbook "
+            "in a spreadsheet program and save it, or format the cell as text.",
+            [int(row) for _, row in cells],
+        )
+
+
+def _rows(sheet: Any, file: str) -> Iterator[Row]:
+    sheet.reset_dimensions()  # some programs state the sheet's size wrongly
+    size = 0
+    for cells in sheet.iter_rows():
+        row = [_text(cell) for cell in cells]
+        while row and not row[-1]:
+            row.pop()
+        # A workbook stores a repeated text once, so its own size says too little.
+        limits.check_unpacked(file, size := size + sum(map(len, row)) + len(cells))
+        yield row
+
+
+def _text(cell: Any) -> str:
+    value = cell.value
+    if isinstance(value, str):
+        return unescape_from_xlsx(value)
+    if isinstance(value, datetime) and value.time() == time():
+        return value.date().isoformat()
+    # The number 7 shown as 007, or 1.1 as 1.10. A format that rounds is not followed.
+    if type(value) in (int, float) and re.fullmatch(r"0+(\.0+)?", pattern := cell.number_format):
+        shown = f"{value:0{len(pattern)}.{len(pattern.partition('.')[2])}f}"
+        if float(shown) == value:
+            return shown
+    return cell_text(value)
