@@ -1,6 +1,25 @@
 """Reads tables as people save them, and writes tables that read back exactly."""
 
+from venire.spec.tables.descriptions import read_items, read_judges, read_raters
+from venire.spec.tables.judgments import JudgmentsFile, read_judgments
+from venire.spec.tables.options import ANY_QUESTION, Answers, ReadOptions
+from venire.spec.tables.ratings import RatingsFile, read_ratings
 from venire.spec.tables.table import Table, read_table
 from venire.spec.tables.writing import FORMATS, write_table
 
-__all__ = ["FORMATS", "Table", "read_table", "write_table"]
+__all__ = [
+    "ANY_QUESTION",
+    "FORMATS",
+    "Answers",
+    "JudgmentsFile",
+    "RatingsFile",
+    "ReadOptions",
+    "Table",
+    "read_items",
+    "read_judges",
+    "read_judgments",
+    "read_raters",
+    "read_ratings",
+    "read_table",
+    "write_table",
+]

@@ -87,10 +87,10 @@ def gather_columns(rows: Iterable[Row], file: str) -> list[pa.ChunkedArray]:
 def make_frame(
     names: Sequence[str], columns: Sequence[pa.ChunkedArray], rows: Sequence[int] | np.ndarray
 ) -> pd.DataFrame:
-    index = pd.Index(rows, dtype="int64", name="row")
+    index = pd.Index(np.asarray(rows, dtype="int64"), name="row")
     series = {at: pd.Series(pd.array(c, dtype="str"), index=index) for at, c in enumerate(columns)}
     frame = pd.DataFrame(series, index=index, copy=False)
-    frame.columns = pd.Index(names, dtype="str")
+    frame.columns = pd.Index(list(names), dtype="str")
     return frame
 
 

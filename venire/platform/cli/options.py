@@ -1,0 +1,94 @@
+"""The options of the commands that read a ratings file."""
+
+import csv
+import dataclasses
+import functools
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import click
+
+from venire.spec.tables import ReadOptions
+
+
+def split_list(text: str) -> list[str]:
+    """The parts of a,b,"c, d"."""
+    try:
+        parts = next(csv.reader([text], skipinitialspace=True))
+    except csv.Error as error:
+        raise click.BadParameter("give a list on one line, with commas between.") from error
+    return [part.strip() for part in parts if part.strip()]
+
+
+def _listed(_context: click.Context, _option: object, texts: Iterable[str]) -> tuple[str, ...]:
+    return tuple(part for text in texts for part in split_list(text))
+
+
+def _columns(context: click.Context, option: object, texts: Iterable[str]) -> dict[str, str]:
+    columns = {}
+    for pair in _listed(context, option, texts):
+        role, _, name = (part.strip() for part in pair.partition("="))
+        if not name:
+            raise click.BadParameter(f"{pair!r} is not like rater=WorkerId.")
+        columns[role.lower()] = name
+    return columns
+
+
+_OPTIONS = (
+    click.option(
+        "--columns",
+        multiple=True,
+        callback=_columns,
+        metavar="ROLE=NAME,...",
+        help="The file's own column names, as in item=image,rater=WorkerId,pool=country.",
+    ),
+    click.option(
+        "--questions",
+        multiple=True,
+        callback=_listed,
+        metavar="NAME,...",
+        help="Read only these questions. In a wide table, they are its columns.",
+    ),
+    click.option("--pool", metavar="NAME", help="The pool of a file that has no pool column."),
+    click.option(
+        "--missing",
+        multiple=True,
+        callback=_listed,
+        metavar="VALUE,...",
+        help="Values that stand for no answer, such as 99.",
+    ),
+    click.option(
+        "--duplicates",
+        type=click.Choice(["last", "first", "refuse"]),
+        default=ReadOptions.duplicates,
+        show_default=True,
+        help="Which row counts when a rater answered the same thing twice.",
+    ),
+    click.option(
+        "--letter-case",
+        type=click.Choice(["merge", "keep"]),
+        help="Whether names such as Ann and ann are one or two.",
+    ),
+    click.option(
+        "--decimal",
+        type=click.Choice(["point", "comma"]),
+        help="The decimal mark, where a number such as 1,234 leaves it open.",
+    ),
+    click.option(
+        "--encoding", metavar="NAME", help="The text encoding, such as gb18030 or windows-1252."
+    ),
+    click.option("--sheet", metavar="NAME", help="The sheet of an xlsx workbook."),
+)
+
+
+def reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds the options above, and passes them to the command as `options: ReadOptions`."""
+
+    @functools.wraps(command)
+    def with_options(*args: Any, **values: Any) -> None:
+        given = {field.name: values.pop(field.name) for field in dataclasses.fields(ReadOptions)}
+        command(*args, options=ReadOptions(**given), **values)
+
+    for option in reversed(_OPTIONS):
+        option(with_options)
+    return with_options

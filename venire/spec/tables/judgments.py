@@ -1,0 +1,129 @@
+"""Judges' answers, from our own export or from anyone's script."""
+
+import json
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from venire.spec.problems import Problem
+from venire.spec.tables.columns import assign_roles, expected_names, read_flag, require
+from venire.spec.tables.duplicates import settle_duplicates
+from venire.spec.tables.grid import BLANKS
+from venire.spec.tables.layout import to_long
+from venire.spec.tables.messages import Findings, quote, quote_all
+from venire.spec.tables.names import tidy_names
+from venire.spec.tables.options import AnswersByQuestion, ReadOptions
+from venire.spec.tables.table import FilePath, read_table
+from venire.spec.tables.values import read_values
+
+COLUMNS = ["item", "judge", "question", "value"]
+OPTIONAL = ["status", "simulated", "answer", "probabilities"]
+JUDGE_COLUMNS = ["model", "origin", "persona", "baseline"]
+ANSWERED = "answered"
+FAILURES = ("refused", "truncated", "unreadable", "error")
+
+
+@dataclass(frozen=True)
+class JudgmentsFile:
+    """`judgments` is indexed by source row. `judges` has a row per judge."""
+
+    judgments: pd.DataFrame
+    judges: pd.DataFrame
+    notices: list[Problem]
+    file: str
+
+
+def read_judgments(
+    path: FilePath,
+    options: ReadOptions = ReadOptions(),  # noqa: B008 (frozen)
+    *,
+    answers: AnswersByQuestion | None = None,
+) -> JudgmentsFile:
+    """A failed judgment stays, with its status and no value, so that it can be counted."""
+    answers = answers or {}
+    expect = expected_names(COLUMNS, options)
+    table = read_table(path, encoding=options.encoding, sheet=options.sheet, expect=expect)
+    findings = Findings(table.file, table.notices)
+    frame = assign_roles(table, COLUMNS, options, findings, optional=OPTIONAL + JUDGE_COLUMNS)
+    require(frame, ["item", "judge"], findings)
+    frame = tidy_names(frame, ["item", "judge"], options, findings)
+    judges = _judges(frame, findings)
+    frame = frame.drop(columns=judges.columns[1:])
+    if "simulated" in frame:
+        frame = frame.assign(simulated=read_flag(frame, "simulated", findings))
+    if "probabilities" in frame:
+        _check_probabilities(frame["probabilities"], findings)
+    frame, assumed = to_long(frame, COLUMNS[:2], answers, options, findings)
+    frame, failed = _with_status(frame, findings)
+    values = _values(frame, "value", ~failed, answers, options, findings)
+    frame = frame.assign(value=values)
+    if "answer" in frame:
+        given = ~failed & (frame["answer"] != "").to_numpy()
+        likeliest = _values(frame, "answer", given, answers, options, findings)
+        frame = frame.assign(answer=likeliest)
+    frame = frame[failed | values.notna().to_numpy()]
+    frame = settle_duplicates(frame, COLUMNS[:3], options, findings, assumed)
+    findings.raise_problems()
+    kept = COLUMNS + [column for column in OPTIONAL if column in frame]
+    return JudgmentsFile(frame[kept], judges, findings.notices, table.file)
+
+
+def _values(
+    frame: pd.DataFrame,
+    column: str,
+    given: np.ndarray,
+    answers: AnswersByQuestion,
+    options: ReadOptions,
+    findings: Findings,
+) -> pd.Series:
+    read, _ = read_values(frame[given], column, answers, options, findings, averages=True)
+    values = np.full(len(frame), np.nan, dtype=read.to_numpy().dtype)
+    values[given] = read.to_numpy()
+    return pd.Series(values, index=frame.index, dtype=values.dtype)
+
+
+def _with_status(frame: pd.DataFrame, findings: Findings) -> tuple[pd.DataFrame, np.ndarray]:
+    """The table, and which of its rows are failures."""
+    if "status" not in frame:
+        return frame, np.zeros(len(frame), dtype=bool)
+    status = frame["status"].str.strip(BLANKS).str.lower().replace("", ANSWERED)
+    if len(odd := frame["status"][~status.isin([ANSWERED, *FAILURES]).to_numpy()]):
+        findings.problem(
+            f"the status {quote(odd.iloc[0])} is none of {quote_all([ANSWERED, *FAILURES])}. "
+            "Use one of them, or rename the column.",
+            odd.index,
+        )
+    return frame.assign(status=status), status.isin(FAILURES).to_numpy()
+
+
+def _judges(frame: pd.DataFrame, findings: Findings) -> pd.DataFrame:
+    judges = frame[["judge"]].drop_duplicates()
+    for column in [column for column in JUDGE_COLUMNS if column in frame]:
+        stated = frame[["judge"]].assign(**{column: frame[column].str.strip(BLANKS)})
+        stated = stated[stated[column] != ""].drop_duplicates()
+        if len(second := stated[stated.duplicated("judge")]):
+            findings.problem(
+                f"the judge {quote(second['judge'].iloc[0])} has more than one {column}. "
+                "Give each variant a judge name of its own.",
+                second.index,
+            )
+        judges = judges.merge(stated.drop_duplicates("judge"), how="left").fillna("")
+    return judges.reset_index(drop=True)
+
+
+def _check_probabilities(cells: pd.Series, findings: Findings) -> None:
+    wrong = [text for text in cells.unique().tolist() if text and not _are_probabilities(text)]
+    if wrong:
+        findings.problem(
+            f"the probabilities {quote(wrong[0])} are not JSON with a number from 0 to 1 per "
+            'answer. Write them like {"1": 0.2, "2": 0.8}.',
+            cells.index[cells.isin(wrong)],
+        )
+
+
+def _are_probabilities(text: str) -> bool:
+    try:
+        return all(0 <= share <= 1 + 1e-6 for share in json.loads(text).values())
+    except (ValueError, TypeError, AttributeError, RecursionError):
+        return False

@@ -1,0 +1,87 @@
+"""The names of items, raters, pools, questions and judges: one thing must have one spelling."""
+
+from collections.abc import Collection, Iterable
+
+import pandas as pd
+
+from venire.spec.tables.grid import BLANKS, name_key
+from venire.spec.tables.messages import Findings, count, quote
+from venire.spec.tables.options import ReadOptions
+
+# People choose these names. Ids are often generated, and then "aB" and "Ab" are two things.
+CHOSEN_NAMES = ("pool", "question")
+SHOWN = 20
+
+
+def tidy_names(
+    frame: pd.DataFrame, columns: Iterable[str], options: ReadOptions, findings: Findings
+) -> pd.DataFrame:
+    for column in columns:
+        names = frame[column].str.strip(BLANKS)
+        if len(spaced := frame[column][(names != frame[column]) & (names != "")]):
+            findings.notice(
+                f"spaces around {count(spaced, f'{column} name')} were removed, "
+                f"as in {quote(spaced.iloc[0])}.",
+                spaced.index,
+            )
+        if len(empty := names.index[names == ""]):
+            findings.problem(f"the {column} is empty. Fill it in, or remove the row.", empty)
+        if options.letter_case != "keep":
+            within = frame["pool"] if column == "rater" and "pool" in frame else None
+            names = _one_spelling(names, within, options, findings)
+        frame = frame.assign(**{column: names})
+    return frame
+
+
+def follow_spelling(names: pd.Series, known: Collection[str], findings: Findings) -> pd.Series:
+    """Spells names as `known` does, where they differ from it only in letter case or spacing."""
+    known, present = set(known), names.unique().tolist()
+    if not (unknown := [name for name in present if name not in known]):
+        return names
+    unused = {name_key(name): name for name in sorted(known - set(present))}
+    respelled = {name: unused.pop(key) for name in unknown if (key := name_key(name)) in unused}
+    return _respell(names, respelled, findings)
+
+
+def _one_spelling(
+    names: pd.Series, within: pd.Series | None, options: ReadOptions, findings: Findings
+) -> pd.Series:
+    if not _other_spellings(names):
+        return names
+    if within is not None:
+        names = names.copy()
+        for at in names.groupby(within.to_numpy(), sort=False).indices.values():
+            names.iloc[at] = _one_spelling(names.iloc[at], None, options, findings).array
+        return names
+    others = _other_spellings(names)
+    if options.letter_case == "merge" or names.name in CHOSEN_NAMES:
+        return _respell(names, others, findings)
+    for other, usual in list(others.items())[:SHOWN]:
+        findings.problem(
+            f"the {names.name}s {quote(other)} and {quote(usual)} differ only in letter case or "
+            "spacing. Use --letter-case merge if they are one, --letter-case keep if they are two.",
+            names.index[names == other],
+        )
+    return names
+
+
+def _other_spellings(names: pd.Series) -> dict[str, str]:
+    """From each rarer spelling to the commonest one."""
+    usual: dict[str, str] = {}
+    return {
+        name: first
+        for name in names.value_counts().index.tolist()
+        if (first := usual.setdefault(name_key(name), name)) != name
+    }
+
+
+def _respell(names: pd.Series, respelled: dict[str, str], findings: Findings) -> pd.Series:
+    if not respelled:
+        return names
+    changed = names.isin(list(respelled))
+    old, new = next(iter(respelled.items()))
+    more = f", and likewise {count(len(respelled) - 1, 'other')}" if len(respelled) > 1 else ""
+    findings.notice(
+        f"the {names.name} {quote(old)} was read as {quote(new)}{more}.", names.index[changed]
+    )
+    return names.map(lambda name: respelled.get(name, name)).astype("str")
