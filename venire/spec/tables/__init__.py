@@ -1,5 +1,6 @@
 """Reads tables as people save them, and writes tables that read back exactly."""
 
+from venire.spec.tables.dataset import Dataset, read_dataset
 from venire.spec.tables.descriptions import read_items, read_judges, read_raters
 from venire.spec.tables.judgments import JudgmentsFile, read_judgments
 from venire.spec.tables.options import ANY_QUESTION, Answers, ReadOptions
@@ -11,10 +12,12 @@ __all__ = [
     "ANY_QUESTION",
     "FORMATS",
     "Answers",
+    "Dataset",
     "JudgmentsFile",
     "RatingsFile",
     "ReadOptions",
     "Table",
+    "read_dataset",
     "read_items",
     "read_judges",
     "read_judgments",

@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Callable
+from contextlib import suppress
 
 import charset_normalizer
 
@@ -27,6 +28,9 @@ SUPERSETS = {"big5": "cp950", "gb2312": "gb18030", "gbk": "gb18030", "shift_jis"
 def to_utf8(data: bytes, encoding: str | None, findings: Findings) -> bytes:
     """The file's text in UTF-8 without a byte-order mark. A mark outranks a named encoding."""
     marked = next((name for mark, name in BYTE_ORDER_MARKS if data.startswith(mark)), None)
+    if encoding and not marked and _is_utf8_after_all(data, encoding):
+        findings.notice(f"is UTF-8 text and was read as that, not as {encoding}.")
+        return data
     encoding = marked or encoding or _unmarked_utf16(data)
     if encoding is None:
         if _decode(data, "utf-8") is not None:
@@ -56,6 +60,18 @@ def _decode(data: bytes, encoding: str) -> str | None:
         return data.decode(_codec(encoding))
     except UnicodeDecodeError:
         return None
+
+
+def _is_utf8_after_all(data: bytes, named: str) -> bool:
+    """One --encoding serves all of a command's files, and some of them may be UTF-8."""
+    if data.isascii() or b"\0" in data or _decode(data, "utf-8") is None:
+        return False
+    with suppress(LookupError, ValueError):
+        for name, share in PLAUSIBILITY.items():
+            if _codec(name) == _codec(named):
+                text = _decode(_lines_beyond_ascii(data), name)
+                return text is None or share(text) < PLAUSIBLE_SHARE
+    return False
 
 
 def _unmarked_utf16(data: bytes) -> str | None:

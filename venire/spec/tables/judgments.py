@@ -26,7 +26,7 @@ FAILURES = ("refused", "truncated", "unreadable", "error")
 
 @dataclass(frozen=True)
 class JudgmentsFile:
-    """`judgments` is indexed by source row. `judges` has a row per judge."""
+    """Both tables are indexed by source row; `judges` has the first row of each judge."""
 
     judgments: pd.DataFrame
     judges: pd.DataFrame
@@ -108,8 +108,9 @@ def _judges(frame: pd.DataFrame, findings: Findings) -> pd.DataFrame:
                 "Give each variant a judge name of its own.",
                 second.index,
             )
-        judges = judges.merge(stated.drop_duplicates("judge"), how="left").fillna("")
-    return judges.reset_index(drop=True)
+        by_judge = stated.drop_duplicates("judge").set_index("judge")[column]
+        judges[column] = by_judge.reindex(judges["judge"], fill_value="").array
+    return judges
 
 
 def _check_probabilities(cells: pd.Series, findings: Findings) -> None:

@@ -46,17 +46,25 @@ def name_questions(
         findings.notice(f"has no question column, so every row answers {quote(name)}.")
         return frame.assign(question=pd.Series(name, index=frame.index, dtype="str"))
     frame = tidy_names(frame, ["question"], options, findings)
-    frame = frame.assign(question=follow_spelling(frame["question"], declared, findings))
-    if not options.questions:
+    spelled = follow_spelling(frame["question"], declared or options.questions, findings)
+    frame = frame.assign(question=spelled)
+    if not options.questions or frame.empty:
         return frame
-    wanted = set(map(name_key, options.questions))
-    present = frame["question"].unique().tolist()
-    if absent := [q for q in options.questions if name_key(q) not in map(name_key, present)]:
-        findings.problem(f"has no question {quote_all(absent)}, only {quote_all(present)}.")
-    others = frame["question"].isin([name for name in present if name_key(name) not in wanted])
-    if others.any():
-        findings.notice(f"{count(int(others.sum()), 'row')} of other questions left out.")
-    return frame[~others]
+    wanted = spelled.isin(_wanted(spelled.unique().tolist(), options, findings))
+    if len(others := spelled[~wanted]):
+        findings.notice(f"{count(others, 'row')} for {quote_all(others.unique())} left out.")
+    return frame[wanted]
+
+
+def _wanted(present: list[str], options: ReadOptions, findings: Findings) -> list[str]:
+    by_key = {name_key(name): name for name in options.questions}
+    found = [name for name in present if name_key(name) in by_key]
+    if absent := [by_key[key] for key in sorted(by_key.keys() - set(map(name_key, found)))]:
+        message = f"has no question {quote_all(absent)} among {quote_all(present)}."
+        (findings.notice if found else findings.problem)(message)
+    if not found:
+        findings.raise_problems()
+    return found
 
 
 def is_constant_per(frame: pd.DataFrame, keys: Sequence[str], column: str) -> bool:
@@ -72,11 +80,7 @@ def _question_columns(
 ) -> list[str]:
     others = [column for column in frame.columns if column not in ids]
     if options.questions:
-        wanted = set(map(name_key, options.questions))
-        if absent := [q for q in options.questions if name_key(q) not in map(name_key, others)]:
-            findings.problem(f"has no question {quote_all(absent)} among {quote_all(others)}.")
-            findings.raise_problems()
-        return [column for column in others if name_key(column) in wanted]
+        return _wanted(others, options, findings)
     declared = set(map(name_key, answers))
     questions = [column for column in others if name_key(column) in declared]
     if not questions or ANY_QUESTION in answers:

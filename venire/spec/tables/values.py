@@ -123,8 +123,10 @@ class _Question:
             known[self.name] = None
             return {text: text for text in texts}
         if wording := best_wording({label: self.counts[label] for label in labels}):
-            order = sorted(wording.labels.items(), key=lambda pair: pair[1])
-            spelled = ", ".join(f"{quote(label)} = {point:g}" for label, point in order)
+            used = set(map(name_key, labels))
+            spelled = ", ".join(
+                f"{word} = {n:g}" for word, n in wording.labels.items() if word in used
+            )
             self._notice(f"its labels were read as {spelled}. Give another order with --labels.")
             known[self.name] = wording
             return self._match(self._answered(texts, NO_ANSWER), wording)

@@ -55,11 +55,11 @@ def best_wording(counts: Mapping[str, int]) -> Answers | None:
     """The wording that holds at least three of the labels and four in five of the answers."""
     best, most = None, 0
     for wording in WORDINGS:
-        points = {word: at for at, words in enumerate(wording, 1) for word in words.split("|")}
-        found = {label: float(points[k]) for label in counts if (k := name_key(label)) in points}
+        points = {w: float(at) for at, words in enumerate(wording, 1) for w in words.split("|")}
+        found = {label: points[key] for label in counts if (key := name_key(label)) in points}
         held = sum(counts[label] for label in found)
         # "Very good" and "Excellent" side by side are two points of some other wording.
         one_each = len(set(map(name_key, found))) == len(set(found.values()))
         if one_each and len(set(found.values())) >= 3 and held > most:
-            best, most = Answers(tuple(map(float, range(1, len(wording) + 1))), found), held
+            best, most = Answers(tuple(sorted(set(points.values()))), points), held
     return best if most * 5 >= sum(counts.values()) * 4 else None
