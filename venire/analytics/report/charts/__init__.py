@@ -1,0 +1,1 @@
+"""Charts as SVG. They draw what they are given and compute no statistic."""

@@ -1,0 +1,54 @@
+"""Figures with their intervals, one under the other on a common axis."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from venire.analytics.report.charts.canvas import LINE_CELLS, Canvas, axis, tick_label
+from venire.analytics.report.figures import Figure
+from venire.analytics.report.text import cells, shortened
+
+
+@dataclass(frozen=True)
+class Row:
+    label: str
+    figure: Figure
+    colour: str
+    #: Shown once, above the first of the rows that share it.
+    heading: str = ""
+
+
+def draw_intervals(
+    rows: Sequence[Row], *, span: Sequence[float] = (0,), ends: tuple[str, str] = ("", "")
+) -> Canvas:
+    """`span` holds values that the axis must reach; `ends` say what left and right mean."""
+    values = [*span, *(value for row in rows for value in row.figure.extent)]
+    x = axis(values, 0.04, 0.96)
+    canvas, heading = Canvas(), ""
+    for row in rows:
+        if row.heading != heading:
+            heading = row.heading
+            canvas.height += 22 if canvas.height else 17
+            canvas.text(0, canvas.height - 4, shortened(heading, LINE_CELLS - 4), bold=True)
+        top, figure = canvas.height, row.figure
+        printed = figure.compact
+        canvas.text(0, top + 13, shortened(row.label, LINE_CELLS + 2 - cells(printed)))
+        canvas.text(1, top + 13, printed, anchor="end", tone="quiet", size=11)
+        canvas.box(0, top + 18, 1, 14, "track")
+        for tick in x.ticks:
+            tone = "quiet" if tick == 0 else "rule"
+            canvas.line((x(tick), top + 18), (x(tick), top + 32), tone)
+        if figure.low is not None and figure.high is not None:
+            canvas.line((x(figure.low), top + 25), (x(figure.high), top + 25), row.colour, width=3)
+        if figure.value is not None:
+            canvas.dot(x(figure.value), top + 25, 5, row.colour, tip=f"{row.label}: {figure}")
+        canvas.height += 36
+    for tick in x.ticks:
+        label = tick_label(tick)
+        canvas.text(x(tick), canvas.height + 10, label, anchor="middle", tone="quiet", size=11)
+    canvas.height += 16
+    if any(ends):
+        canvas.height += 16
+        left, right = (shortened(end, LINE_CELLS // 2 - 1) for end in ends)
+        canvas.text(0, canvas.height - 4, f"← {left}", tone="quiet", size=11)
+        canvas.text(1, canvas.height - 4, f"{right} →", anchor="end", tone="quiet", size=11)
+    return canvas

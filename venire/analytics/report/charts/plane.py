@@ -1,0 +1,152 @@
+"""Charts with two axes: items between two pools, and judges on a map."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from venire.analytics.report.charts.canvas import (
+    LETTER,
+    LINE_CELLS,
+    NARROWEST,
+    Anchor,
+    Axis,
+    Canvas,
+    axis,
+    tick_label,
+)
+from venire.analytics.report.figures import Figure
+from venire.analytics.report.palette import JUDGE_COLOUR
+from venire.analytics.report.text import cells, shortened
+
+LEFT, RIGHT, TOP, BOTTOM = 0.17, 0.97, 10, 310
+GRID = 32  # items are gathered on a grid this fine, so a chart's size does not grow with the study
+
+Box = tuple[float, float, float, float]
+
+
+@dataclass(frozen=True)
+class Side:
+    """A pool on one axis or at one end of it."""
+
+    name: str
+    colour: str
+
+
+@dataclass(frozen=True)
+class Point:
+    label: str
+    x: Figure
+    y: Figure
+    colour: str
+
+
+def draw_item_means(means: pd.DataFrame, across: Side, up: Side, span: Sequence[float]) -> Canvas:
+    """`means` has the columns x, y and contested."""
+    values = [*span, *means[["x", "y"]].min(), *means[["x", "y"]].max()]
+    margin = (max(values) - min(values)) * 0.04
+    values = [min(values) - margin, max(values) + margin]
+    x, y = axis(values, LEFT, RIGHT), axis(values, BOTTOM, TOP)
+    canvas = _frame(x, y, f"Mean in {across.name}", f"Mean in {up.name}")
+    canvas.line((LEFT, BOTTOM), (RIGHT, TOP), "quiet", dashed=True)
+    step = (x.high - x.low) / GRID
+    side = np.sign(means["x"] - means["y"]) * means["contested"]
+    spots = means.groupby([side, means["x"] // step, means["y"] // step]).agg(
+        x=("x", "mean"), y=("y", "mean"), count=("x", "size")
+    )
+    colours = {0: JUDGE_COLOUR, 1: across.colour, -1: up.colour}
+    smallest = 4.5 if len(means) <= 100 else 2.5
+    growth = (7 - smallest) / max(spots["count"].max() ** 0.5 - 1, 2)
+    for (sign, _, _), at_x, at_y, count in spots.itertuples(name=None):
+        radius = smallest + growth * (count**0.5 - 1)
+        canvas.dot(x(at_x), y(at_y), radius, colours[sign], opacity=0.8 if sign else 0.45)
+    for sign, pool in ((1, across), (-1, up)):
+        if (side == sign).any():
+            canvas.key(pool.colour, f"Contested, higher in {shortened(pool.name, 22)}")
+    return canvas
+
+
+def draw_judge_map(points: Sequence[Point], positive: Side, negative: Side) -> Canvas:
+    """Calibration across and orientation up, both centred on zero."""
+    x = _centred([point.x for point in points], LEFT, RIGHT)
+    y = _centred([point.y for point in points], BOTTOM, TOP)
+    canvas = _frame(x, y, "Calibration", "Orientation")
+    for pool, top, words in ((positive, TOP, TOP + 15), (negative, y(0), BOTTOM - 7)):
+        canvas.box(LEFT, top, RIGHT - LEFT, (BOTTOM - TOP) / 2, pool.colour, opacity=0.08)
+        canvas.text(LEFT, words, f"Follows {shortened(pool.name, 24)}", dx=6, tone="quiet", size=11)
+    canvas.line((x(0), TOP), (x(0), BOTTOM), "quiet")
+    canvas.line((LEFT, y(0)), (RIGHT, y(0)), "quiet")
+    left, right = (shortened(pool.name, 11) for pool in (negative, positive))
+    canvas.text(0, canvas.height + 11, f"← scale of {left}", tone="quiet", size=11)
+    canvas.text(1, canvas.height + 11, f"scale of {right} →", anchor="end", tone="quiet", size=11)
+    canvas.height += 18
+    places = [(x(point.x.value or 0), y(point.y.value or 0)) for point in points]
+    for point, (at_x, at_y) in zip(points, places, strict=True):
+        wide, tall = point.x.extent, point.y.extent
+        canvas.line((x(min(wide)), at_y), (x(max(wide)), at_y), point.colour, opacity=0.55)
+        canvas.line((at_x, y(min(tall))), (at_x, y(max(tall))), point.colour, opacity=0.55)
+    for point, (at_x, at_y) in zip(points, places, strict=True):
+        tip = f"{point.label}: calibration {point.x}, orientation {point.y}"
+        canvas.dot(at_x, at_y, 5, point.colour, tip=tip)
+    _label_points(canvas, [point.label for point in points], places)
+    return canvas
+
+
+def _frame(x: Axis, y: Axis, across: str, up: str) -> Canvas:
+    canvas = Canvas()
+    for tick in x.ticks:
+        canvas.line((x(tick), TOP), (x(tick), BOTTOM), "rule")
+        canvas.text(x(tick), BOTTOM + 15, tick_label(tick), anchor="middle", tone="quiet", size=11)
+    for tick in y.ticks:
+        canvas.line((LEFT, y(tick)), (RIGHT, y(tick)), "rule")
+        canvas.text(LEFT, y(tick) + 4, tick_label(tick), anchor="end", tone="quiet", size=11, dx=-5)
+    canvas.text((LEFT + RIGHT) / 2, BOTTOM + 33, shortened(across, 36), anchor="middle")
+    canvas.upright_text((TOP + BOTTOM) / 2, shortened(up, 44))
+    canvas.height = BOTTOM + 40
+    return canvas
+
+
+def _centred(figures: Sequence[Figure], start: float, end: float) -> Axis:
+    reach = 1.25 * max(0.05, *(abs(value) for figure in figures for value in figure.extent))
+    return axis([-reach, reach], start, end)
+
+
+def _label_points(canvas: Canvas, names: list[str], places: list[tuple[float, float]]) -> None:
+    """Name each point where there is room on a phone; otherwise number it, with a key."""
+    taken: list[Box] = [(x * NARROWEST - 5, y - 5, x * NARROWEST + 5, y + 5) for x, y in places]
+    keyed = 0
+    for name, (x, y) in zip(names, places, strict=True):
+        label, spot = name, _room(name, x, y, taken, rises=(0, -12, 12))
+        if spot is None:
+            keyed += 1
+            label = str(keyed)
+            spot = _room(label, x, y, taken, rises=(0, -12, 12, -24, 24, -36, 36, -48, 48))
+            canvas.height += 16
+            canvas.text(0, canvas.height - 4, label, bold=True)
+            canvas.text(0, canvas.height - 4, shortened(name, LINE_CELLS - 4), dx=22)
+        if spot is not None:
+            anchor, dx, rise = spot
+            canvas.text(x, y + rise + 4, label, anchor=anchor, dx=dx, size=11, bold=True)
+            if abs(rise) > 12:
+                canvas.line((x, y), (x + dx / NARROWEST / 2, y + rise), "quiet", width=0.5)
+
+
+def _room(
+    label: str, x: float, y: float, taken: list[Box], rises: Sequence[int]
+) -> tuple[Anchor, int, int] | None:
+    """Find, and take, a free place for a label beside its point."""
+    width = cells(label) * LETTER
+    sides: tuple[tuple[Anchor, int, float], ...] = (("start", 8, 8), ("end", -8, -8 - width))
+    for rise in rises:
+        for anchor, dx, offset in sides:
+            left, top = x * NARROWEST + offset, y + rise - 6
+            right, bottom = left + width, top + 12
+            inside = left > LEFT * NARROWEST and right < NARROWEST and TOP < top < BOTTOM - 12
+            if inside and not any(
+                left < box[2] and box[0] < right and top < box[3] and box[1] < bottom
+                for box in taken
+            ):
+                taken.append((left, top, right, bottom))
+                return anchor, dx, rise
+    return None

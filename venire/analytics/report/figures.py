@@ -1,0 +1,80 @@
+"""One row of the results table, and how it is printed."""
+
+from dataclasses import dataclass
+
+from venire.stats.metrics import FALSE_DISCOVERY_RATE, SHARES
+
+PERCENTAGES = SHARES | {"alt_test_winning_rate"}
+COUNTS = frozenset({"raters", "contested_items", "n"})
+P_VALUES = frozenset({"permutation_p", "q"})
+
+
+@dataclass(frozen=True)
+class Figure:
+    metric: str
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    n: int = 0
+    note: str = ""
+    q: float | None = None
+    #: False for a figure that does not apply, as against one that is undefined for a reason.
+    computed: bool = True
+
+    @property
+    def defined(self) -> bool:
+        return self.value is not None
+
+    @property
+    def size(self) -> float:
+        return abs(self.value or 0)
+
+    @property
+    def direction(self) -> int:
+        """The sign of a difference that stands with false discoveries held, or else 0."""
+        if not self.value or self.q is None or self.q > FALSE_DISCOVERY_RATE:
+            return 0
+        return 1 if self.value > 0 else -1
+
+    @property
+    def extent(self) -> list[float]:
+        return [end for end in (self.low, self.value, self.high) if end is not None]
+
+    @property
+    def remark(self) -> str:
+        """The note, less what the report shows in other ways."""
+        clauses = self.note.split("; ")
+        return "; ".join(c for c in clauses if c != "simulated" and not c.startswith("q "))
+
+    @property
+    def number(self) -> str:
+        return "—" if self.value is None else self._print(self.value)
+
+    @property
+    def interval(self) -> str:
+        if self.low is None or self.high is None:
+            return ""
+        return f"[{self._print(self.low)}, {self._print(self.high)}]"
+
+    @property
+    def compact(self) -> str:
+        return f"{self.number} {self.interval}".strip() if self.defined else "undefined"
+
+    def __str__(self) -> str:
+        if not self.defined:
+            return f"undefined ({self.remark or 'not computed'})"
+        return f"{self.number} {self.interval or '(no interval)'}"
+
+    def _print(self, value: float) -> str:
+        if self.metric in COUNTS:
+            return f"{value:,.0f}"
+        if self.metric in P_VALUES:
+            return "< 0.001" if value < 0.001 else f"{value:.3f}"
+        if self.metric in PERCENTAGES:
+            # Rounding must not turn "almost all" into "all", nor "a few" into "none".
+            if 1e-9 < value < 0.01 or 0.99 < value < 1 - 1e-9:
+                return f"{min(max(value, 0.001), 0.999):.1%}"
+            return f"{value:.0%}"
+        # Nor may it hide on which side of zero an interval ends.
+        places = 3 if 0.0005 <= abs(value) < 0.005 else 0 if abs(value) >= 1000 else 2
+        return f"{round(value, places) + 0:,.{places}f}".replace("-", "−")

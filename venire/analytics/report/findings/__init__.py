@@ -1,0 +1,49 @@
+"""What the figures say, in sentences. A claim needs an interval or a test that supports it."""
+
+from dataclasses import replace
+
+from venire.analytics.report.blocks import Finding
+from venire.analytics.report.findings.judges import closeness, stand_ins, variants
+from venire.analytics.report.findings.pools import agreement, verdict, verdict_by_slice
+from venire.analytics.report.findings.taste import orientation, origin, tilt_without_taste
+from venire.analytics.report.question import Question
+
+# Most important first: a report on many questions opens with only the first few on each.
+FINDERS = (
+    verdict,
+    orientation,
+    agreement,
+    closeness,
+    tilt_without_taste,
+    stand_ins,
+    origin,
+    variants,
+    verdict_by_slice,
+)
+
+WARNING_NAMES = {
+    "few_raters": "too few raters",
+    "few_items": "few items",
+    "single_ratings": "single ratings",
+    "no_variance": "no variance",
+    "no_overlap": "no overlap",
+    "low_reliability": "noisy means",
+    "rare_labels": "rare answers",
+    "judge_failures": "failed judgments",
+    "norms": "norms only",
+}
+
+
+def findings(question: Question) -> list[Finding]:
+    found = filter(None, (finder(question) for finder in FINDERS))
+    return [replace(finding, warnings=_warnings(question, finding)) for finding in found]
+
+
+def _warnings(question: Question, finding: Finding) -> list[str]:
+    about = set(finding.about)
+    codes = {
+        caveat.code
+        for caveat in question.caveats
+        if not caveat.subject.slice and about.issuperset(caveat.subject.parties)
+    }
+    return [name for code, name in WARNING_NAMES.items() if code in codes]

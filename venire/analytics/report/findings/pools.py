@@ -1,0 +1,156 @@
+"""Findings about people: within a pool, and between pools."""
+
+from collections import Counter, defaultdict
+
+from venire.analytics.report.blocks import Finding
+from venire.analytics.report.figures import Figure
+from venire.analytics.report.parties import Party
+from venire.analytics.report.question import Question, Subject
+from venire.analytics.report.text import counted, listed, quoted, sentence
+
+# What "the pools" do, by verdict, the strongest difference first.
+VERDICTS = {
+    "rank_differently": "rank the items differently",
+    "differ": "answer differently",
+    "differ_in_scale_use": "differ in how they use the scale",
+    "agree": "agree",
+    "cannot_tell": "cannot be told apart or called alike",
+}
+# Krippendorff's own thresholds for firm and for tentative conclusions.
+FIRM_ALPHA, TENTATIVE_ALPHA = 0.8, 0.667
+NAMED_POOLS = 5
+
+
+def verdict(question: Question) -> Finding | None:
+    verdicts = {pair: question.verdicts[Subject(*pair)] for pair in question.pairs}
+    if not verdicts:
+        return None
+    pool, versus = pair = min(verdicts, key=lambda pair: list(VERDICTS).index(verdicts[pair][0]))
+    kind, reason = verdicts[pair]
+    headline = f"The {pool} and {versus} pools {VERDICTS[kind]}."
+    evidence = _comparison(question, pool, versus)
+    if kind == "cannot_tell":
+        headline = f"The data cannot tell whether the {pool} and {versus} pools differ."
+    if reason:
+        evidence = f"{evidence} Why: {sentence(reason)}".strip()
+    if len(verdicts) == 1:
+        return Finding(headline, evidence, pair)
+    counts = Counter(kind for kind, _ in verdicts.values())
+    tally = [f"{counts[kind]} {words}" for kind, words in VERDICTS.items() if counts[kind]]
+    if len(counts) == 1:
+        summary = f"All {len(verdicts)} pairs of pools {VERDICTS[kind]}."
+    else:
+        summary = f"Of {len(verdicts)} pairs of pools, {'; '.join(tally)}."
+    return Finding(
+        summary, f"For one: {headline[0].lower()}{headline[1:]} {evidence}", question.pools
+    )
+
+
+def _comparison(question: Question, pool: Party, versus: Party) -> str:
+    r, ceiling, gap, xrr, contested = (
+        question.figure(metric, pool, versus)
+        for metric in ("pearson", "pearson_ceiling", "mean_difference", "xrr", "contested_items")
+    )
+    words = []
+    if r.defined:
+        noise = f", where identical pools would reach {ceiling}" if ceiling.defined else ""
+        words.append(f"Their item means correlate at r = {r}{noise}.")
+    elif xrr.defined:
+        words.append(f"Their cross-replication reliability is {xrr}.")
+    if gap.direction:
+        side = "higher" if gap.direction > 0 else "lower"
+        words.append(f"The mean is {side} in the {pool} pool: a gap of {gap}.")
+    if contested.value:
+        words.append(f"They contest {contested.number} of {counted(contested.n, 'item')}.")
+    return " ".join(words)
+
+
+def verdict_by_slice(question: Question) -> Finding | None:
+    if not question.pairs:
+        return None
+    pool, versus = pair = question.pairs[0]
+    parts = defaultdict(list)
+    for subject, (kind, _) in question.verdicts.items():
+        if subject.slice and subject[:2] == pair:
+            parts[kind].append(subject.slice)
+    kinds = [kind for kind in VERDICTS if kind in parts]
+    if not kinds or kinds[0] == "cannot_tell":
+        return None
+    total = sum(map(len, parts.values()))
+    headline = (
+        f"The {pool} and {versus} pools {VERDICTS[kinds[0]]} in {len(parts[kinds[0]])} of "
+        f"{counted(total, 'slice')}."
+    )
+    words = []
+    for kind in kinds:
+        figures = {
+            part: question.either("pearson", "xrr", *pair, part=part) for part in parts[kind]
+        }
+        named = [
+            f"{quoted(part)} ({'r' if figure.metric == 'pearson' else 'xRR'} {figure.compact})"
+            for part, figure in figures.items()
+        ]
+        words.append(f"They {VERDICTS[kind]} in {listed(named, 4)}.")
+    return Finding(headline, " ".join(words), pair)
+
+
+def agreement(question: Question) -> Finding | None:
+    pools = question.pools
+    if not pools:
+        return None
+    degrees = defaultdict(list)
+    for pool in pools:
+        degrees[_degree(question, pool)].append(str(pool))
+    if len(degrees) == 1:
+        where = f"the {pools[0]} pool" if len(pools) == 1 else "each pool"
+        headline = f"Within {where}, {next(iter(degrees))}."
+    else:
+        clauses = [f"within {_pools(names)}, {degree}" for degree, names in degrees.items()]
+        headline = "W" + "; ".join(clauses)[1:] + "."
+    alphas = {pool: question.figure("krippendorff_alpha", pool) for pool in pools}
+    name = f"Krippendorff's α ({question.scale.level})"
+    if len(pools) > NAMED_POOLS and any(alpha.defined for alpha in alphas.values()):
+        ranked = sorted((p for p in pools if alphas[p].defined), key=lambda p: alphas[p].value or 0)
+        low, high = ranked[0], ranked[-1]
+        evidence = f"{name} runs from {alphas[low]} in {low} to {alphas[high]} in {high}."
+    else:
+        evidence = f"{name} is {_by_pool(alphas)}."
+    unanimous = [str(pool) for pool in pools if _unanimous(question, pool)]
+    if unanimous:
+        evidence += f" Raw agreement is 100% in {_pools(unanimous)}."
+    return Finding(headline, evidence, pools)
+
+
+def _by_pool(figures: dict[Party, Figure]) -> str:
+    names = defaultdict(list)
+    for pool, figure in figures.items():
+        names[str(figure)].append(str(pool))
+    return listed([f"{figure} in {_pools(pools)}" for figure, pools in names.items()])
+
+
+def _pools(names: list[str]) -> str:
+    return f"the {listed(names, 4)} pool{'s' * (len(names) > 1)}"
+
+
+def _unanimous(question: Question, pool: Party) -> bool:
+    return (question.figure("raw_agreement", pool).value or 0) > 1 - 1e-9
+
+
+def _degree(question: Question, pool: Party) -> str:
+    """Only as strong as the whole interval allows."""
+    alpha = question.figure("krippendorff_alpha", pool)
+    if _unanimous(question, pool):
+        return "raters gave the same answers"
+    if not alpha.defined:
+        return "agreement cannot be measured"
+    if alpha.low is None or alpha.high is None:
+        return "agreement has no interval to judge it by"
+    if alpha.low >= FIRM_ALPHA:
+        return "raters agree closely"
+    if alpha.low >= TENTATIVE_ALPHA:
+        return "raters agree well"
+    if alpha.low <= 0:
+        return "raters are not shown to agree beyond chance"
+    if alpha.high < TENTATIVE_ALPHA:
+        return "raters agree only in part"
+    return "raters agree beyond chance"

@@ -1,0 +1,63 @@
+"""Tables and paragraphs as LaTeX."""
+
+from collections.abc import Sequence
+
+from venire.analytics.report.text import unquoted
+
+ESCAPES = str.maketrans(
+    {
+        **{letter: f"\\{letter}" for letter in "&%$#_{}"},
+        **{letter: f"{{{letter}}}" for letter in "[]*"},  # would be read as options of a line break
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "`": r"\textasciigrave{}",
+        "−": "$-$",
+        "—": r"\textemdash{}",
+        "†": r"\dag{}",
+        "α": r"$\alpha$",
+        "ε": r"$\varepsilon$",
+        "κ": r"$\kappa$",
+        "ρ": r"$\rho$",
+    }
+)
+ROWS_ON_A_PAGE = 20
+
+
+def escape(text: str) -> str:
+    return unquoted(text).translate(ESCAPES).replace("--", "-{}-{}")
+
+
+def cell(text: str, mark: str = "", below: str = "") -> str:
+    """`mark` points at a note; `below` is a second, smaller line, which keeps tables narrow."""
+    first = escape(text) + (rf"\textsuperscript{{{mark}}}" if mark else "")
+    if not below:
+        return first
+    lines = rf"{first}\\{{\scriptsize {escape(below)}}}"
+    return rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{lines}\end{{tabular}}"
+
+
+def table(caption: str, alignment: str, header: Sequence[str], rows: list[list[str]]) -> str:
+    """`rows` hold what `cell` returns."""
+    head = [r"\toprule", " & ".join(map(escape, header)) + r" \\", r"\midrule"]
+    body = [*(" & ".join(row) + r" \\" for row in rows), r"\bottomrule"]
+    title = rf"\caption{{{escape(caption)}}}"
+    if len(rows) > ROWS_ON_A_PAGE:
+        packages = "booktabs,longtable"
+        start = [r"{\scriptsize\setlength{\tabcolsep}{3pt}", rf"\begin{{longtable}}{{{alignment}}}"]
+        repeated = [title + r" \\", *head, r"\endfirsthead", *head, r"\endhead"]
+        lines = [*start, *repeated, *body, r"\end{longtable}}"]
+    else:
+        packages = "booktabs,adjustbox"
+        lines = [
+            *(r"\begin{table}", r"\centering", title, r"\begin{adjustbox}{max width=\linewidth}"),
+            *(rf"\begin{{tabular}}{{{alignment}}}", *head, *body, r"\end{tabular}"),
+            *(r"\end{adjustbox}", r"\end{table}"),
+        ]
+    needs = [rf"% Needs \usepackage{{{packages}}}"]
+    if any(ord(letter) > 0x17F for line in lines for letter in line):
+        needs.append("% and XeLaTeX or LuaLaTeX, with a font for the names that are not in Latin.")
+    return "\n".join([*needs, *lines, ""])

@@ -1,0 +1,90 @@
+"""A methods paragraph for a paper. It names only what was computed."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from venire.analytics.report.build import Report
+from venire.analytics.report.parties import Party
+from venire.analytics.report.text import counted, listed, quoted
+
+EVERY = 1000  # a paper lists everything
+
+# A sentence is used when its metric has a value. "{levels}" is filled in.
+SENTENCES = {
+    "krippendorff_alpha": "Agreement within a pool is Krippendorff's α ({levels}).",
+    "cronbach_alpha": "The reliability of an item's mean is Cronbach's α, taken as the one-way "
+    "ICC(1,k) unless every rater rated every item.",
+    "gwet_ac": "Gwet's AC1 (AC2 with quadratic weights for ordered answers) is given beside α.",
+    "pearson_ceiling": "Pools are compared by the Pearson and Spearman correlations of their item "
+    "means, beside the ceiling that their noise allows.",
+    "xrr": "Agreement between pools' single ratings is cross-replication reliability (Wong, "
+    "Paritosh and Aroyo 2021).",
+    "permutation_p": "Whether pools differ is tested by permuting raters between them.",
+    "contested_items": "Contested items are selected and measured on the same ratings, which "
+    "overstates their gaps.",
+    "mae": "A judge is compared with each pool's item means by mean absolute error (MAE) and bias.",
+    "cohen_kappa": "Cohen's κ is against a pool's majority answer, with ties left out.",
+    "tilt": "Tilt is the difference between a judge's MAEs to two pools.",
+    "orientation": "Since leniency alone produces tilt, a judge is said to lean towards a pool "
+    "only by its orientation, the difference between its noise-corrected correlations with the "
+    "two pools.",
+    "mae_linear": "Calibration maps are evaluated on items that they were not fitted on.",
+    "alt_test_winning_rate": "Whether a judge may stand in for a rater follows the alternative "
+    "annotator test (Calderon, Reichart and Dror 2025) at ε = 0.1.",
+    "ppi_mean": "Prediction-powered means add the judged items that a pool did not rate.",
+}
+
+
+def methods(report: Report, pools: Sequence[Party], judges: Sequence[Party]) -> str:
+    if report.analysis is None:
+        return ""
+    defined = report.results[report.results["value"].notna()]
+    computed = set(defined["metric"])
+    with_alpha = set(defined.loc[defined["metric"] == "krippendorff_alpha", "question"])
+    levels = {q: scale.level for q, scale in report.analysis.scales.items() if q in with_alpha}
+    named = listed([f"{level} for {quoted(q)}" for q, level in levels.items()], EVERY)
+    if len(set(levels.values())) == 1:
+        named = next(iter(levels.values()))
+    words = _data(report, pools, judges)
+    words += [text.format(levels=named) for metric, text in SENTENCES.items() if metric in computed]
+    if defined["slice"].any():
+        columns = listed([quoted(column) for column in report.source.by], EVERY)
+        words.append(f"The analysis is repeated for each value of {columns}.")
+    if defined["low"].notna().any():
+        words.append(_intervals(report, pools))
+    if not report.analysis.tests.empty:
+        words.append(
+            "Differences are reported at a false-discovery rate of 5% (Benjamini-Hochberg) within "
+            "each question and statistic."
+        )
+    return " ".join([*words, f"All figures were computed with Venire {version('venire')}."])
+
+
+def _data(report: Report, pools: Sequence[Party], judges: Sequence[Party]) -> list[str]:
+    words = []
+    if rated := [pool for pool in pools if pool.answers or pool.has_norms]:
+        sizes = [f"{p} ({'; '.join(filter(None, [p.size, p.simulation]))})" for p in rated]
+        words.append(f"Ratings come from {counted(len(rated), 'pool')}: {listed(sizes, EVERY)}.")
+        words += ["Pools are never merged."] * (len(rated) > 1)
+    if judges:
+        names = [f"{j} ({j.simulation})" if j.simulated else str(j) for j in judges]
+        words.append(f"We evaluate {counted(len(judges), 'judge')}: {listed(names, EVERY)}.")
+    judgments = report.source.judgments
+    if judgments is not None and (failed := int(judgments["value"].isna().sum())):
+        words.append(
+            f"Of {counted(len(judgments), 'judgment')}, {failed:,} failed and went unscored."
+        )
+    return words
+
+
+def _intervals(report: Report, pools: Sequence[Party]) -> str:
+    source = report.source
+    items = source.items
+    grouped = items is not None and "group" in items and items["group"].replace("", None).any()
+    words = (
+        f"Intervals are 95%, from {source.resamples:,} bootstrap resamples of "
+        f"{'groups of items' if grouped else 'items'} (seed {source.seed})"
+    )
+    if any(pool.raters > 1 for pool in pools):
+        words += ", widened by a leave-one-rater-out jackknife because raters are a sample too"
+    return f"{words}."

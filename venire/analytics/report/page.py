@@ -1,0 +1,128 @@
+"""Puts a report's content in order, for any format to print."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from venire.analytics.report.blocks import Finding, Section
+from venire.analytics.report.build import Report
+from venire.analytics.report.findings import findings
+from venire.analytics.report.methods import methods
+from venire.analytics.report.parties import Party, find_judges, find_pools
+from venire.analytics.report.question import Question
+from venire.analytics.report.sections import sections
+from venire.analytics.report.text import listed, printable, quoted
+
+OPENING_FINDINGS = 6
+OPEN_QUESTIONS = 2
+SHOWN_WARNINGS = 4
+NO_RATINGS = (
+    "No ratings yet. Send each pool its entry link (venire links STUDY), or bring in ratings made "
+    "elsewhere (venire import STUDY RATINGS.csv). Findings appear with the first ratings, and "
+    "pools are compared once two have rated the same items."
+)
+
+
+@dataclass(frozen=True)
+class Chapter:
+    """Everything on one question."""
+
+    anchor: str
+    name: str
+    text: str
+    opening: list[Finding]
+    further: list[Finding]
+    warnings: list[str]
+    further_warnings: list[str]
+    sections: list[Section]
+    folded: bool
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    totals: list[tuple[str, str]]
+    pools: list[Party]
+    simulation: str
+    notices: list[str]
+    first_step: str
+    chapters: list[Chapter]
+    methods: str
+
+
+def compose(report: Report) -> Page:
+    source, analysis = report.source, report.analysis
+    pools, judges = find_pools(source), find_judges(source)
+    chapters = []
+    if analysis is not None:
+        names = [n for n in {**source.question_texts, **analysis.scales} if n in analysis.scales]
+        for index, name in enumerate(names):
+            question = Question(name, source, analysis, pools, judges)
+            chapters.append(_chapter(question, index, len(names)))
+    rated = any(pool.answers or pool.has_norms for pool in pools.values())
+    people, models = list(pools.values()), list(judges.values())
+    return Page(
+        title=printable(source.title),
+        totals=_totals(report, people, models),
+        pools=people,
+        simulation=_simulation(people, models),
+        notices=[printable(notice) for notice in source.notices],
+        first_step="" if rated else NO_RATINGS,
+        chapters=chapters,
+        methods=methods(report, people, models),
+    )
+
+
+def _chapter(question: Question, index: int, questions: int) -> Chapter:
+    found, room = findings(question), max(OPENING_FINDINGS // questions, 1)
+    caveats = sorted(question.caveats, key=lambda caveat: bool(caveat.subject.slice))
+    messages = (
+        f"In {quoted(subject.slice)}: {message}" if subject.slice else message
+        for subject, _, message in caveats
+    )
+    warnings = list(dict.fromkeys(messages))
+    shown = SHOWN_WARNINGS if questions <= OPEN_QUESTIONS else 1
+    return Chapter(
+        anchor=f"question-{index + 1}",
+        name=quoted(question.name),
+        text=question.text,
+        opening=found[:room],
+        further=found[room:],
+        warnings=warnings[:shown],
+        further_warnings=warnings[shown:],
+        sections=sections(question),
+        folded=questions > OPEN_QUESTIONS and index > 0,
+    )
+
+
+def _totals(report: Report, pools: list[Party], judges: list[Party]) -> list[tuple[str, str]]:
+    if report.analysis is None:
+        return []
+    items: pd.Series = report.analysis.item_means["item"]
+    counts = {
+        "item": items.nunique(),
+        "pool": sum(bool(pool.answers or pool.has_norms) for pool in pools),
+        "rating": sum(pool.answers for pool in pools),
+        "judge": len(judges),
+        "judgment": sum(judge.answers for judge in judges),
+    }
+    return [(f"{n:,}", noun if n == 1 else f"{noun}s") for noun, n in counts.items() if n]
+
+
+def _simulation(pools: list[Party], judges: list[Party]) -> str:
+    clauses = [
+        f"{party.simulated:,} of {party.answers:,} ratings in the {party} pool"
+        if party.simulated < party.answers
+        else f"the {party} pool"
+        for party in pools
+        if party.simulated
+    ]
+    if models := [str(judge) for judge in judges if judge.simulated]:
+        every = len(models) == len(judges) > 1
+        noun = "judges" if len(models) > 1 else "judge"
+        clauses.append("every judge" if every else f"the {noun} {listed(models)}")
+    if not clauses:
+        return ""
+    return (
+        f"Simulated: {listed(clauses, 8)}. These figures say nothing about real people or models."
+    )

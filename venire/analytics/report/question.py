@@ -1,0 +1,161 @@
+"""Looks up what the analysis found on one question."""
+
+import math
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from venire.analytics.report.figures import Figure
+from venire.analytics.report.parties import Party
+from venire.analytics.report.source import ReportInput
+from venire.analytics.report.text import printable, quoted
+from venire.stats import Analysis
+from venire.stats.scale import answer_text
+
+SUBJECT = ["pool", "versus", "judge", "slice"]
+
+Pair = tuple[Party, Party]
+
+
+class Subject(NamedTuple):
+    """What a figure is about."""
+
+    pool: Party | None = None
+    versus: Party | None = None
+    judge: Party | None = None
+    slice: str = ""
+
+    @property
+    def parties(self) -> list[Party]:
+        return [party for party in (self.judge, self.pool, self.versus) if party]
+
+
+class Caveat(NamedTuple):
+    subject: Subject
+    code: str
+    message: str
+
+
+class Question:
+    def __init__(
+        self,
+        name: str,
+        source: ReportInput,
+        analysis: Analysis,
+        pools: dict[str, Party],
+        judges: dict[str, Party],
+    ) -> None:
+        self.name, self.source, self.analysis = name, source, analysis
+        self.scale = analysis.scales[name]
+        self._pools, self._judges = pools, judges
+        self._labels = {
+            answer_text(answer): label
+            for answer, label in source.answer_labels.get(name, {}).items()
+        }
+        rates = {
+            tuple(keys): _number(q)
+            for *keys, q in self._rows(analysis.tests, "metric", *SUBJECT, "q")
+        }
+        self._figures: dict[Subject, dict[str, Figure]] = {}
+        columns = ("metric", *SUBJECT, "value", "low", "high", "n", "note")
+        for metric, *keys, value, low, high, n, note in self._rows(analysis.results, *columns):
+            ends, q = (_number(value), _number(low), _number(high)), rates.get((metric, *keys))
+            figure = Figure(metric, *ends, int(n), printable(note), q)
+            self._figures.setdefault(self._subject(*keys), {})[metric] = figure
+        self.verdicts = {
+            self._subject(pool, versus, "", part): (verdict, printable(reason))
+            for pool, versus, part, verdict, reason in self._rows(
+                analysis.verdicts, "pool", "versus", "slice", "verdict", "reason"
+            )
+        }
+        self.caveats = [
+            Caveat(self._subject(*keys), code, printable(message))
+            for *keys, code, message in self._rows(analysis.warnings, *SUBJECT, "code", "message")
+        ]
+
+    @property
+    def text(self) -> str:
+        return quoted(self.source.question_texts.get(self.name) or self.name)
+
+    @cached_property
+    def pools(self) -> list[Party]:
+        return [pool for pool in self._pools.values() if Subject(pool) in self._figures]
+
+    @cached_property
+    def judges(self) -> list[Party]:
+        return [judge for judge in self._judges.values() if Subject(judge=judge) in self._figures]
+
+    @cached_property
+    def pairs(self) -> list[Pair]:
+        """Pairs of pools, the least alike first: only the first few get charts of their own."""
+
+        def likeness(pair: Pair) -> float:
+            figure = self.either("pearson", "xrr", *pair)
+            return math.inf if figure.value is None else figure.value
+
+        subjects = self.subjects("pool", "versus")
+        return sorted([(s.pool, s.versus) for s in subjects if s.pool and s.versus], key=likeness)
+
+    @cached_property
+    def span(self) -> list[float]:
+        """The ends of the scale on which means lie, where they are known."""
+        values = self.scale.values or ()
+        if len(values) == 2 and isinstance(values[0], str):
+            return [0, 1]
+        if values and isinstance(values[0], str):
+            return [1, len(values)]
+        return [float(value) for value in values]
+
+    def figure(
+        self,
+        metric: str,
+        pool: Party | None = None,
+        versus: Party | None = None,
+        judge: Party | None = None,
+        part: str = "",
+    ) -> Figure:
+        found = self._figures.get(Subject(pool, versus, judge, part), {}).get(metric)
+        return found or Figure(metric, computed=False)
+
+    def either(self, metric: str, otherwise: str, *subject: Any, **keys: Any) -> Figure:
+        """A figure that needs means, or its counterpart for unordered labels."""
+        figure = self.figure(metric, *subject, **keys)
+        return figure if figure.computed else self.figure(otherwise, *subject, **keys)
+
+    def subjects(self, *keys: str) -> list[Subject]:
+        """Those that have exactly these keys, pools in the study's order."""
+        order = {pool: index for index, pool in enumerate(self._pools.values())}
+        shape = [key in keys for key in SUBJECT]
+        found = [subject for subject in self._figures if list(map(bool, subject)) == shape]
+        return sorted(found, key=lambda s: [order[p] for p in (s.pool, s.versus) if p])
+
+    def table(self, name: str) -> pd.DataFrame:
+        """This question's rows of one of the analysis's tables."""
+        table: pd.DataFrame = getattr(self.analysis, name)
+        return table[table["question"] == self.name]
+
+    def pool(self, name: str) -> Party:
+        return self._pools[name]
+
+    def answer_label(self, answer: str) -> str:
+        return quoted(self._labels.get(answer, answer))
+
+    def _subject(self, pool: str, versus: str, judge: str, part: str) -> Subject:
+        # Figures by origin name a group of judges, such as "origin=us".
+        known = self._judges.get(judge) or self._group_of_judges(judge) if judge else None
+        return Subject(self._pools.get(pool), self._pools.get(versus), known, part)
+
+    def _group_of_judges(self, name: str) -> Party:
+        table, origin = self.source.judges, name.removeprefix("origin=")
+        members = [] if table is None else table.loc[table["origin"] == origin, "judge"]
+        simulated = any(self._judges[m].simulated for m in members if m in self._judges)
+        return Party(name, simulated=simulated)
+
+    def _rows(self, table: pd.DataFrame, *columns: str) -> list[tuple[Any, ...]]:
+        rows = table[table["question"] == self.name]
+        return list(zip(*(rows[column].tolist() for column in columns), strict=True))
+
+
+def _number(value: float) -> float | None:
+    return value if math.isfinite(value) else None

@@ -1,0 +1,107 @@
+"""Pool against pool."""
+
+import pandas as pd
+
+from venire.analytics.report.blocks import Chart, Section
+from venire.analytics.report.charts.intervals import Row
+from venire.analytics.report.charts.plane import Side, draw_item_means
+from venire.analytics.report.palette import JUDGE_COLOUR
+from venire.analytics.report.parties import Party
+from venire.analytics.report.question import Question
+from venire.analytics.report.sections.contested import contested, contested_gallery, contested_table
+from venire.analytics.report.sections.gaps import interval_chart
+from venire.analytics.report.tables import Column, figure_table
+from venire.analytics.report.text import counted
+
+FEATURED_PAIRS = 3
+
+COLUMNS = [
+    Column("pearson", "Pearson r", essential=True),
+    Column("pearson_ceiling", "Ceiling", essential=True),
+    Column("pearson_disattenuated", "Corrected r"),
+    Column("spearman", "Spearman ρ"),
+    Column("mean_difference", "Mean gap", essential=True),
+    Column("xrr", "xRR", essential=True),
+]
+
+
+def between_pools(question: Question) -> Section:
+    pairs = question.pairs
+    charts = [chart for pair in pairs[:FEATURED_PAIRS] for chart in _item_means(question, *pair)]
+    charts += _one_pair(question, *pairs[0]) if len(pairs) == 1 else _many_pairs(question)
+    likeness = figure_table(
+        question,
+        "Pool against pool",
+        "Correlations are over item means; the ceiling is what two identical pools this noisy "
+        "would reach. A gap is the pool minus the other. xRR is cross-replication reliability.",
+        ["pool", "versus"],
+        COLUMNS,
+    )
+    tests = figure_table(
+        question,
+        "Real difference or noise",
+        "The permutation test deals raters between the two pools at random. The spread ratio is "
+        "the pool's noise-free SD over the other's.",
+        ["pool", "versus"],
+        [
+            Column("permutation_p", "Permutation p"),
+            Column("xrr_normalized", "Normalised xRR"),
+            Column("spread_ratio", "Spread ratio"),
+            Column("contested_items", "Contested items"),
+        ],
+        folded=True,
+    )
+    galleries = [g for pair in pairs[:FEATURED_PAIRS] for g in contested_gallery(question, *pair)]
+    remark = ""
+    if len(pairs) > FEATURED_PAIRS:
+        remark = f"Items are shown for the {FEATURED_PAIRS} least alike of {len(pairs)} pairs."
+    tables = [*likeness, *tests, *contested_table(question)]
+    return Section("Do the pools agree?", charts, tables, galleries, remark)
+
+
+def _item_means(question: Question, pool: Party, versus: Party) -> list[Chart]:
+    table = question.table("item_means")
+    x, y = (table[table["pool"] == p.name].set_index("item")["mean"] for p in (pool, versus))
+    means = pd.concat({"x": x, "y": y}, axis=1, join="inner").dropna()
+    if means.empty:
+        return []
+    means["contested"] = means.index.isin(contested(question, pool, versus)["item"])
+    sides = Side(pool.label, pool.colour), Side(versus.label, versus.colour)
+    explanation = (
+        f"{counted(len(means), 'item')}; a larger dot holds more of them. On the dashed line "
+        "the two pools give the same mean."
+    )
+    canvas = draw_item_means(means, *sides, question.span)
+    title = f"Items in {pool} and {versus}"
+    return [Chart(question.name, title, explanation, canvas, [pool, versus])]
+
+
+def _one_pair(question: Question, pool: Party, versus: Party) -> list[Chart]:
+    labels = {
+        "pearson": "Pearson r",
+        "pearson_ceiling": "Ceiling, given the noise",
+        "pearson_disattenuated": "r corrected for noise",
+        "spearman": "Spearman ρ",
+        "xrr": "Cross-replication (xRR)",
+        "xrr_normalized": "Normalised xRR",
+    }
+    heading = f"{pool.label} and {versus.label}"
+    rows = [
+        Row(label, question.figure(metric, pool, versus), JUDGE_COLOUR, heading)
+        for metric, label in labels.items()
+    ]
+    explanation = "At 1 the pools agree fully, and at 0 one says nothing about the other."
+    title = "How alike the pools are"
+    return interval_chart(question, title, explanation, rows, [pool, versus], span=(0, 1))
+
+
+def _many_pairs(question: Question) -> list[Chart]:
+    rows = [
+        Row(f"{a.label} and {b.label}", question.either("pearson", "xrr", a, b), JUDGE_COLOUR)
+        for a, b in question.pairs
+    ]
+    by_means = any(row.figure.metric == "pearson" for row in rows)
+    measure = "Pearson r of item means" if by_means else "Cross-replication reliability"
+    explanation = f"{measure}, least alike first."
+    title = "How alike the pools are"
+    return interval_chart(question, title, explanation, rows, question.pools, span=(0, 1))

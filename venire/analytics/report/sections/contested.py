@@ -1,0 +1,81 @@
+"""The items on which two pools differ by more than noise."""
+
+import pandas as pd
+
+from venire.analytics.report.blocks import Exhibit, Gallery
+from venire.analytics.report.downloads import data_address
+from venire.analytics.report.figures import Figure
+from venire.analytics.report.parties import SIMULATED_NOTE, Party
+from venire.analytics.report.question import Question
+from venire.analytics.report.tables import Column, Entry, Table
+from venire.analytics.report.text import quoted, shortened
+from venire.analytics.report.thumbnails import thumbnail
+
+EXHIBITS = 6
+MAX_ROWS = 1000
+SELECTED = "They were picked for their gaps, so those gaps are overstated."
+
+
+def contested(question: Question, pool: Party, versus: Party) -> pd.DataFrame:
+    table = question.table("contested")
+    return table[(table["pool"] == pool.name) & (table["versus"] == versus.name)]
+
+
+def contested_gallery(question: Question, pool: Party, versus: Party) -> list[Gallery]:
+    found = contested(question, pool, versus)
+    if found.empty:
+        return []
+    widest = found.sort_values("gap", key=abs, ascending=False, kind="stable").head(EXHIBITS)
+    exhibits = []
+    for item, label, *means in widest[["item", "label", "pool_mean", "versus_mean"]].to_numpy():
+        figures = [
+            f"{mean:.0%} {question.answer_label(label)}" if label else Figure("", mean).number
+            for mean in means
+        ]
+        pairs = list(zip((pool, versus), figures, strict=True))
+        exhibits.append(
+            Exhibit(quoted(item), _prompt(question, item), _picture(question, item), pairs)
+        )
+    simulated = bool(pool.simulated or versus.simulated)
+    which = f"The {EXHIBITS} widest of {len(found):,}" if len(found) > EXHIBITS else "Items"
+    caption = f"{which} that pass a test with false discoveries held to 5%. {SELECTED}"
+    title = f"Contested items: {pool} and {versus}"
+    return [Gallery(title, caption + f" {SIMULATED_NOTE}" * simulated, exhibits, simulated)]
+
+
+def contested_table(question: Question) -> list[Table]:
+    found = question.table("contested").sort_values("q", kind="stable")
+    if found.empty:
+        return []
+    labelled = bool(found["label"].any())
+    names = {"pool": "Pool", "versus": "Versus", "item": "Item"}
+    names |= {"label": "Answer"} if labelled else {}
+    kind = "Share" if labelled else "Mean"
+    figures = {"pool_mean": f"{kind} in pool", "versus_mean": f"{kind} in other", "gap": "Gap"}
+    figures["q"] = "q"
+    rows: list[list[Entry]] = [
+        [
+            *(question.pool(row[key]) for key in ("pool", "versus")),
+            *(row[key] for key in list(names)[2:]),
+            *(Figure(key, row[key]) for key in figures),
+        ]
+        for row in found.head(MAX_ROWS).to_dict("records")
+    ]
+    caption = f"Items with q of 0.05 or less, surest first. {SELECTED}"
+    if len(found) > MAX_ROWS:
+        caption += f" Limited to {MAX_ROWS:,} of {len(found):,}."
+    columns = [Column(*pair) for pair in (names | figures).items()]
+    return [Table(question.name, "Contested items", caption, columns, rows, folded=True)]
+
+
+def _prompt(question: Question, item: str) -> str:
+    items = question.source.items
+    if items is None or "prompt" not in items:
+        return ""
+    prompts = items.loc[items["item"] == item, "prompt"].dropna()
+    return shortened(quoted(str(prompts.iloc[0])), 120) if len(prompts) else ""
+
+
+def _picture(question: Question, item: str) -> str:
+    small = thumbnail(question.source.picture(item)) if question.source.picture else None
+    return data_address("image/jpeg", small) if small else ""

@@ -1,0 +1,114 @@
+"""Each judge against each pool."""
+
+from venire.analytics.report.blocks import Chart, Section
+from venire.analytics.report.charts.intervals import Row
+from venire.analytics.report.parties import Party
+from venire.analytics.report.question import Question
+from venire.analytics.report.sections.answers import answers_chart
+from venire.analytics.report.sections.gaps import MAX_ROWS, interval_chart
+from venire.analytics.report.tables import Column, figure_table
+
+CHARTED_POOLS = 6
+KEYS = ["pool", "judge"]
+
+COLUMNS = [
+    Column("mae", "MAE", essential=True),
+    Column("bias", "Bias", essential=True),
+    Column("pearson", "Pearson r", essential=True),
+    Column("spearman", "Spearman ρ"),
+    Column("compression", "Compression"),
+    Column("accuracy", "Accuracy"),
+    Column("cohen_kappa", "Cohen's κ", essential=True),
+]
+
+# Title, caption and columns of the tables that start closed.
+DETAILS = [
+    (
+        "May a judge stand in for a rater?",
+        "What one more rater from the pool would score on the same items, and the alternative "
+        "annotator test, which a winning rate of 50% or more passes.",
+        [
+            Column("human_mae", "A rater's MAE"),
+            Column("mae_over_human", "Judge's MAE over a rater's"),
+            Column("human_pearson", "A rater's r"),
+            Column("human_accuracy", "A rater's accuracy"),
+            Column("human_kappa", "A rater's κ"),
+            Column("alt_test_winning_rate", "Winning rate"),
+            Column("alt_test_advantage", "Advantage"),
+        ],
+    ),
+    (
+        "After calibration",
+        "MAE once the judge's scores are mapped onto the pool's, on items that the map was not "
+        "fitted on. The prediction-powered mean adds the items that only the judge saw.",
+        [
+            Column("mae_linear", "MAE, linear"),
+            Column("mae_isotonic", "MAE, isotonic"),
+            Column("mae_temperature", "MAE, temperature"),
+            Column("ppi_mean", "Prediction-powered mean"),
+        ],
+    ),
+    (
+        "What a variant changed",
+        "The judge minus its baseline, on the same items.",
+        [
+            Column("mae_change", "Change in MAE"),
+            Column("bias_change", "In bias"),
+            Column("pearson_change", "In r"),
+            Column("compression_change", "In compression"),
+            Column("accuracy_change", "In accuracy"),
+        ],
+    ),
+]
+
+
+def judges_against_pools(question: Question) -> Section:
+    if not question.judges:
+        return Section("")
+    pools = question.pools[:CHARTED_POOLS]
+    together = len(pools) * len(question.judges) <= MAX_ROWS
+    charts = answers_chart(question, "Answers of judges and pools", pools, question.judges)
+    for group in [pools] if together else [[pool] for pool in pools]:
+        charts += _distances(question, group)
+    tables = figure_table(
+        question,
+        "Judges against each pool",
+        "MAE and bias are from the pool's item means, and a positive bias is lenient. Compression "
+        "is the judge's SD over the pool's. Accuracy and κ are against the pool's majority.",
+        KEYS,
+        COLUMNS,
+    )
+    for title, caption, columns in DETAILS:
+        tables += figure_table(question, title, caption, KEYS, columns, folded=True)
+    tables += figure_table(
+        question,
+        "Each judge's answers and failures",
+        "A refusal or an unreadable reply is counted as a failure, and never scored.",
+        ["judge"],
+        [
+            Column("mean", "Mean"),
+            Column("top_two_share", "Top two points"),
+            Column("top_two_share_change", "Change from baseline"),
+            Column("failure_rate", "Failed", noted=True),
+        ],
+        folded=True,
+    )
+    remark = ""
+    if len(question.pools) > CHARTED_POOLS:
+        remark = f"Charts show the first {CHARTED_POOLS} of {len(question.pools)} pools."
+    return Section("How close are the judges?", charts, tables, remark=remark)
+
+
+def _distances(question: Question, pools: list[Party]) -> list[Chart]:
+    rows = []
+    for pool in pools:
+        figures = [(j, question.either("mae", "accuracy", pool, judge=j)) for j in question.judges]
+        figures.sort(key=lambda pair: pair[1].size * (1 if pair[1].metric == "mae" else -1))
+        rows += [Row(j.label, f, pool.colour, f"Against {pool.label}") for j, f in figures]
+    if any(row.figure.metric == "mae" for row in rows):
+        title, explanation = "Distance from", "Mean absolute error from the pool's item means."
+    else:
+        title, explanation = "Accuracy against", "How often a judge gives the majority's answer."
+    title += f" {pools[0]}" if len(pools) == 1 else " each pool"
+    about = [*pools, *question.judges]
+    return interval_chart(question, title, f"{explanation} Closest first.", rows, about)

@@ -1,0 +1,70 @@
+"""The main figures again, for each value of an item column or a rater attribute."""
+
+from venire.analytics.report.blocks import Chart, Section
+from venire.analytics.report.charts.intervals import Row
+from venire.analytics.report.palette import JUDGE_COLOUR
+from venire.analytics.report.question import Question
+from venire.analytics.report.sections import between, judges, taste
+from venire.analytics.report.sections.gaps import interval_chart
+from venire.analytics.report.tables import Column, figure_table
+from venire.analytics.report.text import quoted
+
+CAPTION = "A slice has fewer items, and two slices differ only if a test of that says so."
+
+
+def by_slice(question: Question) -> Section:
+    parts = list(dict.fromkeys(subject.slice for subject in question.subjects("pool", "slice")))
+    within = [
+        Column("krippendorff_alpha", f"Krippendorff's α ({question.scale.level})", essential=True),
+        Column("mean", "Mean", essential=True),
+        Column("raw_agreement", "Same answer"),
+        Column("raters", "Raters"),
+    ]
+    tables = []
+    for title, keys, columns in (
+        ("Each pool by slice", ["pool"], within),
+        ("Pool against pool by slice", ["pool", "versus"], between.COLUMNS),
+        ("Judges against each pool by slice", judges.KEYS, judges.COLUMNS),
+        ("Judges between pools by slice", taste.KEYS, taste.COLUMNS),
+    ):
+        folded = "judge" in keys
+        tables += figure_table(question, title, CAPTION, ["slice", *keys], columns, folded=folded)
+    charts = _pairs(question, parts) if question.pairs else _pools(question, parts)
+    return Section("By slice", charts, tables)
+
+
+def _pairs(question: Question, parts: list[str]) -> list[Chart]:
+    pool, versus = pair = question.pairs[0]
+    names = f"{pool.label} and {versus.label}"
+    likeness, gaps = [], []
+    for part in parts:
+        figure = question.either("pearson", "xrr", *pair, part=part)
+        likeness.append(Row(quoted(part), figure, JUDGE_COLOUR))
+        gap = question.figure("mean_difference", *pair, part=part)
+        gaps.append(Row(quoted(part), gap, taste.leaning_colour(gap, *pair)))
+    by_means = any(row.figure.metric == "pearson" for row in likeness)
+    measure = "Pearson r of item means" if by_means else "Cross-replication reliability"
+    alike = f"{measure} between {names}."
+    apart = f"The mean in {pool.label} minus that in {versus.label}."
+    ends = (f"higher in {versus.label}", f"higher in {pool.label}")
+    return [
+        *interval_chart(question, "Likeness by slice", alike, likeness, pair, span=(0, 1)),
+        *interval_chart(question, "Mean gap by slice", apart, gaps, pair, ends=ends),
+    ]
+
+
+def _pools(question: Question, parts: list[str]) -> list[Chart]:
+    charts = []
+    for metric, title, span in (
+        ("mean", "Mean", question.span),
+        ("krippendorff_alpha", f"Krippendorff's α ({question.scale.level})", [0, 1]),
+    ):
+        for pool in question.pools:
+            rows = [
+                Row(quoted(p), question.figure(metric, pool, part=p), pool.colour) for p in parts
+            ]
+            caption = f"In the {pool.label} pool."
+            charts += interval_chart(
+                question, f"{title} by slice", caption, rows, [pool], span=span
+            )
+    return charts

@@ -1,0 +1,79 @@
+"""How each pool answered, and how far its raters agree."""
+
+import math
+
+from venire.analytics.report.blocks import Section
+from venire.analytics.report.charts.intervals import Row
+from venire.analytics.report.figures import Figure
+from venire.analytics.report.question import Question
+from venire.analytics.report.sections.answers import answers_chart
+from venire.analytics.report.sections.gaps import interval_chart
+from venire.analytics.report.tables import Column, Entry, Table, figure_table
+
+MAX_RATERS = 1000
+
+
+def within_pools(question: Question) -> Section:
+    level, pools = question.scale.level, question.pools
+    alpha = f"Krippendorff's α ({level})"
+    rows = [
+        Row(pool.label, question.figure(metric, pool), pool.colour, heading)
+        for metric, heading in (
+            ("krippendorff_alpha", f"One rater: {alpha}"),
+            ("cronbach_alpha", "An item's mean: Cronbach's α"),
+        )[: 2 if len(pools) <= 6 else 1]
+        for pool in pools
+    ]
+    explanation = "How far a pool agrees with itself: 1 is perfect and 0 is chance."
+    charts = [
+        *answers_chart(question, "Answers of each pool", pools),
+        *interval_chart(question, "Reliability", explanation, rows, pools, span=(0, 1)),
+    ]
+    agreement = figure_table(
+        question,
+        "Agreement within each pool",
+        "Krippendorff's α is the reliability of one rater, Cronbach's α that of an item's mean. "
+        "Where one answer is rare, read Gwet's AC too.",
+        ["pool"],
+        [
+            Column("krippendorff_alpha", alpha, essential=True),
+            Column("cronbach_alpha", "Cronbach's α", noted=True, essential=True),
+            Column("icc", "ICC(1,1)"),
+            Column("gwet_ac", "Gwet's AC", noted=True),
+            Column("raw_agreement", "Same answer"),
+            Column("raters", "Raters", essential=True),
+        ],
+    )
+    spread = figure_table(
+        question,
+        "Use of the scale by each pool",
+        "Where a pool's answers lie, and how they spread.",
+        ["pool"],
+        [
+            Column("mean", "Mean"),
+            Column("sd", "SD"),
+            Column("within_item_sd", "SD within an item"),
+            Column("top_two_share", "Top two points"),
+            Column("modal_share", "Commonest answer", noted=True),
+        ],
+        folded=True,
+    )
+    return Section("Within each pool", charts, [*agreement, *spread, *_raters(question)])
+
+
+def _raters(question: Question) -> list[Table]:
+    profiles = question.table("rater_profiles").sort_values("n", ascending=False, kind="stable")
+    caption = (
+        "Leniency is how far above the rest of their own pool a rater scores. Agreement is the "
+        "correlation with the rest, or for labels the share of matching answers. Busiest first."
+    )
+    if len(profiles) > MAX_RATERS:
+        caption += f" Limited to {MAX_RATERS:,} of {len(profiles):,} raters."
+    rows: list[list[Entry]] = []
+    wanted = profiles[["pool", "rater", "n", "leniency", "agreement", "note"]].head(MAX_RATERS)
+    for pool, rater, count, *values, note in wanted.to_numpy():
+        figures = [Figure("", note=note) if math.isnan(v) else Figure("", v) for v in values]
+        rows.append([question.pool(pool), str(rater), *figures, Figure("n", count)])
+    headings = {"pool": "Pool", "rater": "Rater", "leniency": "Leniency", "agreement": "Agreement"}
+    columns = [*(Column(*pair) for pair in headings.items()), Column("n", "Items")]
+    return [Table(question.name, "Raters", caption, columns, rows, folded=True)] if rows else []

@@ -1,0 +1,35 @@
+"""What a report is made from."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from venire.stats import Scale
+
+
+@dataclass(kw_only=True)
+class ReportInput:
+    """The tables and options of `venire.stats.analyze`, and how to present them."""
+
+    title: str
+    ratings: pd.DataFrame
+    judgments: pd.DataFrame | None = None
+    items: pd.DataFrame | None = None
+    raters: pd.DataFrame | None = None
+    judges: pd.DataFrame | None = None
+    norms: pd.DataFrame | None = None
+    scales: Mapping[str, Scale] = field(default_factory=dict)
+    level: str | None = None
+    by: Sequence[str] = ()
+    resamples: int = 1000
+    seed: int = 0
+    question_texts: Mapping[str, str] = field(default_factory=dict)
+    answer_labels: Mapping[str, Mapping[Any, str]] = field(default_factory=dict)
+    #: Names in the study's order, which fixes their colours. A pool need not have ratings yet.
+    pools: Sequence[str] = ()
+    #: Sentences to show above the findings, such as what was left out.
+    notices: Sequence[str] = ()
+    #: From an item's name to the bytes of its image, if it has one.
+    picture: Callable[[str], bytes | None] | None = None

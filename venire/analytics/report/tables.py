@@ -1,0 +1,173 @@
+"""A table of figures, which reads the same on the page, in a terminal, in CSV and in LaTeX."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from venire.analytics.report import latex
+from venire.analytics.report.downloads import Download, csv_text, file_stem
+from venire.analytics.report.figures import Figure
+from venire.analytics.report.parties import SIMULATED_NOTE, Party
+from venire.analytics.report.question import Question
+from venire.analytics.report.text import quoted, sentence
+
+SHOWN_ROWS = 60
+KEY_HEADINGS = {"slice": "Slice", "pool": "Pool", "versus": "Versus", "judge": "Judge"}
+
+Entry = Figure | Party | str
+
+
+class Column(NamedTuple):
+    #: In the CSV file; for a figure, its metric.
+    name: str
+    heading: str
+    #: Its notes say which variant of the statistic it is, so they are always printed.
+    noted: bool = False
+    #: Kept in a terminal, where there is room for few columns.
+    essential: bool = False
+
+
+class Cell(NamedTuple):
+    text: str
+    interval: str = ""
+    #: Points at a note under the table.
+    mark: str = ""
+    numeric: bool = False
+    found: bool = False
+
+
+@dataclass
+class Table:
+    question: str
+    title: str
+    caption: str
+    columns: Sequence[Column]
+    rows: Sequence[Sequence[Entry]]
+    #: Starts closed on the page, and is left out of the terminal's report.
+    folded: bool = False
+
+    @cached_property
+    def simulated(self) -> bool:
+        return any(map(_simulated, self.rows))
+
+    @cached_property
+    def cells(self) -> list[list[Cell]]:
+        return [list(map(self._cell, self.columns, row)) for row in self.rows]
+
+    @property
+    def shown(self) -> list[list[Cell]]:
+        return self.cells[:SHOWN_ROWS]
+
+    @property
+    def header(self) -> list[Cell]:
+        pairs = zip(self.columns, self.cells[0], strict=True)
+        return [Cell(column.heading, numeric=cell.numeric) for column, cell in pairs]
+
+    @property
+    def overflow(self) -> str:
+        if len(self.rows) <= SHOWN_ROWS:
+            return ""
+        return f"The first {SHOWN_ROWS} of {len(self.rows):,} rows."
+
+    @property
+    def notes(self) -> list[str]:
+        return self.notes_on(self.shown)
+
+    def notes_on(self, cells: list[list[Cell]]) -> list[str]:
+        used = {cell.mark for row in cells for cell in row}
+        notes = [f"({mark}) {sentence(note)}" for note, mark in self._marks.items() if mark in used]
+        return notes + [SIMULATED_NOTE] * self.simulated
+
+    @property
+    def downloads(self) -> list[Download]:
+        stem = file_stem(self.question, self.title)
+        return [Download(f"{stem}.csv", self.csv()), Download(f"{stem}.tex", self.latex())]
+
+    def csv(self) -> str:
+        """Unrounded, with an interval's ends in columns of their own."""
+        ranged = [any(row[i].interval for row in self.cells) for i in range(len(self.columns))]
+        header = ["question"]
+        for column, has_interval in zip(self.columns, ranged, strict=True):
+            header += [column.name, *[f"{column.name}_low", f"{column.name}_high"] * has_interval]
+        lines = []
+        for row in self.rows:
+            line: list[object] = [self.question]
+            notes = ["simulated"] * _simulated(row)
+            for column, entry, has_interval in zip(self.columns, row, ranged, strict=True):
+                if isinstance(entry, Figure):
+                    line += [entry.value, *[entry.low, entry.high] * has_interval]
+                    notes += [f"{column.name}: {entry.remark}"] * bool(entry.remark)
+                else:
+                    line.append(entry.name if isinstance(entry, Party) else entry)
+            lines.append([*line, "; ".join(notes)])
+        return csv_text([*header, "note"], lines)
+
+    def latex(self) -> str:
+        words = [f"{self.title} ({quoted(self.question)}).", self.caption]
+        if any(cell.interval for row in self.cells for cell in row):
+            words.append("Brackets hold 95% intervals.")
+        rows = [[latex.cell(c.text, c.mark, c.interval) for c in row] for row in self.cells]
+        alignment = "".join("r" if cell.numeric else "l" for cell in self.header)
+        caption = " ".join([*words, *self.notes_on(self.cells)])
+        return latex.table(caption, alignment, [cell.text for cell in self.header], rows)
+
+    @cached_property
+    def _marks(self) -> dict[str, str]:
+        notes = (_note(*pair) for row in self.rows for pair in zip(self.columns, row, strict=True))
+        distinct = dict.fromkeys(filter(None, notes))
+        return {note: _letters(index) for index, note in enumerate(distinct)}
+
+    def _cell(self, column: Column, entry: Entry) -> Cell:
+        if isinstance(entry, Figure):
+            mark = self._marks.get(_note(column, entry), "")
+            text = entry.number if entry.computed else ""
+            return Cell(text, entry.interval, mark, numeric=True, found=bool(entry.direction))
+        return Cell(entry.label if isinstance(entry, Party) else quoted(entry))
+
+
+def figure_table(
+    question: Question,
+    title: str,
+    caption: str,
+    keys: Sequence[str],
+    columns: Sequence[Column],
+    *,
+    folded: bool = False,
+) -> list[Table]:
+    """A row for each subject with these keys. Empty rows, columns and tables are left out."""
+    figures = {
+        subject: {column: question.figure(column.name, *subject) for column in columns}
+        for subject in question.subjects(*keys)
+    }
+    columns = [c for c in columns if any(row[c].computed for row in figures.values())]
+    rows: list[list[Entry]] = [
+        [
+            *(getattr(subject, key) for key in keys),
+            *(row[column] for column in columns),
+            Figure("n", max(figure.n for figure in row.values())),
+        ]
+        for subject, row in figures.items()
+        if any(figure.computed for figure in row.values())
+    ]
+    names = [Column(key, KEY_HEADINGS[key], essential=True) for key in keys]
+    header = [*names, *columns, Column("n", "Items", essential=True)]
+    return [Table(question.name, title, caption, header, rows, folded)] if rows else []
+
+
+def _note(column: Column, entry: Entry) -> str:
+    if isinstance(entry, Figure) and (column.noted or entry.low is None):
+        return entry.remark
+    return ""
+
+
+def _simulated(row: Sequence[Entry]) -> bool:
+    return any(
+        entry.simulated if isinstance(entry, Party) else entry.note.startswith("simulated")
+        for entry in row
+        if not isinstance(entry, str)
+    )
+
+
+def _letters(index: int) -> str:
+    return (_letters(index // 26 - 1) if index >= 26 else "") + chr(ord("a") + index % 26)

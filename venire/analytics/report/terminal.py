@@ -1,0 +1,69 @@
+"""The report as plain text."""
+
+import textwrap
+from collections.abc import Iterator
+
+from venire.analytics.report.page import Chapter, Page
+from venire.analytics.report.tables import Cell, Table
+from venire.analytics.report.text import cells, shortened
+
+WIDTH = 100
+NAME_WIDTH = 30
+
+
+def as_text(page: Page) -> str:
+    lines = [page.title, "=" * min(cells(page.title), WIDTH)]
+    if page.totals:
+        lines.append(", ".join(" ".join(total) for total in page.totals))
+    for pool in page.pools:
+        lines.append(f"  {pool}: {', '.join(filter(None, [pool.size, pool.simulation]))}")
+    for notice in filter(None, [page.simulation, *page.notices, page.first_step]):
+        lines += ["", *_wrap(notice)]
+    for chapter in page.chapters:
+        lines += _chapter(chapter)
+    if page.chapters:
+        lines += ["", "Brackets hold 95% intervals. --format html adds charts, csv every figure."]
+    return "\n".join(lines) + "\n"
+
+
+def _chapter(chapter: Chapter) -> Iterator[str]:
+    title = ": ".join(dict.fromkeys([chapter.name, chapter.text]))
+    yield from ("", title, "-" * min(cells(title), WIDTH))
+    for finding in [*chapter.opening, *chapter.further]:
+        tags = ", ".join(["simulated"] * finding.simulated + list(finding.warnings))
+        yield from _wrap(finding.headline + f" ({tags})" * bool(tags), "* ")
+        yield from _wrap(finding.evidence, "  ")
+    for warning in [*chapter.warnings, *chapter.further_warnings]:
+        yield from _wrap(f"Warning: {warning}", "! ")
+    for section in chapter.sections:
+        for table in section.tables:
+            if not table.folded:
+                yield from _table(table)
+
+
+def _table(table: Table) -> Iterator[str]:
+    kept = [index for index, column in enumerate(table.columns) if column.essential]
+    grid = [[row[index] for index in kept] for row in [table.header, *table.shown]]
+    texts = [[_cell(cell) for cell in row] for row in grid]
+    widths = [max(map(cells, column)) for column in zip(*texts, strict=True)]
+    yield from ("", table.title)
+    for row, line in zip(grid, texts, strict=True):
+        padded = []
+        for cell, text, width in zip(row, line, widths, strict=True):
+            gap = " " * (width - cells(text))
+            padded.append(gap + text if cell.numeric else text + gap)
+        yield "  " + "  ".join(padded).rstrip()
+    for note in filter(None, [table.overflow, *table.notes_on(grid)]):
+        yield from _wrap(note, "  ")
+
+
+def _cell(cell: Cell) -> str:
+    parts = [shortened(cell.text, NAME_WIDTH), cell.interval, f"({cell.mark})" * bool(cell.mark)]
+    return " ".join(filter(None, parts))
+
+
+def _wrap(text: str, start: str = "") -> list[str]:
+    indent = " " * len(start)
+    return textwrap.wrap(
+        text, WIDTH, initial_indent=start, subsequent_indent=indent, break_on_hyphens=False
+    )

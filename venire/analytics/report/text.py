@@ -1,0 +1,61 @@
+"""Small pieces of English, and users' text made fit to print."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+# Control characters would drive a terminal or break XML; direction marks would reorder our figures.
+UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]+")
+ISOLATES = re.compile("[\u2068\u2069]")
+
+
+def printable(text: str) -> str:
+    return UNPRINTABLE.sub(" ", text)
+
+
+def quoted(name: str) -> str:
+    """A user's text, such that right-to-left script in it cannot reorder the words around it."""
+    name = printable(name)
+    if any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in name):
+        return f"\u2068{name}\u2069"
+    return name
+
+
+def unquoted(text: str) -> str:
+    """Without the invisible marks of `quoted`, for files that programs read."""
+    return ISOLATES.sub("", text)
+
+
+def cells(text: str) -> int:
+    """The width of a text, where a Latin letter is 1 and a Chinese character 2."""
+    return sum(
+        2 if unicodedata.east_asian_width(letter) in "WF" else 1
+        for letter in text
+        if unicodedata.category(letter) not in ("Mn", "Cf")
+    )
+
+
+def shortened(text: str, width: int) -> str:
+    """Cut in the middle: names of related judges tend to differ at their ends."""
+    if cells(text) <= width:
+        return text
+    text = unquoted(text)
+    keep = min(len(text), width) // 2
+    while keep > 1 and cells(text[:keep] + text[-keep:]) >= width:
+        keep -= 1
+    return quoted(f"{text[:keep]}…{text[-keep:]}")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Sequence[str], limit: int = 6) -> str:
+    """`a, b and c`, or past the limit `a, b and 7 more`."""
+    if len(names) > limit:
+        names = [*names[: limit - 1], f"{len(names) - limit + 1} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def sentence(text: str) -> str:
+    return text if text.endswith((".", "?", "!")) else f"{text}."

@@ -1,0 +1,25 @@
+"""Small copies of items' pictures, to embed in the page."""
+
+import io
+
+from PIL import Image, ImageOps
+
+SIZE = (320, 240)
+
+
+def thumbnail(picture: bytes | None) -> bytes | None:
+    """An upright JPEG on white, as raters saw it; None for what cannot be read as an image."""
+    if not picture:
+        return None
+    try:
+        with Image.open(io.BytesIO(picture)) as image:
+            image.draft("RGB", SIZE)
+            small = ImageOps.exif_transpose(image).convert("RGBA")
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        return None
+    small.thumbnail(SIZE)
+    flat = Image.new("RGB", small.size, "white")
+    flat.paste(small, mask=small)
+    saved = io.BytesIO()
+    flat.save(saved, "JPEG", quality=80)
+    return saved.getvalue()
