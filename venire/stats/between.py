@@ -1,0 +1,92 @@
+"""Figures about two pools."""
+
+import numpy as np
+
+from venire.stats.alpha import krippendorff_alpha, mean_square
+from venire.stats.correlation import pearson, spearman, standardise
+from venire.stats.estimate import Estimate, combine, undefined
+from venire.stats.item_values import ItemValues
+from venire.stats.pool import Pool
+from venire.stats.question import Question
+from venire.stats.reliability import pool_scores
+from venire.stats.resampling import Sample
+from venire.stats.results import Sheet
+
+MIN_ALPHA = 0.05  # under this, normalising xRR would mostly divide by noise
+
+
+def compare_pools(sheet: Sheet, question: Question, first: Pool, second: Pool) -> None:
+    sample = question.sample(first.rated & second.rated)
+    if sample.size == 0:
+        sheet.warn("no_overlap", f"{first.name} and {second.name} rated no item in common.")
+    if question.coding.has_means:
+        _compare_means(sheet, sample, first, second)
+    level = "interval" if question.coding.has_means else "nominal"
+    xrr = _cross_replication(sample, first, second, level)
+    sheet.add("xrr", xrr)
+    alphas = [krippendorff_alpha(pool, sample, level) for pool in (first, second)]
+    normalized = combine(standardise, xrr, *alphas)
+    for pool, alpha in zip((first, second), alphas, strict=True):
+        if alpha.value < MIN_ALPHA:
+            normalized = undefined(f"α within {pool.name} is under {MIN_ALPHA}", sample.size)
+    sheet.add("xrr_normalized", normalized)
+
+
+def _compare_means(sheet: Sheet, sample: Sample, first: Pool, second: Pool) -> None:
+    a, b = pool_scores(first, sample), pool_scores(second, sample)
+    sheet.add("pearson", pearson(a, b))
+    sheet.add("spearman", spearman(a, b))
+    reliabilities = a.true_variance / a.variance, b.true_variance / b.variance
+    sheet.add("pearson_ceiling", combine(lambda x, y: np.sqrt(x) * np.sqrt(y), *reliabilities))
+    corrected = combine(standardise, a.covariance(b), a.true_variance, b.true_variance)
+    if abs(corrected.value) > 1:
+        corrected = corrected.noting("past 1 in size, as a corrected correlation can be by chance")
+    sheet.add("pearson_disattenuated", corrected)
+    sheet.add("mean_difference", a.mean - b.mean)
+    sheet.add("spread_ratio", combine(np.sqrt, a.true_variance / b.true_variance))
+
+
+def _cross_replication(sample: Sample, first: Pool, second: Pool, level: str) -> Estimate:
+    """xRR (Wong, Paritosh and Aroyo 2021), in its form for unequal numbers of ratings."""
+    if sample.size < 2:
+        return undefined("only one item in common" if sample.size else sample.if_empty, sample.size)
+    distances = _squared_distances if level == "interval" else _mismatches
+    same_item, any_items = distances(sample, first, second)
+    if not any_items.value > 1e-20:
+        return undefined("no variance: every answer is the same", sample.size)
+    observed = sample.mean(same_item, first.count + second.count)
+    return combine(lambda observed, expected: 1 - observed / expected, observed, any_items)
+
+
+def _squared_distances(sample: Sample, first: Pool, second: Pool) -> tuple[ItemValues, Estimate]:
+    centre = sample.of(first.mean).mean()
+    a, b = first.mean - centre, second.mean - centre
+    a_square = mean_square(a, first.variance, first.count)
+    b_square = mean_square(b, second.variance, second.count)
+    any_items = combine(
+        lambda a_square, b_square, a, b: a_square + b_square - 2 * a * b,
+        sample.mean(a_square, first.count),
+        sample.mean(b_square, second.count),
+        sample.mean(a, first.count),
+        sample.mean(b, second.count),
+    )
+    return a_square + b_square - 2 * a * b, any_items
+
+
+def _mismatches(sample: Sample, first: Pool, second: Pool) -> tuple[ItemValues, Estimate]:
+    same_item, any_items = [], []
+    for own, other in ((first, second), (second, first)):
+        mine, theirs = own.ratings, other.ratings
+        assert mine is not None
+        assert theirs is not None
+        assert mine.label is not None
+        assert theirs.label is not None
+        item = mine.assignments.item
+        matching = theirs.count(item, mine.label) / other.count[item]
+        same_item.append(mine.assignments.average(1 - matching))
+        used = theirs.label[sample.chosen[theirs.assignments.item]]
+        shares = np.bincount(used, minlength=mine.label.max() + 1) / len(used)
+        any_items.append(sample.mean(mine.assignments.average(1 - shares[mine.label]), own.count))
+    centre = any_items[0].value
+    both = ItemValues(same_item[0].values, same_item[0].without | same_item[1].without)
+    return both, combine(lambda a, b: a + b - centre, *any_items)

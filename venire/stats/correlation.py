@@ -1,0 +1,120 @@
+"""Variances and correlations over items."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from venire.stats.estimate import Estimate, combine, undefined
+from venire.stats.item_values import ItemValues, apply
+from venire.stats.resampling import Sample
+
+MIN_ITEMS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """A pool's item means or a judge's scores, on one sample of items."""
+
+    sample: Sample
+    values: ItemValues
+    owner: str
+
+    @cached_property
+    def mean(self) -> Estimate:
+        return self.sample.mean(self.values)
+
+    @cached_property
+    def centred(self) -> ItemValues:
+        return self.values - self.mean.value
+
+    @cached_property
+    def variance(self) -> Estimate:
+        return self.covariance(self)
+
+    @cached_property
+    def why_flat(self) -> str:
+        """Why nothing can be correlated with these scores, if so."""
+        if self.sample.size == 0:
+            return self.sample.if_empty
+        if self.sample.size < MIN_ITEMS:
+            return f"fewer than {MIN_ITEMS} items in common"
+        if is_constant(self.sample.of(self.values)):
+            return f"no variance: {self.owner} scores every item alike"
+        return ""
+
+    def covariance(self, other: "Scores") -> Estimate:
+        size = self.sample.size
+        if size < 2:
+            return undefined("only one item" if size else self.sample.if_empty, size)
+        centre, other_centre = self.mean.value, other.mean.value
+        return combine(
+            lambda product, x, y: (product - (x - centre) * (y - other_centre)) * size / (size - 1),
+            self.sample.mean(self.centred * other.centred),
+            self.mean,
+            other.mean,
+        )
+
+
+def is_constant(values: np.ndarray) -> bool:
+    return bool(np.ptp(values) <= 1e-12 * np.abs(values).max())
+
+
+def standardise(covariance: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """A correlation from a covariance and two variances; NaN unless both are positive."""
+    return covariance / (np.sqrt(first) * np.sqrt(second))
+
+
+def pearson(first: Scores, second: Scores) -> Estimate:
+    if reason := first.why_flat or second.why_flat:
+        return undefined(reason, first.sample.size)
+    return combine(standardise, first.covariance(second), first.variance, second.variance)
+
+
+def spearman(first: Scores, second: Scores) -> Estimate:
+    """Pearson's r of the ranks, with the ranks' own sampling error carried to first order."""
+    if reason := first.why_flat or second.why_flat:
+        return undefined(reason, first.sample.size)
+    sample = first.sample
+    rankings = [Ranking(sample.of(scores.values)) for scores in (first, second)]
+    ranks = [
+        Scores(sample, apply(ranking.rank, scores.values), scores.owner)
+        for ranking, scores in zip(rankings, (first, second), strict=True)
+    ]
+    correlation = pearson(*ranks)
+    deviations = [sample.of(each.centred) for each in ranks]
+    standard = [each / each.std() for each in deviations]
+    drifts = []
+    for own, scores in enumerate((first, second)):
+        slope = (standard[1 - own] - correlation.value * standard[own]) / deviations[own].std()
+        drifts.append(rankings[own].drift(slope / sample.size, scores.values))
+    return combine(np.add, correlation, sample.mean(drifts[0] + drifts[1]))
+
+
+class Ranking:
+    """Mid-ranks of some values, as shares of their number."""
+
+    def __init__(self, values: np.ndarray) -> None:
+        self.distinct, self.position, counts = np.unique(
+            values, return_inverse=True, return_counts=True
+        )
+        self.ranks = (np.cumsum(counts) - counts / 2) / len(values)
+
+    def rank(self, values: np.ndarray) -> np.ndarray:
+        return self._interpolate(values, self.ranks)
+
+    def pull(self, slopes: np.ndarray) -> np.ndarray:
+        """For each distinct value, how a figure moves as that value gets commoner.
+
+        A commoner value lifts the ranks of all above it. `slopes` are the figure's derivatives
+        by the rank of each observation.
+        """
+        by_value = np.bincount(self.position, slopes)
+        return np.cumsum(by_value[::-1])[::-1] - by_value / 2
+
+    def drift(self, slopes: np.ndarray, values: ItemValues) -> ItemValues:
+        pull = self.pull(slopes)
+        return apply(lambda each: self._interpolate(each, pull), values)
+
+    def _interpolate(self, values: np.ndarray, heights: np.ndarray) -> np.ndarray:
+        return np.interp(values, self.distinct, heights)

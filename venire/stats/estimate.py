@@ -1,0 +1,75 @@
+"""A figure together with what is needed for its interval."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from venire.stats.item_values import Assignments
+
+RELATIVE_STEP = 1e-7
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """`replicates` vary the items; `influence` is the shift in `value` when a rating is left out.
+
+    An estimate with a `reason` is undefined, and so is everything computed from it.
+    """
+
+    value: float
+    items: int = 0
+    units: int = 0
+    replicates: np.ndarray = field(default_factory=lambda: np.empty(0))
+    influence: dict[Assignments, np.ndarray] = field(default_factory=dict)
+    reason: str = ""
+    notes: tuple[str, ...] = ()
+
+    def noting(self, *notes: str) -> "Estimate":
+        return replace(self, notes=(*self.notes, *filter(None, notes)))
+
+    def on_items(self, items: int) -> "Estimate":
+        return replace(self, items=items)
+
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        return combine(np.subtract, self, other)
+
+    def __truediv__(self, other: "Estimate") -> "Estimate":
+        return combine(np.divide, self, other)
+
+
+def undefined(reason: str, items: int = 0) -> Estimate:
+    return Estimate(np.nan, items, reason=reason)
+
+
+def combine(formula: Callable[..., Any], *parts: Estimate) -> Estimate:
+    """A smooth, elementwise formula of estimates from one sample."""
+    for part in parts:
+        if part.reason:
+            return undefined(part.reason, part.items)
+    values = np.array([part.value for part in parts])
+    steps = RELATIVE_STEP * np.array([_magnitude(part) for part in parts])
+    shifts = np.diag(steps)
+    # One call gives the value, and central differences for the delta method.
+    results = formula(*np.vstack([values, values + shifts, values - shifts]).T)
+    slopes = (results[1 : len(parts) + 1] - results[len(parts) + 1 :]) / (2 * steps)
+    influence: dict[Assignments, np.ndarray] = {}
+    for slope, part in zip(np.where(np.isfinite(slopes), slopes, 0), parts, strict=True):
+        for pool, shift in part.influence.items():
+            if pool in influence:
+                influence[pool] += slope * shift
+            else:
+                influence[pool] = slope * shift
+    return Estimate(
+        float(results[0]),
+        max(part.items for part in parts),
+        max(part.units for part in parts),
+        formula(*(part.replicates for part in parts)),
+        influence,
+    )
+
+
+def _magnitude(part: Estimate) -> float:
+    size = np.fmax.reduce(np.abs(part.replicates[:8]), initial=abs(part.value))
+    return float(size) if 0 < size < np.inf else 1.0

@@ -1,0 +1,97 @@
+"""A number for each item that remembers how it depends on each rating."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
+
+
+@dataclass(frozen=True, eq=False)
+class Assignments:
+    """Who rated what in one pool: the position of the item, group and rater of each rating."""
+
+    item: np.ndarray
+    group: np.ndarray
+    rater: np.ndarray
+    item_count: int
+
+    @cached_property
+    def per_item(self) -> np.ndarray:
+        return np.bincount(self.item, minlength=self.item_count).astype(float)
+
+    @cached_property
+    def others(self) -> np.ndarray:
+        """For each rating, how many other ratings its item has; NaN for none."""
+        others = self.per_item[self.item] - 1
+        return np.where(others > 0, others, np.nan)
+
+    @cached_property
+    def cell(self) -> np.ndarray:
+        """Ratings by one rater within one group of items share a cell."""
+        return np.unique(self.group * (self.rater.max() + 1) + self.rater, return_inverse=True)[1]
+
+    def sum_by_item(self, per_rating: np.ndarray) -> np.ndarray:
+        return np.bincount(self.item, per_rating, minlength=self.item_count)
+
+    def average(self, per_rating: np.ndarray) -> "ItemValues":
+        """The mean over each item's ratings."""
+        total = self.sum_by_item(per_rating)
+        without = (total[self.item] - per_rating) / self.others
+        return ItemValues(total / self.per_item, {self: without})
+
+    def average_pairs(self, to_others: np.ndarray) -> "ItemValues":
+        """The mean over each item's pairs of ratings, from each rating's sum over its pairs."""
+        total, count = self.sum_by_item(to_others), self.per_item
+        pairs_left = np.where(self.others > 1, self.others * (self.others - 1), np.nan)
+        without = (total[self.item] - 2 * to_others) / pairs_left
+        return ItemValues(
+            np.where(count > 1, total / (count * (count - 1)), np.nan), {self: without}
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class ItemValues(NDArrayOperatorsMixin):
+    """Behaves like an array over items, NaN where an item has no value.
+
+    `without[pool]` holds, for each rating, its item's value had that rating been left out (NaN if
+    the item would then have none). Arithmetic carries this along, so that any figure built from
+    item values knows how much it owes to each rater.
+    """
+
+    values: np.ndarray
+    without: dict[Assignments, np.ndarray] = field(default_factory=dict)
+
+    def __array_ufunc__(
+        self, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any
+    ) -> "ItemValues":
+        if method != "__call__" or kwargs:
+            return NotImplemented
+        return apply(ufunc, *inputs)
+
+    @property
+    def known(self) -> np.ndarray:
+        return ~np.isnan(self.values)
+
+    def needing_pairs(self) -> "ItemValues":
+        """The same values, for a figure that an item leaves once it is down to one rating."""
+        without = {
+            pool: np.where(pool.others > 1, values, np.nan) for pool, values in self.without.items()
+        }
+        return ItemValues(self.values, without)
+
+
+def apply(function: Callable[..., np.ndarray], *inputs: Any) -> ItemValues:
+    """Apply an elementwise function to item values, arrays over items and scalars."""
+    plain = [each.values if isinstance(each, ItemValues) else each for each in inputs]
+    known = [each.without if isinstance(each, ItemValues) else {} for each in inputs]
+    without = {}
+    for pool in dict.fromkeys(pool for each in known for pool in each):
+        arguments = (
+            left_out[pool] if pool in left_out else values[pool.item] if np.ndim(values) else values
+            for values, left_out in zip(plain, known, strict=True)
+        )
+        without[pool] = function(*arguments)
+    return ItemValues(function(*plain), without)

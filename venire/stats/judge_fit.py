@@ -1,0 +1,140 @@
+"""How close a judge is to one pool, and how close one more of its raters would be."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from venire.stats.correlation import MIN_ITEMS, Scores, is_constant, pearson, spearman, standardise
+from venire.stats.estimate import Estimate, combine, undefined
+from venire.stats.item_values import ItemValues
+from venire.stats.majority import judge_against_majority, rater_against_majority
+from venire.stats.pool import Pool, Ratings
+from venire.stats.question import Judge, Question
+from venire.stats.reliability import PoolScores, pool_scores
+from venire.stats.resampling import Sample
+from venire.stats.results import Sheet
+from venire.stats.scale import Coding
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A judge's scores and a pool's item means on the same items."""
+
+    judge: Scores
+    pool: PoolScores
+
+    @cached_property
+    def mae(self) -> Estimate:
+        return self.pool.sample.mean(abs(self.judge.values - self.pool.values))
+
+    @property
+    def bias(self) -> Estimate:
+        return self.judge.mean - self.pool.mean
+
+    @property
+    def pearson(self) -> Estimate:
+        return pearson(self.pool, self.judge)
+
+    @cached_property
+    def pearson_disattenuated(self) -> Estimate:
+        return self.pool.follows(self.judge)
+
+    @property
+    def compression(self) -> Estimate:
+        if self.pool.why_flat:
+            return undefined(self.pool.why_flat, self.pool.sample.size)
+        return combine(
+            lambda x: np.sqrt(np.maximum(x, 0)), self.judge.variance / self.pool.variance
+        )
+
+
+def judge_scores(judge: Judge, sample: Sample) -> Scores:
+    return Scores(sample, judge.score, judge.name)
+
+
+def top_two_share(coding: Coding, judge: Judge, sample: Sample) -> Estimate:
+    """A score halfway between the second and third highest points is not in the top two."""
+    assert coding.points is not None
+    on_top = np.where(
+        judge.label >= 0,
+        judge.label >= len(coding.points) - 2,
+        judge.score.values > coding.points[-2],
+    )
+    return sample.mean(ItemValues(1.0 * on_top))
+
+
+def describe_judge(sheet: Sheet, question: Question, judge: Judge) -> None:
+    failed = ItemValues(1.0 * ~judge.answered)
+    counts = ", ".join(f"{count:,} {status}" for status, count in judge.failures.items())
+    rate = sheet.add("failure_rate", question.sample(judge.asked).mean(failed).noting(counts))
+    if judge.failures:
+        message = f"{judge.name} gave no score on {rate.value:.1%} of its items ({counts})."
+        sheet.warn("judge_failures", f"{message} Those items are left out of its figures.")
+    sample = question.sample(judge.answered, f"{judge.name} answered no item")
+    if question.coding.has_means:
+        sheet.add("mean", sample.mean(judge.score))
+    if question.coding.has_top_two:
+        sheet.add("top_two_share", top_two_share(question.coding, judge, sample))
+    if sample.size > 1 and is_constant(sample.of(judge.score)):
+        sheet.warn("no_variance", f"{judge.name} gives every item the same answer.")
+
+
+def compare_judge(sheet: Sheet, question: Question, pool: Pool, judge: Judge) -> None:
+    coding, ratings = question.coding, pool.ratings
+    sample = question.sample(pool.rated & judge.answered)
+    if sample.size == 0:
+        sheet.warn("no_overlap", f"{judge.name} scored no item that {pool.name} rated.")
+    if coding.has_means:
+        fit = Fit(judge_scores(judge, sample), pool_scores(pool, sample))
+        sheet.add("mae", fit.mae)
+        sheet.add("bias", fit.bias)
+        sheet.add("pearson", fit.pearson)
+        sheet.add("spearman", spearman(fit.pool, fit.judge))
+        sheet.add("pearson_disattenuated", fit.pearson_disattenuated)
+        sheet.add("compression", fit.compression)
+    if ratings is None:
+        return
+    paired = question.sample(
+        sample.chosen & (pool.count > 1), pool.why_no_pairs if sample.size else sample.if_empty
+    )
+    if coding.points is not None:
+        accuracy, kappa = judge_against_majority(sample, ratings, judge.label, len(coding.points))
+        sheet.add("cohen_kappa", kappa)
+        sheet.add("accuracy", accuracy)
+        accuracy, kappa = rater_against_majority(paired, ratings, len(coding.points))
+        sheet.add("human_kappa", kappa)
+        sheet.add("human_accuracy", accuracy)
+    if coding.has_means:
+        _one_more_human(sheet, paired, ratings, judge)
+
+
+def _one_more_human(sheet: Sheet, sample: Sample, ratings: Ratings, judge: Judge) -> None:
+    """Each rater in turn is scored against the mean of the item's other ratings."""
+    pool, others = ratings.assignments, ratings.others_mean
+    human = sample.mean(pool.average(np.abs(ratings.value - others)).needing_pairs())
+    sheet.add("human_mae", human)
+    sheet.add("human_pearson", _human_pearson(sample, ratings))
+    # The judge faces the same means. Raters sway its error much as they sway its plain MAE.
+    errors = pool.sum_by_item(np.abs(judge.score.values[pool.item] - others)) / pool.per_item
+    swayed = abs(judge.score - ratings.mean).without
+    sheet.add("mae_over_human", sample.mean(ItemValues(errors, swayed)) - human)
+
+
+def _human_pearson(sample: Sample, ratings: Ratings) -> Estimate:
+    pool = ratings.assignments
+    if sample.size < MIN_ITEMS:
+        reason = f"fewer than {MIN_ITEMS} items in common" if sample.size else sample.if_empty
+        return undefined(reason, sample.size)
+    if is_constant(ratings.value[sample.chosen[pool.item]]):
+        return undefined("no variance: every answer is the same", sample.size)
+    centre = sample.of(ratings.mean).mean()
+    own = ratings.value - centre
+    square = pool.average(own**2).needing_pairs()
+    product = pool.average_pairs(own * (ratings.others_mean - centre) * pool.others)
+    others_square = (square + (pool.per_item - 2) * product) / (pool.per_item - 1)
+    parts = product, square, others_square, pool.average(own).needing_pairs()
+    return combine(
+        lambda xy, xx, yy, x: standardise(xy - x**2, xx - x**2, yy - x**2),
+        *map(sample.mean, parts),
+    )

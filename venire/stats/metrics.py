@@ -1,0 +1,69 @@
+"""What is known of a metric by its name: its range, and the value that means "no effect"."""
+
+import math
+
+FALSE_DISCOVERY_RATE = 0.05
+
+SHARES = frozenset(
+    {
+        "accuracy",
+        "alt_test_advantage",
+        "failure_rate",
+        "human_accuracy",
+        "modal_share",
+        "raw_agreement",
+        "top_two_share",
+    }
+)
+
+RANGES = {
+    **dict.fromkeys(SHARES | {"pearson_ceiling"}, (0.0, 1.0)),
+    **dict.fromkeys(
+        ["cohen_kappa", "human_kappa", "human_pearson", "icc", "pearson", "spearman"], (-1.0, 1.0)
+    ),
+    **dict.fromkeys(["cronbach_alpha", "gwet_ac", "krippendorff_alpha", "xrr"], (-math.inf, 1.0)),
+    **dict.fromkeys(
+        [
+            "compression",
+            "human_mae",
+            "mae",
+            "mae_isotonic",
+            "mae_linear",
+            "mae_temperature",
+            "sd",
+            "spread_ratio",
+            "within_item_sd",
+        ],
+        (0.0, math.inf),
+    ),
+}
+
+NULLS = {
+    "spread_ratio": 1.0,
+    **dict.fromkeys(
+        [
+            "accuracy_change",
+            "accuracy_tilt",
+            "bias",
+            "bias_change",
+            "compression_change",
+            "mae_change",
+            "mae_over_human",
+            "mean_difference",
+            "orientation",
+            "orientation_change",
+            "origin_orientation",
+            "origin_orientation_gap",
+            "origin_tilt",
+            "origin_tilt_gap",
+            "pearson_change",
+            "tilt",
+            "tilt_calibration",
+            "tilt_change",
+            "tilt_orientation",
+            "tilt_stretched",
+            "top_two_share_change",
+        ],
+        0.0,
+    ),
+}

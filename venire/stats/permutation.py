@@ -1,0 +1,106 @@
+"""Are two pools more different than two random halves of their raters?"""
+
+import numpy as np
+from scipy import sparse
+
+from venire.stats.pool import Pool
+from venire.stats.question import Question
+from venire.stats.results import Figure, Sheet
+
+MAX_RATINGS = 20_000  # beyond this the test reads a random part of the items
+BATCH = 50
+# Besag and Clifford (1991): once this many permutations reach the observed statistic, the
+# p-value is known well enough to stop.
+ENOUGH_EXCEEDANCES = 100
+
+
+def permutation_test(sheet: Sheet, question: Question, first: Pool, second: Pool) -> Figure:
+    """Deal raters, each with all of their ratings, to the two pools at random."""
+    shared = first.rated & second.rated
+    count, resamples = first.count + second.count, question.resampler.resamples
+    if reason := _why_untestable(first, second, shared, resamples):
+        return sheet.add_exact("permutation_p", np.nan, int(shared.sum()), reason)
+    generator = question.resampler.generator()
+    partial = ""
+    if count[shared].sum() > MAX_RATINGS:
+        shuffled = generator.permutation(np.flatnonzero(shared))
+        before = np.cumsum(count[shuffled]) - count[shuffled]
+        shared[shuffled[before >= MAX_RATINGS]] = False
+        partial = "on a random part of the items"
+    contrast = _Contrast(first, second, shared, question.coding.has_means)
+    observed = contrast.measure(contrast.in_first[None, :])[0]
+    reached = np.empty(0, bool)
+    while len(reached) < resamples and reached.sum() < ENOUGH_EXCEEDANCES:
+        sides = np.tile(contrast.in_first, (min(BATCH, resamples - len(reached)), 1))
+        dealt = contrast.measure(generator.permuted(sides, axis=1))
+        reached = np.append(reached, dealt >= observed - 1e-9 * contrast.magnitude)
+    if reached.sum() >= ENOUGH_EXCEEDANCES:
+        drawn = int(np.flatnonzero(reached)[ENOUGH_EXCEEDANCES - 1]) + 1
+        p = ENOUGH_EXCEEDANCES / drawn
+    else:
+        drawn, p = resamples, (int(reached.sum()) + 1) / (resamples + 1)
+    note = f"{drawn:,} permutations of {len(contrast.in_first):,} raters"
+    figure = sheet.add_exact("permutation_p", p, int(shared.sum()), note, partial)
+    figure.p = p
+    return figure
+
+
+def _why_untestable(first: Pool, second: Pool, shared: np.ndarray, resamples: int) -> str:
+    if not shared.any():
+        return "no items in common"
+    if first.ratings is None or second.ratings is None:
+        return "norms have no raters to permute"
+    if (first.count + second.count)[shared].max() < 3:
+        return "each pool rated each item only once"
+    return "" if resamples else "no resamples were asked for"
+
+
+class _Contrast:
+    """The sum over items of the squares between two sides, less what chance would give.
+
+    Taking off the chance part matters: real pools split an item's ratings evenly, by their
+    quotas, and random sides do not.
+    """
+
+    def __init__(self, first: Pool, second: Pool, shared: np.ndarray, has_means: bool) -> None:
+        items, raters, values = [], [], []
+        for side, pool in enumerate((first, second)):
+            assert pool.ratings is not None
+            assignments = pool.ratings.assignments
+            kept = shared[assignments.item]
+            items.append(assignments.item[kept])
+            raters.append(2 * assignments.rater[kept] + side)
+            values.append(pool.ratings.value[kept])
+        item = np.unique(np.concatenate(items), return_inverse=True)[1]
+        people, self.rater = np.unique(np.concatenate(raters), return_inverse=True)
+        self.in_first = (people % 2 == 0).astype(float)
+        value, ones = np.concatenate(values), np.ones(len(item))
+        self.count = np.bincount(item)[:, None]
+        # A track is a quantity to compare: an item's score, or one label's share of an item.
+        if has_means:
+            track, self.item_of_track = item, np.arange(len(self.count))
+            value = value - (np.bincount(item, value) / self.count[:, 0])[item]
+        else:
+            label = np.unique(value, return_inverse=True)[1]
+            keys, track = np.unique(item * (label.max() + 1) + label, return_inverse=True)
+            self.item_of_track, value = keys // (label.max() + 1), ones
+        # Sparse: one stored entry for each rating.
+        self.sum_by_item = sparse.csr_array((ones, (item, self.rater)))
+        self.sum_by_track = sparse.csr_array((value, (track, self.rater)))
+        size = self.count[self.item_of_track, 0]
+        self.centre = np.bincount(track, value) / size
+        self.chance = (np.bincount(track, value**2) - size * self.centre**2) / (size - 1)
+        self.magnitude = self.chance.sum()
+        self.has_means = has_means
+
+    def measure(self, sides: np.ndarray) -> np.ndarray:
+        """`sides` has a row for each deal, with 1 for the raters on the first side."""
+        columns = np.ascontiguousarray(sides.T)
+        taken, sums = self.sum_by_item @ columns, self.sum_by_track @ columns
+        balance = taken * (self.count - taken) / self.count
+        if not self.has_means:
+            balance = balance[self.item_of_track]
+            sums -= self.centre[:, None] * taken[self.item_of_track]
+        # An item with one side empty has no sum either, so any divisor serves it.
+        between = (sums**2 / np.maximum(balance, 0.25)).sum(axis=0)
+        return between - self.chance @ (balance > 0)

@@ -1,0 +1,127 @@
+"""One pool's answers to one question, summarised by item."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from venire.stats.item_values import Assignments, ItemValues, apply
+
+MEAN_DECIMALS = 12  # so that equal means tie, whatever the order of addition
+
+
+@dataclass(frozen=True, eq=False)
+class Ratings:
+    """Single answers. `label` is each one's position on the scale, if that has points."""
+
+    assignments: Assignments
+    value: np.ndarray
+    label: np.ndarray | None
+    rater_names: np.ndarray
+
+    @cached_property
+    def mean(self) -> ItemValues:
+        return apply(lambda mean: mean.round(MEAN_DECIMALS), self.assignments.average(self.value))
+
+    @property
+    def others_mean(self) -> np.ndarray:
+        """For each rating, the mean of its item's other ratings."""
+        return self.mean.without[self.assignments]
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether every rater answered every rated item."""
+        rated = np.count_nonzero(self.assignments.per_item)
+        return rated > 1 and len(self.value) == rated * len(self.rater_names)
+
+    def variance(self, values: np.ndarray) -> ItemValues:
+        """The variance within each item of a number given for each rating."""
+        pool = self.assignments
+        squares = (values - (pool.sum_by_item(values) / pool.per_item)[pool.item]) ** 2
+        to_others = pool.per_item[pool.item] * squares + pool.sum_by_item(squares)[pool.item]
+        return pool.average_pairs(to_others / 2)
+
+    @cached_property
+    def tally(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The item, label and count of every answer given, sorted by item and label."""
+        assert self.label is not None
+        width = self.label.max() + 1
+        keys, counts = np.unique(self.assignments.item * width + self.label, return_counts=True)
+        return keys // width, keys % width, counts
+
+    def count(self, item: np.ndarray, label: np.ndarray) -> np.ndarray:
+        """How often each of these items was given the label beside it."""
+        items, labels, counts = self.tally
+        width = max(labels.max(), label.max(initial=0)) + 2  # room for -1, which is no label
+        keys, wanted = items * width + labels, item * width + label
+        position = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+        return np.where(keys[position] == wanted, counts[position], 0)
+
+    @cached_property
+    def matches(self) -> np.ndarray:
+        """For each rating, how many others on its item are the same."""
+        assert self.label is not None
+        return self.count(self.assignments.item, self.label) - 1.0
+
+    @cached_property
+    def majority(self) -> ItemValues:
+        """Each item's commonest label; -1 on a tie."""
+        pool = self.assignments
+        items, labels, counts = self.tally
+        top = np.zeros(pool.item_count, int)
+        np.maximum.at(top, items, counts)
+        leads = counts == top[items]
+        leaders = np.bincount(items, leads, pool.item_count)
+        label_sum = np.bincount(items, leads * labels, pool.item_count)
+        close = np.bincount(items, counts == top[items] - 1, pool.item_count) > 0
+        majority = np.where(leaders == 1, label_sum, -1)
+        is_leader = self.matches + 1 == top[pool.item]
+        without = np.select(
+            [~is_leader, leaders[pool.item] == 2, close[pool.item]],
+            [majority[pool.item], label_sum[pool.item] - self.label, -1],
+            majority[pool.item],
+        )
+        return ItemValues(majority, {pool: np.where(pool.others > 0, without, np.nan)})
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """`count` is 0 for an item without ratings. A pool known by its norms has no `ratings`."""
+
+    name: str
+    count: np.ndarray
+    mean: ItemValues
+    variance: ItemValues
+    ratings: Ratings | None
+    simulated: bool
+
+    @property
+    def rated(self) -> np.ndarray:
+        return self.count > 0
+
+    @property
+    def caveat(self) -> str:
+        if self.ratings is None:
+            return f"{self.name} is known by its norms, so the interval leaves out rater effects"
+        if len(self.ratings.rater_names) == 1:
+            return f"{self.name} has one rater, so the interval leaves out rater effects"
+        return ""
+
+    @property
+    def why_no_pairs(self) -> str:
+        if self.ratings is not None and len(self.ratings.rater_names) == 1:
+            return f"{self.name} has only one rater"
+        return f"no item has two ratings from {self.name}"
+
+    @cached_property
+    def error_variance(self) -> ItemValues:
+        """The variance of one rating that makes item means differ by chance.
+
+        When every rater answers every item, leniency moves all means alike and is no part of it.
+        """
+        if self.ratings is None or not self.ratings.is_complete:
+            return self.variance
+        rater, values = self.ratings.assignments.rater, self.ratings.value
+        items = int(self.rated.sum())
+        residuals = values - (np.bincount(rater, values) / items)[rater]
+        return self.ratings.variance(residuals) * (items / (items - 1))

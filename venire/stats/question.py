@@ -1,0 +1,136 @@
+"""Everything said on one question, as arrays over one shared order of items."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from venire.stats.inputs import ANSWERED, Tables, as_text
+from venire.stats.item_values import Assignments, ItemValues
+from venire.stats.pool import MEAN_DECIMALS, Pool, Ratings
+from venire.stats.probabilities import read_probabilities
+from venire.stats.resampling import Resampler, Sample
+from venire.stats.scale import Coding
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    """`score` is NaN and `label` is -1 where the judge gave no answer."""
+
+    name: str
+    score: ItemValues
+    label: np.ndarray
+    probabilities: np.ndarray | None
+    asked: np.ndarray
+    failures: dict[str, int]
+    simulated: bool
+    origin: str = ""
+    persona: str = ""
+    baseline: str = ""
+
+    @property
+    def answered(self) -> np.ndarray:
+        return self.score.known
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    coding: Coding
+    items: pd.Index
+    groups: np.ndarray
+    pools: list[Pool]
+    judges: list[Judge]
+    resampler: Resampler
+
+    def sample(self, chosen: np.ndarray, if_empty: str = "no items in common") -> Sample:
+        return Sample(chosen, self.groups, self.resampler, if_empty)
+
+
+def build_question(tables: Tables, coding: Coding, resampler: Resampler) -> Question:
+    """`tables` holds this question's rows only. Nothing built here depends on their order."""
+    named = pd.concat([table["item"] for table in (tables.ratings, tables.judgments, tables.norms)])
+    items = pd.Index(named.unique()).sort_values()
+    groups = _groups(items, tables.items)
+    pools = [
+        _rated_pool(str(name), rows, items, groups, coding)
+        for name, rows in tables.ratings.groupby("pool")
+    ]
+    pools += [_norms_pool(str(name), rows, items) for name, rows in tables.norms.groupby("pool")]
+    traits = tables.judges.set_index("judge")[["origin", "persona", "baseline"]].to_dict("index")
+    judges = [
+        _judge(str(name), rows, items, coding, traits.get(name, {}))
+        for name, rows in tables.judgments.groupby("judge")
+    ]
+    pools.sort(key=lambda pool: pool.name)
+    return Question(coding, items, groups, pools, judges, resampler)
+
+
+def _groups(items: pd.Index, table: pd.DataFrame) -> np.ndarray:
+    """Each item's group, as the position of the group's first item."""
+    alone = np.arange(len(items))
+    if "group" not in table:
+        return alone
+    names = as_text(table.set_index("item")["group"].reindex(items))
+    codes = pd.factorize(names)[0]
+    first = np.unique(codes, return_index=True)[1]
+    return np.where(names == "", alone, first[codes])
+
+
+def _positions(items: pd.Index, names: pd.Series) -> np.ndarray:
+    codes, distinct = pd.factorize(names)
+    return items.get_indexer(distinct)[codes]
+
+
+def _rated_pool(
+    name: str, rows: pd.DataFrame, items: pd.Index, groups: np.ndarray, coding: Coding
+) -> Pool:
+    item = _positions(items, rows["item"])
+    value = coding.encode(rows["value"], "ratings", on_points=True)
+    rater, names = pd.factorize(rows["rater"])
+    # Raters are ordered by what they answered, so that their names cannot reach any figure.
+    fingerprint = np.zeros(len(names), np.uint64)
+    np.add.at(fingerprint, rater, pd.util.hash_array(pd.util.hash_array(value) + item.astype("u8")))
+    by_answers = np.argsort(fingerprint)
+    rater = np.argsort(by_answers)[rater]
+    order = np.argsort(item * len(names) + rater)
+    item, rater, value = item[order], rater[order], value[order]
+    assignments = Assignments(item, groups[item], rater, len(items))
+    label = None if coding.points is None else np.searchsorted(coding.points, value)
+    ratings = Ratings(assignments, value, label, names.to_numpy()[by_answers])
+    simulated = bool(rows["simulated"].any())
+    variance = ratings.variance(value)
+    return Pool(name, assignments.per_item, ratings.mean, variance, ratings, simulated)
+
+
+def _norms_pool(name: str, rows: pd.DataFrame, items: pd.Index) -> Pool:
+    norms = rows.set_index("item").reindex(items)
+    count = norms["n"].fillna(0).to_numpy()
+    mean = ItemValues(norms["mean"].to_numpy().round(MEAN_DECIMALS))
+    variance = ItemValues(np.where(count > 1, norms["sd"].to_numpy() ** 2, np.nan))
+    return Pool(name, count, mean, variance, None, bool(rows["simulated"].any()))
+
+
+def _judge(name: str, rows: pd.DataFrame, items: pd.Index, coding: Coding, traits: dict) -> Judge:
+    position = _positions(items, rows["item"])
+    asked = np.zeros(len(items), bool)
+    asked[position] = True
+    is_answer = (rows["status"] == ANSWERED).to_numpy()
+    answers, position = rows[is_answer], position[is_answer]
+    score = np.full(len(items), np.nan)
+    score[position] = coding.encode(answers["value"], "judgments", on_points=False)
+    label, probabilities = np.full(len(items), -1), None
+    if coding.points is not None:
+        likeliest = score.copy()
+        if "answer" in answers:
+            stated = coding.lookup(answers["answer"])
+            likeliest[position] = np.where(np.isnan(stated), score[position], stated)
+        label = coding.nearest(likeliest)
+        if "probabilities" in answers and coding.has_means:
+            probabilities = np.full((len(items), len(coding.points)), np.nan)
+            probabilities[position] = read_probabilities(answers["probabilities"], coding, name)
+    counts = rows["status"][~is_answer].value_counts().sort_index()
+    failures = {str(status): int(count) for status, count in counts.items()}
+    simulated = bool(rows["simulated"].any())
+    return Judge(
+        name, ItemValues(score), label, probabilities, asked, failures, simulated, **traits
+    )

@@ -1,0 +1,81 @@
+"""How much of the spread of a pool's item means is signal."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from venire.stats.correlation import Scores, standardise
+from venire.stats.estimate import Estimate, combine, undefined
+from venire.stats.pool import Pool
+from venire.stats.resampling import Sample
+
+MIN_RELIABILITY = 0.2  # below this, a correction for noise would mostly divide by noise
+
+
+@dataclass(frozen=True, eq=False)
+class PoolScores(Scores):
+    """A pool's item means on one sample of items."""
+
+    pool: Pool
+
+    @cached_property
+    def noise(self) -> Estimate:
+        """The mean of s²/k. An item with one rating is given the others' mean variance."""
+        count, variance = self.pool.count, self.pool.error_variance
+        paired = self.sample.chosen & (count > 1)
+        if not paired.any():
+            return undefined(self.pool.why_no_pairs, self.sample.size)
+        of_pairs = self.sample.mean(variance / count, paired)
+        single = 1 - paired.sum() / self.sample.size
+        if single == 0:
+            return of_pairs
+        return combine(
+            lambda of_pairs, typical: (1 - single) * of_pairs + single * typical,
+            of_pairs,
+            self.sample.mean(variance, paired),
+        )
+
+    @cached_property
+    def true_variance(self) -> Estimate:
+        """The variance that the item means would have with endless raters."""
+        if self.why_flat:
+            return undefined(self.why_flat, self.sample.size)
+        signal = self.variance - self.noise
+        if signal.value < MIN_RELIABILITY * self.variance.value:
+            reason = f"the item means of {self.owner} are almost all noise"
+            return undefined(f"{reason} (reliability under {MIN_RELIABILITY})", self.sample.size)
+        return signal
+
+    def follows(self, judge: Scores) -> Estimate:
+        """A judge's correlation with this pool, corrected for the pool's noise."""
+        if judge.why_flat:
+            return undefined(judge.why_flat, self.sample.size)
+        return combine(standardise, self.covariance(judge), judge.variance, self.true_variance)
+
+
+def pool_scores(pool: Pool, sample: Sample) -> PoolScores:
+    return PoolScores(sample, pool.mean, pool.name, pool)
+
+
+def intraclass(scores: PoolScores) -> tuple[Estimate, Estimate]:
+    """The reliability of one rating, ICC(1,1), and of an item's mean rating."""
+    pool, sample = scores.pool, scores.sample
+    count, size = pool.count, sample.size
+    reason = pool.why_no_pairs if count.max() < 2 else scores.why_flat
+    if reason:
+        return undefined(reason, size), undefined(reason, size)
+    total, centre = count.sum(), scores.mean.value
+    between = combine(
+        lambda square, mean: (square - (mean - centre) ** 2) * total / (size - 1),
+        sample.mean(scores.centred**2, count),
+        sample.mean(pool.mean, count),
+    )
+    within = sample.mean(pool.variance, np.maximum(count - 1, 0))
+    typical = (total - count @ count / total) / (size - 1)
+    of_one = combine(lambda b, w: (b - w) / (b + (typical - 1) * w), between, within)
+    if pool.ratings is not None and pool.ratings.is_complete:
+        classic = combine(lambda noise, all_: 1 - noise / all_, scores.noise, scores.variance)
+        return of_one, classic.noting("classic formula, as every rater answered every item")
+    of_mean = combine(lambda b, w: 1 - w / b, between, within)
+    return of_one, of_mean.noting("one-way ICC(1,k), as the design is sparse")

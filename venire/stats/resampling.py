@@ -1,0 +1,90 @@
+"""Means over items, with their bootstrap replicates and each rating's influence."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from venire.stats.estimate import Estimate, undefined
+from venire.stats.item_values import Assignments, ItemValues
+
+# More groups than this are dealt at random into this many blocks, which are resampled whole.
+# Sums of independent groups are independent too, and the cost stops growing with the study.
+MAX_UNITS = 1000
+
+
+class Resampler:
+    """Draws the bootstrap's weights. Equally large samples share them, as drawing is the cost."""
+
+    def __init__(self, resamples: int, seed: int) -> None:
+        self.resamples = resamples
+        self.seed = seed
+        self.weights = lru_cache(maxsize=4)(self._draw)
+
+    def generator(self) -> np.random.Generator:
+        """A fresh stream, so that no figure depends on which others were computed before it."""
+        return np.random.default_rng(self.seed)
+
+    def _draw(self, units: int) -> np.ndarray:
+        draws = self.generator().integers(units, size=(self.resamples, units))
+        draws += units * np.arange(self.resamples)[:, None]
+        counts = np.bincount(draws.ravel(), minlength=draws.size)
+        return counts.reshape(draws.shape).astype(float)
+
+
+class Sample:
+    """The items that a figure rests on. Estimates from one sample share resamples: they pair."""
+
+    def __init__(
+        self, chosen: np.ndarray, groups: np.ndarray, resampler: Resampler, if_empty: str
+    ) -> None:
+        self.chosen = chosen
+        self.size = int(chosen.sum())
+        self.if_empty = if_empty
+        self.resampler = resampler
+        present = np.bincount(groups[chosen], minlength=1) > 0
+        self.units = int(present.sum())
+        self.unit = (np.cumsum(present) - 1)[groups[chosen]]
+        if self.units > MAX_UNITS:
+            self.unit = resampler.generator().permutation(self.units)[self.unit] % MAX_UNITS
+            self.units = MAX_UNITS
+        self._sizes = self._resample(np.ones(self.size)) if self.size else np.empty(0)
+
+    def of(self, quantity: ItemValues) -> np.ndarray:
+        return quantity.values[self.chosen]
+
+    def mean(self, quantity: ItemValues, weights: np.ndarray | None = None) -> Estimate:
+        """The mean over the sample's items. An item of weight 0 need have no value."""
+        share = self.chosen * (1.0 if weights is None else weights)
+        total = share.sum()
+        if total == 0:
+            return undefined(self.if_empty)
+        counted = share > 0
+        value = float(np.where(counted, quantity.values, 0) @ share / total)
+        deviation = np.where(counted, quantity.values - value, 0)
+        sizes = self._sizes if weights is None else self._resample(share[self.chosen])
+        replicates = value + self._resample((deviation * share)[self.chosen]) / sizes
+        influence = {
+            pool: _influence(pool, without - value, deviation, share / total)
+            for pool, without in quantity.without.items()
+        }
+        return Estimate(value, int(counted.sum()), self.units, replicates, influence)
+
+    def _resample(self, per_item: np.ndarray) -> np.ndarray:
+        return self.resampler.weights(self.units) @ np.bincount(self.unit, per_item)
+
+
+def _influence(
+    pool: Assignments, without: np.ndarray, deviation: np.ndarray, share: np.ndarray
+) -> np.ndarray:
+    """How far the mean moves when each rating is left out.
+
+    Fewer ratings make any item noisier, whoever left, so shifts are centred within the item.
+    """
+    drops_out = np.isnan(without)
+    without[drops_out] = 0
+    centre = pool.sum_by_item(without) / pool.per_item
+    if drops_out.any():
+        centre[pool.item[drops_out]] = deviation[pool.item[drops_out]]
+    without -= centre[pool.item]
+    without *= share[pool.item]
+    return without

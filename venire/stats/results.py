@@ -1,0 +1,128 @@
+"""Collects figures and warnings, and turns them into tables."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from venire.stats import intervals
+from venire.stats.estimate import Estimate
+from venire.stats.metrics import NULLS, RANGES, SHARES
+
+KEY_COLUMNS = ("question", "metric", "pool", "versus", "judge", "slice")
+RESULT_COLUMNS = (*KEY_COLUMNS, "value", "low", "high", "n", "note")
+WARNING_COLUMNS = ("question", "pool", "versus", "judge", "slice", "code", "message")
+
+
+class Subject(NamedTuple):
+    """What a figure is about."""
+
+    question: str = ""
+    pool: str = ""
+    versus: str = ""
+    judge: str = ""
+    slice: str = ""
+
+
+@dataclass
+class Figure:
+    subject: Subject
+    metric: str
+    value: float
+    items: int
+    notes: list[str]
+    simulated: bool
+    low: float = math.nan
+    high: float = math.nan
+    p: float = math.nan
+    q: float = math.nan
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return (self.subject.question, self.metric, *self.subject[1:])
+
+    @property
+    def note(self) -> str:
+        tested = "" if math.isnan(self.q) else "q < 0.001" if self.q < 1e-3 else f"q = {self.q:.3f}"
+        clauses = ["simulated" if self.simulated else "", *self.notes, tested]
+        return "; ".join(dict.fromkeys(filter(None, clauses)))
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Writes figures about one subject. Sheets made by `about` write to the same lists."""
+
+    subject: Subject = field(default_factory=Subject)
+    simulated: bool = False
+    caveats: tuple[str, ...] = ()
+    figures: list[Figure] = field(default_factory=list)
+    warnings: list[tuple[str, ...]] = field(default_factory=list)
+
+    def about(self, *, simulated: bool = False, caveat: str = "", **keys: str) -> "Sheet":
+        return replace(
+            self,
+            subject=self.subject._replace(**keys),
+            simulated=self.simulated or simulated,
+            caveats=(*self.caveats, caveat),
+        )
+
+    def add(self, metric: str, estimate: Estimate) -> Figure:
+        """Record an estimate with its interval."""
+        if estimate.reason or not math.isfinite(estimate.value):
+            reason = estimate.reason or "the answers vary too little to compute it"
+            return self.add_exact(metric, math.nan, estimate.items, reason)
+        floor, ceiling = RANGES.get(metric, (-math.inf, math.inf))
+        value = min(max(estimate.value, floor), ceiling)
+        figure = self.add_exact(metric, value, estimate.items, *estimate.notes, *self.caveats)
+        if reason := intervals.why_no_interval(estimate):
+            figure.notes.append(reason)
+            return figure
+        spread = intervals.spread(estimate)
+        low, high = spread.interval(value)
+        if metric in SHARES and min(value, 1 - value) < 1e-12:
+            # No resample shows an outcome that was never seen, so use the exact binomial bound.
+            unseen = 1 - intervals.TAIL ** (1 / estimate.units)
+            low, high = value - unseen, value + unseen
+        elif high - low <= 1e-12 * abs(value):
+            figure.notes.append("the same in every resample")
+        figure.low, figure.high = max(low, floor), min(high, ceiling)
+        if metric in NULLS:
+            figure.p = spread.p_value(value, NULLS[metric])
+        return figure
+
+    def add_exact(self, metric: str, value: float, items: int, *notes: str) -> Figure:
+        """Record a count or a test's outcome, which has no interval."""
+        figure = Figure(self.subject, metric, value, items, list(notes), self.simulated)
+        self.figures.append(figure)
+        return figure
+
+    def warn(self, code: str, message: str) -> None:
+        self.warnings.append((*self.subject, code, message))
+
+
+def hold_false_discoveries(figures: Iterable[Figure]) -> None:
+    """Set `q`. A family is one metric of one question, in the whole study or in all slices."""
+    families = defaultdict(list)
+    for figure in figures:
+        if not math.isnan(figure.p):
+            subject = figure.subject
+            families[subject.question, figure.metric, bool(subject.slice)].append(figure)
+    for family in families.values():
+        rates = intervals.false_discovery_rates(np.array([figure.p for figure in family]))
+        for figure, rate in zip(family, rates, strict=True):
+            figure.q = float(rate)
+
+
+def results_table(figures: Iterable[Figure]) -> pd.DataFrame:
+    rows = [(*row.keys, row.value, row.low, row.high, row.items, row.note) for row in figures]
+    table = pd.DataFrame(rows, columns=list(RESULT_COLUMNS))
+    return table.astype({"value": float, "low": float, "high": float, "n": int})
+
+
+def tests_table(figures: Iterable[Figure]) -> pd.DataFrame:
+    rows = [(*row.keys, row.p, row.q) for row in figures if not math.isnan(row.p)]
+    return pd.DataFrame(rows, columns=[*KEY_COLUMNS, "p", "q"]).astype({"p": float, "q": float})

@@ -1,0 +1,158 @@
+"""A question's scale, and how its answers become numbers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from venire.stats.errors import DataError
+
+LEVELS = ("nominal", "ordinal", "interval", "ratio")
+MAX_POINTS = 21  # more distinct numbers than this, undeclared, are taken as continuous
+MAX_LABELS = 1000
+MAX_MAGNITUDE = 1e15
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A level of measurement and, if declared, every possible answer in order."""
+
+    level: str
+    values: tuple[float | str, ...] | None = None
+
+    def __post_init__(self) -> None:
+        if self.level not in LEVELS:
+            raise DataError(f"the level {self.level!r} is not one of {', '.join(LEVELS)}")
+        if self.values is not None:
+            object.__setattr__(self, "values", tuple(self.values))
+            if not self.values or len(set(self.values)) < len(self.values):
+                raise DataError(f"a scale's values must be one or more, each once: {self.values}")
+
+
+def answer_text(answer: float | str) -> str:
+    return answer if isinstance(answer, str) else f"{answer + 0.0:.15g}"
+
+
+@dataclass(frozen=True, eq=False)
+class Coding:
+    """The number that stands for each answer. `points` is None on a continuous scale."""
+
+    question: str
+    level: str
+    points: np.ndarray | None
+    labels: tuple[str, ...] | None
+    low: float
+    high: float
+
+    @property
+    def has_means(self) -> bool:
+        return self.level != "nominal" or (self.points is not None and len(self.points) <= 2)
+
+    @property
+    def has_top_two(self) -> bool:
+        return self.level != "nominal" and self.points is not None and len(self.points) > 2
+
+    @property
+    def scale(self) -> Scale:
+        if self.labels is not None:
+            return Scale(self.level, self.labels)
+        return Scale(self.level, None if self.points is None else tuple(self.points.tolist()))
+
+    @property
+    def texts(self) -> list[str]:
+        return [answer_text(answer) for answer in self.scale.values or ()]
+
+    def lookup(self, answers: pd.Series) -> np.ndarray:
+        """Each answer's number; NaN where it has none."""
+        if self.labels is None:
+            return _numbers(answers)
+        assert self.points is not None
+        position = pd.Index(self.labels).get_indexer(_texts(answers))
+        return np.where(position < 0, np.nan, self.points[position])
+
+    def encode(self, answers: pd.Series, table: str, *, on_points: bool) -> np.ndarray:
+        """Each answer's number. A judge's expected value may lie between the points."""
+        numbers = self.lookup(answers)
+        wrong = ~(np.abs(numbers) <= MAX_MAGNITUDE)
+        if self.points is not None and (on_points or not self.has_means):
+            wrong |= ~np.isin(numbers, self.points)
+        if wrong.any():
+            expected = ", ".join(self.texts[:MAX_POINTS]) or f"numbers up to {MAX_MAGNITUDE:g}"
+            raise DataError(
+                f"{table}: {wrong.sum():,} answers to {self.question!r} are off its scale "
+                f"({expected}); the first is {answer_text(answers[wrong].iloc[0])!r}"
+            )
+        return numbers
+
+    def nearest(self, numbers: np.ndarray) -> np.ndarray:
+        """The position of the nearest point; -1 for no number, or one just halfway between two."""
+        assert self.points is not None
+        halfway = (self.points[1:] + self.points[:-1]) / 2
+        margin = 1e-9 * (self.high - self.low)
+        below = np.searchsorted(halfway, numbers - margin)
+        above = np.searchsorted(halfway, numbers + margin)
+        return np.where(np.isnan(numbers) | (below != above), -1, below)
+
+
+def infer_coding(
+    question: str,
+    scale: Scale | None,
+    level: str | None,
+    rated: pd.Series,
+    judged: pd.Series,
+    norm_means: pd.Series,
+) -> Coding:
+    """The declared scale, completed from the answers where it is silent."""
+    declared = scale.values if scale else None
+    level = scale.level if scale else level
+    answers = pd.Series(declared) if declared else pd.Series(rated.unique())
+    if answers.empty and norm_means.empty:
+        answers = pd.Series(judged.unique())
+    numbers = _numbers(answers)
+    if np.isnan(numbers).any() or (declared and isinstance(declared[0], str)):
+        if declared:
+            return _label_coding(question, level or "nominal", tuple(_texts(answers)))
+        if level not in (None, "nominal"):
+            raise DataError(
+                f"{question!r} has labels, such as {answers[np.isnan(numbers)].iloc[0]!r}, in no "
+                f"known order, so its level cannot be {level}; declare their order or use nominal"
+            )
+        labels = {*_texts(answers), *_texts(pd.Series(judged.unique()))}
+        return _label_coding(question, "nominal", tuple(sorted(labels)))
+    if not declared:
+        numbers = np.concatenate([numbers, norm_means.to_numpy(float)])
+    points = np.unique(numbers)
+    level = level or "ordinal"
+    if level == "ratio" and points[0] < 0:
+        raise DataError(f"{question!r} has negative answers, which a ratio scale cannot have")
+    if level == "nominal" and not declared and len(points) != 2:
+        # A judge may choose a code that no rater chose.
+        codes = _numbers(judged)
+        points = np.union1d(points, codes[codes == np.round(codes)])
+    if level == "nominal":
+        _limit_labels(question, len(points))
+    discrete = declared or level == "nominal" or (len(points) <= MAX_POINTS and norm_means.empty)
+    return Coding(question, level, points if discrete else None, None, points[0], points[-1])
+
+
+def _label_coding(question: str, level: str, labels: tuple[str, ...]) -> Coding:
+    _limit_labels(question, len(labels))
+    points = np.arange(len(labels), dtype=float) + (len(labels) > 2)
+    return Coding(question, level, points, labels, points[0], points[-1])
+
+
+def _limit_labels(question: str, count: int) -> None:
+    if count > MAX_LABELS:
+        raise DataError(
+            f"{question!r} has {count:,} different labels and the limit is {MAX_LABELS:,}; "
+            "leave out questions with free text"
+        )
+
+
+def _numbers(answers: pd.Series) -> np.ndarray:
+    return pd.to_numeric(answers, errors="coerce").to_numpy(float, na_value=np.nan)
+
+
+def _texts(answers: pd.Series) -> pd.Index:
+    codes, distinct = pd.factorize(answers, use_na_sentinel=False)
+    return pd.Index([answer_text(answer) for answer in distinct], dtype=object)[codes]

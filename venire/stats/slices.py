@@ -1,0 +1,55 @@
+"""Parts of a study, by a column of its items, raters or ratings."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import pandas as pd
+
+from venire.stats.errors import DataError
+from venire.stats.inputs import Tables, as_text
+
+MAX_SLICES = 100
+NOT_SLICEABLE = ("pool", "question", "value")
+
+
+def check_slices(tables: Tables, by: tuple[str, ...]) -> None:
+    sources = tables.items, tables.raters, tables.ratings
+    offered = {str(name) for table in sources for name in table} - set(NOT_SLICEABLE)
+    for column in by:
+        if column not in offered:
+            choices = ", ".join(sorted(offered - {"item", "rater", "simulated"})) or "none"
+            raise DataError(f"cannot slice by {column!r}; the columns to slice by are: {choices}")
+        source = next(table for table in sources if column in table and len(table))
+        if (count := source[column].nunique()) > MAX_SLICES:
+            raise DataError(
+                f"cannot slice by {column!r}: it has {count:,} values and the limit is {MAX_SLICES}"
+            )
+
+
+def split(tables: Tables, column: str) -> Iterator[tuple[str, Tables]]:
+    """Each value of the column with its rows. Rows without a value are in no slice."""
+    if column in tables.items:
+        labels = as_text(tables.items.set_index("item")[column])
+        yield from _by_item(tables, labels)
+    elif column in tables.raters:
+        attributes = tables.raters[["pool", "rater"]].assign(label=as_text(tables.raters[column]))
+        joined = tables.ratings[["pool", "rater"]].merge(attributes, how="left")
+        yield from _by_rating(tables, as_text(joined["label"]).set_axis(tables.ratings.index))
+    else:
+        yield from _by_rating(tables, as_text(tables.ratings[column]))
+
+
+def _by_item(tables: Tables, labels: pd.Series) -> Iterator[tuple[str, Tables]]:
+    sources = {"ratings": tables.ratings, "judgments": tables.judgments, "norms": tables.norms}
+    rows = {name: as_text(table["item"].map(labels)) for name, table in sources.items()}
+    for value in sorted({each for column in rows.values() for each in column.unique()} - {""}):
+        parts = {name: table[rows[name] == value] for name, table in sources.items()}
+        yield value, replace(tables, **parts)
+
+
+def _by_rating(tables: Tables, labels: pd.Series) -> Iterator[tuple[str, Tables]]:
+    """Judges keep the items that these ratings cover. Norms have no raters to choose among."""
+    for value in sorted(set(labels.unique()) - {""}):
+        ratings = tables.ratings[labels == value]
+        judgments = tables.judgments[tables.judgments["item"].isin(ratings["item"].unique())]
+        yield value, replace(tables, ratings=ratings, judgments=judgments, norms=tables.norms[:0])

@@ -1,0 +1,88 @@
+"""May a judge stand in for a pool, or stretch a few of its ratings over many items?"""
+
+import numpy as np
+from scipy.special import stdtr
+
+from venire.stats.correlation import is_constant
+from venire.stats.estimate import combine, undefined
+from venire.stats.intervals import false_discovery_rates
+from venire.stats.metrics import FALSE_DISCOVERY_RATE
+from venire.stats.pool import Pool, Ratings
+from venire.stats.question import Judge, Question
+from venire.stats.results import Sheet
+from venire.stats.scale import Coding
+
+MIN_ITEMS_PER_RATER = 30
+MIN_RATED_ITEMS = 10
+
+
+def alternative_annotator_test(
+    sheet: Sheet, question: Question, pool: Pool, judge: Judge, epsilon: float
+) -> None:
+    """Calderon, Reichart and Dror (2025): does the judge match the rest as well as each rater?"""
+    ratings = pool.ratings
+    if ratings is None:
+        return
+    assignments = ratings.assignments
+    usable = (judge.answered & (pool.count > 1))[assignments.item]
+    workload = np.bincount(assignments.rater, usable)
+    tested = workload >= MIN_ITEMS_PER_RATER
+    if not tested.any():
+        reason = f"no rater shares {MIN_ITEMS_PER_RATER} items with the judge and another rater"
+        sheet.add("alt_test_winning_rate", undefined(reason))
+        sheet.add("alt_test_advantage", undefined(reason))
+        return
+    used = usable & tested[assignments.rater]
+    lead = _judge_lead(question.coding, ratings, judge)
+    # A tie is a win for both, so the rater's wins less the judge's are minus the lead's sign.
+    losses = np.where(used, -np.sign(lead), 0)
+    size = workload[tested]
+    mean = np.bincount(assignments.rater, losses)[tested] / size
+    variance = (np.bincount(assignments.rater, losses**2)[tested] - size * mean**2) / (size - 1)
+    p = np.nan_to_num(stdtr(size - 1, (mean - epsilon) / np.sqrt(variance / size)), nan=1)
+    dependence = (1 / np.arange(1, len(p) + 1)).sum()  # Benjamini and Yekutieli
+    rate = float((false_discovery_rates(p) * dependence <= FALSE_DISCOVERY_RATE).mean())
+    sample = question.sample(assignments.sum_by_item(used) > 0)
+    outcome = "passes" if rate >= 0.5 else "fails"
+    note = f"{outcome} at ε = {epsilon:g}, against {len(p):,} of {len(workload):,} raters"
+    sheet.add_exact("alt_test_winning_rate", rate, sample.size, note)
+    weight = np.where(used, 1 / workload[assignments.rater], 0)
+    wins, total = (
+        sample.mean(assignments.average(each).needing_pairs(), pool.count)
+        for each in (weight * (lead >= 0), weight)
+    )
+    sheet.add("alt_test_advantage", wins / total)
+
+
+def _judge_lead(coding: Coding, ratings: Ratings, judge: Judge) -> np.ndarray:
+    """For each rating, how much better the judge matches the item's other ratings."""
+    item = ratings.assignments.item
+    if coding.level == "nominal":
+        label = judge.label[item]
+        return ratings.count(item, label) - (label == ratings.label) - ratings.matches
+    # Whoever is nearer the others' mean has the lower RMSE against them.
+    others = ratings.others_mean
+    lead = np.abs(ratings.value - others) - np.abs(judge.score.values[item] - others)
+    return np.where(np.abs(lead) > 1e-9 * (coding.high - coding.low), lead, 0)
+
+
+def prediction_powered_mean(sheet: Sheet, question: Question, pool: Pool, judge: Judge) -> None:
+    """The pool's mean over every judged item (PPI++; Angelopoulos, Duchi and Zrnic 2023)."""
+    rated = pool.rated & judge.answered
+    sample = question.sample(judge.answered)
+    if rated.sum() == sample.size:
+        return
+    if rated.sum() < MIN_RATED_ITEMS:
+        reason = f"fewer than {MIN_RATED_ITEMS} judged items have ratings"
+        sheet.add("ppi_mean", undefined(reason, sample.size))
+        return
+    scores, means = judge.score.values[rated], pool.mean.values[rated]
+    # The slope that gives the least variance; it is near 0 for a judge that knows nothing.
+    slope = 0.0 if is_constant(scores) else np.cov(scores, means)[0, 1] / scores.var(ddof=1)
+    estimate = combine(
+        lambda residual, everywhere: residual + slope * everywhere,
+        sample.mean(pool.mean - slope * judge.score, rated),
+        sample.mean(judge.score),
+    )
+    note = f"assumes that the {rated.sum():,} rated items are a random part of those judged"
+    sheet.add("ppi_mean", estimate.noting(note))

@@ -1,0 +1,107 @@
+"""Which of two pools a judge is closer to, and whether that is taste or use of the scale."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import erf
+
+from venire.stats.correlation import Scores, is_constant
+from venire.stats.estimate import Estimate, combine, undefined
+from venire.stats.judge_fit import Fit, judge_scores
+from venire.stats.majority import judge_against_majority
+from venire.stats.pool import Pool
+from venire.stats.question import Judge, Question
+from venire.stats.reliability import PoolScores, pool_scores
+from venire.stats.resampling import Sample
+from venire.stats.results import Sheet
+from venire.stats.scale import Coding
+
+
+@dataclass(frozen=True, eq=False)
+class Lean:
+    """A judge between two pools. Positive figures point to the first."""
+
+    first: Fit
+    second: Fit
+
+    @cached_property
+    def tilt(self) -> Estimate:
+        return self.second.mae - self.first.mae
+
+    @cached_property
+    def orientation(self) -> Estimate:
+        return self.first.pearson_disattenuated - self.second.pearson_disattenuated
+
+    def tilt_from_orientation(self) -> Estimate:
+        """The tilt that would go if the judge followed both pools equally, all else the same."""
+        middle = combine(
+            lambda a, b: (a + b) / 2,
+            self.first.pearson_disattenuated,
+            self.second.pearson_disattenuated,
+        )
+        return _error_saved(self.first, middle) - _error_saved(self.second, middle)
+
+
+def lean(judge: Scores, first: PoolScores, second: PoolScores) -> Lean:
+    return Lean(Fit(judge, first), Fit(judge, second))
+
+
+def _error_saved(fit: Fit, neutral: Estimate) -> Estimate:
+    """How much lower the MAE is at the judge's real correlation than at `neutral`."""
+
+    def saved(
+        real: np.ndarray,
+        neutral: np.ndarray,
+        bias: np.ndarray,
+        judge: np.ndarray,
+        pool: np.ndarray,
+        signal: np.ndarray,
+    ) -> np.ndarray:
+        reach = 2 * np.sqrt(judge * signal)
+        at_neutral, at_real = (_normal_mae(bias, judge + pool - r * reach) for r in (neutral, real))
+        return at_neutral - at_real
+
+    variances = fit.judge.variance, fit.pool.variance, fit.pool.true_variance
+    return combine(saved, fit.pearson_disattenuated, neutral, fit.bias, *variances)
+
+
+def _normal_mae(bias: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    """The mean absolute value of a normal error."""
+    width = np.sqrt(2 * np.maximum(variance, 1e-300))
+    return width / np.sqrt(np.pi) * np.exp(-((bias / width) ** 2)) + bias * erf(bias / width)
+
+
+def compare_lean(sheet: Sheet, question: Question, first: Pool, second: Pool, judge: Judge) -> None:
+    sample = question.sample(first.rated & second.rated & judge.answered)
+    if not question.coding.has_means:
+        a, b = (accuracy(question.coding, sample, pool, judge) for pool in (first, second))
+        sheet.add("accuracy_tilt", a - b)
+        return
+    pools = pool_scores(first, sample), pool_scores(second, sample)
+    judged = lean(judge_scores(judge, sample), *pools)
+    sheet.add("tilt", judged.tilt)
+    sheet.add("tilt_stretched", _stretched_tilt(question.coding, sample, judge, *pools))
+    sheet.add("orientation", judged.orientation)
+    from_orientation = judged.tilt_from_orientation()
+    sheet.add("tilt_calibration", judged.tilt - from_orientation)
+    sheet.add("tilt_orientation", from_orientation)
+
+
+def accuracy(coding: Coding, sample: Sample, pool: Pool, judge: Judge) -> Estimate:
+    assert pool.ratings is not None
+    return judge_against_majority(sample, pool.ratings, judge.label, len(coding.texts))[0]
+
+
+def _stretched_tilt(
+    coding: Coding, sample: Sample, judge: Judge, first: PoolScores, second: PoolScores
+) -> Estimate:
+    """The tilt once the judge's lowest and highest scores are moved to the ends of the scale."""
+    scores = sample.of(judge.score)
+    if sample.size == 0:
+        return undefined(sample.if_empty)
+    if is_constant(scores):
+        return undefined(f"no variance: {judge.name} scores every item alike", sample.size)
+    stretch = (coding.high - coding.low) / np.ptp(scores)
+    stretched = Scores(sample, coding.low + (judge.score - scores.min()) * stretch, judge.name)
+    return lean(stretched, first, second).tilt.noting("stretching does not remove leniency")

@@ -1,0 +1,93 @@
+"""How two pools differ, in plain words."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+
+import pandas as pd
+
+from venire.stats.metrics import FALSE_DISCOVERY_RATE
+from venire.stats.results import Figure, Subject
+
+VERDICT_COLUMNS = ("question", "pool", "versus", "slice", "verdict", "reason")
+# Limits on the noise-corrected correlation between the pools.
+DIFFERENT_BELOW = 0.9
+ALIKE_ABOVE = 0.8
+# Pools agree only if a gap between their means of this many standard deviations is ruled out.
+LARGE_GAP = 0.5
+
+WORDS = {
+    "agree": "the pools agree",
+    "differ_in_scale_use": "the pools differ only in how they use the scale",
+    "rank_differently": "the pools rank items differently",
+    "differ": "the pools differ",
+    "cannot_tell": "the data cannot tell",
+}
+
+
+def reach_verdicts(figures: Iterable[Figure]) -> pd.DataFrame:
+    """A verdict for each pair of pools. Each pair's `pools_differ` figure is filled in too."""
+    by_subject: dict[Subject, dict[str, Figure]] = defaultdict(dict)
+    for figure in figures:
+        by_subject[figure.subject][figure.metric] = figure
+    rows = []
+    for subject, pair in by_subject.items():
+        if "pools_differ" not in pair:
+            continue
+        if "pearson" in pair:
+            pools = (subject._replace(pool=name, versus="") for name in subject[1:3])
+            sd = max(by_subject[pool]["sd"].value for pool in pools)
+            verdict, reason = _on_scores(pair, sd)
+        else:
+            verdict, reason = _on_labels(pair)
+        pair["pools_differ"].value = {"agree": 0, "cannot_tell": math.nan}.get(verdict, 1)
+        pair["pools_differ"].notes = [f"{WORDS[verdict]}: {reason}"]
+        rows.append((*subject[:3], subject.slice, verdict, reason))
+    return pd.DataFrame(rows, columns=list(VERDICT_COLUMNS))
+
+
+def _on_scores(pair: dict[str, Figure], sd: float) -> tuple[str, str]:
+    corrected, test = pair["pearson_disattenuated"], pair["permutation_p"]
+    # Where raters cannot be permuted, as with norms, the intervals decide alone.
+    could_be_chance = test.q > FALSE_DISCOVERY_RATE
+    shown = f"corrected for noise, their item means correlate {_with_interval(corrected)}"
+    if corrected.value < DIFFERENT_BELOW and corrected.high < 1 and not could_be_chance:
+        return "rank_differently", shown
+    if not corrected.low >= ALIKE_ABOVE:
+        return _undecided(test, corrected, shown)
+    gap, spread = pair["mean_difference"], pair["spread_ratio"]
+    subject, ways = gap.subject, []
+    # Two chances to find a difference share the rate.
+    if gap.q <= FALSE_DISCOVERY_RATE / 2:
+        higher = subject.pool if gap.value > 0 else subject.versus
+        ways.append(f"{higher} scores {abs(gap.value):.2f} higher on average")
+    if spread.q <= FALSE_DISCOVERY_RATE / 2:
+        wider = subject.pool if spread.value > 1 else subject.versus
+        ways.append(f"{wider} spreads its scores more widely")
+    if ways:
+        return "differ_in_scale_use", f"{shown}, but {' and '.join(ways)}"
+    if max(-gap.low, gap.high) <= LARGE_GAP * sd:
+        return "agree", f"{shown}, and no difference in mean or spread shows"
+    return "cannot_tell", f"{shown}, but the gap between their means is {_with_interval(gap)}"
+
+
+def _on_labels(pair: dict[str, Figure]) -> tuple[str, str]:
+    normalized, test = pair["xrr_normalized"], pair["permutation_p"]
+    shown = f"agreement across them is {_with_interval(normalized)} of that within them"
+    if normalized.low >= ALIKE_ABOVE and not (
+        test.q <= FALSE_DISCOVERY_RATE and normalized.value < DIFFERENT_BELOW
+    ):
+        return "agree", shown
+    return _undecided(test, normalized, shown)
+
+
+def _undecided(test: Figure, likeness: Figure, shown: str) -> tuple[str, str]:
+    if math.isnan(likeness.low):
+        shown = likeness.notes[-1]
+    if test.q <= FALSE_DISCOVERY_RATE:
+        return "differ", f"random halves of their raters are rarely so far apart, and {shown}"
+    return "cannot_tell", shown
+
+
+def _with_interval(figure: Figure) -> str:
+    return f"{figure.value:.2f} (95% interval {figure.low:.2f} to {figure.high:.2f})"

@@ -1,0 +1,132 @@
+"""Figures about one pool."""
+
+import numpy as np
+
+from venire.stats.alpha import krippendorff_alpha, mean_square
+from venire.stats.estimate import Estimate, combine, undefined
+from venire.stats.pool import Pool, Ratings
+from venire.stats.question import Question
+from venire.stats.reliability import MIN_RELIABILITY, intraclass, pool_scores
+from venire.stats.resampling import Sample
+from venire.stats.results import Sheet
+from venire.stats.scale import Coding
+
+FEW_RATERS = 10
+FEW_ITEMS = 30
+RARE_LABEL_SHARE = 0.85
+
+
+def describe_pool(sheet: Sheet, question: Question, pool: Pool) -> None:
+    coding = question.coding
+    sample = question.sample(pool.rated)
+    sheet.add("krippendorff_alpha", krippendorff_alpha(pool, sample, coding.level))
+    if coding.has_means:
+        _describe_scores(sheet, pool, sample)
+    if pool.ratings is not None:
+        if coding.points is not None:
+            _describe_answers(sheet, coding, pool, sample)
+        sheet.add_exact("raters", len(pool.ratings.rater_names), sample.size)
+    _warn(sheet, pool, sample)
+
+
+def _describe_scores(sheet: Sheet, pool: Pool, sample: Sample) -> None:
+    scores = pool_scores(pool, sample)
+    of_one, of_mean = intraclass(scores)
+    if sheet.add("cronbach_alpha", of_mean).value < MIN_RELIABILITY:
+        sheet.warn("low_reliability", f"The item means of {pool.name} are almost all noise.")
+    sheet.add("icc", of_one)
+    sheet.add("mean", scores.mean)
+    total, centre = pool.count.sum(), scores.mean.value
+    sd = combine(
+        lambda square, mean: _root((square - (mean - centre) ** 2) * total / (total - 1)),
+        sample.mean(mean_square(scores.centred, pool.variance, pool.count), pool.count),
+        sample.mean(pool.mean, pool.count),
+    )
+    sheet.add("sd", sd if total > 1 else undefined("only one rating", 1))
+    within = combine(_root, sample.mean(pool.variance, np.maximum(pool.count - 1, 0)))
+    sheet.add("within_item_sd", within if pool.count.max() > 1 else undefined(pool.why_no_pairs))
+
+
+def _root(variance: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.maximum(variance, 0))
+
+
+def _describe_answers(sheet: Sheet, coding: Coding, pool: Pool, sample: Sample) -> None:
+    ratings = pool.ratings
+    assert ratings is not None
+    assert ratings.label is not None
+    assignments = ratings.assignments
+    if pool.count.max() > 1:
+        agreement = sample.mean(assignments.average_pairs(ratings.matches), pool.count > 1)
+    else:
+        agreement = undefined(pool.why_no_pairs)
+    sheet.add("gwet_ac", _gwet_ac(coding, pool, ratings, sample, agreement))
+    sheet.add("raw_agreement", agreement)
+    commonest = np.bincount(ratings.label).argmax()
+    share = sample.mean(assignments.average(1.0 * (ratings.label == commonest)), pool.count)
+    text = coding.texts[commonest]
+    sheet.add("modal_share", share.noting(f"share of the answer {text}"))
+    if RARE_LABEL_SHARE <= share.value < 1 - 1e-12:
+        sheet.warn(
+            "rare_labels",
+            f"{share.value:.0%} of the answers from {pool.name} are {text}, which lowers α even "
+            "where raters agree. Read Gwet's AC beside it.",
+        )
+    if coding.has_top_two:
+        top = 1.0 * (ratings.label >= len(coding.texts) - 2)
+        sheet.add("top_two_share", sample.mean(assignments.average(top), pool.count))
+
+
+def _gwet_ac(
+    coding: Coding, pool: Pool, ratings: Ratings, sample: Sample, agreement: Estimate
+) -> Estimate:
+    """Gwet's AC1, or AC2 with quadratic weights where the answers are ordered."""
+    points = coding.points
+    assert points is not None
+    assert ratings.label is not None
+    if agreement.reason:
+        return agreement
+    if len(points) < 2:
+        return undefined("no variance: only one possible answer is known", sample.size)
+    name, credit = "AC1", float(len(points))
+    if coding.level != "nominal":
+        width = coding.high - coding.low
+        name, credit = (
+            "AC2, quadratic weights",
+            len(points) ** 2 * (1 - 2 * points.var() / width**2),
+        )
+        agreement = sample.mean(1 - 2 * pool.variance / width**2, pool.count > 1)
+    assignments = ratings.assignments
+    prevalence = np.bincount(ratings.label, 1 / pool.count[assignments.item]) / sample.size
+    commonness = sample.mean(assignments.average(prevalence[ratings.label]))
+    centre, factor = commonness.value, credit / (len(points) * (len(points) - 1))
+
+    def coefficient(observed: np.ndarray, commonness: np.ndarray) -> np.ndarray:
+        chance = factor * (1 - (2 * commonness - centre))
+        return (observed - chance) / (1 - chance)
+
+    return combine(coefficient, agreement, commonness).noting(name)
+
+
+def _warn(sheet: Sheet, pool: Pool, sample: Sample) -> None:
+    if pool.ratings is None:
+        sheet.warn(
+            "norms",
+            f"{pool.name} is known by its norms alone, so intervals leave out rater effects and "
+            "figures that need single answers are missing.",
+        )
+    else:
+        raters = len(pool.ratings.rater_names)
+        if raters < FEW_RATERS:
+            count = "one rater" if raters == 1 else f"{raters} raters"
+            sheet.warn("few_raters", f"{pool.name} has only {count}, too few to stand for a pool.")
+        if np.ptp(pool.ratings.value) == 0:
+            sheet.warn("no_variance", f"Every answer from {pool.name} is the same.")
+    if sample.size < FEW_ITEMS:
+        count = "one item" if sample.size == 1 else f"{sample.size} items"
+        sheet.warn("few_items", f"{pool.name} rated only {count}, so its figures are rough.")
+    if pool.count.max() < 2:
+        sheet.warn(
+            "single_ratings",
+            f"No item has two ratings from {pool.name}, so its noise cannot be measured.",
+        )
