@@ -8,7 +8,7 @@ from venire.stats.estimate import Estimate, combine, undefined
 from venire.stats.item_values import ItemValues
 from venire.stats.pool import Pool
 from venire.stats.question import Question
-from venire.stats.reliability import pool_scores
+from venire.stats.reliability import disattenuated, pool_scores
 from venire.stats.resampling import Sample
 from venire.stats.results import Sheet
 
@@ -38,7 +38,7 @@ def _compare_means(sheet: Sheet, sample: Sample, first: Pool, second: Pool) -> N
     sheet.add("spearman", spearman(a, b))
     reliabilities = a.true_variance / a.variance, b.true_variance / b.variance
     sheet.add("pearson_ceiling", combine(lambda x, y: np.sqrt(x) * np.sqrt(y), *reliabilities))
-    corrected = combine(standardise, a.covariance(b), a.true_variance, b.true_variance)
+    corrected = disattenuated(a, b)
     if abs(corrected.value) > 1:
         corrected = corrected.noting("past 1 in size, as a corrected correlation can be by chance")
     sheet.add("pearson_disattenuated", corrected)

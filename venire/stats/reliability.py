@@ -58,6 +58,11 @@ def pool_scores(pool: Pool, sample: Sample) -> PoolScores:
     return PoolScores(sample, pool.mean, pool.name, pool)
 
 
+def disattenuated(first: PoolScores, second: PoolScores) -> Estimate:
+    """The correlation that two pools' item means would have with endless raters."""
+    return combine(standardise, first.covariance(second), first.true_variance, second.true_variance)
+
+
 def intraclass(scores: PoolScores) -> tuple[Estimate, Estimate]:
     """The reliability of one rating, ICC(1,1), and of an item's mean rating."""
     pool, sample = scores.pool, scores.sample

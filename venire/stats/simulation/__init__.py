@@ -1,0 +1,1 @@
+"""Studies with known truth, and plans for real ones."""

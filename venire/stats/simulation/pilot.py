@@ -1,0 +1,64 @@
+"""A design's assumptions, measured on a pilot."""
+
+import numpy as np
+import pandas as pd
+
+from venire.stats.alpha import krippendorff_alpha
+from venire.stats.errors import DataError
+from venire.stats.inputs import check_tables
+from venire.stats.intervals import rater_variance
+from venire.stats.pool import Pool
+from venire.stats.question import Question, build_question
+from venire.stats.reliability import disattenuated, pool_scores
+from venire.stats.resampling import Resampler
+from venire.stats.scale import Scale, infer_coding
+from venire.stats.simulation.design import Design, PoolDesign
+
+
+def design_from_pilot(ratings: pd.DataFrame, scale: Scale | None = None) -> Design:
+    """A design without judges that is like these ratings: one question, two pools."""
+    tables = check_tables(ratings)
+    questions, pools = (sorted(tables.ratings[key].unique()) for key in ("question", "pool"))
+    if len(questions) != 1:
+        raise DataError(f"a pilot has one question; choose from {', '.join(questions)}")
+    if len(pools) != 2:
+        raise DataError(f"a pilot has two pools, and this has {', '.join(pools)}")
+    values = tables.ratings["value"]
+    coding = infer_coding(questions[0], scale, None, values, values[:0], tables.norms["mean"])
+    points = coding.points
+    if points is None or not coding.has_means or (points % 1).any():
+        raise DataError(
+            "a pilot's answers must be whole numbers on an ordered scale, or two labels"
+        )
+    with np.errstate(all="ignore"):
+        question = build_question(tables, coding, Resampler(0, 0))
+        first, second = question.pools
+        designs = _pool_design(question, first), _pool_design(question, second)
+        sample = question.sample(first.rated & second.rated)
+        correlation = disattenuated(pool_scores(first, sample), pool_scores(second, sample))
+    if correlation.reason:
+        raise DataError(f"the pilot cannot say how the pools correlate: {correlation.reason}")
+    return Design(
+        points=int(coding.high - coding.low) + 1,
+        correlation=float(np.clip(correlation.value, -0.99, 1)),
+        pools=designs,
+    )
+
+
+def _pool_design(question: Question, pool: Pool) -> PoolDesign:
+    assert pool.ratings is not None
+    sample, values = question.sample(pool.rated), pool.ratings.value
+    alpha = krippendorff_alpha(pool, sample, "ordinal")
+    if alpha.reason:
+        raise DataError(f"the pilot cannot say how well {pool.name} agrees: {alpha.reason}")
+    # Raters add (the variance of their leniency) / (their number) to the variance of the mean.
+    assignments = pool.ratings.assignments
+    added, freedom = rater_variance(assignments, sample.mean(pool.mean).influence[assignments])
+    noise = np.nanmean(pool.variance.values)
+    return PoolDesign(
+        name=pool.name,
+        alpha=float(np.clip(alpha.value, 0.01, 0.98)),
+        mean=float(values.mean() - question.coding.low + 1),
+        sd=float(values.std()),
+        leniency_share=float(min(added * (freedom + 1) / noise, 1)) if noise else 0.0,
+    )

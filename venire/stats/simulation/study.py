@@ -1,0 +1,121 @@
+"""Draws one study from a design."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from venire.stats.errors import DataError
+from venire.stats.inputs import ANSWERED
+from venire.stats.simulation.design import Design, JudgeDesign, PoolDesign
+from venire.stats.simulation.model import draw_tastes, judge_chances, pool_model
+from venire.stats.simulation.truth import QUESTION, true_figures
+
+DOMAINS = np.array(["food", "fashion", "architecture"])
+JUDGE_COLUMNS = ["judge", "origin", "persona", "baseline"]
+JUDGMENT_COLUMNS = ["item", "judge", "question", "value", "answer", "probabilities", "status"]
+
+
+@dataclass(frozen=True, eq=False)
+class SimulatedStudy:
+    """Tables for `analyze`. Every row of every table is marked as simulated."""
+
+    design: Design
+    ratings: pd.DataFrame
+    judgments: pd.DataFrame
+    items: pd.DataFrame
+    judges: pd.DataFrame
+
+    @cached_property
+    def truth(self) -> pd.DataFrame:
+        """The figures that the analysis should recover."""
+        return true_figures(self.design)
+
+
+def simulate(design: Design, seed: int = 0) -> SimulatedStudy:
+    """A study of one question, `quality`, answered on the points 1 to `design.points`."""
+    if seed < 0:
+        raise DataError("the seed must be a whole number, 0 or more")
+    generator = np.random.default_rng(seed)
+    names = _names("i", design.items)
+    group = np.arange(design.items) // design.group_size
+    items = pd.DataFrame({"item": names, "domain": DOMAINS[group % len(DOMAINS)]})
+    if design.group_size > 1:
+        items.insert(1, "group", _names("g", group[-1] + 1)[group])
+    tastes = draw_tastes(design, design.items, generator)
+    ratings = [
+        _ratings(pool, design.points, names, taste, generator)
+        for pool, taste in zip(design.pools, tastes, strict=True)
+    ]
+    judgments = [
+        _judgments(judge, names, judge_chances(design, judge, tastes, generator), generator)
+        for judge in design.judges
+    ]
+    judges = [(judge.name, judge.origin, judge.persona, judge.baseline) for judge in design.judges]
+    tables = (
+        pd.concat(ratings, ignore_index=True),
+        pd.concat(judgments or [pd.DataFrame(columns=JUDGMENT_COLUMNS)], ignore_index=True),
+        items,
+        pd.DataFrame(judges, columns=JUDGE_COLUMNS),
+    )
+    return SimulatedStudy(design, *(table.assign(simulated=True) for table in tables))
+
+
+def _names(prefix: str, count: int) -> pd.Index:
+    digits = len(str(count))
+    return pd.Index([f"{prefix}{number:0{digits}}" for number in range(1, count + 1)])
+
+
+def _ratings(
+    pool: PoolDesign,
+    points: int,
+    items: pd.Index,
+    taste: np.ndarray,
+    generator: np.random.Generator,
+) -> pd.DataFrame:
+    rater = _assign(len(items), pool, generator).ravel()
+    item = np.repeat(np.arange(len(items)), pool.ratings_per_item)
+    leniency = generator.standard_normal(pool.raters)[rater]
+    slips = generator.standard_normal(len(item))
+    noise = np.sqrt(pool.leniency_share) * leniency + np.sqrt(1 - pool.leniency_share) * slips
+    return pd.DataFrame(
+        {
+            "item": items[item],
+            "rater": _names("r", pool.raters)[rater],
+            "pool": pool.name,
+            "question": QUESTION,
+            "value": pool_model(pool, points).answer(taste[item], noise),
+        }
+    )
+
+
+def _assign(items: int, pool: PoolDesign, generator: np.random.Generator) -> np.ndarray:
+    """Different random raters for each item, by Floyd's sampling."""
+    chosen = np.empty((items, pool.ratings_per_item), int)
+    for done, last in enumerate(range(pool.raters - pool.ratings_per_item, pool.raters)):
+        pick = generator.integers(last + 1, size=items)
+        chosen[:, done] = np.where((chosen[:, :done] == pick[:, None]).any(axis=1), last, pick)
+    return np.sort(chosen, axis=1)
+
+
+def _judgments(
+    judge: JudgeDesign, items: pd.Index, chances: np.ndarray, generator: np.random.Generator
+) -> pd.DataFrame:
+    points = np.arange(1, chances.shape[1] + 1)
+    texts = [
+        json.dumps(
+            {point: mass for point, mass in enumerate(row, 1) if mass}, separators=(",", ":")
+        )
+        for row in chances.round(3).tolist()
+    ]
+    refused = generator.random(len(items)) < judge.failure_rate
+    columns = [
+        *(items, judge.name, QUESTION),
+        np.where(refused, np.nan, (chances @ points).round(4)),
+        np.where(refused, np.nan, points[chances.argmax(axis=1)]),
+        np.where(refused, "", np.array(texts, object)),
+        np.where(refused, "refused", ANSWERED),
+    ]
+    return pd.DataFrame(dict(zip(JUDGMENT_COLUMNS, columns, strict=True)))

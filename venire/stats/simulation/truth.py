@@ -1,0 +1,63 @@
+"""A design's figures with endless items and raters, worked out apart from the analysis."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from venire.stats.simulation.design import Design, PoolDesign
+from venire.stats.simulation.model import PoolModel, draw_tastes, judge_chances, pool_model
+
+QUESTION = "quality"
+POPULATION = 200_000  # leaves a Monte Carlo error near 0.002 in a correlation
+
+
+def true_figures(design: Design) -> pd.DataFrame:
+    """Keyed like the results table. Item means keep the noise of the design's few ratings."""
+    generator = np.random.default_rng(0)
+    tastes = draw_tastes(design, POPULATION, generator)
+    rows: list[tuple] = []
+    means, expected = {}, {}
+    for pool, taste in zip(design.pools, tastes, strict=True):
+        model = pool_model(pool, design.points)
+        means[pool.name] = _item_means(pool, model, taste, generator)
+        expected[pool.name] = model.expected(taste)
+        rows.append(("krippendorff_alpha", pool.name, "", "", model.ordinal_alpha()))
+        rows.append(("mean", pool.name, "", "", expected[pool.name].mean()))
+    pairs = list(combinations(sorted(means), 2))
+    for a, b in pairs:
+        rows.append(("pearson", a, b, "", _r(means[a], means[b])))
+        rows.append(("pearson_disattenuated", a, b, "", _r(expected[a], expected[b])))
+        rows.append(("mean_difference", a, b, "", expected[a].mean() - expected[b].mean()))
+    for judge in design.judges:
+        chances = judge_chances(design, judge, tastes, generator)
+        score = chances @ np.arange(1, design.points + 1)
+        if design.points > 2:
+            on_top = chances.argmax(axis=1) >= design.points - 2
+            rows.append(("top_two_share", "", "", judge.name, on_top.mean()))
+        mae = {name: np.abs(score - mean).mean() for name, mean in means.items()}
+        follows = {name: _r(score, mean) for name, mean in expected.items()}
+        for name in sorted(means):
+            rows.append(("mae", name, "", judge.name, mae[name]))
+            rows.append(("bias", name, "", judge.name, score.mean() - expected[name].mean()))
+            rows.append(("compression", name, "", judge.name, score.std() / means[name].std()))
+        for a, b in pairs:
+            rows.append(("tilt", a, b, judge.name, mae[b] - mae[a]))
+            rows.append(("orientation", a, b, judge.name, follows[a] - follows[b]))
+    table = pd.DataFrame(rows, columns=["metric", "pool", "versus", "judge", "value"])
+    table.insert(0, "question", QUESTION)
+    return table.assign(simulated=True)
+
+
+def _item_means(
+    pool: PoolDesign, model: PoolModel, taste: np.ndarray, generator: np.random.Generator
+) -> np.ndarray:
+    total = np.zeros(len(taste))
+    for _ in range(pool.ratings_per_item):
+        total += model.answer(taste, generator.standard_normal(len(taste)))
+    return total / pool.ratings_per_item
+
+
+def _r(first: np.ndarray, second: np.ndarray) -> float:
+    with np.errstate(invalid="ignore"):
+        return float(np.corrcoef(first, second)[0, 1])
