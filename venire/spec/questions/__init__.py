@@ -1,0 +1,36 @@
+"""Question types. Each file in `types/` defines one, and importing it registers it."""
+
+import importlib
+import pkgutil
+
+from venire.spec.questions import types
+from venire.spec.questions.fields import (
+    Answers,
+    ChoiceField,
+    Field,
+    InvalidAnswerError,
+    Option,
+    ScaleField,
+    Value,
+)
+from venire.spec.questions.form import FilledForm, Form
+from venire.spec.questions.question import QUESTION_TYPES, AnyQuestion, Posted, Question
+
+for _module in pkgutil.iter_modules(types.__path__):
+    importlib.import_module(f"{types.__name__}.{_module.name}")
+
+__all__ = [
+    "QUESTION_TYPES",
+    "Answers",
+    "AnyQuestion",
+    "ChoiceField",
+    "Field",
+    "FilledForm",
+    "Form",
+    "InvalidAnswerError",
+    "Option",
+    "Posted",
+    "Question",
+    "ScaleField",
+    "Value",
+]

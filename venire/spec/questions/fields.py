@@ -1,0 +1,134 @@
+"""A field holds one value of an answer, and is one `question` in the tables.
+
+A question type is made of fields. Forms, judges, imports, exports and statistics all work on
+fields, which is why none of them needs to know the types.
+"""
+
+import string
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from venire.spec.questions import replies
+from venire.spec.text import translate
+
+Value = int | float | str
+Answers = dict[str, Value]
+Level = Literal["nominal", "ordinal", "interval", "ratio"]
+
+
+class InvalidAnswerError(Exception):
+    """`reason` is the key of the message that the annotator reads."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+
+@dataclass(frozen=True)
+class Option:
+    value: int | str
+    label: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Field(ABC):
+    name: str
+    text: Mapping[str, str]
+    help: Mapping[str, str] = field(default_factory=dict)
+    options: tuple[Option, ...]
+    level: Level
+
+    @property
+    def values(self) -> tuple[int | str, ...]:
+        return tuple(option.value for option in self.options)
+
+    def read_posted(self, posted: str) -> Value:
+        """The value that a browser sent."""
+        for value in self.values:
+            if str(value) == posted:
+                return value
+        raise InvalidAnswerError("error_choose")
+
+    @property
+    @abstractmethod
+    def codes(self) -> dict[str, int | str]:
+        """What a model writes for each value."""
+
+    @abstractmethod
+    def ask(self, language: str) -> str:
+        """The question as a model reads it."""
+
+    @abstractmethod
+    def read_reply(self, reply: str, language: str) -> Value | None:
+        """The value that a model's reply gives, or None unless it gives exactly one."""
+
+    @abstractmethod
+    def summarise(self, probabilities: Mapping[int | str, float]) -> Value:
+        """The one value that stands for a model's probabilities in the tables."""
+
+    def _heading(self, language: str) -> str:
+        return (
+            f"Question: {translate(self.text, language)}\n{translate(self.help, language)}".strip()
+        )
+
+
+class ScaleField(Field):
+    """Whole numbers in order."""
+
+    @property
+    def codes(self) -> dict[str, int | str]:
+        return {str(value): value for value in self.values}
+
+    def ask(self, language: str) -> str:
+        anchors = [
+            f"{option.value} = {translate(option.label, language)}"
+            for option in self.options
+            if option.label
+        ]
+        return "\n".join(
+            [
+                self._heading(language),
+                *anchors,
+                f"Answer with one number from {self.values[0]} to {self.values[-1]}"
+                " and nothing else.",
+            ]
+        )
+
+    def read_reply(self, reply: str, language: str) -> Value | None:
+        number = replies.read_number(reply, int(self.values[0]), int(self.values[-1]))
+        return number if number in self.values else None
+
+    def summarise(self, probabilities: Mapping[int | str, float]) -> Value:
+        return sum(int(value) * share for value, share in probabilities.items())
+
+
+class ChoiceField(Field):
+    """Named options. A model picks one by its letter, which is one token in any vocabulary."""
+
+    @property
+    def codes(self) -> dict[str, int | str]:
+        return dict(zip(string.ascii_uppercase, self.values, strict=False))
+
+    def ask(self, language: str) -> str:
+        return "\n".join(
+            [
+                self._heading(language),
+                *(f"{letter}. {label}" for letter, label in self._labels(language).items()),
+                "Answer with the letter of one option and nothing else.",
+            ]
+        )
+
+    def read_reply(self, reply: str, language: str) -> Value | None:
+        letter = replies.read_letter(reply, self._labels(language))
+        return self.codes[letter] if letter else None
+
+    def summarise(self, probabilities: Mapping[int | str, float]) -> Value:
+        return max(probabilities, key=probabilities.__getitem__)
+
+    def _labels(self, language: str) -> dict[str, str]:
+        return {
+            letter: translate(option.label, language)
+            for letter, option in zip(self.codes, self.options, strict=True)
+        }

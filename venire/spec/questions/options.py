@@ -1,0 +1,45 @@
+"""How a study file lists a question's options."""
+
+from typing import Annotated, Any
+
+import pydantic
+
+from venire.spec.questions.fields import Option
+from venire.spec.section import Section
+from venire.spec.text import ANY_LANGUAGE, Text
+
+MAX_OPTIONS = 26  # a model picks by letter
+
+
+class OptionSpec(Section):
+    value: Annotated[str, pydantic.StringConstraints(min_length=1, max_length=100)]
+    """What the tables hold."""
+    label: Text = {}
+    """What people and models read; the value, if there is none."""
+
+    def build(self) -> Option:
+        return Option(self.value, self.label or {ANY_LANGUAGE: self.value})
+
+
+def _spelled_out(options: Any) -> Any:
+    """Accepts `[yes, no]` and `{yes: {en: Yes, zh-Hans: 是}}` beside the long form."""
+    if isinstance(options, dict):
+        return [{"value": value, "label": label} for value, label in options.items()]
+    if isinstance(options, list):
+        return [{"value": option} if isinstance(option, str) else option for option in options]
+    return options
+
+
+def _distinct(options: list[OptionSpec]) -> list[OptionSpec]:
+    if not 2 <= len(options) <= MAX_OPTIONS:
+        raise ValueError(f"give 2 to {MAX_OPTIONS} options, not {len(options)}")
+    values = [option.value.casefold() for option in options]
+    for option in options:
+        if values.count(option.value.casefold()) > 1:
+            raise ValueError(f"the option {option.value!r} is given twice")
+    return options
+
+
+Options = Annotated[
+    list[OptionSpec], pydantic.BeforeValidator(_spelled_out), pydantic.AfterValidator(_distinct)
+]

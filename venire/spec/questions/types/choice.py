@@ -1,0 +1,21 @@
+from collections.abc import Iterator
+from typing import Literal
+
+from venire.spec.questions.fields import ChoiceField, Field
+from venire.spec.questions.options import Options
+from venire.spec.questions.question import Question
+
+
+class Choice(Question):
+    """One of several named options."""
+
+    type: Literal["choice"] = "choice"
+    options: Options
+    level: Literal["nominal", "ordinal"] = "nominal"
+    """`ordinal` if the options are listed from least to most."""
+
+    def build_fields(self) -> Iterator[Field]:
+        options = tuple(option.build() for option in self.options)
+        yield ChoiceField(
+            name=self.name, text=self.text, help=self.help, options=options, level=self.level
+        )

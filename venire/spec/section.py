@@ -1,0 +1,37 @@
+"""What every part of a study file has in common."""
+
+import difflib
+import re
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
+
+
+class Section(BaseModel):
+    """A mapping in the study file. An unknown key is a mistake, never ignored."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+
+def did_you_mean(typed: str, known: Any) -> str:
+    close = difflib.get_close_matches(typed.lower(), list(known), n=1)
+    return f" (did you mean {close[0]!r}?)" if close else ""
+
+
+def invalid_at(key: str, message: str) -> ValidationError:
+    """An error that points at one key of a section rather than at the whole section."""
+    return ValidationError.from_exception_data(
+        "Section",
+        [{"type": "value_error", "loc": (key,), "input": None, "ctx": {"error": message}}],
+    )
+
+
+def _check_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]{0,63}", name):
+        raise ValueError(
+            f"{name!r} cannot be a name: use up to 64 letters, digits, '-', '_' and '.'"
+        )
+    return name
+
+
+Name = Annotated[str, AfterValidator(_check_name)]

@@ -1,0 +1,125 @@
+"""A YAML file as plain strings, lists and mappings, with the line of each.
+
+YAML's own typing would read the pool `no` as false and the option `1.10` as 1.1. Here every
+scalar stays as typed, and the schema decides what is a number.
+"""
+
+import codecs
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from venire.spec.problems import InputError, Problem
+
+MAX_BYTES = 1_000_000
+MAX_NODES = 100_000  # aliases let a small file expand without end
+MAX_DEPTH = 20
+
+KeyPath = tuple[str | int, ...]
+
+
+@dataclass
+class Document:
+    file: str
+    data: Any = None
+    lines: dict[KeyPath, int] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+
+    def line(self, path: KeyPath) -> int:
+        """The line of that key, or of the nearest one above it that the file has."""
+        while path and path not in self.lines:
+            path = path[:-1]
+        return self.lines.get(path, 1)
+
+    def problem(self, path: KeyPath, message: str) -> Problem:
+        return Problem(message, self.file, f"line {self.line(path)}")
+
+
+def read_text(path: Path) -> str:
+    try:
+        with path.open("rb") as stream:
+            content = stream.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(Problem(f"cannot be read: {error.strerror}", str(path))) from error
+    if len(content) > MAX_BYTES:
+        raise InputError(Problem("a study file may be 1 MB at most", path.name))
+    is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        return content.decode("utf-16" if is_utf16 else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        message = "this is not UTF-8 text; save the file as UTF-8"
+        raise InputError(Problem(message, path.name, f"line {line}")) from error
+
+
+def parse_document(text: str, file: str) -> Document:
+    document = Document(file)
+    try:
+        root = yaml.compose(text, Loader=yaml.BaseLoader)
+    except yaml.MarkedYAMLError as error:
+        raise InputError(_syntax_problem(error, file)) from error
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, error.position) + 1
+        raise InputError(Problem("remove the control character", file, f"line {line}")) from error
+    except RecursionError as error:
+        raise InputError(Problem(f"nested more than {MAX_DEPTH} deep", file)) from error
+    if not isinstance(root, yaml.MappingNode):
+        message = "a study file is a list of `key: value` lines, starting with `venire: 1`"
+        raise InputError(Problem(message, file, "line 1"))
+    document.data = _convert(root, (), document)
+    return document
+
+
+def _syntax_problem(error: yaml.MarkedYAMLError, file: str) -> Problem:
+    cause = error.problem or ""
+    mark = error.problem_mark
+    if "\\t" in cause:
+        cause = "indent with spaces, not tabs"
+    elif "mapping values are not allowed" in cause:
+        cause = "check the indentation, and put quotes around any text that holds ': '"
+    elif error.context_mark and error.context:
+        cause += f" ({error.context} that starts on line {error.context_mark.line + 1})"
+    return Problem(f"not valid YAML: {cause}", file, f"line {mark.line + 1}" if mark else "")
+
+
+def _convert(node: yaml.Node, path: KeyPath, document: Document) -> Any:
+    document.lines.setdefault(path, node.start_mark.line + 1)
+    if len(path) > MAX_DEPTH or len(document.lines) > MAX_NODES:
+        limit = f"at most {MAX_NODES:,} values, nested at most {MAX_DEPTH} deep"
+        raise InputError(document.problem(path, f"a study file may hold {limit}"))
+    if isinstance(node, yaml.SequenceNode):
+        return [_convert(entry, (*path, i), document) for i, entry in enumerate(node.value)]
+    if isinstance(node, yaml.MappingNode):
+        return _convert_mapping(node, path, document)
+    if any(char == "\0" or "\ud800" <= char <= "\udfff" for char in node.value):
+        raise InputError(
+            document.problem(path, "this escape is not a character that text can hold")
+        )
+    return node.value
+
+
+def _convert_mapping(node: yaml.MappingNode, path: KeyPath, document: Document) -> dict[str, Any]:
+    mapping: dict[str, Any] = {}
+    inherited: dict[str, Any] = {}
+    for key_node, value_node in node.value:
+        place = f"line {key_node.start_mark.line + 1}"
+        if not isinstance(key_node, yaml.ScalarNode):
+            message = "put quotes around text that starts with '{' or '['"
+            raise InputError(Problem(message, document.file, place))
+        key = key_node.value
+        if key in mapping:
+            message = f"{key!r} is already set on line {document.line((*path, key))}"
+            document.problems.append(Problem(message, document.file, place))
+            continue
+        document.lines[(*path, key)] = key_node.start_mark.line + 1
+        value = _convert(value_node, (*path, key), document)
+        if key == "<<" and isinstance(value, dict):
+            inherited = value
+        elif value != "" or getattr(value_node, "style", None):  # `key:` alone sets nothing
+            mapping[key] = value
+        elif node.flow_style:
+            message = f"{key!r} has no value; inside {{ }}, put quotes around text with a comma"
+            document.problems.append(Problem(message, document.file, place))
+    return inherited | mapping

@@ -1,0 +1,133 @@
+"""The item table: what each screen shows."""
+
+import re
+import unicodedata
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from venire.spec.problems import InputError, Problem
+from venire.spec.tables import Table, read_table
+from venire.spec.text import ANY_LANGUAGE, language_tag
+
+IMAGE_COLUMNS = ("image", "image_2", "image_3", "image_4")
+TEXT_COLUMNS = ("prompt", "response", "response_b")
+MAX_NAME_LENGTH = 200
+
+
+@dataclass(frozen=True)
+class ImageSource:
+    path: Path
+    typed: str
+    """The path as the table gives it."""
+
+
+@dataclass
+class ItemSpec:
+    name: str
+    row: int
+    group: str = ""
+    images: list[ImageSource] = field(default_factory=list)
+    texts: dict[str, dict[str, str]] = field(default_factory=dict)
+    """`prompt`, `response` and `response_b`, each by language."""
+    metadata: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class ItemTable:
+    file: str = ""
+    items: list[ItemSpec] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+
+    def problem(self, item: ItemSpec, message: str) -> Problem:
+        return Problem(message, self.file, f"row {item.row}")
+
+
+def file_inside(folder: Path, typed: str) -> Path:
+    """The file that a study names. A study can open nothing outside its own folder."""
+    if re.match(r"[a-zA-Z][a-zA-Z0-9+.-]+://", typed):
+        raise ValueError("is an address; download the file into the study's folder")
+    # Windows writes backslashes, and macOS stores accents apart from their letters.
+    slashed = typed.replace("\\", "/")
+    for spelling in (slashed, *(unicodedata.normalize(form, slashed) for form in ("NFC", "NFD"))):
+        try:
+            path = (folder / spelling).resolve()
+            if not path.is_relative_to(folder.resolve()):
+                raise ValueError("is outside the study file's folder; move the file into it")
+            if path.is_file():
+                return path
+        except (OSError, RuntimeError):
+            break
+    raise ValueError("was not found; paths start from the study file's folder")
+
+
+def read_items(path: Path, folder: Path, encoding: str) -> ItemTable:
+    table = read_table(path, encoding=encoding or None, expect=("item", "image", "prompt"))
+    result = ItemTable(table.file)
+    roles = _column_roles(table, result.problems)
+    if table.frame.empty:
+        raise InputError(Problem("the table has no items", table.file))
+    first_rows: dict[str, int] = {}
+    for row, *cells in table.frame.itertuples(name=None):
+        item = ItemSpec(name="", row=row)
+        faults = _fill(item, roles, cells, folder)
+        if not item.name:
+            faults.append("the item has no id")
+        elif len(item.name) > MAX_NAME_LENGTH:
+            faults.append(f"the item id is longer than {MAX_NAME_LENGTH} characters")
+        elif (first := first_rows.setdefault(item.name, row)) != row:
+            faults.append(f"duplicate item id {item.name!r}: it is already on row {first}")
+        if not (faults or item.images or item.texts):
+            faults.append("the item has nothing to show: give it an image, a prompt or a response")
+        if "response_b" in item.texts and "response" not in item.texts:
+            faults.append("the item has a response_b but no response")
+        result.problems += [result.problem(item, fault) for fault in faults]
+        result.items.append(item)
+    return result
+
+
+def _column_roles(table: Table, problems: list[Problem]) -> list[tuple[str, str]]:
+    """For each column its role, and its language (text) or its name (metadata)."""
+    if table.find("item") is None:
+        found = ", ".join(table.frame.columns)
+        message = f"no column is named 'item' (the item's id); the columns are: {found}"
+        raise InputError(Problem(message, table.file))
+    roles: list[tuple[str, str]] = []
+    for column in table.frame.columns:
+        name, _, language = column.lower().partition(".")
+        role = ("metadata", column)
+        if name in TEXT_COLUMNS:
+            try:
+                role = (name, language_tag(language) if language else ANY_LANGUAGE)
+            except ValueError as error:
+                problems.append(Problem(f"column {column!r}: {error}", table.file))
+        elif column.lower() in ("item", "group", *IMAGE_COLUMNS):
+            role = (column.lower(), "")
+        if role in roles:
+            twin = table.frame.columns[roles.index(role)]
+            problems.append(Problem(f"columns {twin!r} and {column!r} mean the same", table.file))
+        roles.append(role)
+    return roles
+
+
+def _fill(
+    item: ItemSpec, roles: list[tuple[str, str]], cells: list[str], folder: Path
+) -> list[str]:
+    faults = []
+    for (role, key), typed in sorted(zip(roles, cells, strict=True), key=lambda cell: cell[0][0]):
+        cell = typed.replace("\r\n", "\n").strip()
+        if not cell:
+            continue
+        if role == "item":
+            item.name = cell
+        elif role == "group":
+            item.group = cell
+        elif role == "metadata":
+            item.metadata[key] = cell
+        elif role in TEXT_COLUMNS:
+            item.texts.setdefault(role, {})[key] = cell
+        else:
+            try:
+                item.images.append(ImageSource(file_inside(folder, cell), cell))
+            except ValueError as error:
+                faults.append(f"image {cell!r} {error}")
+    return faults

@@ -1,0 +1,54 @@
+"""Reading a study file and its item table, going on past each mistake to find the next."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from venire.spec.problems import InputError, Problem
+from venire.spec.study.document import Document, parse_document, read_text
+from venire.spec.study.items import ItemTable, file_inside, read_items
+from venire.spec.study.schema import StudySpec
+from venire.spec.study.validation import validate_study
+
+
+@dataclass(frozen=True)
+class StudyFile:
+    document: Document
+    spec: StudySpec | None
+    """None where the study file itself has problems."""
+    table: ItemTable
+    problems: list[Problem]
+
+
+def read_study_file(path: Path) -> StudyFile:
+    text = read_text(path)
+    problems: list[Problem] = []
+    document, spec = Document(path.name, _guess_items_key(text)), None
+    try:
+        document = parse_document(text, path.name)
+        spec = validate_study(document)
+    except InputError as error:
+        problems += error.problems
+    table = ItemTable()
+    try:
+        table = _read_item_table(document, path.parent)
+    except InputError as error:
+        problems += error.problems
+    return StudyFile(document, spec, table, problems + table.problems)
+
+
+def _guess_items_key(text: str) -> dict[str, str]:
+    """Lets the items be checked even when the YAML does not parse."""
+    match = re.search(r"""^items: *['"]?([^'"#\r\n]+)""", text, re.MULTILINE)
+    return {"items": match[1].strip()} if match else {"items": ""}
+
+
+def _read_item_table(document: Document, folder: Path) -> ItemTable:
+    typed = document.data.get("items", StudySpec.model_fields["items"].default)
+    if not isinstance(typed, str) or not (typed or document.lines):
+        return ItemTable()  # the study file's own problem says why
+    try:
+        path = file_inside(folder, typed)
+    except ValueError as error:
+        raise InputError(document.problem(("items",), f"items: {typed!r} {error}")) from error
+    return read_items(path, folder, str(document.data.get("items_encoding", "")))

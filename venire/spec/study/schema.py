@@ -1,0 +1,97 @@
+"""The keys of a study file, and their defaults."""
+
+import re
+from functools import cached_property, lru_cache
+from typing import Annotated
+
+from pydantic import Field, field_validator
+
+from venire.spec.questions import AnyQuestion, Form
+from venire.spec.section import Name, Section
+from venire.spec.text import Language, Text
+
+FORMAT_VERSION = 1
+
+
+class PoolSpec(Section):
+    name: Name
+    language: Language = "en"
+    ratings_per_item: Annotated[int, Field(ge=1, le=1000)] = 3
+    items_per_annotator: Annotated[int, Field(ge=1, le=1_000_000)] | None = None
+    """The most that one person may rate."""
+    description: str = ""
+    """Who these people are, such as "adults in mainland China". A persona is built from it."""
+
+
+class JudgeSpec(Section):
+    name: Name
+    model: str
+    """`provider/model`, such as `openai/gpt-4o`."""
+    persona: str = ""
+    """The pool that the model is told to answer as."""
+    origin: str = ""
+    """Where the model comes from, to compare tilt by origin."""
+    language: Language = "en"
+    """The language of the items and questions that the model reads."""
+    max_tokens: Annotated[int, Field(ge=1, le=100_000)] = 1024
+    """The longest reply, hidden reasoning included."""
+    concurrency: Annotated[int, Field(ge=1, le=256)] = 4
+    """Calls in flight at once, for a model behind an API."""
+
+    @field_validator("model")
+    @classmethod
+    def _names_a_provider(cls, model: str) -> str:
+        if not re.fullmatch(r"[a-z][a-z0-9_-]*/\w[\w.:@/+-]{0,200}", model) or ".." in model:
+            raise ValueError(
+                f"{model!r} is not provider/model, such as openai/gpt-4o or"
+                " local/HuggingFaceTB/SmolVLM-256M-Instruct"
+            )
+        return model
+
+    @property
+    def provider(self) -> str:
+        return self.model.partition("/")[0]
+
+    @property
+    def model_name(self) -> str:
+        return self.model.partition("/")[2]
+
+
+class StudySpec(Section):
+    venire: int
+    """The version of this format."""
+    name: Name
+    title: Text = {}
+    instructions: Text = {}
+    items: str = "items.csv"
+    """The item table, inside the study file's folder."""
+    items_encoding: str = ""
+    """The table's encoding, where it cannot be told from the file."""
+    questions: Annotated[list[AnyQuestion], Field(min_length=1, max_length=50)]
+    pools: Annotated[list[PoolSpec], Field(min_length=1, max_length=100)]
+    judges: Annotated[list[JudgeSpec], Field(max_length=500)] = []
+    seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
+    """Fixes the order in which the pools work through the items."""
+    lease_minutes: Annotated[float, Field(gt=0, le=7 * 24 * 60)] = 10
+    """How long an item waits for an annotator's answer before it is offered to others."""
+    language_fallback: bool = False
+    """Lets a pool see a question in another language where its own is missing."""
+
+    @field_validator("venire")
+    @classmethod
+    def _is_known_format(cls, version: int) -> int:
+        if version != FORMAT_VERSION:
+            raise ValueError(f"this Venire reads format {FORMAT_VERSION}, not {version}")
+        return version
+
+    @staticmethod
+    @lru_cache(maxsize=64)
+    def from_json(text: str) -> "StudySpec":
+        return StudySpec.model_validate_json(text)
+
+    @cached_property
+    def form(self) -> Form:
+        return Form(self.questions)
+
+    def pool(self, name: str) -> PoolSpec:
+        return next(pool for pool in self.pools if pool.name == name)

@@ -1,0 +1,119 @@
+"""From a parsed study file to a `StudySpec`, or to every problem with its line."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import ErrorDetails
+
+from venire.spec.problems import InputError, Problem
+from venire.spec.questions import AnyQuestion
+from venire.spec.section import Section, did_you_mean
+from venire.spec.study.document import Document, KeyPath
+from venire.spec.study.schema import PoolSpec, StudySpec
+from venire.spec.text import is_written_in
+
+_PLAIN_WORDS = {
+    "missing": "this key is required",
+    "int_parsing": "should be a whole number",
+    "int_type": "should be a whole number",
+    "float_parsing": "should be a number, written with a point",
+    "bool_parsing": "should be true or false",
+    "string_type": "should be plain text",
+    "list_type": "should be a list, each entry starting with '- '",
+    "dict_type": "should be text, or `key: value` pairs",
+    "model_type": "should be `key: value` pairs",
+}
+
+
+def validate_study(document: Document) -> StudySpec:
+    problems = [
+        *document.problems,
+        *_repeated_names(document),
+        *_unknown_personas(document),
+        *_missing_languages(document),
+    ]
+    try:
+        spec = StudySpec.model_validate(document.data)
+    except ValidationError as error:
+        problems += [_explain(detail, document) for detail in error.errors()]
+    if problems:
+        raise InputError(sorted(problems, key=lambda problem: int(problem.place.split()[1])))
+    return spec
+
+
+def _explain(detail: ErrorDetails, document: Document) -> Problem:
+    path = detail["loc"]
+    if detail["type"] == "extra_forbidden":
+        cause = "unknown key" + did_you_mean(str(path[-1]), _keys_of(Section) - {path[-1]})
+    else:
+        cause = detail["msg"].removeprefix("Value error, ").removeprefix("Input ")
+        cause = _PLAIN_WORDS.get(detail["type"], cause.replace(" after validation", ""))
+    return document.problem(path, f"{_spell(path, document.data)}: {cause}")
+
+
+def _keys_of(section: type[Section]) -> set[Any]:
+    return set(section.model_fields).union(*map(_keys_of, section.__subclasses__()))
+
+
+def _spell(path: KeyPath, data: Any) -> str:
+    """`questions.appeal.points`: entries of a list go by their name where they have one."""
+    words = []
+    for key in path:
+        try:
+            data = data[key]
+        except (KeyError, IndexError, TypeError):
+            data = None
+        name = data.get("name") if isinstance(data, dict) else None
+        words.append(key if isinstance(key, str) else name if isinstance(name, str) else key + 1)
+    return ".".join(map(str, words))
+
+
+def _entries(document: Document, key: str) -> Iterator[tuple[KeyPath, dict[str, Any]]]:
+    entries = document.data.get(key)
+    for index, entry in enumerate(entries if isinstance(entries, list) else ()):
+        if isinstance(entry, dict):
+            yield (key, index), entry
+
+
+def _valid_entries(document: Document, key: str, kind: Any) -> Iterator[tuple[KeyPath, Any]]:
+    """Checks across sections run on the sound entries, so that all is reported at once."""
+    adapter = TypeAdapter(kind)
+    for path, entry in _entries(document, key):
+        with suppress(ValidationError):
+            yield path, adapter.validate_python(entry)
+
+
+def _repeated_names(document: Document) -> Iterator[Problem]:
+    for key in ("questions", "pools", "judges"):
+        first: dict[str, KeyPath] = {}
+        for path, entry in _entries(document, key):
+            name = entry.get("name")
+            if isinstance(name, str) and first.setdefault(name.casefold(), path) != path:
+                line = document.line(first[name.casefold()])
+                yield document.problem(path, f"{key}: {name!r} is already used on line {line}")
+
+
+def _unknown_personas(document: Document) -> Iterator[Problem]:
+    pools = [str(pool.get("name")) for _, pool in _entries(document, "pools")]
+    for path, judge in _entries(document, "judges"):
+        if (persona := judge.get("persona")) and persona not in pools:
+            message = f"persona: {persona!r} is not one of the pools ({', '.join(pools)})"
+            yield document.problem((*path, "persona"), message)
+
+
+def _missing_languages(document: Document) -> Iterator[Problem]:
+    with suppress(ValidationError):
+        if TypeAdapter(bool).validate_python(document.data.get("language_fallback", False)):
+            return
+    pools = [pool for _, pool in _valid_entries(document, "pools", PoolSpec)]
+    for path, question in _valid_entries(document, "questions", AnyQuestion):
+        for pool in pools:
+            if not all(is_written_in(text, pool.language) for text in question.texts() if text):
+                yield document.problem(
+                    path,
+                    f"question {question.name!r} has text or labels that are not given in"
+                    f" {pool.language}, the language of pool {pool.name!r}; add them, or set"
+                    " `language_fallback: true`",
+                )

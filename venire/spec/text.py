@@ -1,0 +1,74 @@
+"""Text that a study gives in one language or in several."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator
+
+# The key of a plain string, which stands for every language.
+ANY_LANGUAGE = ""
+
+_LANGUAGE_TAG = re.compile(r"[a-z]{2,3}(-[a-z0-9]{2,8}){0,3}")
+_CHINESE_BY_REGION = {
+    "zh": "zh-hans",
+    "zh-cn": "zh-hans",
+    "zh-sg": "zh-hans",
+    "zh-tw": "zh-hant",
+    "zh-hk": "zh-hant",
+    "zh-mo": "zh-hant",
+}
+_RIGHT_TO_LEFT = {"ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi"}
+
+
+def language_tag(typed: str) -> str:
+    """The one spelling of a language: `zh_CN` and `zh-hans` are both `zh-Hans`."""
+    tag = typed.strip().lower().replace("_", "-")
+    if not _LANGUAGE_TAG.fullmatch(tag):
+        raise ValueError(f"{typed!r} is not a language code such as en, zh-Hans or ur")
+    language, *rest = _CHINESE_BY_REGION.get(tag, tag).split("-")
+    return "-".join([language, *(p.title() if len(p) == 4 else p.upper() for p in rest)])
+
+
+def broader_languages(language: str) -> Iterator[str]:
+    """`en-GB`, then `en`."""
+    while language:
+        yield language
+        language = language.rpartition("-")[0]
+
+
+def direction(language: str) -> str:
+    return "rtl" if language.partition("-")[0] in _RIGHT_TO_LEFT else "ltr"
+
+
+def is_written_in(text: Mapping[str, str], language: str) -> bool:
+    return any(key in text for key in (*broader_languages(language), ANY_LANGUAGE))
+
+
+def translate(text: Mapping[str, str], language: str) -> str:
+    """The text in that language; failing that the plain string, English, or the first given."""
+    for key in (*broader_languages(language), ANY_LANGUAGE, "en"):
+        if key in text:
+            return text[key]
+    return next(iter(text.values()), "")
+
+
+def _by_language(value: Any) -> Any:
+    return {ANY_LANGUAGE: value} if isinstance(value, str) else value
+
+
+def _with_tags(text: dict[str, str]) -> dict[str, str]:
+    tagged = {key and language_tag(key): words.strip() for key, words in text.items()}
+    if len(tagged) < len(text):
+        raise ValueError("one language is given twice, under two spellings")
+    if not all(tagged.values()):
+        raise ValueError("the text is empty")
+    return tagged
+
+
+Language = Annotated[str, AfterValidator(language_tag)]
+Text = Annotated[
+    dict[str, str],
+    BeforeValidator(_by_language, json_schema_input_type=str | dict[str, str]),
+    AfterValidator(_with_tags),
+]
