@@ -1,0 +1,135 @@
+"""Images as people and judges get them: upright, in sRGB, on white, and with no metadata."""
+
+import hashlib
+import io
+import secrets
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+
+MAX_BYTES = 50_000_000
+MAX_PIXELS = 64_000_000
+DISPLAY_SIDE = 1280
+MODEL_SIDE = 1024
+# Named, so that Pillow never hands a file to an outside program, as it does for EPS.
+FORMATS = ["JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF"]
+
+# MAX_PIXELS is lower than the size that Pillow warns about.
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+
+
+class BadImageError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class StoredImage:
+    key: str
+    """Random, so that a file's name says nothing of the item."""
+    digest: str
+    """Of the source file, to recognise it when a study is loaded again."""
+    width: int
+    height: int
+
+    @property
+    def display_name(self) -> str:
+        return f"images/{self.key[:2]}/{self.key}.webp"
+
+    @property
+    def model_name(self) -> str:
+        return f"images/{self.key[:2]}/{self.key}.jpg"
+
+    def read_display(self) -> bytes:
+        return _read(self.display_name)
+
+    def read_for_model(self) -> bytes:
+        return _read(self.model_name)
+
+    def delete(self) -> None:
+        default_storage.delete(self.display_name)
+        default_storage.delete(self.model_name)
+
+
+def _read(name: str) -> bytes:
+    with default_storage.open(name) as stream:
+        content: bytes = stream.read()
+    return content
+
+
+def digest_of(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise BadImageError(f"is larger than {MAX_BYTES // 1_000_000} MB")
+        with path.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
+    except OSError as error:
+        raise BadImageError(f"cannot be read: {error.strerror}") from error
+
+
+def store_image(path: Path, digest: str) -> StoredImage:
+    picture = open_clean(path)
+    image = StoredImage(secrets.token_hex(16), digest, *picture.size)
+    display = _encode(picture, "WEBP", quality=82, method=3)
+    picture.thumbnail((MODEL_SIDE, MODEL_SIDE), Image.Resampling.LANCZOS)
+    for_model = _encode(picture, "JPEG", quality=95, subsampling=0)
+    try:
+        default_storage.save(image.display_name, ContentFile(display))
+        default_storage.save(image.model_name, ContentFile(for_model))
+    except BaseException:
+        image.delete()
+        raise
+    return image
+
+
+def open_clean(path: Path) -> Image.Image:
+    """The picture at display size. It is decoded whole: `verify()` passes a cut-off file."""
+    try:
+        with Image.open(path, formats=FORMATS) as source:
+            if source.width * source.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            source.draft(None, (DISPLAY_SIDE, DISPLAY_SIDE))
+            picture = _on_white_in_srgb(ImageOps.exif_transpose(source))
+    except Image.DecompressionBombError as error:
+        raise BadImageError(f"has more than {MAX_PIXELS // 1_000_000} megapixels") from error
+    except UnidentifiedImageError as error:
+        raise BadImageError(
+            "is corrupt, or is not a JPEG, PNG, WebP, GIF, BMP, TIFF or AVIF image"
+        ) from error
+    except (OSError, SyntaxError, ValueError, EOFError, ImageCms.PyCMSError) as error:
+        raise BadImageError(f"is corrupt: {error}") from error
+    picture.thumbnail((DISPLAY_SIDE, DISPLAY_SIDE), Image.Resampling.LANCZOS)
+    return picture
+
+
+def _on_white_in_srgb(source: Image.Image) -> Image.Image:
+    profile = source.info.get("icc_profile")
+    if source.mode.startswith("I"):  # Pillow would clip 16-bit grey to white
+        source = Image.fromarray((np.asarray(source) >> 8).clip(0, 255).astype(np.uint8))
+    opacity = source.convert("RGBA").getchannel("A") if source.has_transparency_data else None
+    mode = {"CMYK": "CMYK", "L": "L", "LA": "L", "1": "L"}.get(source.mode, "RGB")
+    colours = (source.convert("RGBA") if opacity else source).convert(mode)
+    if profile:
+        colours = _apply_profile(colours, profile)
+    canvas = Image.new("RGB", source.size, "white")  # a new image carries no metadata
+    canvas.paste(colours.convert("RGB"), mask=opacity)
+    return canvas
+
+
+def _apply_profile(picture: Image.Image, profile: bytes) -> Image.Image:
+    try:
+        srgb = ImageCms.createProfile("sRGB")
+        embedded = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+        return ImageCms.profileToProfile(picture, embedded, srgb, outputMode="RGB") or picture
+    except (OSError, ImageCms.PyCMSError):
+        return picture  # browsers, too, ignore a profile that is broken or does not fit
+
+
+def _encode(picture: Image.Image, file_format: str, **options: int) -> bytes:
+    buffer = io.BytesIO()
+    picture.save(buffer, file_format, **options)
+    return buffer.getvalue()

@@ -1,0 +1,110 @@
+"""Which edits to a study would change the meaning of its stored ratings."""
+
+from collections.abc import Iterator
+
+from django.db.models import Exists, OuterRef
+
+from venire.annotation.loading.images import ImageIntake
+from venire.annotation.models import Item, Norm, Rating, Study
+from venire.spec.problems import Problem
+from venire.spec.questions import Field
+from venire.spec.study import ItemSpec, StudyFile, StudySpec
+from venire.spec.text import ANY_LANGUAGE, translate
+
+
+def refused_edits(
+    study: Study, spec: StudySpec, file: StudyFile, images: ImageIntake
+) -> list[Problem]:
+    return [
+        *_question_edits(study, spec, file),
+        *_pool_edits(study, spec, file),
+        *_item_edits(study, file, images),
+    ]
+
+
+def is_answered(study: Study, field_name: str) -> bool:
+    return (
+        study.ratings.filter(answers__has_key=field_name).exists()
+        or Norm.objects.filter(slot__pool__study=study, question=field_name).exists()
+    )
+
+
+def changes_meaning(old: Field, new: Field | None) -> str:
+    """How the new field would misread answers to the old one, if it would."""
+    if new is None:
+        return "removed"
+    if type(new) is not type(old):
+        return "given another type"
+    reordered = old.level != "nominal" and old.values != new.values
+    if reordered or set(old.values) != set(new.values):
+        return f"changed from {_listed(old)} to {_listed(new)}"
+    old_places, new_places = _label_places(old), _label_places(new)
+    if any(new_places.get(label, values) != values for label, values in old_places.items()):
+        return "changed so that a label stands for another answer"
+    return ""
+
+
+def _listed(field: Field) -> str:
+    return f"[{', '.join(map(str, field.values))}]"
+
+
+def _label_places(field: Field) -> dict[str, set[int | str]]:
+    places: dict[str, set[int | str]] = {}
+    for option in field.options:
+        for label in option.label.values():
+            places.setdefault(label.casefold(), set()).add(option.value)
+    return places
+
+
+def _question_edits(study: Study, spec: StudySpec, file: StudyFile) -> Iterator[Problem]:
+    index_of = {question.name: index for index, question in enumerate(spec.questions)}
+    for question in study.spec.questions:
+        for old in question.fields:
+            change = changes_meaning(old, spec.form.fields.get(old.name))
+            if change and is_answered(study, old.name):
+                yield file.document.problem(
+                    ("questions", index_of.get(question.name, -1)),
+                    f"question {old.name!r} has ratings, so it cannot be {change}. Keep it and"
+                    " add a question under a new name, or give the study a new name",
+                )
+
+
+def _pool_edits(study: Study, spec: StudySpec, file: StudyFile) -> Iterator[Problem]:
+    for pool in study.pools.exclude(name__in=[pool.name for pool in spec.pools]):
+        if pool.annotators.exists() or Norm.objects.filter(slot__pool=pool).exists():
+            yield file.document.problem(
+                ("pools",),
+                f"pool {pool.name!r} has annotators or ratings, so it cannot be removed or"
+                " renamed. Put it back, or give the study a new name",
+            )
+
+
+def _item_edits(study: Study, file: StudyFile, images: ImageIntake) -> Iterator[Problem]:
+    specs = {item.name: item for item in file.table.items}
+    shown = study.ratings.exclude(language="").values_list("language", flat=True).distinct()
+    languages = set(shown)
+    has_ratings = Exists(Rating.objects.filter(slot__item=OuterRef("pk")))
+    has_norms = Exists(Norm.objects.filter(slot__item=OuterRef("pk")))
+    for item in study.items.filter(has_ratings | has_norms):
+        spec = specs.get(item.name)
+        if spec is None:
+            message = f"item {item.name!r} has ratings, so it cannot be removed. Put it back"
+            yield Problem(message, file.table.file)
+            continue
+        same_images = images.images_of(spec) == item.images
+        if part := _changed_text(item, spec, languages) if same_images else "image":
+            yield file.table.problem(
+                spec,
+                f"item {item.name!r} has ratings, so its {part} cannot change. Put it back, and"
+                " add the new version under a new id",
+            )
+
+
+def _changed_text(item: Item, spec: ItemSpec, languages_shown: set[str]) -> str:
+    """A translation may be added, unless it replaces the text that people were shown."""
+    for part in sorted({*item.texts, *spec.texts}):
+        old, new = item.texts.get(part, {}), spec.texts.get(part, {})
+        languages = languages_shown or set(old) or {ANY_LANGUAGE}
+        if any(translate(old, language) != translate(new, language) for language in languages):
+            return part
+    return ""

@@ -1,0 +1,73 @@
+"""Checking and storing the images of an item table."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from venire.annotation.images import BadImageError, StoredImage, digest_of, open_clean, store_image
+from venire.spec.problems import Problem
+from venire.spec.study import ItemSpec
+from venire.spec.study.items import ItemTable
+
+# Called with the number done and the number in all.
+OnProgress = Callable[[int, int], None]
+
+
+class ImageIntake:
+    """One load's images. A file that the study already holds is not converted again."""
+
+    def __init__(self, already_stored: Iterable[StoredImage]) -> None:
+        self._known = {image.digest: image for image in already_stored}
+        self._by_path: dict[Path, StoredImage] = {}
+        self._added: list[StoredImage] = []
+
+    def take_in(self, table: ItemTable, *, store: bool, on_progress: OnProgress) -> list[Problem]:
+        """With `store` off the images are only checked, as the load has already failed."""
+        paths = list(dict.fromkeys(image.path for item in table.items for image in item.images))
+        faults = {}
+        # Pillow releases the interpreter lock, so threads use every core.
+        workers = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
+        try:
+            outcomes = workers.map(self._store if store else self._check, paths)
+            for done, (path, fault) in enumerate(zip(paths, outcomes, strict=True), start=1):
+                if fault:
+                    faults[path] = fault
+                on_progress(done, len(paths))
+        finally:
+            workers.shutdown(cancel_futures=True)
+        return [
+            table.problem(item, f"image {image.typed!r} {faults[image.path]}")
+            for item in table.items
+            for image in item.images
+            if image.path in faults
+        ]
+
+    def images_of(self, item: ItemSpec) -> list[StoredImage]:
+        return [self._by_path[image.path] for image in item.images]
+
+    def discard(self) -> None:
+        for image in self._added:
+            image.delete()
+
+    def _store(self, path: Path) -> str:
+        try:
+            digest = digest_of(path)
+            if digest not in self._known:
+                image = store_image(path, digest)
+                if self._known.setdefault(digest, image) is image:
+                    self._added.append(image)
+                else:
+                    image.delete()  # another thread stored a copy of the same file
+        except BadImageError as error:
+            return str(error)
+        self._by_path[path] = self._known[digest]
+        return ""
+
+    def _check(self, path: Path) -> str:
+        try:
+            if digest_of(path) not in self._known:
+                open_clean(path)
+        except BadImageError as error:
+            return str(error)
+        return ""

@@ -1,0 +1,151 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from venire.annotation.assignment import position_of
+from venire.annotation.loading.edits import changes_meaning, is_answered, refused_edits
+from venire.annotation.loading.images import ImageIntake, OnProgress
+from venire.annotation.locks import holding
+from venire.annotation.models import Assignment, Item, Pool, Slot, Study
+from venire.annotation.quota import in_batches, settle_slots
+from venire.annotation.strings import has_catalogue
+from venire.spec.problems import InputError
+from venire.spec.study import StudyFile, StudySpec
+from venire.spec.text import is_written_in
+
+
+@dataclass
+class Loaded:
+    study: Study
+    created: bool
+    items_added: int = 0
+    items_removed: int = 0
+    changed_item_ids: list[int] = field(default_factory=list)
+    """Items that now show something else."""
+    notices: list[str] = field(default_factory=list)
+
+
+@contextmanager
+def loading_study(file: StudyFile, on_progress: OnProgress) -> Iterator[Loaded]:
+    """Stores the study and opens it. The caller's block runs in the same transaction."""
+    spec = file.spec
+    stored = Item.objects.filter(study__name=spec.name if spec else "").only("images_json")
+    images = ImageIntake(image for item in stored for image in item.images)
+    try:
+        faults = images.take_in(file.table, store=not file.problems, on_progress=on_progress)
+        if spec is None or file.problems or faults:
+            raise InputError([*file.problems, *faults])
+        with transaction.atomic():
+            study, created = Study.objects.get_or_create(
+                name=spec.name, defaults={"spec_json": spec.model_dump_json()}
+            )
+            with holding(study.pk):
+                study.refresh_from_db()
+                if refusals := refused_edits(study, spec, file, images):
+                    raise InputError(refusals)
+                yield _store(Loaded(study, created), spec, file, images)
+    except BaseException:
+        images.discard()
+        raise
+
+
+def _store(loaded: Loaded, spec: StudySpec, file: StudyFile, images: ImageIntake) -> Loaded:
+    study, before = loaded.study, loaded.study.spec
+    study.spec_json, study.item_count = spec.model_dump_json(), len(file.table.items)
+    study.is_open = True
+    study.save()
+    _store_form(loaded, before)
+    _store_items(loaded, file, images)
+    study.pools.exclude(name__in=[pool.name for pool in spec.pools]).delete()
+    for pool_spec in spec.pools:
+        _store_slots(study.pools.get_or_create(name=pool_spec.name)[0])
+    loaded.notices += _language_notices(spec, file)
+    return loaded
+
+
+def _store_form(loaded: Loaded, before: StudySpec) -> None:
+    study, form = loaded.study, loaded.study.spec.form
+    if not loaded.created and form.to_json() == before.form.to_json():
+        return
+    version = study.forms.create(number=study.forms.count() + 1, questions_json=form.to_json())
+    for name, old in before.form.fields.items():
+        if changes_meaning(old, form.fields.get(name)):
+            # An answer still on its way would be to a question that no longer exists.
+            _unanswered(study).delete()
+        elif old != form.fields[name] and is_answered(study, name):
+            loaded.notices.append(
+                f"Question {name!r} is reworded in form version {version.number}. Its earlier"
+                " ratings keep their version and are analysed with the new ones; if the meaning"
+                " changed, undo this and add a question under a new name."
+            )
+
+
+def _unanswered(study: Study) -> QuerySet[Assignment]:
+    states = [Assignment.State.LEASED, Assignment.State.EXPIRED]
+    return Assignment.objects.filter(annotator__pool__study=study, state__in=states)
+
+
+def _store_items(loaded: Loaded, file: StudyFile, images: ImageIntake) -> None:
+    study = loaded.study
+    stored = {item.name: item for item in study.items.all()}
+    keys_before = {image.key: image for item in stored.values() for image in item.images}
+    added, edited = [], []
+    for spec in file.table.items:
+        shown = {"texts": spec.texts, "images_json": [asdict(i) for i in images.images_of(spec)]}
+        files = [image.typed for image in spec.images]
+        values = {**shown, "image_files": files, "group": spec.group, "metadata": spec.metadata}
+        for image in images.images_of(spec):
+            keys_before.pop(image.key, None)
+        item = stored.pop(spec.name, None)
+        if item is None:
+            added.append(Item(study=study, name=spec.name, **values))
+        elif changed := {key for key, value in values.items() if getattr(item, key) != value}:
+            edited.append(Item(pk=item.pk, **values))
+            if changed & set(shown):
+                loaded.changed_item_ids.append(item.pk)
+    Item.objects.bulk_create(added, batch_size=500)
+    editable = ["texts", "images_json", "image_files", "group", "metadata"]
+    Item.objects.bulk_update(edited, editable, batch_size=100)
+    for ids in in_batches(item.pk for item in stored.values()):
+        Item.objects.filter(pk__in=ids).delete()
+    for ids in in_batches(loaded.changed_item_ids):
+        _unanswered(study).filter(slot__item__in=ids, slot__ratings=None).delete()
+    for unused in keys_before.values():
+        transaction.on_commit(unused.delete, robust=True)
+    loaded.items_added, loaded.items_removed = len(added), len(stored)
+
+
+def _store_slots(pool: Pool) -> None:
+    seed, quota = pool.study.spec.seed, pool.spec.ratings_per_item
+    stored = {slot.item_id: slot for slot in pool.slots.all()}
+    added, moved = [], []
+    for item_id, name in pool.study.items.values_list("pk", "name"):
+        position = position_of(name, seed)
+        if (slot := stored.get(item_id)) is None:
+            added.append(Slot(pool=pool, item_id=item_id, position=position, free=quota))
+        elif slot.position != position:
+            moved.append(Slot(pk=slot.pk, position=position))
+    Slot.objects.bulk_create(added, batch_size=1000)
+    Slot.objects.bulk_update(moved, ["position"], batch_size=300)
+    settle_slots(pool, [slot.pk for slot in stored.values()])
+
+
+def _language_notices(spec: StudySpec, file: StudyFile) -> Iterator[str]:
+    for pool in spec.pools:
+        language = pool.language
+        if not has_catalogue(language):
+            yield f"Pool {pool.name!r} will see buttons in English: Venire has none in {language}."
+        if spec.instructions and not is_written_in(spec.instructions, language):
+            yield f"The instructions are not given in {language}, for pool {pool.name!r}."
+        untranslated = sum(
+            any(not is_written_in(text, language) for text in item.texts.values())
+            for item in file.table.items
+        )
+        if untranslated:
+            yield (
+                f"{untranslated:,} items have text that is not given in {language}; pool"
+                f" {pool.name!r} will see it in another language."
+            )

@@ -1,0 +1,1 @@
+"""The pages that annotators see. Each works as a plain HTML form."""

@@ -1,0 +1,86 @@
+"""Who is asking.
+
+An annotator's pages live under their pseudonym, and a cookie for that path alone holds their
+secret. So two people can share a browser, and a copied address gives nothing away.
+"""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect, render
+from django.urls import reverse
+
+from venire.annotation.models import Annotator, Pool, Study
+from venire.annotation.pages.frame import render_page
+
+ANNOTATOR_COOKIE = "venire_annotator"
+COOKIE_SECONDS = 180 * 24 * 3600
+
+View = Callable[..., HttpResponseBase]
+
+
+def _annotators() -> QuerySet[Annotator]:
+    people = Annotator.objects.filter(source=Annotator.Source.BROWSER)
+    return people.select_related("pool__study")
+
+
+def _study_cookie(study: Study) -> str:
+    return f"venire_study_{study.pk}"
+
+
+def annotator_path(annotator: Annotator, page: str = "rate", *args: int) -> str:
+    return reverse(f"annotation:{page}", args=[annotator.pseudonym, *args])
+
+
+def last_annotator(request: HttpRequest, study: Study) -> Annotator | None:
+    """Whoever last joined the study in this browser."""
+    secret = request.COOKIES.get(_study_cookie(study), "")
+    return _annotators().filter(secret=secret, pool__study=study).first()
+
+
+def enter_as(request: HttpRequest, annotator: Annotator) -> HttpResponse:
+    home = annotator_path(annotator)
+    response = redirect(home)
+    for name, path in ((ANNOTATOR_COOKIE, home), (_study_cookie(annotator.pool.study), "/join/")):
+        response.set_cookie(
+            name,
+            annotator.secret,
+            max_age=COOKIE_SECONDS,
+            path=path,
+            secure=request.is_secure(),
+            httponly=True,
+            samesite="Lax",
+        )
+    return response
+
+
+def annotator_required(view: View) -> View:
+    """Calls the view with the annotator in place of the pseudonym."""
+
+    @wraps(view)
+    def checked(request: HttpRequest, pseudonym: str, **arguments: Any) -> HttpResponseBase:
+        named = _annotators().filter(pseudonym=pseudonym)
+        if annotator := named.filter(secret=request.COOKIES.get(ANNOTATOR_COOKIE, "")).first():
+            return view(request, annotator, **arguments)
+        if stranded := named.first():
+            return render_page(request, stranded.pool, "unknown", status=403)
+        raise Http404
+
+    return checked
+
+
+def cookies_missing(request: HttpRequest, reason: str = "") -> HttpResponse:
+    """A form came without its cookie. Annotators are told so in their own language."""
+    named = request.resolver_match.kwargs if request.resolver_match else {}
+    pools = Pool.objects.select_related("study")
+    pool = (
+        pools.filter(entry_key=named.get("entry_key")).first()
+        or pools.filter(annotators__pseudonym=named.get("pseudonym", "")).first()
+    )
+    if pool is None:
+        return render(request, "403.html", status=403)
+    return render_page(request, pool, "unknown", status=403)

@@ -1,0 +1,53 @@
+"""Keeping each slot's free places true after anything but a plain lease."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+from venire.annotation.models import Assignment, Pool, Rating, Slot
+
+T = TypeVar("T")
+
+
+def in_batches(values: Iterable[T], size: int = 900) -> Iterator[list[T]]:
+    """Databases limit how many values one statement may name."""
+    values = list(values)
+    for start in range(0, len(values), size):
+        yield values[start : start + size]
+
+
+def settle_slots(pool: Pool, slot_ids: Iterable[int]) -> None:
+    """Recount the places. Surplus ratings are paid for, so they fill a free place first.
+
+    Call inside a transaction on the study.
+    """
+    for batch in in_batches(sorted(slot_ids)):
+        slots = Slot.objects.filter(pk__in=batch).order_by("pk").select_for_update(no_key=True)
+        stored = dict(slots.values_list("pk", "free"))
+        taken = _places_taken(batch)
+        promoted = []
+        surplus = Rating.objects.filter(slot__in=batch, status=Rating.Status.SURPLUS)
+        for rating_id, slot_id in surplus.order_by("pk").values_list("pk", "slot"):
+            if taken[slot_id] < pool.spec.ratings_per_item:
+                taken[slot_id] += 1
+                promoted.append(rating_id)
+        for rating_ids in in_batches(promoted):
+            Rating.objects.filter(pk__in=rating_ids).update(status=Rating.Status.COUNTED)
+
+        changed: dict[int, list[int]] = defaultdict(list)
+        for slot_id, stored_free in stored.items():
+            free = max(0, pool.spec.ratings_per_item - taken[slot_id])
+            if free != stored_free:
+                changed[free].append(slot_id)
+        for free, ids in changed.items():
+            Slot.objects.filter(pk__in=ids).update(free=free)
+
+
+def _places_taken(slot_ids: list[int]) -> Counter[int]:
+    # One statement sees one moment, so a lease that is just becoming a rating counts once.
+    leases = Assignment.objects.filter(slot__in=slot_ids, state=Assignment.State.LEASED)
+    counted = Rating.objects.filter(slot__in=slot_ids, status=Rating.Status.COUNTED)
+    holders = leases.values_list("slot", flat=True).union(
+        counted.values_list("slot", flat=True), all=True
+    )
+    return Counter(holders)
