@@ -1,0 +1,96 @@
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from venire.annotation.models import Item, Study
+from venire.spec.study import JudgeSpec
+
+
+class Judge(models.Model):
+    """One version of a judge. A change to what it is asked makes another version."""
+
+    class Source(models.TextChoices):
+        MODEL = "model"
+        IMPORTED = "imported"
+        SIMULATED = "simulated"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="judges")
+    name = models.CharField(max_length=200)
+    version = models.PositiveIntegerField(default=1)
+    is_current = models.BooleanField(default=True)
+    source = models.CharField(max_length=10, choices=Source, default=Source.MODEL)
+    recipe = models.JSONField(default=dict, help_text="Everything that affects its answers.")
+    attributes = models.JSONField(default=dict, help_text="Its row of the judges table.")
+
+    # The database is the list of work to do; a queue message only says "look".
+    is_wanted = models.BooleanField(default=False, help_text="Asked to run, and not finished.")
+    pause_reason = models.TextField(blank=True)
+    runner = models.CharField(max_length=32, blank=True)
+    runner_until = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["study", "name", "version"], name="judge_version"),
+            models.UniqueConstraint(
+                fields=["study", "name"], condition=Q(is_current=True), name="one_current_judge"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.name} v{self.version}"
+
+    @property
+    def spec(self) -> JudgeSpec:
+        return next(judge for judge in self.study.spec.judges if judge.name == self.name)
+
+    @property
+    def is_running(self) -> bool:
+        return self.runner_until > timezone.now()
+
+
+class Judgment(models.Model):
+    """A judge's answer to one question about one item, or why there is none."""
+
+    class Status(models.TextChoices):
+        ANSWERED = "answered"
+        REFUSED = "refused"
+        TRUNCATED = "truncated"
+        UNREADABLE = "unreadable"
+        ERROR = "error"
+
+    class Method(models.TextChoices):
+        LOGITS = "logits"
+        TEXT = "text"
+        IMPORTED = "imported"
+
+    judge = models.ForeignKey(Judge, models.PROTECT, related_name="judgments", db_index=False)
+    item = models.ForeignKey(Item, models.CASCADE, related_name="judgments")
+    question = models.CharField(max_length=200)
+    is_current = models.BooleanField(default=True, help_text="Off once it is to be asked again.")
+    status = models.CharField(max_length=10, choices=Status)
+    value = models.JSONField(null=True, blank=True, help_text="Expected value, or label.")
+    answer = models.JSONField(null=True, blank=True, help_text="The most likely answer.")
+    probabilities = models.JSONField(null=True, blank=True)
+    valid_mass = models.FloatField(null=True, blank=True)
+    method = models.CharField(max_length=10, choices=Method, blank=True)
+    prompt = models.TextField(blank=True)
+    reply = models.TextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["judge", "item", "question"],
+                condition=Q(is_current=True),
+                name="one_judgment",
+            ),
+            models.CheckConstraint(
+                condition=Q(status="answered", value__isnull=False)
+                | (~Q(status="answered") & Q(value__isnull=True)),
+                name="a_failure_has_no_score",
+            ),
+        ]
+        indexes = [models.Index(fields=["judge", "id"], name="judgments_in_order")]
+
+    def __str__(self) -> str:
+        return f"{self.question} of {self.item} by {self.judge}"
