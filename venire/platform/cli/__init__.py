@@ -9,7 +9,7 @@ import click
 from venire.spec.problems import InputError
 
 # Modules here that hold what commands share.
-NOT_COMMANDS = {"console", "installation", "options"}
+NOT_COMMANDS = {"console", "installation", "options", "progress", "serving"}
 
 
 class Commands(click.Group):

@@ -1,0 +1,32 @@
+"""The tables that a study can be asked for, by name."""
+
+from collections.abc import Callable, Sequence
+
+from venire.analytics.study_report import study_report
+from venire.analytics.tables import (
+    ComputedTable,
+    ItemsTable,
+    JudgmentsTable,
+    NormsTable,
+    RatingsTable,
+    Table,
+)
+from venire.annotation.models import Study
+
+TABLE_NAMES = ("ratings", "judgments", "items", "norms", "results")
+_PLAIN: dict[str, Callable[[Study], Table]] = {
+    "judgments": JudgmentsTable,
+    "items": ItemsTable,
+    "norms": NormsTable,
+}
+
+
+def open_table(
+    study: Study, name: str, *, everything: bool = False, by: Sequence[str] = ()
+) -> Table:
+    """`everything` is for the ratings, and `by` for the results."""
+    if name == "ratings":
+        return RatingsTable(study, everything=everything)
+    if name == "results":
+        return ComputedTable(study_report(study, by=by).results)
+    return _PLAIN[name](study)

@@ -1,0 +1,1 @@
+"""Researchers: the owner, sign-in links and API tokens."""

@@ -1,0 +1,56 @@
+"""There is no default password. Whoever can run `venire` can make a link or a token."""
+
+import hashlib
+import secrets
+
+from django.contrib.auth.hashers import make_password
+from django.contrib.auth.models import User
+from django.contrib.auth.tokens import PasswordResetTokenGenerator
+from django.urls import reverse
+
+from venire.platform.home import public_url
+from venire.platform.models import ApiToken
+from venire.spec.problems import InputError
+
+
+class SignInTokens(PasswordResetTokenGenerator):
+    """Each works once, because it is derived from the time of the last sign-in."""
+
+    key_salt = "venire.sign-in"
+
+    def _make_hash_value(self, user: User, timestamp: int) -> str:
+        return f"{user.pk}{user.password}{user.last_login}{timestamp}"
+
+
+def owner() -> User:
+    """The first superuser, made on first use."""
+    if found := User.objects.filter(is_superuser=True, is_active=True).order_by("pk").first():
+        return found
+    rights = {"is_staff": True, "is_superuser": True, "password": make_password(None)}
+    user = User.objects.get_or_create(username="owner", defaults=rights)[0]
+    if not (user.is_superuser and user.is_active):
+        raise InputError("There is no active superuser. Make one: venire manage createsuperuser")
+    return user
+
+
+def sign_in_link(user: User) -> str:
+    return public_url() + reverse("sign-in-link", args=[user.pk, SignInTokens().make_token(user)])
+
+
+def user_of_link(user_id: int, token: str) -> User | None:
+    user = User.objects.filter(pk=user_id, is_active=True).first()
+    return user if SignInTokens().check_token(user, token) else None
+
+
+def issue_token(user: User) -> str:
+    token = f"venire_{secrets.token_hex(24)}"
+    ApiToken.objects.create(user=user, digest=_digest(token), prefix=token[:12])
+    return token
+
+
+def user_of_token(token: str) -> User | None:
+    return User.objects.filter(api_tokens__digest=_digest(token), is_active=True).first()
+
+
+def _digest(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()

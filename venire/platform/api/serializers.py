@@ -1,0 +1,96 @@
+"""The API's parameters, and the shapes that its OpenAPI schema states."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field, inline_serializer
+from rest_framework import serializers as s
+
+from venire.analytics.tables import Position
+from venire.annotation.models import Rating
+from venire.judges.models import Judgment
+from venire.spec.tables import FORMATS
+
+
+class TableQuery(s.Serializer):
+    format = s.ChoiceField(
+        ["json", *FORMATS], default="json", help_text="JSON comes in pages; the rest come whole."
+    )
+    cursor = s.RegexField(r"^[0-9]{1,18}-[0-9]{1,6}$", default="0-0", help_text="From `next`.")
+    page_size = s.IntegerField(min_value=1, max_value=10_000, default=1000)
+
+    def validate_cursor(self, cursor: str) -> Position:
+        record, row = cursor.split("-")
+        return int(record), int(row)
+
+
+class RatingsQuery(TableQuery):
+    status = s.ChoiceField(
+        ["counted", "all"],
+        default="counted",
+        help_text="`all` adds the surplus, excluded and superseded ratings.",
+    )
+
+
+class ResultsQuery(TableQuery):
+    by = s.ListField(child=s.CharField(), default=list, help_text="Item columns to slice by.")
+
+
+@extend_schema_field({"oneOf": [{"type": "number"}, {"type": "string"}]})
+class ValueField(s.Field):
+    pass
+
+
+def _texts(*names: str) -> dict[str, Any]:
+    return {name: s.CharField(allow_blank=True) for name in names}
+
+
+def _numbers(*names: str) -> dict[str, Any]:
+    return {name: s.FloatField(allow_null=True) for name in names}
+
+
+ROWS: dict[str, dict[str, Any]] = {
+    "ratings": {
+        **_texts("item", "rater", "pool", "question"),
+        "value": ValueField(),
+        "status": s.ChoiceField(Rating.Status.values),
+        "simulated": s.BooleanField(),
+        **_texts("language"),
+        "form_version": s.IntegerField(),
+        **_numbers("seconds"),
+        "created_at": s.DateTimeField(),
+    },
+    "judgments": {
+        **_texts("item", "judge", "question"),
+        "value": ValueField(allow_null=True),
+        "status": s.ChoiceField(Judgment.Status.values),
+        "simulated": s.BooleanField(),
+        "answer": ValueField(allow_null=True),
+        "probabilities": s.CharField(allow_null=True, help_text="JSON text, by answer."),
+        **_numbers("valid_mass"),
+        **_texts("method"),
+        "version": s.IntegerField(),
+        **_texts("model", "origin", "persona", "baseline", "prompt", "reply"),
+        "created_at": s.DateTimeField(),
+    },
+    "items": _texts("item", "image", "prompt", "group"),
+    "norms": _texts("item", "pool", "question") | _numbers("mean", "sd", "n"),
+    "results": {
+        **_texts("question", "metric", "pool", "versus", "judge", "slice"),
+        **_numbers("value", "low", "high", "n"),
+        **_texts("note"),
+    },
+    "studies": {
+        **_texts("name", "title"),
+        "is_open": s.BooleanField(),
+        "items": s.IntegerField(),
+        "pools": s.ListField(child=s.CharField()),
+        "questions": s.ListField(child=s.CharField()),
+    },
+}
+
+
+def page_of(table: str) -> s.Serializer:
+    rows = inline_serializer(f"{table.title()}Row", ROWS[table], many=True)
+    return inline_serializer(
+        f"{table.title()}Page", {"next": s.URLField(allow_null=True), "results": rows}
+    )

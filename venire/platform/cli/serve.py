@@ -1,0 +1,21 @@
+import click
+
+from venire.platform.cli.installation import uses_installation
+from venire.platform.cli.serving import host_option, port_option, serve
+
+
+@click.command("serve")
+@port_option
+@host_option
+@click.option("--worker/--no-worker", default=True, help="Also run a worker for the judges.")
+@uses_installation
+def command(port: int, host: str, worker: bool) -> None:
+    """Serve the annotator pages, the dashboard and the API."""
+    from venire.platform.accounts.credentials import owner, sign_in_link
+
+    def announce() -> None:
+        # Only until it has been used: a server's log is no place for a way in.
+        if (user := owner()).last_login is None:
+            click.echo(f"Sign in: {sign_in_link(user)}")
+
+    serve(host, port, with_worker=worker, announce=announce)

@@ -1,0 +1,73 @@
+"""The web server, and the worker that a command starts for itself."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+
+import click
+import waitress
+
+from venire.platform.celery import PARENT_VARIABLE
+from venire.platform.cli.console import say
+from venire.platform.home import public_url, remember_served_at
+
+WEB_THREADS = 8
+WORKER_GRACE_SECONDS = 15
+
+host_option = click.option(
+    "--host", default="127.0.0.1", show_default=True, help="0.0.0.0 lets other machines in."
+)
+port_option = click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
+
+
+@contextmanager
+def own_worker() -> Iterator[subprocess.Popen[bytes]]:
+    worker = subprocess.Popen(
+        [sys.executable, "-m", "venire", "worker", "--quiet"],
+        env=os.environ | {PARENT_VARIABLE: str(os.getpid())},
+        stdin=subprocess.DEVNULL,
+        stdout=sys.stderr,
+        start_new_session=True,  # Ctrl-C reaches it once, from here, so it stops in good order
+    )
+    try:
+        yield worker
+    finally:
+        worker.terminate()
+        try:
+            worker.wait(WORKER_GRACE_SECONDS)
+        except (subprocess.TimeoutExpired, KeyboardInterrupt):
+            worker.kill()
+
+
+def serve(host: str, port: int, *, with_worker: bool, announce: Callable[[], None]) -> None:
+    """`announce` prints the links, once they work."""
+    from venire.platform.wsgi import application
+
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        message = f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --port."
+        raise click.ClickException(message) from error
+    name = {"0.0.0.0": socket.gethostname(), "::": socket.gethostname()}.get(host, host)
+    remember_served_at(f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}")
+    server = waitress.create_server(
+        application,
+        sockets=[listener],
+        threads=WEB_THREADS,
+        connection_limit=900,
+        asyncore_use_poll=True,
+        url_scheme=public_url().partition(":")[0],  # https, behind a proxy that VENIRE_URL names
+        ident="venire",
+    )
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with ExitStack() as stack:
+        if with_worker:
+            stack.enter_context(own_worker())
+        announce()
+        say(f"Serving at {public_url()}. Stop with Ctrl-C.")
+        server.run()

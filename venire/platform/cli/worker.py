@@ -1,0 +1,44 @@
+import os
+import socket
+import warnings
+
+import click
+from celery.exceptions import SecurityWarning
+
+from venire.platform.celery import app
+from venire.platform.cli.installation import uses_installation
+
+
+@click.command("worker")
+@click.option(
+    "--queue",
+    "queues",
+    type=click.Choice(["local", "remote"]),
+    multiple=True,
+    help="Take only local models, or only models behind an API.  [default: both]",
+)
+@click.option(
+    "--judges",
+    type=click.IntRange(1, 64),
+    default=8,
+    show_default=True,
+    help="How many judges may run at once.",
+)
+@click.option("--quiet", is_flag=True, help="Log only what goes wrong.")
+@uses_installation
+def command(queues: tuple[str, ...], judges: int, quiet: bool) -> None:
+    """Run a Celery worker for the judges."""
+    if quiet:  # about running as root, which the user chose for the command that started this
+        warnings.filterwarnings("ignore", category=SecurityWarning)
+    # Threads, not forks: torch does not survive a fork, and each child would load its own model.
+    app.Worker(
+        pool_cls="threads",
+        concurrency=judges,
+        queues=list(queues or ("local", "remote")),
+        hostname=f"venire-{os.getpid()}@{socket.gethostname()}",
+        loglevel="ERROR" if quiet else "WARNING",
+        quiet=quiet,
+        without_mingle=True,
+        without_gossip=True,
+        without_heartbeat=True,
+    ).start()

@@ -1,0 +1,14 @@
+from django.urls import path
+
+from venire.platform.dashboard import views
+
+app_name = "dashboard"
+
+urlpatterns = [
+    path("", views.studies, name="studies"),
+    path("studies/<name:name>/", views.study, name="study"),
+    path("studies/<name:name>/report/", views.report, name="report"),
+    path("studies/<name:name>/report.html", views.offline_report, name="offline-report"),
+    path("studies/<name:name>/tables/<slug:table>.<slug:file_format>", views.table, name="table"),
+    path("studies/<name:name>/judges/<name:judge>/", views.control_judge, name="judge"),
+]

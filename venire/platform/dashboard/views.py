@@ -1,0 +1,99 @@
+from typing import Any
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_POST, require_safe
+
+from venire.analytics.exports import TABLE_NAMES, open_table
+from venire.analytics.report import pool_colour, render_report, render_report_body
+from venire.analytics.study_report import slicing_columns, study_report
+from venire.annotation.models import Annotator, Study
+from venire.annotation.progress import pool_progress
+from venire.judges.models import Judge
+from venire.judges.runs import current_judges, judge_progress, start_run, stop_runs
+from venire.platform.accounts.views import researcher_required
+from venire.platform.downloads import download
+from venire.platform.studies import entry_link
+from venire.spec.problems import InputError
+from venire.spec.tables import FORMATS
+
+
+@require_safe
+@researcher_required
+def studies(request: HttpRequest) -> HttpResponse:
+    listed = [_overview(study) for study in Study.objects.order_by("-created_at")]
+    return render(request, "dashboard/studies.html", {"studies": listed})
+
+
+@require_safe
+@researcher_required
+def study(request: HttpRequest, name: str) -> HttpResponse:
+    found = get_object_or_404(Study, name=name)
+    context = {"judges": judge_progress(found), "tables": TABLE_NAMES, "formats": list(FORMATS)}
+    return render(request, "dashboard/study.html", _overview(found) | context)
+
+
+@require_safe
+@researcher_required
+def report(request: HttpRequest, name: str) -> HttpResponse:
+    found = get_object_or_404(Study, name=name)
+    by = _slicing(request)
+    context: dict[str, Any] = {"study": found, "columns": slicing_columns(found), "by": by}
+    try:
+        context["body"] = render_report_body(study_report(found, by=by))
+    except InputError as error:
+        messages.error(request, str(error))
+    return render(request, "dashboard/report.html", context)
+
+
+@require_safe
+@researcher_required
+def offline_report(request: HttpRequest, name: str) -> HttpResponse:
+    found = get_object_or_404(Study, name=name)
+    try:
+        page = render_report(study_report(found, by=_slicing(request)), "html")
+    except InputError as error:
+        messages.error(request, str(error))
+        return redirect("dashboard:study", name)
+    attachment = content_disposition_header(True, f"{name}-report.html")
+    return HttpResponse(page, headers={"Content-Disposition": attachment})
+
+
+@require_safe
+@researcher_required
+def table(request: HttpRequest, name: str, table: str, file_format: str) -> StreamingHttpResponse:
+    if table not in TABLE_NAMES or file_format not in FORMATS:
+        raise Http404
+    found = get_object_or_404(Study, name=name)
+    opened = open_table(found, table, everything=request.GET.get("status") == "all")
+    return download(opened, f"{name}-{table}", file_format)
+
+
+@require_POST
+@researcher_required
+def control_judge(request: HttpRequest, name: str, judge: str) -> HttpResponse:
+    judges = current_judges(get_object_or_404(Study, name=name))
+    found = get_object_or_404(judges, name=judge, source=Judge.Source.MODEL)
+    if "stop" in request.POST:
+        stop_runs([found])
+    else:
+        start_run(found)
+    return redirect("dashboard:study", name)
+
+
+def _slicing(request: HttpRequest) -> list[str]:
+    return [column for column in request.GET.getlist("by") if column]
+
+
+def _overview(study: Study) -> dict[str, Any]:
+    return {
+        "study": study,
+        "pools": [
+            {"progress": progress, "colour": pool_colour(index), "link": entry_link(progress.pool)}
+            for index, progress in enumerate(pool_progress(study))
+        ],
+        "has_simulated": current_judges(study).filter(source=Judge.Source.SIMULATED).exists()
+        or Annotator.objects.filter(pool__study=study, source=Annotator.Source.SIMULATED).exists(),
+    }

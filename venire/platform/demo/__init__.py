@@ -1,0 +1,1 @@
+"""The example study that `venire demo` serves."""

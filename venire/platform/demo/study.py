@@ -1,0 +1,64 @@
+"""The demo's raters and judges are random numbers. They say nothing about any real people."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from venire.annotation.importing import import_ratings
+from venire.annotation.models import Study
+from venire.judges.importing import import_judgments
+from venire.platform.studies import load_study
+from venire.spec.problems import InputError
+from venire.spec.study import read_study_file
+
+STUDY_FILE = Path(__file__).with_name("study.yaml")
+RATERS_PER_POOL = 12
+RATINGS_PER_ITEM = 7
+
+# How far each question depends on the pool, from 0 (not at all) to 1.
+POOL_SPECIFIC = {"appeal": 0.8, "appropriateness": 0.08}
+# Each judge's weight on the us pool's taste, its middle answer, and its spread.
+JUDGES = {
+    "sim-leans-us": (0.9, 3.3, 0.8),
+    "sim-leans-cn": (0.1, 3.5, 0.7),
+    "sim-lenient": (0.5, 4.3, 0.35),
+}
+
+
+def load_demo() -> Study:
+    """Running it again keeps what visitors rated."""
+    ours, found = read_study_file(STUDY_FILE).spec, Study.objects.filter(name="demo").first()
+    if found and ours and found.spec.title != ours.title:
+        raise InputError("This installation has its own study 'demo'. Set another VENIRE_HOME.")
+    study = load_study(STUDY_FILE).study
+    ratings, judgments = _simulate(sorted(study.items.values_list("name", flat=True)))
+    import_ratings(study, ratings.assign(simulated=True), "the demo")
+    import_judgments(study, judgments.assign(simulated=True, model="simulated"), "the demo")
+    return study
+
+
+def _simulate(items: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    random = np.random.default_rng(1)
+    rater_ids = range(RATERS_PER_POOL)
+    raters_of = {item: random.permutation(rater_ids)[:RATINGS_PER_ITEM] for item in items}
+    ratings, judgments = [], []
+    for question, specific in POOL_SPECIFIC.items():
+        shared, *own = random.normal(size=(3, len(items)))
+        us, cn = (np.sqrt(1 - specific) * shared + np.sqrt(specific) * taste for taste in own)
+        for pool, taste, middle in (("us", us, 3.2), ("cn", cn, 3.1)):
+            leniency = random.normal(0, 0.25, RATERS_PER_POOL)
+            for item, liking in zip(items, taste, strict=True):
+                for rater in raters_of[item]:
+                    value = np.clip(
+                        round(middle + liking + random.normal(leniency[rater], 0.5)), 1, 5
+                    )
+                    ratings.append((item, f"sim-{pool}-{rater + 1:02}", pool, question, value))
+        for judge, (weight, middle, spread) in JUDGES.items():
+            liking = random.normal(weight * us + (1 - weight) * cn, 0.3)
+            values = np.clip(middle + spread * liking, 1, 5).round(2)
+            judgments += [(i, judge, question, v) for i, v in zip(items, values, strict=True)]
+    return (
+        pd.DataFrame(ratings, columns=["item", "rater", "pool", "question", "value"]),
+        pd.DataFrame(judgments, columns=["item", "judge", "question", "value"]),
+    )

@@ -1,0 +1,52 @@
+"""Use cases that span the apps."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from venire.annotation.importing import Imported, declared_answers, import_norms, import_ratings
+from venire.annotation.loading import Loaded, loading_study
+from venire.annotation.models import Pool, Study
+from venire.judges.importing import import_judgments
+from venire.judges.versions import store_judges
+from venire.platform.home import public_url
+from venire.spec.problems import InputError, Problem
+from venire.spec.study import read_study_file
+from venire.spec.tables import ReadOptions, read_judgments, read_ratings
+
+
+def load_study(path: Path, on_progress: Callable[[int, int], None] = lambda *_: None) -> Loaded:
+    with loading_study(read_study_file(path), on_progress) as loaded:
+        store_judges(loaded)
+    return loaded
+
+
+def find_study(name: str) -> Study:
+    if study := Study.objects.filter(name=name).first():
+        return study
+    names = ", ".join(Study.objects.order_by("name").values_list("name", flat=True))
+    others = f"The studies here: {names}." if names else "Load one with `venire load STUDY.yaml`."
+    raise InputError(f"There is no study {name!r}. {others}")
+
+
+def entry_link(pool: Pool) -> str:
+    return public_url() + pool.entry_path
+
+
+def import_ratings_file(
+    study: Study, path: Path, options: ReadOptions
+) -> tuple[str, Imported, list[Problem]]:
+    """Returns which table the file held, what changed, and what the reader has to say."""
+    read = read_ratings(path, options, answers=declared_answers(study))
+    if read.norms is not None:
+        return "norms", import_norms(study, read.norms, read.file), read.notices
+    if read.ratings.empty:
+        raise InputError([*read.notices, Problem("has no ratings to import.", read.file)])
+    return "ratings", import_ratings(study, read.ratings, read.file), read.notices
+
+
+def import_judgments_file(
+    study: Study, path: Path, options: ReadOptions
+) -> tuple[str, Imported, list[Problem]]:
+    read = read_judgments(path, options, answers=declared_answers(study))
+    described = read.judgments.join(read.judges.set_index("judge"), on="judge")
+    return "judgments", import_judgments(study, described, read.file), read.notices

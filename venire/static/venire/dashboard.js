@@ -1,0 +1,28 @@
+// Copy buttons, and progress that keeps itself up to date.
+"use strict";
+
+const REFRESH_MS = 5000;
+
+if (navigator.clipboard) document.documentElement.classList.add("scripted");
+
+document.addEventListener("click", async ({ target }) => {
+  if (!target.dataset.copy) return;
+  await navigator.clipboard.writeText(target.dataset.copy);
+  target.textContent = "Copied";
+});
+
+async function refresh() {
+  const live = document.querySelector("#live");
+  const isInUse = () => live.querySelector(":focus-visible") || !getSelection().isCollapsed;
+  try {
+    if (document.hidden || isInUse()) return;
+    const html = await (await fetch(location.href)).text();
+    const fresh = new DOMParser().parseFromString(html, "text/html").querySelector("#live");
+    if (fresh && !isInUse()) live.replaceWith(fresh);
+  } catch {
+    // Offline for now: the next turn tries again.
+  } finally {
+    setTimeout(refresh, REFRESH_MS);
+  }
+}
+setTimeout(refresh, REFRESH_MS);
