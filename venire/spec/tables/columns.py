@@ -77,13 +77,14 @@ def check_named_columns(table: Table, options: ReadOptions, findings: Findings) 
 
 
 def require(frame: pd.DataFrame, roles: Iterable[str], findings: Findings) -> None:
-    for role in roles:
-        if role not in frame:
-            findings.problem(
-                f"has no {role} column among {quote_all(frame.columns)}. Name a column "
-                f'"{role}", or say which it is with --columns {role}=NAME.'
-            )
-    findings.raise_problems()
+    absent = [role for role in roles if role not in frame]
+    for role in absent:
+        findings.problem(
+            f"has no {role} column among {quote_all(frame.columns)}. Name a column "
+            f'"{role}", or say which it is with --columns {role}=NAME.'
+        )
+    if absent:
+        findings.raise_problems()
 
 
 def read_flag(frame: pd.DataFrame, column: str, findings: Findings) -> pd.Series:

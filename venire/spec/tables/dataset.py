@@ -12,7 +12,7 @@ from venire.spec.tables.grid import BLANKS, name_key
 from venire.spec.tables.judgments import read_judgments
 from venire.spec.tables.layout import is_constant_per
 from venire.spec.tables.messages import Findings, count, quote, quote_all
-from venire.spec.tables.names import follow_spelling
+from venire.spec.tables.names import follow_spelling, merge_spellings
 from venire.spec.tables.options import ANY_QUESTION, Answers, AnswersByQuestion, ReadOptions
 from venire.spec.tables.ratings import COLUMNS, read_ratings
 from venire.spec.tables.table import FilePath
@@ -62,7 +62,7 @@ def read_dataset(
         if path is not None:
             attempt(partial(add, dataset, path, replace(options, sheet=None)))
     for column in () if problems else by:
-        attempt(partial(_add_slicing_column, dataset, column, str(ratings)))
+        attempt(partial(_add_slicing_column, dataset, column, str(ratings), options))
     if dataset.rated.empty and dataset.judgments is None and not problems:
         problems = [*dataset.notices, Problem("has no ratings to analyse.", str(ratings))]
     if problems:
@@ -161,25 +161,32 @@ def _match(judged: pd.Series, rated: Collection[str], findings: Findings) -> pd.
     return judged
 
 
-def _add_slicing_column(dataset: Dataset, name: str, file: str) -> None:
+def _add_slicing_column(dataset: Dataset, name: str, file: str, options: ReadOptions) -> None:
     """Finds the column in the items or raters table, or moves it there from the ratings."""
     rated = dataset.rated
-    further = rated.columns.difference([*COLUMNS, "mean", "sd", "n"], sort=False)
-    described = [
-        column
-        for table in (dataset.items, dataset.raters)
-        for column in (() if table is None else table.columns)
+    owners = {
+        column: table
+        for table in (rated, dataset.raters, dataset.items)
+        if table is not None
+        for column in table.columns
         if column not in COLUMNS
-    ]
-    column = next((c for c in [*described, *further] if name_key(c) == name_key(name)), None)
+    }
+    column = next((c for c in reversed(owners) if name_key(c) == name_key(name)), None)
     if column is None:
-        choices = quote_all([*described, *further]) or "none; add one with --items or --raters"
+        choices = quote_all(owners) or "none; add one with --items or --raters"
         raise InputError(f"No column {quote(name)} to slice by. The columns for that: {choices}.")
-    if column not in dataset.by:
-        dataset.by.append(column)
-    if column in described:
+    if column in dataset.by:
         return
-    rated = rated.assign(**{column: rated[column].astype("str").str.strip(BLANKS)})
+    dataset.by.append(column)
+    cells = owners[column][column].astype("str").str.strip(BLANKS)
+    if options.letter_case != "keep":
+        findings = Findings(file if owners[column] is rated else f"the table with {quote(column)}")
+        cells = merge_spellings(cells, findings)
+        dataset.notices += findings.notices
+    if owners[column] is not rated:
+        owners[column][column] = cells
+        return
+    rated = rated.assign(**{column: cells})
     if is_constant_per(rated, ["item"], column):
         dataset.items = _joined(dataset.items, rated[["item", column]])
     elif "rater" in rated and is_constant_per(rated, ["pool", "rater"], column):

@@ -25,6 +25,7 @@ GUARDED_FORMULA = re.compile(f"^'({FORMULA_START})")
 def read_delimited(data: bytes, expect: Collection[str], findings: Findings) -> pd.DataFrame:
     """`data` is UTF-8."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
+    limits.check_lines(findings.file, data)
     separators = SEPARATORS
     if declared := SEPARATOR_LINE.match(data):
         # Excel does not show this line, so it has no row number.

@@ -38,7 +38,10 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 _decode = json.JSONDecoder(
-    parse_float=_Digits, parse_int=_Digits, parse_constant=lambda _: None, object_pairs_hook=_object
+    parse_float=_Digits,
+    parse_int=_Digits,
+    parse_constant={"NaN": None, "Infinity": "inf", "-Infinity": "-inf"}.get,
+    object_pairs_hook=_object,
 ).decode
 
 
@@ -66,9 +69,10 @@ def _is_json_lines(data: bytes, *, named_so: bool) -> bool:
 
 
 def _lines(data: bytes, findings: Findings) -> Iterator[tuple[int, Any]]:
+    limits.check_lines(findings.file, data)
     for number, line in enumerate(io.TextIOWrapper(io.BytesIO(data), "utf-8"), 1):
-        if len(line) > limits.JSON_BYTES:
-            limits.check_bytes(findings.file, len(line), limits.JSON_BYTES, "has a line beyond")
+        if len(findings.problems) >= MAX_BROKEN_LINES:
+            return
         try:
             if not line.isspace():
                 yield number, _decode(line)
@@ -77,7 +81,7 @@ def _lines(data: bytes, findings: Findings) -> Iterator[tuple[int, Any]]:
 
 
 def _document(data: bytes, findings: Findings) -> Iterable[tuple[int, Any]]:
-    limits.check_bytes(findings.file, len(data), limits.JSON_BYTES, "is JSON larger than")
+    limits.check_json_document(findings.file, data)
     try:
         document = _decode(data.decode())
     except (ValueError, RecursionError) as error:

@@ -87,6 +87,9 @@ def _question_columns(
         likely = _likely_questions(frame, ids, others)
         questions = [column for column in others if column in questions or column in likely]
     if not questions:
+        if frame.empty:
+            findings.problem("has no rows under its header.")
+            findings.raise_problems()
         require(frame, ["value"], findings)
     rest = [column for column in others if column not in questions]
     findings.notice(

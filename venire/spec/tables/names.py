@@ -1,6 +1,8 @@
 """The names of items, raters, pools, questions and judges: one thing must have one spelling."""
 
+import unicodedata
 from collections.abc import Collection, Iterable
+from functools import partial
 
 import pandas as pd
 
@@ -9,7 +11,7 @@ from venire.spec.tables.messages import Findings, count, quote
 from venire.spec.tables.options import ReadOptions
 
 # People choose these names. Ids are often generated, and then "aB" and "Ab" are two things.
-CHOSEN_NAMES = ("pool", "question")
+CHOSEN_NAMES = ("pool", "question", "judge")
 SHOWN = 20
 
 
@@ -26,6 +28,9 @@ def tidy_names(
             )
         if len(empty := names.index[names == ""]):
             findings.problem(f"the {column} is empty. Fill it in, or remove the row.", empty)
+        if len(broken := names[names.str.contains("\n", regex=False)]):
+            message = f"the {column} {quote(broken.iloc[0])} has a line break. Is a quote unclosed?"
+            findings.notice(message, broken.index)
         if options.letter_case != "keep":
             within = frame["pool"] if column == "rater" and "pool" in frame else None
             names = _one_spelling(names, within, options, findings)
@@ -43,6 +48,11 @@ def follow_spelling(names: pd.Series, known: Collection[str], findings: Findings
     return _respell(names, respelled, findings)
 
 
+def merge_spellings(names: pd.Series, findings: Findings) -> pd.Series:
+    """Spells each name the way that most of its rows do."""
+    return _respell(names, _other_spellings(names), findings)
+
+
 def _one_spelling(
     names: pd.Series, within: pd.Series | None, options: ReadOptions, findings: Findings
 ) -> pd.Series:
@@ -53,25 +63,29 @@ def _one_spelling(
         for at in names.groupby(within.to_numpy(), sort=False).indices.values():
             names.iloc[at] = _one_spelling(names.iloc[at], None, options, findings).array
         return names
-    others = _other_spellings(names)
     if options.letter_case == "merge" or names.name in CHOSEN_NAMES:
-        return _respell(names, others, findings)
-    for other, usual in list(others.items())[:SHOWN]:
+        return merge_spellings(names, findings)
+    others = _other_spellings(names)
+    # macOS stores an accent apart from its letter; the two spellings look the same.
+    composed = partial(unicodedata.normalize, "NFC")
+    alike = {other: usual for other, usual in others.items() if composed(other) == composed(usual)}
+    for other, usual in [pair for pair in others.items() if pair[0] not in alike][:SHOWN]:
         findings.problem(
             f"the {names.name}s {quote(other)} and {quote(usual)} differ only in letter case or "
             "spacing. Use --letter-case merge if they are one, --letter-case keep if they are two.",
             names.index[names == other],
         )
-    return names
+    return _respell(names, alike, findings)
 
 
 def _other_spellings(names: pd.Series) -> dict[str, str]:
     """From each rarer spelling to the commonest one."""
     usual: dict[str, str] = {}
+    stray = "." if names.name in CHOSEN_NAMES else ""
     return {
         name: first
         for name in names.value_counts().index.tolist()
-        if (first := usual.setdefault(name_key(name), name)) != name
+        if (first := usual.setdefault(name_key(name).rstrip(stray), name)) != name
     }
 
 

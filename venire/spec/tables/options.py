@@ -22,7 +22,7 @@ class ReadOptions:
     decimal: Literal["point", "comma"] | None = None
     duplicates: Literal["last", "first", "refuse"] = "last"
     letter_case: Literal["merge", "keep"] | None = None
-    """Whether "Ann" and "ann" are one name. Unset, pools and questions merge and ids refuse."""
+    """Whether "Ann" and "ann" are one name. Unset, items and raters refuse and the rest merge."""
 
 
 @dataclass(frozen=True)

@@ -16,12 +16,17 @@ from venire.spec.tables.grid import make_frame
 def read_parquet(data: bytes, file: str) -> pd.DataFrame:
     try:
         metadata = pq.read_metadata(pa.BufferReader(data))
-        limits.check_shape(file, metadata.num_rows, metadata.num_columns)
+        limits.check_shape(file, metadata.num_rows, width := metadata.num_columns)
         groups = [metadata.row_group(at) for at in range(metadata.num_row_groups)]
         limits.check_unpacked(file, sum(group.total_byte_size for group in groups))
+        values = (group.column(at).num_values for group in groups for at in range(width))
+        limits.check_cells(file, sum(values))
         # Repeated texts stay packed until their full size is known.
-        table = pq.ParquetFile(pa.BufferReader(data), read_dictionary=metadata.schema.names).read()
-        limits.check_unpacked(file, sum(map(_repeated_text_bytes, table.columns)))
+        paths = [metadata.schema.column(at).path for at in range(width)]
+        table = pq.ParquetFile(pa.BufferReader(data), read_dictionary=paths).read()
+        limits.check_unpacked(
+            file, sum(_full_size(part) for c in table.columns for part in c.chunks)
+        )
         kept = [at for at, name in enumerate(table.column_names) if "__index_level_" not in name]
         table = table.select(kept)
         columns = [_as_text(column) for column in table.columns]
@@ -31,11 +36,13 @@ def read_parquet(data: bytes, file: str) -> pd.DataFrame:
     return make_frame(table.column_names, columns, range(1, table.num_rows + 1))
 
 
-def _repeated_text_bytes(column: pa.ChunkedArray) -> int:
-    if not pa.types.is_dictionary(column.type):
-        return 0
-    sizes = (pc.binary_length(chunk.dictionary).take(chunk.indices) for chunk in column.chunks)
-    return sum(pc.sum(size).as_py() or 0 for size in sizes)
+def _full_size(array: pa.Array) -> int:
+    """The bytes that repeated texts take once each repeat is spelled out."""
+    if pa.types.is_dictionary(array.type):
+        return pc.sum(pc.binary_length(array.dictionary).take(array.indices)).as_py() or 0
+    if pa.types.is_struct(array.type):
+        return sum(map(_full_size, array.flatten()))
+    return _full_size(array.values) if pa.types.is_nested(array.type) else 0
 
 
 def _as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:

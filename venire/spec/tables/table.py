@@ -78,7 +78,7 @@ def _read_frame(
             raise InputError(Problem(message, findings.file))
     data = to_utf8(data, encoding, findings)
     suffix = path.suffix.lower()
-    named_json = suffix in (".json", ".jsonl", ".ndjson") and re.match(rb"\s*[\[{/#]", data)
+    named_json = suffix in (".json", ".jsonl", ".ndjson") and re.match(rb"\s*[\[{/#`]", data)
     if named_json or re.match(rb'\s*(\[\s*)?\{\s*"', data):
         return read_json(data, findings, lines=suffix in (".jsonl", ".ndjson"))
     return read_delimited(data, expect, findings)

@@ -46,9 +46,30 @@ def read_workbook(
 
 def _check_archive(archive: zipfile.ZipFile, file: str) -> None:
     limits.check_unpacked(file, sum(member.file_size for member in archive.infolist()))
+    for member in archive.infolist():
+        if not re.search("/(worksheets|media)/[^/]+$", member.filename):
+            what = "has styles or texts that unpack to more than"
+            limits.check_bytes(file, member.file_size, limits.XLSX_PART_BYTES, what)
+        elif "/worksheets/" in member.filename:
+            rows = cells = 0
+            for block in _blocks(archive, member.filename):
+                rows, cells = rows + block.count(b"<row"), cells + block.count(b"<c")
+                limits.check_shape(file, rows, cells // max(rows, 1))
     if not any(name.endswith("workbook.xml") for name in archive.namelist()):
         message = "is a zip archive but no xlsx workbook. Unpack it, or save it as xlsx or CSV."
         raise InputError(Problem(message, file))
+
+
+def _blocks(archive: zipfile.ZipFile, name: str) -> Iterator[bytes]:
+    """A sheet's XML, cut between cells."""
+    with archive.open(name) as stream:
+        rest = b""
+        while block := stream.read(limits.MEGABYTE):
+            whole, end, rest = (rest + block).rpartition(b"</c>")
+            if not end:
+                whole, rest = rest, b""
+            yield whole + end
+        yield rest
 
 
 def _choose_sheet(
@@ -82,7 +103,8 @@ def _choose_sheet(
 
 def _check_formulas(archive: zipfile.ZipFile, sheet: Any, findings: Findings) -> None:
     """openpyxl gives such a cell as empty, which would lose its content without a word."""
-    if cells := UNCOMPUTED_FORMULA.findall(archive.read(sheet._worksheet_path)):
+    blocks = (block for block in _blocks(archive, sheet._worksheet_path) if b"<f" in block)
+    if cells := [cell for block in blocks for cell in UNCOMPUTED_FORMULA.findall(block)]:
         findings.problem(
             f"column {cells[0][0].decode()} has a formula with no saved result. Open the workbook "
             "in a spreadsheet program and save it, or format the cell as text.",
@@ -92,13 +114,14 @@ def _check_formulas(archive: zipfile.ZipFile, sheet: Any, findings: Findings) ->
 
 def _rows(sheet: Any, file: str) -> Iterator[Row]:
     sheet.reset_dimensions()  # some programs state the sheet's size wrongly
-    size = 0
+    size = seen = 0
     for cells in sheet.iter_rows():
-        row = [_text(cell) for cell in cells]
-        while row and not row[-1]:
-            row.pop()
+        filled = {at: _text(cell) for at, cell in enumerate(cells) if cell.value is not None}
+        row = [filled.get(at, "") for at in range(max(filled, default=-1) + 1)]
+        limits.check_shape(file, 1, len(row))
+        limits.check_cells(file, seen := seen + len(cells))
         # A workbook stores a repeated text once, so its own size says too little.
-        limits.check_unpacked(file, size := size + sum(map(len, row)) + len(cells))
+        limits.check_unpacked(file, size := size + sum(map(len, row)))
         yield row
 
 

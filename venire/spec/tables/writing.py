@@ -13,6 +13,7 @@ from typing import IO, Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from venire.spec.problems import InputError
@@ -37,6 +38,7 @@ Column = Sequence[Any]
 _PLAIN_TYPES = {str, int, float, bool, type(None), datetime}
 _starts_formula = re.compile(FORMULA_START).match
 _needs_quotes = re.compile(r'[",;\t\r\n]').search
+_SPECIAL_SIGNS = ('"', ",", ";", "\\", "|'", "|=", "|+", "|-", "|@")
 _json_string = json.JSONEncoder(ensure_ascii=False).encode
 
 
@@ -68,24 +70,43 @@ def _plain(cell: Any) -> Any:
     return cell
 
 
-def _spell(column: Column, spell_cell: Callable[[Any], str], date_marks: str = "") -> Column:
+def _text(cell: object) -> str:
+    return _stamps([cell])[0] if isinstance(cell, datetime) else cell_text(cell)
+
+
+def _stamps(times: Column) -> list[str]:
+    """ISO 8601 in UTC, all of one width. Arrow does it three times as fast as `isoformat`."""
+    text = pc.replace_substring(pa.array(times, pa.timestamp("us")).cast(pa.string()), " ", "T")
+    return pc.binary_join_element_wise(text, "+00:00", "").to_pylist()
+
+
+def _spell(column: Column, spell_cell: Callable[[Any], str]) -> tuple[Column, bool]:
+    """The cells as text, and whether that is bare text, which JSON must put in quotes."""
     types = set(map(type, column))
     if types == {datetime}:
-        stamps = map(datetime.isoformat, column)
-        return [f"{date_marks}{stamp}{date_marks}" for stamp in stamps]
+        return _stamps(column), True
+    if types == {str} and _are_harmless(column):
+        return column, True
     if types == {float} and math.isfinite(sum(column)):
         spell_cell = number_text
     elif not types <= _PLAIN_TYPES or (bool in types and types & {int, float}):
-        return [spell_cell(_plain(cell)) for cell in column]  # True and 1 would share a key below
+        # True and 1 would share a key below.
+        return [spell_cell(_plain(cell)) for cell in column], False
     spelled = {cell: spell_cell(cell) for cell in set(column)}
-    return list(map(spelled.__getitem__, column))
+    return list(map(spelled.__getitem__, column)), False
+
+
+def _are_harmless(texts: Column) -> bool:
+    """Whether no text needs quotes, an escape or a guard, in CSV or in JSON."""
+    joined = "|" + "|".join(texts)
+    return joined.isprintable() and not any(sign in joined for sign in _SPECIAL_SIGNS)
 
 
 def _csv_cell(cell: object) -> str:
     if not isinstance(cell, str):
         if isinstance(cell, int | float):
             return cell_text(cell)
-        cell = cell_text(cell)
+        cell = _text(cell)
     if _starts_formula(cell):
         cell = "'" + cell
     return '"' + cell.replace('"', '""') + '"' if _needs_quotes(cell) else cell
@@ -94,7 +115,7 @@ def _csv_cell(cell: object) -> str:
 def _csv(names: Sequence[str], rows: Rows) -> Iterator[bytes]:
     yield (",".join(map(_csv_cell, names)) + "\n").encode()
     for columns in _chunks(rows, CHUNK_ROWS):
-        lines = map(",".join, zip(*(_spell(c, _csv_cell) for c in columns), strict=True))
+        lines = map(",".join, zip(*(_spell(c, _csv_cell)[0] for c in columns), strict=True))
         yield ("\n".join(lines) + "\n").encode(errors="backslashreplace")
 
 
@@ -103,14 +124,18 @@ def _json_cell(cell: object) -> str:
         return _json_string(cell)
     if cell is None or (isinstance(cell, float) and not math.isfinite(cell)):
         return "null"
-    return cell_text(cell) if isinstance(cell, int | float) else _json_string(cell_text(cell))
+    return cell_text(cell) if isinstance(cell, int | float) else _json_string(_text(cell))
 
 
 def _json_lines(names: Sequence[str], rows: Rows) -> Iterator[bytes]:
-    line = "{" + ",".join(_json_string(name).replace("%", "%%") + ":%s" for name in names) + "}\n"
+    keys = [_json_string(name).replace("%", "%%") for name in names]
     for columns in _chunks(rows, CHUNK_ROWS):
-        cells = zip(*(_spell(column, _json_cell, '"') for column in columns), strict=True)
-        text = "".join(map(line.__mod__, cells))
+        spelled, bare = zip(*(_spell(column, _json_cell) for column in columns), strict=True)
+        pairs = (
+            key + (':"%s"' if is_bare else ":%s") for key, is_bare in zip(keys, bare, strict=True)
+        )
+        line = "{" + ",".join(pairs) + "}\n"
+        text = "".join(map(line.__mod__, zip(*spelled, strict=True)))
         for separator in "\x85\u2028\u2029":  # some readers end a line at these
             text = text.replace(separator, f"\\u{ord(separator):04x}")
         yield text.encode(errors="backslashreplace")
@@ -133,7 +158,7 @@ def _xlsx(names: Sequence[str], rows: Rows) -> Iterator[bytes]:
             return value
         if isinstance(value, int | float) and math.isfinite(value):
             return typed(cell_text(value), "n")  # left to itself, openpyxl drops the 17th digit
-        text = escape_for_xlsx(cell_text(value))
+        text = escape_for_xlsx(_text(value))
         if len(text) > XLSX_CELL_CHARACTERS:
             raise _too_large(f"Row {row:,} has a text of over {XLSX_CELL_CHARACTERS:,} characters")
         return typed(text, "s") if text else None  # never a formula or an error code
@@ -188,7 +213,7 @@ def _arrow_type(types: set[type]) -> pa.DataType:
 
 def _arrow_array(column: Column, arrow_type: pa.DataType) -> pa.Array:
     if arrow_type == pa.string():
-        column = [cell if cell is None else cell_text(cell) for cell in column]
+        column = [cell if cell is None else _text(cell) for cell in column]
     return pa.array(column, arrow_type)
 
 

@@ -1,0 +1,178 @@
+"""`venire analyze`: the whole report from files, with no database."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from venire.analytics.report import ReportInput, build_report, render_report
+from venire.platform.cli.console import open_output, out_option, say
+from venire.platform.cli.options import reading_options, split_list
+from venire.spec.problems import InputError
+from venire.spec.study.items import file_inside
+from venire.spec.tables import ANY_QUESTION, Answers, Dataset, ReadOptions, read_dataset
+from venire.stats import DataError, Scale
+from venire.stats.scale import LEVELS, MAX_POINTS
+
+MAX_RESAMPLES = 100_000
+MAX_PICTURE_BYTES = 50_000_000
+WIDEST_SCALE = 10_000
+
+a_file = click.Path(path_type=Path)
+
+
+@click.command("analyze")
+@click.argument("ratings", type=a_file)
+@click.option("--judges", type=a_file, help="Judgments: item, judge, question, value.")
+@click.option("--items", type=a_file, help="A row per item, with its group, image and metadata.")
+@click.option("--raters", type=a_file, help="A row per rater and pool, with their attributes.")
+@click.option(
+    "--level",
+    type=click.Choice(LEVELS),
+    help="The level of measurement.  [default: ordinal for numbers, nominal for labels]",
+)
+@click.option(
+    "--scale",
+    "scales",
+    multiple=True,
+    metavar="[QUESTION=]POINTS",
+    help="The possible answers, as in 1-5 or 0,0.5,1.",
+)
+@click.option(
+    "--labels",
+    multiple=True,
+    metavar="[QUESTION=]LABEL,...",
+    help="The labels in order, lowest first, as in bad,okay,good.",
+)
+@click.option("--by", multiple=True, metavar="COLUMN", help="Slice by an item or rater column.")
+@click.option("--resamples", type=click.IntRange(0, MAX_RESAMPLES), default=1000, show_default=True)
+@click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
+@click.option(
+    "--format",
+    "report_format",
+    type=click.Choice(["text", "csv", "json", "html"]),
+    default="text",
+    show_default=True,
+)
+@out_option
+@reading_options
+def command(
+    *,
+    ratings: Path,
+    judges: Path | None,
+    items: Path | None,
+    raters: Path | None,
+    level: str | None,
+    scales: tuple[str, ...],
+    labels: tuple[str, ...],
+    by: tuple[str, ...],
+    resamples: int,
+    seed: int,
+    report_format: str,
+    out: Path | None,
+    options: ReadOptions,
+) -> None:
+    """Analyse a file of ratings or norms. Needs no database."""
+    inputs = [path for path in (ratings, judges, items, raters) if path and path.exists()]
+    if out and out.is_file() and any(map(out.samefile, inputs)):
+        raise InputError(f"--out would overwrite the input file {out}. Choose another name.")
+    answers = _declared_answers(scales, labels)
+    dataset = read_dataset(
+        ratings, options, judgments=judges, items=items, raters=raters, answers=answers, by=by
+    )
+    for notice in dataset.notices:
+        say(notice)
+    try:
+        source = ReportInput(
+            title=ratings.name,
+            ratings=dataset.ratings,
+            judgments=dataset.judgments,
+            items=dataset.items,
+            raters=dataset.raters,
+            judges=dataset.judges,
+            norms=dataset.norms,
+            scales=_scales(dataset, level),
+            level=level,
+            by=dataset.by,
+            resamples=resamples,
+            seed=seed,
+            answer_labels={name: _point_labels(known) for name, known in dataset.answers.items()},
+            # Reports get passed around, so they name files without their folders.
+            notices=[str(replace(n, file=Path(n.file).name)) for n in dataset.notices],
+            picture=_pictures(dataset, items.parent) if items else None,
+        )
+        report = render_report(build_report(source), report_format)
+    except DataError as error:
+        raise InputError(f"{ratings} cannot be analysed: {error}") from error
+    with open_output(out) as stream:
+        stream.write(report.encode(errors="backslashreplace"))
+
+
+def _declared_answers(scales: Iterable[str], labels: Iterable[str]) -> dict[str, Answers]:
+    points = {question: _points(text) for question, text in map(_for_question, scales)}
+    answers = {question: Answers(values) for question, values in points.items()}
+    words = {question: split_list(text) for question, text in map(_for_question, labels)}
+    for question, names in words.items():
+        values = points.get(question) or tuple(map(float, range(1, len(names) + 1)))
+        if len(names) < 2 or len({name.casefold() for name in names}) < len(names):
+            raise click.BadParameter("give two or more different labels.", param_hint="--labels")
+        if len(values) != len(names):
+            message = f"{len(names)} labels do not fit a --scale of {len(values)} points."
+            raise click.BadParameter(message, param_hint="--labels")
+        answers[question] = Answers(values, dict(zip(names, values, strict=True)))
+    return answers
+
+
+def _for_question(text: str) -> tuple[str, str]:
+    question, equals, rest = text.partition("=")
+    return (question.strip(), rest) if equals else (ANY_QUESTION, text)
+
+
+def _points(text: str) -> tuple[float, ...]:
+    points = []
+    if ends := re.fullmatch(r"\s*(-?\d{1,9})\s*(?:-|–|\.\.)\s*\+?(-?\d{1,9})\s*", text):
+        if int(ends[2]) - int(ends[1]) <= WIDEST_SCALE:
+            points = [float(point) for point in range(int(ends[1]), int(ends[2]) + 1)]
+    elif all(re.fullmatch(r"[-+]?\d{0,9}\.?\d{1,9}", part) for part in split_list(text)):
+        points = [float(part) for part in split_list(text)]
+    if len(points) < 2 or points != sorted(set(points)):
+        message = f"give rising points, as in 1-5, -3..3 or 0,0.5,1; at most {WIDEST_SCALE:,}."
+        raise click.BadParameter(message, param_hint="--scale")
+    return tuple(points)
+
+
+def _scales(dataset: Dataset, level: str | None) -> dict[str, Scale]:
+    """A slider, or a scale with ratings between its points, is analysed as continuous."""
+    ratings = dataset.ratings
+    return {
+        question: Scale(level or "ordinal", known.values)
+        for question, known in dataset.answers.items()
+        if (len(known.values) <= MAX_POINTS or known.labels)
+        and ratings["value"][ratings["question"] == question].isin(known.values).all()
+    }
+
+
+def _point_labels(answers: Answers) -> dict[float | str, str]:
+    return {point: label for label, point in reversed(list(answers.labels.items()))}
+
+
+def _pictures(dataset: Dataset, folder: Path) -> Callable[[str], bytes | None] | None:
+    if dataset.items is None or "image" not in dataset.items:
+        return None
+    paths = dict(zip(dataset.items["item"], dataset.items["image"], strict=True))
+
+    def picture(item: str) -> bytes | None:
+        if not (typed := paths.get(item)):
+            return None
+        try:
+            path = file_inside(folder, typed)
+            if path.stat().st_size <= MAX_PICTURE_BYTES:
+                return path.read_bytes()
+        except (ValueError, OSError):
+            pass
+        say(f"The picture {typed!r} is not shown: it must be a readable image inside {folder}.")
+        return None
+
+    return picture
