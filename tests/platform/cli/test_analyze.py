@@ -91,6 +91,13 @@ def test_labels_take_the_order_that_is_given(save):
     assert float(alpha(path)["value"]) == reference_alpha("nominal")
 
 
+def test_a_level_leaves_unordered_labels_nominal_beside_numbers(save):
+    labelled = lines({1: "soup", 2: "cake", 3: "rice"}.get).replace(",q,", ",dish,")
+    rows = results(save(HEADER + lines() + labelled), "--level", "interval")
+    alphas = {r["question"]: float(r["value"]) for r in rows if r["metric"] == "krippendorff_alpha"}
+    assert alphas == {"q": reference_alpha("interval"), "dish": reference_alpha("nominal")}
+
+
 def test_reading_options_reach_the_reader(save):
     content = "图片;评分人;国家;问题;分数\n" + lines(lambda score: f"{score}#0").replace(",", ";")
     path = save((content.replace("#", ",") + "i0;r9;us;q;99\n").encode("gb18030"))

@@ -56,6 +56,7 @@ def test_a_missing_pool_and_question_are_filled_in_with_a_notice(save):
 def test_a_question_column_under_another_name_is_not_lost_as_duplicates(save, refusal):
     path = save("item,rater,aspect,value\na,r,look,4\na,r,taste,2\nb,r,look,1\nb,r,taste,5\n")
     assert '--columns "question=aspect"' in refusal(read_ratings, path)
+    assert values(read_ratings(path, ReadOptions(duplicates="last"))) == [2, 5]
 
 
 WIDE = "item,rater,pool,age,look,taste,seconds\na,r,us,30,1,2,9\nb,r,us,30,3,,8\na,s,us,41,4,5,7\n"

@@ -53,6 +53,14 @@ def test_a_formula_without_a_result_is_not_read_as_empty(workbook, refusal):
     assert "row 2: column B has a formula" in refusal(read_table, path)
 
 
+def test_a_workbook_past_a_limit_is_refused(workbook, refusal, monkeypatch):
+    path = workbook(data=[list("abc"), [1, 2, 3]])
+    monkeypatch.setattr(limits, "COLUMNS", 2)
+    assert "the limit of 2 columns" in refusal(read_table, path)
+    monkeypatch.setattr(limits, "XLSX_PART_BYTES", 100)
+    assert "has styles or texts that unpack" in refusal(read_table, path)
+
+
 def test_parquet_cells_become_text(tmp_path):
     columns = {
         "id": ["007", None],

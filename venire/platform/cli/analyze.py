@@ -144,14 +144,19 @@ def _points(text: str) -> tuple[float, ...]:
 
 
 def _scales(dataset: Dataset, level: str | None) -> dict[str, Scale]:
-    """A slider, or a scale with ratings between its points, is analysed as continuous."""
-    ratings = dataset.ratings
-    return {
+    by_question = dataset.ratings.groupby("question")["value"]
+    given = {str(question): set(values.unique()) for question, values in by_question}
+    scales = {
         question: Scale(level or "ordinal", known.values)
         for question, known in dataset.answers.items()
+        # A slider, or a scale with ratings between its points, is analysed as continuous.
         if (len(known.values) <= MAX_POINTS or known.labels)
-        and ratings["value"][ratings["question"] == question].isin(known.values).all()
+        and given.get(question, set()) <= set(known.values)
     }
+    unordered = [name for name, values in given.items() if isinstance(next(iter(values)), str)]
+    if len(unordered) < len(given):  # then --level is meant for the other questions
+        scales |= dict.fromkeys(unordered, Scale("nominal"))
+    return scales
 
 
 def _point_labels(answers: Answers) -> dict[float | str, str]:

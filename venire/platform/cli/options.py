@@ -60,9 +60,7 @@ _OPTIONS = (
     click.option(
         "--duplicates",
         type=click.Choice(["last", "first", "refuse"]),
-        default=ReadOptions.duplicates,
-        show_default=True,
-        help="Which row counts when a rater answered the same thing twice.",
+        help="Which row counts when a rater answered the same thing twice.  [default: last]",
     ),
     click.option(
         "--letter-case",

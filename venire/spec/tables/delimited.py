@@ -26,6 +26,8 @@ def read_delimited(data: bytes, expect: Collection[str], findings: Findings) -> 
     """`data` is UTF-8."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
     limits.check_lines(findings.file, data)
+    if b'"' not in data:  # then each line is a row, and too many can be refused at once
+        limits.check_shape(findings.file, data.count(b"\n") - HEADER_SEARCH_ROWS, 1)
     separators = SEPARATORS
     if declared := SEPARATOR_LINE.match(data):
         # Excel does not show this line, so it has no row number.

@@ -1,6 +1,7 @@
 """Rows that answer the same thing twice. One of them counts; they are never averaged."""
 
 from collections.abc import Collection
+from typing import Literal
 
 import pandas as pd
 
@@ -21,15 +22,16 @@ def settle_duplicates(
     repeated = frame[frame.duplicated(keys, keep=False)]
     if repeated.empty:
         return frame
-    if assumed and len(repeated) * 2 > len(frame):
+    if assumed and not options.duplicates and len(repeated) * 2 > len(frame):
         _check_for_unnamed_key(repeated, keys, assumed, findings)
     refuse = options.duplicates == "refuse"
     report = findings.problem if refuse else findings.notice
-    kept = frame.drop_duplicates(keys, keep="first" if options.duplicates == "first" else "last")
+    keep: Literal["first", "last"] = "first" if options.duplicates == "first" else "last"
+    kept = frame.drop_duplicates(keys, keep=keep)
     rule = (
         "Remove them, or choose with --duplicates first or --duplicates last."
         if refuse
-        else f"The {options.duplicates} row of each counts; --duplicates sets another rule."
+        else f"The {keep} row of each counts; --duplicates sets another rule."
     )
     report(f"{count(len(frame) - len(kept), 'duplicate')} found. {rule}")
     group = repeated.groupby(keys, sort=False).ngroup().to_numpy()
@@ -52,7 +54,7 @@ def _check_for_unnamed_key(
             fixes = " or ".join(f"--columns {quote(f'{key}={column}')}" for key in assumed)
             findings.problem(
                 f"most rows are duplicates but for the column {quote(column)}. "
-                f"Say what it holds with {fixes}.",
+                f"Say what it holds with {fixes}, or choose a rule with --duplicates.",
                 repeated.index,
             )
             findings.raise_problems()

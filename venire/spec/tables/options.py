@@ -20,7 +20,8 @@ class ReadOptions:
     missing: tuple[str, ...] = ()
     """Values that stand for no answer, such as 99."""
     decimal: Literal["point", "comma"] | None = None
-    duplicates: Literal["last", "first", "refuse"] = "last"
+    duplicates: Literal["last", "first", "refuse"] | None = None
+    """Which row counts. Unset, the last does, unless a column seems to tell the rows apart."""
     letter_case: Literal["merge", "keep"] | None = None
     """Whether "Ann" and "ann" are one name. Unset, items and raters refuse and the rest merge."""
 

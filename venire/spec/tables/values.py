@@ -19,6 +19,7 @@ NO_ANSWER = frozenset({"na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n"
 MISSING_CODES = frozenset({-9999, -999, -99, -98, -88, -77, -9, -8, -1, 77, 88, 98, 99, 999, 9999})
 LONGEST_SHORT_SCALE = 11
 MOST_LABELS = 30
+LONGEST_LABEL = 80
 MOST_QUESTIONS = 2_000
 PROBLEMS_PER_QUESTION = 20
 
@@ -119,7 +120,8 @@ class _Question:
             self._check_missing_codes(numbers)
             return {**numbers, **numbered}
         labels = [text for text in texts if text not in blanks]
-        if len(labels) > MOST_LABELS and len(labels) * 2 > self._rows_with(labels):
+        wordy = len(labels) > MOST_LABELS or max(map(len, labels)) > LONGEST_LABEL
+        if wordy and len(labels) * 2 > self._rows_with(labels):
             known[self.name] = None
             return {text: text for text in texts}
         if wording := best_wording({label: self.counts[label] for label in labels}):

@@ -157,11 +157,13 @@ def _xlsx(names: Sequence[str], rows: Rows) -> Iterator[bytes]:
         if value is None or isinstance(value, bool):
             return value
         if isinstance(value, int | float) and math.isfinite(value):
-            return typed(cell_text(value), "n")  # left to itself, openpyxl drops the 17th digit
+            # Left to itself, openpyxl drops the 17th digit.
+            return value if float(f"{value:.16g}") == value else typed(cell_text(value), "n")
         text = escape_for_xlsx(_text(value))
         if len(text) > XLSX_CELL_CHARACTERS:
             raise _too_large(f"Row {row:,} has a text of over {XLSX_CELL_CHARACTERS:,} characters")
-        return typed(text, "s") if text else None  # never a formula or an error code
+        is_code = text.startswith(("=", "#"))  # would become a formula or an error
+        return typed(text, "s") if is_code else text or None
 
     file = tempfile.TemporaryFile()  # noqa: SIM115 (closed once it has been read)
     try:
