@@ -1,7 +1,9 @@
 """The parts that a report's page is made of."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from html import escape
 
 from django.utils.safestring import SafeString
 
@@ -11,6 +13,9 @@ from venire.analytics.report.parties import SIMULATED_NOTE, Party
 from venire.analytics.report.tables import Table
 from venire.analytics.report.text import quoted
 
+NUMBER = r"−?\d[\d.,]*%?"
+FIGURE = re.compile(rf"(?<![\w.])({NUMBER}) (\[{NUMBER}, {NUMBER}\])")
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -19,6 +24,16 @@ class Finding:
     about: Sequence[Party]
     #: Short names of the warnings that bear on it.
     warnings: Sequence[str] = ()
+    #: False for a finding on each pool by itself, which warnings on two pools do not touch.
+    compares: bool = True
+
+    @property
+    def evidence_html(self) -> SafeString:
+        """Figures stand out, and no line ends between a figure and its interval."""
+        marked = FIGURE.sub(
+            r'<span class="report-figure"><b>\1</b> \2</span>', escape(self.evidence)
+        )
+        return SafeString(marked)
 
     @property
     def simulated(self) -> bool:
@@ -58,6 +73,8 @@ class Exhibit:
     item: str
     prompt: str
     picture: str
+    #: The answer whose shares the figures are, or else they are means.
+    answer: str
     figures: Sequence[tuple[Party, str]]
 
 

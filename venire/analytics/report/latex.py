@@ -15,6 +15,7 @@ ESCAPES = str.maketrans(
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
         "`": r"\textasciigrave{}",
+        "\u00a0": "~",
         "−": "$-$",
         "—": r"\textemdash{}",
         "†": r"\dag{}",
@@ -51,12 +52,11 @@ def table(caption: str, alignment: str, header: Sequence[str], rows: list[list[s
         repeated = [title + r" \\", *head, r"\endfirsthead", *head, r"\endhead"]
         lines = [*start, *repeated, *body, r"\end{longtable}}"]
     else:
-        packages = "booktabs,adjustbox"
-        lines = [
-            *(r"\begin{table}", r"\centering", title, r"\begin{adjustbox}{max width=\linewidth}"),
-            *(rf"\begin{{tabular}}{{{alignment}}}", *head, *body, r"\end{tabular}"),
-            *(r"\end{adjustbox}", r"\end{table}"),
-        ]
+        packages = "booktabs,graphicx"
+        shrink = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
+        lines = [r"\begin{table}", r"\centering", title, shrink]
+        lines += [rf"\begin{{tabular}}{{{alignment}}}", *head, *body, r"\end{tabular}}"]
+        lines.append(r"\end{table}")
     needs = [rf"% Needs \usepackage{{{packages}}}"]
     if any(ord(letter) > 0x17F for line in lines for letter in line):
         needs.append("% and XeLaTeX or LuaLaTeX, with a font for the names that are not in Latin.")

@@ -5,15 +5,20 @@ from importlib.metadata import version
 
 from venire.analytics.report.build import Report
 from venire.analytics.report.parties import Party
+from venire.analytics.report.question import Question
 from venire.analytics.report.text import counted, listed, quoted
 
 EVERY = 1000  # a paper lists everything
 
-# A sentence is used when its metric has a value. "{levels}" is filled in.
+CRONBACH = {
+    "classic": "the classic formula where every rater answered every item",
+    "ICC": "the one-way ICC(1,k) where raters saw different items",
+}
+
+# A sentence is used when its metric has a value. Braces are filled in.
 SENTENCES = {
     "krippendorff_alpha": "Agreement within a pool is Krippendorff's α ({levels}).",
-    "cronbach_alpha": "The reliability of an item's mean is Cronbach's α, taken as the one-way "
-    "ICC(1,k) unless every rater rated every item.",
+    "cronbach_alpha": "The reliability of an item's mean is Cronbach's α ({variants}).",
     "gwet_ac": "Gwet's AC1 (AC2 with quadratic weights for ordered answers) is given beside α.",
     "pearson_ceiling": "Pools are compared by the Pearson and Spearman correlations of their item "
     "means, beside the ceiling that their noise allows.",
@@ -35,18 +40,28 @@ SENTENCES = {
 }
 
 
-def methods(report: Report, pools: Sequence[Party], judges: Sequence[Party]) -> str:
+def methods(
+    report: Report, questions: Sequence[Question], pools: Sequence[Party], judges: Sequence[Party]
+) -> str:
     if report.analysis is None:
         return ""
     defined = report.results[report.results["value"].notna()]
     computed = set(defined["metric"])
     with_alpha = set(defined.loc[defined["metric"] == "krippendorff_alpha", "question"])
-    levels = {q: scale.level for q, scale in report.analysis.scales.items() if q in with_alpha}
+    levels = {q.name: q.alpha_level for q in questions if q.name in with_alpha}
     named = listed([f"{level} for {quoted(q)}" for q, level in levels.items()], EVERY)
     if len(set(levels.values())) == 1:
         named = next(iter(levels.values()))
     words = _data(report, pools, judges)
-    words += [text.format(levels=named) for metric, text in SENTENCES.items() if metric in computed]
+    notes = defined.loc[defined["metric"] == "cronbach_alpha", "note"]
+    variants = " or ".join(
+        text for word, text in CRONBACH.items() if notes.str.contains(word).any()
+    )
+    words += [
+        text.format(levels=named, variants=variants)
+        for metric, text in SENTENCES.items()
+        if metric in computed
+    ]
     if defined["slice"].any():
         columns = listed([quoted(column) for column in report.source.by], EVERY)
         words.append(f"The analysis is repeated for each value of {columns}.")

@@ -12,6 +12,7 @@ from venire.analytics.report.parties import Party, find_judges, find_pools
 from venire.analytics.report.question import Question
 from venire.analytics.report.sections import sections
 from venire.analytics.report.text import listed, printable, quoted
+from venire.analytics.report.warnings import gather_warnings
 
 OPENING_FINDINGS = 6
 OPEN_QUESTIONS = 2
@@ -32,8 +33,7 @@ class Chapter:
     text: str
     opening: list[Finding]
     further: list[Finding]
-    warnings: list[str]
-    further_warnings: list[str]
+    coding: str
     sections: list[Section]
     folded: bool
 
@@ -46,19 +46,28 @@ class Page:
     simulation: str
     notices: list[str]
     first_step: str
+    warnings: list[str]
+    slice_warnings: list[str]
     chapters: list[Chapter]
     methods: str
+
+    @property
+    def shown_warnings(self) -> list[str]:
+        return self.warnings[:SHOWN_WARNINGS]
+
+    @property
+    def folded_warnings(self) -> list[str]:
+        return self.warnings[SHOWN_WARNINGS:] + self.slice_warnings
 
 
 def compose(report: Report) -> Page:
     source, analysis = report.source, report.analysis
     pools, judges = find_pools(source), find_judges(source)
-    chapters = []
+    questions = []
     if analysis is not None:
         names = [n for n in {**source.question_texts, **analysis.scales} if n in analysis.scales]
-        for index, name in enumerate(names):
-            question = Question(name, source, analysis, pools, judges)
-            chapters.append(_chapter(question, index, len(names)))
+        questions = [Question(name, source, analysis, pools, judges) for name in names]
+    warnings, slice_warnings = gather_warnings(questions)
     rated = any(pool.answers or pool.has_norms for pool in pools.values())
     people, models = list(pools.values()), list(judges.values())
     return Page(
@@ -68,31 +77,36 @@ def compose(report: Report) -> Page:
         simulation=_simulation(people, models),
         notices=[printable(notice) for notice in source.notices],
         first_step="" if rated else NO_RATINGS,
-        chapters=chapters,
-        methods=methods(report, people, models),
+        warnings=warnings,
+        slice_warnings=slice_warnings,
+        chapters=[_chapter(q, index, len(questions)) for index, q in enumerate(questions)],
+        methods=methods(report, questions, people, models),
     )
 
 
 def _chapter(question: Question, index: int, questions: int) -> Chapter:
     found, room = findings(question), max(OPENING_FINDINGS // questions, 1)
-    caveats = sorted(question.caveats, key=lambda caveat: bool(caveat.subject.slice))
-    messages = (
-        f"In {quoted(subject.slice)}: {message}" if subject.slice else message
-        for subject, _, message in caveats
-    )
-    warnings = list(dict.fromkeys(messages))
-    shown = SHOWN_WARNINGS if questions <= OPEN_QUESTIONS else 1
     return Chapter(
         anchor=f"question-{index + 1}",
         name=quoted(question.name),
         text=question.text,
         opening=found[:room],
         further=found[room:],
-        warnings=warnings[:shown],
-        further_warnings=warnings[shown:],
+        coding=_coding(question),
         sections=sections(question),
         folded=questions > OPEN_QUESTIONS and index > 0,
     )
+
+
+def _coding(question: Question) -> str:
+    """What a mean is, where the answers are labels."""
+    values = question.scale.values or ()
+    labels = [question.answer_label(value) for value in values if isinstance(value, str)]
+    if len(labels) == 2:
+        return f"A mean is the share of the answer “{labels[1]}”."
+    if labels and question.scale.level != "nominal":
+        return f"Answers count from 1 for “{labels[0]}” to {len(labels)} for “{labels[-1]}”."
+    return ""
 
 
 def _totals(report: Report, pools: list[Party], judges: list[Party]) -> list[tuple[str, str]]:
@@ -123,6 +137,5 @@ def _simulation(pools: list[Party], judges: list[Party]) -> str:
         clauses.append("every judge" if every else f"the {noun} {listed(models)}")
     if not clauses:
         return ""
-    return (
-        f"Simulated: {listed(clauses, 8)}. These figures say nothing about real people or models."
-    )
+    caution = "Figures that rest on them are not evidence about real people or models."
+    return f"Simulated: {listed(clauses, 8)}. {caution}"

@@ -6,9 +6,9 @@ import pandas as pd
 
 from venire.analytics.report.palette import JUDGE_COLOUR, pool_colour
 from venire.analytics.report.source import ReportInput
-from venire.analytics.report.text import counted, quoted
+from venire.analytics.report.text import counted, quoted, shortened
 
-SIMULATED_NOTE = "† Simulated, wholly or in part."
+SIMULATED_NOTE = "†\u00a0Simulated, wholly or in part."
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Party:
     @property
     def label(self) -> str:
         """The name in a chart or a table, which then carries `SIMULATED_NOTE`."""
-        return f"{self}†" if self.simulated else str(self)
+        return f"{self}\u00a0†" if self.simulated else str(self)
 
     @property
     def simulation(self) -> str:
@@ -46,12 +46,19 @@ class Party:
         return f"{counted(self.raters, 'rater')}, {counted(self.answers, 'rating')}"
 
 
+def pair_label(first: Party, second: Party, word: str = "and") -> str:
+    """Short enough for one line of a chart."""
+    return f"{shortened(first.label, 17)} {word} {shortened(second.label, 17)}"
+
+
 def find_pools(source: ReportInput) -> dict[str, Party]:
     """In the study's order, then by name."""
     answers, simulated = _count(source.ratings, "pool")
     norms, simulated_norms = _count(source.norms, "pool")
-    raters = source.ratings.groupby("pool", observed=True)["rater"].nunique() if answers else {}
-    sizes = {str(name): int(count) for name, count in raters.items()}
+    sizes = {}
+    if answers:
+        raters = source.ratings.groupby("pool", observed=True)["rater"].nunique()
+        sizes = {str(name): int(count) for name, count in raters.items()}
     names = dict.fromkeys([*source.pools, *sorted({*answers, *norms})])
     return {
         name: Party(
@@ -79,10 +86,11 @@ def _count(table: pd.DataFrame | None, column: str) -> tuple[dict[str, int], dic
     if table is None or table.empty:
         return {}, {}
     names = table[column]
-    simulated = (
-        names[table["simulated"].eq(True).fillna(False)] if "simulated" in table else names[:0]
-    )
-    return _tally(names), _tally(simulated)
+    if "simulated" not in table:
+        return _tally(names), {}
+    marks = table["simulated"]
+    true = [mark for mark in marks.unique() if str(mark).lower() in ("true", "1", "1.0", "yes")]
+    return _tally(names), _tally(names[marks.isin(true)])
 
 
 def _tally(names: pd.Series) -> dict[str, int]:

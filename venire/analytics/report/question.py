@@ -79,6 +79,19 @@ class Question:
         return quoted(self.source.question_texts.get(self.name) or self.name)
 
     @cached_property
+    def alpha_level(self) -> str:
+        """The level that α was computed at: norms allow only the interval level."""
+        notes = " ".join(self.figure("krippendorff_alpha", pool).note for pool in self.pools)
+        level = self.scale.level
+        if level == "interval" or "interval level" not in notes:
+            return level
+        return f"{level}; interval for norms" if f"{level} level" in notes else "interval"
+
+    @property
+    def alpha_name(self) -> str:
+        return f"Krippendorff's α ({self.alpha_level})"
+
+    @cached_property
     def pools(self) -> list[Party]:
         return [pool for pool in self._pools.values() if Subject(pool) in self._figures]
 
@@ -118,6 +131,9 @@ class Question:
         found = self._figures.get(Subject(pool, versus, judge, part), {}).get(metric)
         return found or Figure(metric, computed=False)
 
+    def has(self, metric: str) -> bool:
+        return any(metric in figures for figures in self._figures.values())
+
     def either(self, metric: str, otherwise: str, *subject: Any, **keys: Any) -> Figure:
         """A figure that needs means, or its counterpart for unordered labels."""
         figure = self.figure(metric, *subject, **keys)
@@ -148,9 +164,9 @@ class Question:
 
     def _group_of_judges(self, name: str) -> Party:
         table, origin = self.source.judges, name.removeprefix("origin=")
-        members = [] if table is None else table.loc[table["origin"] == origin, "judge"]
-        simulated = any(self._judges[m].simulated for m in members if m in self._judges)
-        return Party(name, simulated=simulated)
+        members = set() if table is None else set(table["judge"][table["origin"] == origin])
+        judges = [judge for judge in self._judges.values() if judge.name in members]
+        return Party(name, simulated=sum(judge.simulated for judge in judges))
 
     def _rows(self, table: pd.DataFrame, *columns: str) -> list[tuple[Any, ...]]:
         rows = table[table["question"] == self.name]

@@ -13,6 +13,7 @@ from venire.analytics.report.question import Question
 from venire.analytics.report.text import quoted, sentence
 
 SHOWN_ROWS = 60
+LATEX_ROWS = 300
 KEY_HEADINGS = {"slice": "Slice", "pool": "Pool", "versus": "Versus", "judge": "Judge"}
 
 Entry = Figure | Party | str
@@ -35,6 +36,7 @@ class Cell(NamedTuple):
     mark: str = ""
     numeric: bool = False
     found: bool = False
+    colour: str = ""
 
 
 @dataclass
@@ -107,9 +109,12 @@ class Table:
         words = [f"{self.title} ({quoted(self.question)}).", self.caption]
         if any(cell.interval for row in self.cells for cell in row):
             words.append("Brackets hold 95% intervals.")
-        rows = [[latex.cell(c.text, c.mark, c.interval) for c in row] for row in self.cells]
+        printed = self.cells[:LATEX_ROWS]
+        if len(printed) < len(self.rows):
+            words.append(f"The first {LATEX_ROWS} of {len(self.rows):,} rows.")
+        rows = [[latex.cell(c.text, c.mark, c.interval) for c in row] for row in printed]
         alignment = "".join("r" if cell.numeric else "l" for cell in self.header)
-        caption = " ".join([*words, *self.notes_on(self.cells)])
+        caption = " ".join([*words, *self.notes_on(printed)])
         return latex.table(caption, alignment, [cell.text for cell in self.header], rows)
 
     @cached_property
@@ -123,7 +128,9 @@ class Table:
             mark = self._marks.get(_note(column, entry), "")
             text = entry.number if entry.computed else ""
             return Cell(text, entry.interval, mark, numeric=True, found=bool(entry.direction))
-        return Cell(entry.label if isinstance(entry, Party) else quoted(entry))
+        if isinstance(entry, Party):
+            return Cell(entry.label, colour="" if column.name == "judge" else entry.colour)
+        return Cell(quoted(entry))
 
 
 def figure_table(

@@ -19,22 +19,25 @@ def as_text(page: Page) -> str:
         lines.append(f"  {pool}: {', '.join(filter(None, [pool.size, pool.simulation]))}")
     for notice in filter(None, [page.simulation, *page.notices, page.first_step]):
         lines += ["", *_wrap(notice)]
+    if page.warnings or page.slice_warnings:
+        lines.append("")
+    for warning in [*page.warnings, *page.slice_warnings]:
+        lines += _wrap(warning, "Warning: ")
     for chapter in page.chapters:
         lines += _chapter(chapter)
     if page.chapters:
         lines += ["", "Brackets hold 95% intervals. --format html adds charts, csv every figure."]
-    return "\n".join(lines) + "\n"
+    return "\n".join(lines).replace("\u00a0", " ") + "\n"
 
 
 def _chapter(chapter: Chapter) -> Iterator[str]:
     title = ": ".join(dict.fromkeys([chapter.name, chapter.text]))
     yield from ("", title, "-" * min(cells(title), WIDTH))
+    yield from _wrap(chapter.coding)
     for finding in [*chapter.opening, *chapter.further]:
         tags = ", ".join(["simulated"] * finding.simulated + list(finding.warnings))
         yield from _wrap(finding.headline + f" ({tags})" * bool(tags), "* ")
         yield from _wrap(finding.evidence, "  ")
-    for warning in [*chapter.warnings, *chapter.further_warnings]:
-        yield from _wrap(f"Warning: {warning}", "! ")
     for section in chapter.sections:
         for table in section.tables:
             if not table.folded:

@@ -22,6 +22,7 @@ def draw_distributions(answers: Sequence[str], rows: Sequence[Distribution]) -> 
     # Labels that are too long for their columns move to a key.
     keyed = any(cells(answer) > (LINE_CELLS + 6) * column for answer in answers)
     marks = [chr(ord("A") + index) for index in range(len(answers))] if keyed else answers
+    bar = min(0.84 * column, 0.25)
     tallest = max(share for row in rows for share in row.shares) or 1
     for row in rows:
         top = canvas.height
@@ -33,7 +34,7 @@ def draw_distributions(answers: Sequence[str], rows: Sequence[Distribution]) -> 
             middle, height = (index + 0.5) * column, BAR * share / tallest
             if share:
                 height = max(height, 1)
-                canvas.box(middle - 0.42 * column, base - height, 0.84 * column, height, row.colour)
+                canvas.box(middle - bar / 2, base - height, bar, height, row.colour)
                 printed = f"{share:.0%}" if share >= 0.005 else "<1%"
                 canvas.text(middle, base - height - 3, printed, anchor="middle", size=10)
             canvas.text(middle, base + 13, mark, anchor="middle", tone="quiet", size=10.5)

@@ -22,18 +22,20 @@ def draw_intervals(
 ) -> Canvas:
     """`span` holds values that the axis must reach; `ends` say what left and right mean."""
     values = [*span, *(value for row in rows for value in row.figure.extent)]
-    x = axis(values, 0.04, 0.96)
+    # Figures go beside their names, or beside their lines where long names need the room.
+    roomy = all(cells(row.label + row.figure.compact) <= LINE_CELLS + 2 for row in rows)
+    width, drop = (1, 13) if roomy else (0.6, 29)
+    x = axis(values, 0.04, width - 0.04)
     canvas, heading = Canvas(), ""
     for row in rows:
         if row.heading != heading:
             heading = row.heading
-            canvas.height += 22 if canvas.height else 17
-            canvas.text(0, canvas.height - 4, shortened(heading, LINE_CELLS - 4), bold=True)
+            canvas.height += 25 if canvas.height else 19
+            canvas.text(0, canvas.height - 6, shortened(heading, LINE_CELLS + 4), bold=True)
         top, figure = canvas.height, row.figure
-        printed = figure.compact
-        canvas.text(0, top + 13, shortened(row.label, LINE_CELLS + 2 - cells(printed)))
-        canvas.text(1, top + 13, printed, anchor="end", tone="quiet", size=11)
-        canvas.box(0, top + 18, 1, 14, "track")
+        canvas.text(0, top + 13, shortened(row.label, LINE_CELLS))
+        canvas.text(1, top + drop, figure.compact, anchor="end", tone="quiet", size=11)
+        canvas.box(0, top + 18, width, 14, "track")
         for tick in x.ticks:
             tone = "quiet" if tick == 0 else "rule"
             canvas.line((x(tick), top + 18), (x(tick), top + 32), tone)
@@ -41,14 +43,14 @@ def draw_intervals(
             canvas.line((x(figure.low), top + 25), (x(figure.high), top + 25), row.colour, width=3)
         if figure.value is not None:
             canvas.dot(x(figure.value), top + 25, 5, row.colour, tip=f"{row.label}: {figure}")
-        canvas.height += 36
+        canvas.height += 39
     for tick in x.ticks:
         label = tick_label(tick)
-        canvas.text(x(tick), canvas.height + 10, label, anchor="middle", tone="quiet", size=11)
+        canvas.text(x(tick), canvas.height + 7, label, anchor="middle", tone="quiet", size=11)
     canvas.height += 16
     if any(ends):
         canvas.height += 16
-        left, right = (shortened(end, LINE_CELLS // 2 - 1) for end in ends)
+        left, right = (shortened(end, int(LINE_CELLS * width / 2) - 1) for end in ends)
         canvas.text(0, canvas.height - 4, f"← {left}", tone="quiet", size=11)
-        canvas.text(1, canvas.height - 4, f"{right} →", anchor="end", tone="quiet", size=11)
+        canvas.text(width, canvas.height - 4, f"{right} →", anchor="end", tone="quiet", size=11)
     return canvas

@@ -10,6 +10,7 @@ from venire.analytics.report.charts.canvas import (
     LETTER,
     LINE_CELLS,
     NARROWEST,
+    SAVED_WIDTH,
     Anchor,
     Axis,
     Canvas,
@@ -57,10 +58,10 @@ def draw_item_means(means: pd.DataFrame, across: Side, up: Side, span: Sequence[
     )
     colours = {0: JUDGE_COLOUR, 1: across.colour, -1: up.colour}
     smallest = 4.5 if len(means) <= 100 else 2.5
-    growth = (7 - smallest) / max(spots["count"].max() ** 0.5 - 1, 2)
+    growth = (8 - smallest) / max(spots["count"].max() ** 0.5 - 1, 2)
     for (sign, _, _), at_x, at_y, count in spots.itertuples(name=None):
         radius = smallest + growth * (count**0.5 - 1)
-        canvas.dot(x(at_x), y(at_y), radius, colours[sign], opacity=0.8 if sign else 0.45)
+        canvas.dot(x(at_x), y(at_y), radius, colours[sign], opacity=0.85 if sign else 0.55)
     for sign, pool in ((1, across), (-1, up)):
         if (side == sign).any():
             canvas.key(pool.colour, f"Contested, higher in {shortened(pool.name, 22)}")
@@ -71,7 +72,7 @@ def draw_judge_map(points: Sequence[Point], positive: Side, negative: Side) -> C
     """Calibration across and orientation up, both centred on zero."""
     x = _centred([point.x for point in points], LEFT, RIGHT)
     y = _centred([point.y for point in points], BOTTOM, TOP)
-    canvas = _frame(x, y, "Calibration", "Orientation")
+    canvas = _frame(x, y, "Tilt from calibration", "Tilt from orientation")
     for pool, top, words in ((positive, TOP, TOP + 15), (negative, y(0), BOTTOM - 7)):
         canvas.box(LEFT, top, RIGHT - LEFT, (BOTTOM - TOP) / 2, pool.colour, opacity=0.08)
         canvas.text(LEFT, words, f"Follows {shortened(pool.name, 24)}", dx=6, tone="quiet", size=11)
@@ -117,19 +118,18 @@ def _label_points(canvas: Canvas, names: list[str], places: list[tuple[float, fl
     taken: list[Box] = [(x * NARROWEST - 5, y - 5, x * NARROWEST + 5, y + 5) for x, y in places]
     keyed = 0
     for name, (x, y) in zip(names, places, strict=True):
-        label, spot = name, _room(name, x, y, taken, rises=(0, -12, 12))
+        label, spot = name, _room(name, x, y, taken, rises=(-9, 9, -21, 21))
         if spot is None:
             keyed += 1
             label = str(keyed)
-            spot = _room(label, x, y, taken, rises=(0, -12, 12, -24, 24, -36, 36, -48, 48))
+            spot = _room(label, x, y, taken, rises=(-9, 9, -21, 21, -33, 33, -45, 45))
             canvas.height += 16
             canvas.text(0, canvas.height - 4, label, bold=True)
             canvas.text(0, canvas.height - 4, shortened(name, LINE_CELLS - 4), dx=22)
         if spot is not None:
             anchor, dx, rise = spot
-            canvas.text(x, y + rise + 4, label, anchor=anchor, dx=dx, size=11, bold=True)
-            if abs(rise) > 12:
-                canvas.line((x, y), (x + dx / NARROWEST / 2, y + rise), "quiet", width=0.5)
+            canvas.text(x, y + rise + 4, label, anchor=anchor, dx=dx * 1.15, size=11, bold=True)
+            canvas.line((x, y), (x + dx / SAVED_WIDTH, y + rise), "quiet", width=0.75)
 
 
 def _room(

@@ -3,7 +3,14 @@
 from dataclasses import replace
 
 from venire.analytics.report.blocks import Finding
-from venire.analytics.report.findings.judges import closeness, stand_ins, variants
+from venire.analytics.report.findings.judges import (
+    closeness,
+    compression,
+    leniency,
+    stand_ins,
+    tracking,
+    variants,
+)
 from venire.analytics.report.findings.pools import agreement, verdict, verdict_by_slice
 from venire.analytics.report.findings.taste import orientation, origin, tilt_without_taste
 from venire.analytics.report.question import Question
@@ -13,10 +20,13 @@ FINDERS = (
     verdict,
     orientation,
     agreement,
-    closeness,
     tilt_without_taste,
-    stand_ins,
     origin,
+    closeness,
+    leniency,
+    compression,
+    tracking,
+    stand_ins,
     variants,
     verdict_by_slice,
 )
@@ -41,9 +51,10 @@ def findings(question: Question) -> list[Finding]:
 
 def _warnings(question: Question, finding: Finding) -> list[str]:
     about = set(finding.about)
+    caveats = [c for c in question.caveats if finding.compares or not c.subject.versus]
     codes = {
         caveat.code
-        for caveat in question.caveats
+        for caveat in caveats
         if not caveat.subject.slice and about.issuperset(caveat.subject.parties)
     }
     return [name for code, name in WARNING_NAMES.items() if code in codes]

@@ -1,11 +1,16 @@
 """Findings about how near a judge comes to a pool."""
 
+from collections.abc import Callable
+
 from venire.analytics.report.blocks import Finding
+from venire.analytics.report.figures import Figure
+from venire.analytics.report.findings.phrases import judges_do, unconfirmed
+from venire.analytics.report.parties import Party
 from venire.analytics.report.question import Question, Subject
 from venire.analytics.report.text import counted, listed
 
 PASSING_RATE = 0.5
-NAMED_POOLS = 3
+NAMED = 4
 
 CHANGES = {
     "orientation_change": "orientation",
@@ -16,60 +21,97 @@ CHANGES = {
 
 
 def closeness(question: Question) -> Finding | None:
-    subjects = question.subjects("pool", "judge")
-    figures = {s: question.either("mae", "accuracy", *s) for s in subjects}
-    figures = {subject: figure for subject, figure in figures.items() if figure.defined}
-    if not figures:
+    """A judge's error means little until it stands beside a rater's."""
+    gaps = {s: gap for s, gap in _figures(question, "mae_over_human").items() if gap.interval}
+    if not gaps:
         return None
-    by_error = next(iter(figures.values())).metric == "mae"
-    best = []
-    for pool in question.pools:
-        if rivals := [subject for subject in figures if subject.pool == pool]:
-            winner = (min if by_error else max)(rivals, key=lambda subject: figures[subject].size)
-            human = question.figure("human_mae" if by_error else "human_accuracy", *winner)
-            beside = [str(winner.judge)] + [f"one more rater: {human.number}"] * human.defined
-            best.append(f"{figures[winner]} against {pool} ({'; '.join(beside)})")
-    measure = "mean absolute error" if by_error else "accuracy"
-    which = "" if len(question.judges) == 1 else "lowest " if by_error else "highest "
-    evidence = f"The {which}{measure} is {listed(best, NAMED_POOLS + 1)}."
-    headline, bias = _habit(question, list(figures))
-    return Finding(headline, f"{bias} {evidence}".strip(), [*question.pools, *question.judges])
+    nearer = _against_every_pool(question, "mae_over_human", lambda gap: gap.direction < 0)
+    further = _against_every_pool(question, "mae_over_human", lambda gap: gap.direction > 0)
+    subject, gap = min(gaps.items(), key=lambda entry: entry[1].value or 0)
+    if nearer:
+        headline = f"{judges_do(nearer, question, 'come')} closer to {_whom(question)} than"
+    elif gap.direction < 0:
+        headline = f"{subject.judge} comes closer to the {subject.pool} pool than"
+    elif further:
+        headline = f"{judges_do(further, question, 'stay')} further from {_whom(question)} than"
+    else:
+        headline = "No judge is shown to come closer to a pool than"
+    mae, human = (question.figure(metric, *subject) for metric in ("mae", "human_mae"))
+    evidence = (
+        f"{'At best, ' * (len(gaps) > 1)}{subject.judge} has a mean absolute error of {mae} "
+        f"against {subject.pool}, and a rater {human}. Like for like, the gap is {gap}."
+    )
+    about = [*question.pools, *question.judges]
+    return Finding(f"{headline} one more rater would.", evidence + unconfirmed(gap), about)
 
 
-def _habit(question: Question, subjects: list[Subject]) -> tuple[str, str]:
-    """A headline on how the judges use the scale, and the figures behind it."""
-    biases = {subject: question.figure("bias", *subject) for subject in subjects}
-    one = len(question.judges) == 1
-    whom = f"the {question.pools[0]} pool" if len(question.pools) == 1 else "every pool"
-    if not any(bias.computed for bias in biases.values()):
-        return f"Judges are compared with the majority's answer in {whom}.", ""
-    largest = max(biases, key=lambda subject: biases[subject].size)
-    evidence = f"Bias is {biases[largest]} for {largest.judge} against {largest.pool}"
-    evidence += ", the furthest from zero." if len(biases) > 1 else "."
-    clauses = []
-    for sign, side in ((1, "higher"), (-1, "lower")):
-        judges = [
-            judge
-            for judge in question.judges
-            if all(
-                question.figure("bias", p, judge=judge).direction == sign for p in question.pools
-            )
-        ]
-        if judges:
-            who = f"{len(judges)} of {len(question.judges)} judges score"
-            clauses.append(f"{f'{judges[0]} scores' if len(judges) == 1 else who} {side}")
-    if not clauses:
-        who = f"{question.judges[0]} is not" if one else "No judge is"
-        return f"{who} shown to score higher or lower than {whom}.", evidence
-    return f"{' and '.join(clauses)} than {whom}.", evidence
+def tracking(question: Question) -> Finding | None:
+    """A correlation or a κ above zero is the least that a useful judge must show."""
+    errors = _figures(question, "mae")
+    fits = errors or _figures(question, "accuracy")
+    if not fits:
+        return None
+    metric, name = ("pearson", "Pearson r") if errors else ("cohen_kappa", "Cohen's κ")
+    links = _figures(question, metric)
+    above = _against_every_pool(question, metric, lambda figure: (figure.low or 0) > 0)
+    if not any(figure.interval for figure in links.values()):
+        headline = "The data cannot tell how well a judge follows people's answers."
+    elif above:
+        headline = f"{judges_do(above, question, 'follow')} {_whom(question)} beyond chance."
+    else:
+        headline = f"No judge is shown to follow {_whom(question)} beyond chance."
+    evidence = _range(name, links)
+    if not _figures(question, "mae_over_human") or not evidence:
+        evidence += " " + _range("Mean absolute error" if errors else "Accuracy", fits)
+    return Finding(headline, evidence.strip(), [*question.pools, *question.judges])
+
+
+def leniency(question: Question) -> Finding | None:
+    biases = {s: bias for s, bias in _figures(question, "bias").items() if bias.interval}
+    if not biases:
+        return None
+    higher = _against_every_pool(question, "bias", lambda bias: bias.direction > 0)
+    lower = _against_every_pool(question, "bias", lambda bias: bias.direction < 0)
+    named = {subject: bias for subject, bias in biases.items() if subject.judge in higher + lower}
+    clear = named or {subject: bias for subject, bias in biases.items() if bias.direction}
+    subject, bias = max((clear or biases).items(), key=lambda entry: entry[1].size)
+    if named:
+        sides = {"higher": higher, "lower": lower}
+        clauses = [f"{judges_do(js, question, 'score')} {side}" for side, js in sides.items() if js]
+        headline = f"{' and '.join(clauses)} than {_whom(question)}."
+    elif clear:
+        side = "higher" if bias.direction > 0 else "lower"
+        headline = f"{subject.judge} scores {side} than the {subject.pool} pool."
+    else:
+        headline = "No judge is shown to score higher or lower than people."
+    evidence = f"Bias {'reaches' if len(biases) > 1 else 'is'} {bias} for {subject.judge} "
+    evidence += f"against {subject.pool}.{unconfirmed(bias)}"
+    return Finding(headline, evidence, [*question.pools, *question.judges])
+
+
+def compression(question: Question) -> Finding | None:
+    narrow = _against_every_pool(
+        question, "compression", lambda figure: figure.high is not None and figure.high < 1
+    )
+    if not narrow:
+        return None
+    figures = {s: f for s, f in _figures(question, "compression").items() if s.judge in narrow}
+    subject, figure = min(figures.items(), key=lambda entry: entry[1].size)
+    evidence = (
+        f"The SD of {subject.judge} is {figure} times that of the {subject.pool} pool's means."
+    )
+    top, human = (
+        question.figure("top_two_share", judge=subject.judge),
+        question.figure("top_two_share", subject.pool),
+    )
+    if top.defined and human.defined:
+        evidence += f" It puts {top} of its answers in the top two points, and the pool {human}."
+    headline = f"{judges_do(narrow, question, 'use')} less of the scale than {_whom(question)}."
+    return Finding(headline, evidence, [*question.pools, *narrow])
 
 
 def stand_ins(question: Question) -> Finding | None:
-    rates = {
-        subject: rate
-        for subject in question.subjects("pool", "judge")
-        if (rate := question.figure("alt_test_winning_rate", *subject)).defined
-    }
+    rates = _figures(question, "alt_test_winning_rate")
     if not rates:
         return None
     pools = [pool for pool in question.pools if any(s.pool == pool for s in rates)]
@@ -78,17 +120,17 @@ def stand_ins(question: Question) -> Finding | None:
     best = max(rates, key=lambda subject: (rates[subject].size, advantages[subject].size))
     evidence = (
         f"In the alternative annotator test {best.judge} wins against {rates[best].number} of the "
-        f"{best.pool} pool's raters, where 50% passes, and does as well as a rater on "
+        f"raters tested in the {best.pool} pool, where 50% passes. It does as well as a rater on "
         f"{advantages[best]} of items."
     )
-    evidence += " No judge does better." * (len(question.judges) > 1)
+    evidence += " No judge wins more." * (len(question.judges) > 1)
     clauses = []
     for pool in pools:
         if judges := [str(subject.judge) for subject in passed if subject.pool == pool]:
             who = listed(judges) if len(judges) <= 2 else counted(len(judges), "judge")
-            clauses.append(f"{who} for the {pool} pool")
+            clauses.append(f"{who} in the {pool} pool")
     if clauses:
-        headline = f"Passing the test to stand in for a rater: {listed(clauses, NAMED_POOLS + 1)}."
+        headline = f"A judge passes the test to stand in for a rater: {listed(clauses, NAMED)}."
     else:
         headline = "No judge passes the test to stand in for a rater."
     return Finding(headline, evidence, [*pools, *question.judges])
@@ -117,7 +159,38 @@ def variants(question: Question) -> Finding | None:
         verb = "differs" if moved else "is not shown to differ"
         headline = f"{judges[0]} {verb} from its baseline."
     elif moved:
-        headline = f"The prompt changes the result for {moved} of {len(judges)} judge variants."
+        headline = f"A change from the baseline shows in {moved} of {len(judges)} judge variants."
     else:
         headline = "No variant of a judge is shown to differ from its baseline."
-    return Finding(headline, f"The change is {listed(named, 4)}.", [*question.pools, *judges])
+    evidence = f"The change is {'; '.join(named[:2])}.{'' if clear else unconfirmed(changes[0][1])}"
+    return Finding(headline, evidence, [*question.pools, *judges])
+
+
+def _figures(question: Question, metric: str) -> dict[Subject, Figure]:
+    """Those that are defined, for each pool and judge."""
+    figures = {s: question.figure(metric, *s) for s in question.subjects("pool", "judge")}
+    return {subject: figure for subject, figure in figures.items() if figure.defined}
+
+
+def _against_every_pool(
+    question: Question, metric: str, holds: Callable[[Figure], bool]
+) -> list[Party]:
+    return [
+        judge
+        for judge in question.judges
+        if question.pools
+        and all(holds(question.figure(metric, pool, judge=judge)) for pool in question.pools)
+    ]
+
+
+def _whom(question: Question) -> str:
+    pools = question.pools
+    return {1: f"the {pools[0]} pool", 2: "both pools"}.get(len(pools), "every pool")
+
+
+def _range(name: str, figures: dict[Subject, Figure]) -> str:
+    ranked = sorted(figures.items(), key=lambda entry: entry[1].value or 0)
+    ends = [f"{f} ({s.judge} with {s.pool})" for s, f in ranked[:1] + ranked[1:][-1:]]
+    if len(ends) == 2:
+        return f"{name} runs from {ends[0]} to {ends[1]}."
+    return f"{name} is {ends[0]}." if ends else ""

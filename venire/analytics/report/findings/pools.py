@@ -5,20 +5,22 @@ from collections import Counter, defaultdict
 from venire.analytics.report.blocks import Finding
 from venire.analytics.report.figures import Figure
 from venire.analytics.report.parties import Party
-from venire.analytics.report.question import Question, Subject
+from venire.analytics.report.question import Pair, Question, Subject
 from venire.analytics.report.text import counted, listed, quoted, sentence
+from venire.stats.metrics import FALSE_DISCOVERY_RATE
 
 # What "the pools" do, by verdict, the strongest difference first.
 VERDICTS = {
     "rank_differently": "rank the items differently",
     "differ": "answer differently",
-    "differ_in_scale_use": "differ in how they use the scale",
+    "differ_in_scale_use": "differ only in use of the scale",
     "agree": "agree",
     "cannot_tell": "cannot be told apart or called alike",
 }
 # Krippendorff's own thresholds for firm and for tentative conclusions.
 FIRM_ALPHA, TENTATIVE_ALPHA = 0.8, 0.667
-NAMED_POOLS = 5
+WEAK_ALPHA = 0.4
+NAMED_POOLS = 3
 
 
 def verdict(question: Question) -> Finding | None:
@@ -31,35 +33,56 @@ def verdict(question: Question) -> Finding | None:
     evidence = _comparison(question, pool, versus)
     if kind == "cannot_tell":
         headline = f"The data cannot tell whether the {pool} and {versus} pools differ."
-    if reason:
-        evidence = f"{evidence} Why: {sentence(reason)}".strip()
+    if kind != "rank_differently":
+        evidence = f"{evidence} {_grounds(question, pair, kind, reason)}".strip()
     if len(verdicts) == 1:
         return Finding(headline, evidence, pair)
     counts = Counter(kind for kind, _ in verdicts.values())
-    tally = [f"{counts[kind]} {words}" for kind, words in VERDICTS.items() if counts[kind]]
     if len(counts) == 1:
         summary = f"All {len(verdicts)} pairs of pools {VERDICTS[kind]}."
     else:
-        summary = f"Of {len(verdicts)} pairs of pools, {'; '.join(tally)}."
-    return Finding(
-        summary, f"For one: {headline[0].lower()}{headline[1:]} {evidence}", question.pools
-    )
+        tally = [f"{counts[k]} {_verb(k, counts[k])}" for k in VERDICTS if counts[k]]
+        summary = f"Of {len(verdicts)} pairs of pools, {listed(tally)}."
+    return Finding(summary, f"Take {pool} and {versus}. {evidence}", question.pools)
+
+
+def _verb(kind: str, pairs: int) -> str:
+    if pairs > 1 or kind == "cannot_tell":
+        return VERDICTS[kind]
+    verb, _, rest = VERDICTS[kind].partition(" ")
+    return f"{verb}s {rest}".strip()
+
+
+def _grounds(question: Question, pair: Pair, kind: str, reason: str) -> str:
+    """What decided the verdict, where the correlations alone do not show it."""
+    test, spread = (question.figure(m, *pair) for m in ("permutation_p", "spread_ratio"))
+    if kind == "differ":
+        p = test.number if test.number.startswith("<") else f"= {test.number}"
+        return f"Raters dealt between them at random are rarely so far apart (p {p})."
+    if kind == "differ_in_scale_use" and spread.q is not None and spread.q <= FALSE_DISCOVERY_RATE:
+        return f"Scores spread {spread} times as widely in the {pair[0]} pool."
+    gap = question.figure("mean_difference", *pair)
+    if kind == "agree" and gap.defined and not gap.direction:
+        return f"The gap between their means is {gap}."
+    return f"The reason: {sentence(reason)}" if kind == "cannot_tell" else ""
 
 
 def _comparison(question: Question, pool: Party, versus: Party) -> str:
-    r, ceiling, gap, xrr, contested = (
-        question.figure(metric, pool, versus)
-        for metric in ("pearson", "pearson_ceiling", "mean_difference", "xrr", "contested_items")
-    )
+    def figure(metric: str) -> Figure:
+        return question.figure(metric, pool, versus)
+
+    r, gap, contested = map(figure, ("pearson", "mean_difference", "contested_items"))
     words = []
     if r.defined:
-        noise = f", where identical pools would reach {ceiling}" if ceiling.defined else ""
+        ceiling = figure("pearson_ceiling")
+        noise = f", where identical pools this noisy would reach {ceiling}" * ceiling.defined
         words.append(f"Their item means correlate at r = {r}{noise}.")
-    elif xrr.defined:
-        words.append(f"Their cross-replication reliability is {xrr}.")
+    elif (xrr := figure("xrr")).defined:
+        normalized = figure("xrr_normalized")
+        share = f", or {normalized} of the reliability within them" if normalized.defined else ""
+        words.append(f"Their cross-replication reliability is {xrr}{share}.")
     if gap.direction:
-        side = "higher" if gap.direction > 0 else "lower"
-        words.append(f"The mean is {side} in the {pool} pool: a gap of {gap}.")
+        words.append(f"The mean of {pool} minus that of {versus} is {gap}.")
     if contested.value:
         words.append(f"They contest {contested.number} of {counted(contested.n, 'item')}.")
     return " ".join(words)
@@ -87,7 +110,7 @@ def verdict_by_slice(question: Question) -> Finding | None:
             part: question.either("pearson", "xrr", *pair, part=part) for part in parts[kind]
         }
         named = [
-            f"{quoted(part)} ({'r' if figure.metric == 'pearson' else 'xRR'} {figure.compact})"
+            f"{quoted(part)} ({'r' if figure.metric == 'pearson' else 'xRR'} {figure})"
             for part, figure in figures.items()
         ]
         words.append(f"They {VERDICTS[kind]} in {listed(named, 4)}.")
@@ -108,7 +131,7 @@ def agreement(question: Question) -> Finding | None:
         clauses = [f"within {_pools(names)}, {degree}" for degree, names in degrees.items()]
         headline = "W" + "; ".join(clauses)[1:] + "."
     alphas = {pool: question.figure("krippendorff_alpha", pool) for pool in pools}
-    name = f"Krippendorff's α ({question.scale.level})"
+    name = question.alpha_name
     if len(pools) > NAMED_POOLS and any(alpha.defined for alpha in alphas.values()):
         ranked = sorted((p for p in pools if alphas[p].defined), key=lambda p: alphas[p].value or 0)
         low, high = ranked[0], ranked[-1]
@@ -118,7 +141,7 @@ def agreement(question: Question) -> Finding | None:
     unanimous = [str(pool) for pool in pools if _unanimous(question, pool)]
     if unanimous:
         evidence += f" Raw agreement is 100% in {_pools(unanimous)}."
-    return Finding(headline, evidence, pools)
+    return Finding(headline, evidence, pools, compares=False)
 
 
 def _by_pool(figures: dict[Party, Figure]) -> str:
@@ -152,5 +175,5 @@ def _degree(question: Question, pool: Party) -> str:
     if alpha.low <= 0:
         return "raters are not shown to agree beyond chance"
     if alpha.high < TENTATIVE_ALPHA:
-        return "raters agree only in part"
+        return f"raters agree only {'weakly' if alpha.high < WEAK_ALPHA else 'in part'}"
     return "raters agree beyond chance"

@@ -2,48 +2,63 @@
 
 from venire.analytics.report.blocks import Finding
 from venire.analytics.report.figures import Figure
+from venire.analytics.report.findings.phrases import judges_do, unconfirmed
 from venire.analytics.report.parties import Party
 from venire.analytics.report.question import Pair, Question
-from venire.analytics.report.text import counted, listed
+from venire.analytics.report.text import listed
+
+
+def pairs_by_leaning(question: Question) -> list[Pair]:
+    """The pairs of pools that judges were compared with; first where they lean most clearly."""
+    figures = {pair: _leanings(question, pair).values() for pair in question.pairs}
+    weights = {
+        pair: (sum(bool(figure.direction) for figure in found), max(map(_strength, found)))
+        for pair, found in figures.items()
+        if found
+    }
+    return sorted(weights, key=lambda pair: weights[pair], reverse=True)
 
 
 def orientation(question: Question) -> Finding | None:
-    if not question.pairs or not question.judges:
+    pairs = pairs_by_leaning(question)
+    if not pairs:
         return None
-    leanings = {pair: _leanings(question, pair) for pair in question.pairs}
-    clear = {pair: sum(bool(f.direction) for f in leanings[pair].values()) for pair in leanings}
-    pool, versus = pair = max(clear, key=lambda pair: clear[pair])
-    figures = dict(sorted(leanings[pair].items(), key=lambda entry: -entry[1].size))
-    about = [*pair, *question.judges]
+    pool, versus = pair = pairs[0]
+    leanings = {pair: _leanings(question, pair) for pair in pairs}
+    clear = {pair: [j for j, f in leanings[pair].items() if f.direction] for pair in pairs}
+    figures, about = leanings[pair], [*pair, *question.judges]
     judge, largest = next(iter(figures.items()))
-    if not largest.computed:
-        return None
-    measure = "Orientation" if largest.metric == "orientation" else "The gap in accuracy"
-    measure += f" (positive towards {pool})"
-    if not any(figure.interval for figure in figures.values()):
+    by_means = largest.metric == "orientation"
+    measure = f"{'Orientation' if by_means else 'The gap in accuracy'} (positive towards {pool}"
+    measure += f", negative towards {versus})" if len(leanings) > 1 else ")"
+    if not largest.interval:
         headline = "The data cannot tell whose taste a judge has."
         return Finding(headline, f"{measure} is {largest} for {judge}.", about)
     if not clear[pair]:
         whose = f"the {pool} or the {versus} pool" if len(clear) == 1 else "one pool over another"
-        evidence = f"{measure} is {largest} for {judge}"
-        evidence += ", the furthest from zero" * (len(figures) > 1)
-        evidence += f" between {pool} and {versus}" * (len(clear) > 1)
-        evidence += ". A leaning within that interval is not ruled out."
+        evidence = (
+            f"{measure} {'is' if len(figures) == len(clear) == 1 else 'reaches'} {largest} for "
+            f"{judge}.{unconfirmed(largest) or ' A leaning of that size is not ruled out.'}"
+        )
         return Finding(f"No judge is shown to lean towards {whose}.", evidence, about)
+    # Accuracy is not corrected for a pool's noise, so it cannot show taste.
+    verb, way = ("lean", "towards the {} pool's taste") if by_means else ("agree", "more with {}")
     clauses = []
-    for sign, side in ((1, pool), (-1, versus)):
+    for sign, side, other in ((1, pool, versus), (-1, versus, pool)):
         if followers := [judge for judge in figures if figures[judge].direction == sign]:
-            verb = "leans" if len(followers) == 1 else "lean"
-            clauses.append(f"{_who(followers, question)} {verb} towards the {side} pool's taste")
-    headline = ", and ".join(clauses) + "."
-    named = [f"{figure} for {judge}" for judge, figure in figures.items() if figure.direction]
-    evidence = f"{measure} is {listed(named, 5)}."
-    if rest := [str(judge) for judge, figure in figures.items() if not figure.direction]:
-        evidence += f" No leaning is shown for {listed(rest, 4)}."
+            rival = f" {'rather ' * by_means}than {other}" + "'s" * by_means
+            rival *= len(leanings) > 1 or not by_means
+            clauses.append(f"{judges_do(followers, question, verb)} {way.format(side)}{rival}")
+    # The figures are in order of strength, so this keeps the strongest on each side.
+    strongest = {figures[j].direction: j for j in reversed(clear[pair])}.values()
+    verb = "is" if len(strongest) == len(clear[pair]) else "reaches"
+    evidence = f"{measure} {verb} {listed([f'{figures[j]} for {j}' for j in strongest])}."
+    if rest := [str(judge) for judge in figures if judge not in clear[pair]]:
+        others = listed(rest) if len(rest) <= 2 else f"the other {len(rest)}"
+        evidence += f" No leaning is shown for {others}."
     if len(clear) > 1:
-        headline = f"Between {pool} and {versus}, {headline}"
         evidence += f" A judge leans in {sum(map(bool, clear.values()))} of {len(clear)} pairs."
-    return Finding(headline, evidence, about)
+    return Finding("; ".join(clauses) + ".", evidence, about)
 
 
 def tilt_without_taste(question: Question) -> Finding | None:
@@ -57,21 +72,20 @@ def tilt_without_taste(question: Question) -> Finding | None:
             question.figure(metric, *pair, judge)
             for metric in ("tilt", "tilt_calibration", "orientation")
         )
-        if tilt.direction and tilt.direction == calibration.direction != taste.direction:
+        if tilt.direction and taste.interval and tilt.direction != taste.direction:
             tilted.append((judge, tilt, calibration, taste))
     if not tilted:
         return None
     judge, tilt, calibration, taste = max(tilted, key=lambda row: row[1].size)
     alike = [row[0] for row in tilted if row[1].direction == tilt.direction]
     nearer = pool if tilt.direction > 0 else versus
-    verb = "scores" if len(alike) == 1 else "score"
     headline = (
-        f"{_who(alike, question)} {verb} closer to the {nearer} pool through use of the scale, "
-        "with no sign of preferring its taste."
+        f"{judges_do(alike, question, 'score')} closer to the {nearer} pool, with no sign of "
+        "preferring its taste."
     )
     evidence = (
         f"For {judge}, tilt (positive towards {pool}) is {tilt} scale points, of which "
-        f"calibration makes {calibration}. Its orientation is {taste}."
+        f"use of the scale makes {calibration}. Its orientation is {taste}."
     )
     return Finding(headline, evidence, [*pair, *alike])
 
@@ -91,10 +105,13 @@ def origin(question: Question) -> Finding | None:
 
 
 def _leanings(question: Question, pair: Pair) -> dict[Party, Figure]:
-    return {j: question.either("orientation", "accuracy_tilt", *pair, j) for j in question.judges}
+    """Strongest first."""
+    figures = {
+        j: question.either("orientation", "accuracy_tilt", *pair, j) for j in question.judges
+    }
+    ranked = sorted(figures.items(), key=lambda entry: _strength(entry[1]), reverse=True)
+    return {judge: figure for judge, figure in ranked if figure.computed}
 
 
-def _who(judges: list[Party], question: Question) -> str:
-    if len(judges) <= 2:
-        return listed([str(judge) for judge in judges])
-    return f"{len(judges)} of {counted(len(question.judges), 'judge')}"
+def _strength(figure: Figure) -> tuple[bool, float]:
+    return bool(figure.interval), figure.size

@@ -6,7 +6,7 @@ from venire.analytics.report.blocks import Chart, Section
 from venire.analytics.report.charts.intervals import Row
 from venire.analytics.report.charts.plane import Side, draw_item_means
 from venire.analytics.report.palette import JUDGE_COLOUR
-from venire.analytics.report.parties import Party
+from venire.analytics.report.parties import Party, pair_label
 from venire.analytics.report.question import Question
 from venire.analytics.report.sections.contested import contested, contested_gallery, contested_table
 from venire.analytics.report.sections.gaps import interval_chart
@@ -15,6 +15,10 @@ from venire.analytics.report.text import counted
 
 FEATURED_PAIRS = 3
 
+TERMS = (
+    "Correlations are over item means; the ceiling is what two identical pools this noisy would "
+    "reach. A gap is the pool minus the other. "
+)
 COLUMNS = [
     Column("pearson", "Pearson r", essential=True),
     Column("pearson_ceiling", "Ceiling", essential=True),
@@ -32,8 +36,7 @@ def between_pools(question: Question) -> Section:
     likeness = figure_table(
         question,
         "Pool against pool",
-        "Correlations are over item means; the ceiling is what two identical pools this noisy "
-        "would reach. A gap is the pool minus the other. xRR is cross-replication reliability.",
+        TERMS * question.has("pearson") + "xRR is cross-replication reliability.",
         ["pool", "versus"],
         COLUMNS,
     )
@@ -85,7 +88,7 @@ def _one_pair(question: Question, pool: Party, versus: Party) -> list[Chart]:
         "xrr": "Cross-replication (xRR)",
         "xrr_normalized": "Normalised xRR",
     }
-    heading = f"{pool.label} and {versus.label}"
+    heading = pair_label(pool, versus)
     rows = [
         Row(label, question.figure(metric, pool, versus), JUDGE_COLOUR, heading)
         for metric, label in labels.items()
@@ -97,7 +100,7 @@ def _one_pair(question: Question, pool: Party, versus: Party) -> list[Chart]:
 
 def _many_pairs(question: Question) -> list[Chart]:
     rows = [
-        Row(f"{a.label} and {b.label}", question.either("pearson", "xrr", a, b), JUDGE_COLOUR)
+        Row(pair_label(a, b), question.either("pearson", "xrr", a, b), JUDGE_COLOUR)
         for a, b in question.pairs
     ]
     by_means = any(row.figure.metric == "pearson" for row in rows)

@@ -28,17 +28,23 @@ def contested_gallery(question: Question, pool: Party, versus: Party) -> list[Ga
     widest = found.sort_values("gap", key=abs, ascending=False, kind="stable").head(EXHIBITS)
     exhibits = []
     for item, label, *means in widest[["item", "label", "pool_mean", "versus_mean"]].to_numpy():
-        figures = [
-            f"{mean:.0%} {question.answer_label(label)}" if label else Figure("", mean).number
-            for mean in means
-        ]
-        pairs = list(zip((pool, versus), figures, strict=True))
+        figures = [f"{mean:.0%}" if label else Figure("", mean).number for mean in means]
         exhibits.append(
-            Exhibit(quoted(item), _prompt(question, item), _picture(question, item), pairs)
+            Exhibit(
+                item=quoted(item),
+                prompt=_prompt(question, item),
+                picture=_picture(question, item),
+                answer=question.answer_label(label),
+                figures=list(zip((pool, versus), figures, strict=True)),
+            )
         )
     simulated = bool(pool.simulated or versus.simulated)
+    measure = "share" if exhibits[0].answer else "mean"
     which = f"The {EXHIBITS} widest of {len(found):,}" if len(found) > EXHIBITS else "Items"
-    caption = f"{which} that pass a test with false discoveries held to 5%. {SELECTED}"
+    caption = (
+        f"{which} that pass a test with false discoveries held to 5%, with each pool's {measure}. "
+    )
+    caption += SELECTED
     title = f"Contested items: {pool} and {versus}"
     return [Gallery(title, caption + f" {SIMULATED_NOTE}" * simulated, exhibits, simulated)]
 

@@ -1,7 +1,11 @@
 """Each judge against each pool."""
 
+import math
+
 from venire.analytics.report.blocks import Chart, Section
 from venire.analytics.report.charts.intervals import Row
+from venire.analytics.report.figures import Figure
+from venire.analytics.report.palette import JUDGE_COLOUR
 from venire.analytics.report.parties import Party
 from venire.analytics.report.question import Question
 from venire.analytics.report.sections.answers import answers_chart
@@ -20,6 +24,12 @@ COLUMNS = [
     Column("accuracy", "Accuracy"),
     Column("cohen_kappa", "Cohen's κ", essential=True),
 ]
+
+TERMS = {
+    "mae": "MAE and bias are from the pool's item means, and a positive bias is lenient. "
+    "Compression is the judge's SD over the pool's.",
+    "accuracy": "Accuracy and κ are against the pool's majority.",
+}
 
 # Title, caption and columns of the tables that start closed.
 DETAILS = [
@@ -66,15 +76,14 @@ def judges_against_pools(question: Question) -> Section:
     if not question.judges:
         return Section("")
     pools = question.pools[:CHARTED_POOLS]
-    together = len(pools) * len(question.judges) <= MAX_ROWS
+    together = len(pools) * (len(question.judges) + 1) <= MAX_ROWS
     charts = answers_chart(question, "Answers of judges and pools", pools, question.judges)
     for group in [pools] if together else [[pool] for pool in pools]:
         charts += _distances(question, group)
     tables = figure_table(
         question,
         "Judges against each pool",
-        "MAE and bias are from the pool's item means, and a positive bias is lenient. Compression "
-        "is the judge's SD over the pool's. Accuracy and κ are against the pool's majority.",
+        " ".join(text for metric, text in TERMS.items() if question.has(metric)),
         KEYS,
         COLUMNS,
     )
@@ -99,16 +108,27 @@ def judges_against_pools(question: Question) -> Section:
     return Section("How close are the judges?", charts, tables, remark=remark)
 
 
+def _distance(figure: Figure) -> float:
+    if figure.value is None:
+        return math.inf
+    return figure.value if figure.metric == "mae" else -figure.value
+
+
 def _distances(question: Question, pools: list[Party]) -> list[Chart]:
     rows = []
     for pool in pools:
         figures = [(j, question.either("mae", "accuracy", pool, judge=j)) for j in question.judges]
-        figures.sort(key=lambda pair: pair[1].size * (1 if pair[1].metric == "mae" else -1))
+        figures.sort(key=lambda pair: _distance(pair[1]))
         rows += [Row(j.label, f, pool.colour, f"Against {pool.label}") for j, f in figures]
+        closest, figure = figures[0]
+        human = question.figure(f"human_{figure.metric}", pool, judge=closest)
+        rows += [Row("One more rater", human, JUDGE_COLOUR, rows[-1].heading)] * human.defined
     if any(row.figure.metric == "mae" for row in rows):
         title, explanation = "Distance from", "Mean absolute error from the pool's item means."
     else:
         title, explanation = "Accuracy against", "How often a judge gives the majority's answer."
     title += f" {pools[0]}" if len(pools) == 1 else " each pool"
     about = [*pools, *question.judges]
-    return interval_chart(question, title, f"{explanation} Closest first.", rows, about)
+    if any(row.colour == JUDGE_COLOUR for row in rows):
+        explanation += " A rater is scored against the rest, on the closest judge's items."
+    return interval_chart(question, title, explanation, rows, about)

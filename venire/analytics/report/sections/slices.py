@@ -15,7 +15,7 @@ CAPTION = "A slice has fewer items, and two slices differ only if a test of that
 def by_slice(question: Question) -> Section:
     parts = list(dict.fromkeys(subject.slice for subject in question.subjects("pool", "slice")))
     within = [
-        Column("krippendorff_alpha", f"Krippendorff's α ({question.scale.level})", essential=True),
+        Column("krippendorff_alpha", question.alpha_name, essential=True),
         Column("mean", "Mean", essential=True),
         Column("raw_agreement", "Same answer"),
         Column("raters", "Raters"),
@@ -57,7 +57,7 @@ def _pools(question: Question, parts: list[str]) -> list[Chart]:
     charts = []
     for metric, title, span in (
         ("mean", "Mean", question.span),
-        ("krippendorff_alpha", f"Krippendorff's α ({question.scale.level})", [0, 1]),
+        ("krippendorff_alpha", question.alpha_name, [0, 1]),
     ):
         for pool in question.pools:
             rows = [

@@ -4,13 +4,18 @@ from venire.analytics.report.blocks import Chart, Section
 from venire.analytics.report.charts.intervals import Row
 from venire.analytics.report.charts.plane import Point, Side, draw_judge_map
 from venire.analytics.report.figures import Figure
+from venire.analytics.report.findings.taste import pairs_by_leaning
 from venire.analytics.report.palette import JUDGE_COLOUR
-from venire.analytics.report.parties import Party
-from venire.analytics.report.question import Question
-from venire.analytics.report.sections.gaps import interval_chart
+from venire.analytics.report.parties import Party, pair_label
+from venire.analytics.report.question import Pair, Question
+from venire.analytics.report.sections.gaps import MAX_ROWS, interval_chart
 from venire.analytics.report.tables import Column, figure_table
 
-FEATURED_PAIRS = 3
+FEATURED_PAIRS = 2
+TERMS = (
+    " Orientation is a difference of noise-corrected correlations. Tilt is a difference of mean "
+    "absolute errors, which a lenient judge shows even with no taste at all."
+)
 KEYS = ["pool", "versus", "judge"]
 
 COLUMNS = [
@@ -24,15 +29,20 @@ COLUMNS = [
 
 
 def whose_taste(question: Question) -> Section:
-    charts = []
-    for pair in question.pairs[:FEATURED_PAIRS]:
-        charts += [*_map(question, *pair), *_orientations(question, *pair)]
+    pairs = pairs_by_leaning(question)
+    if len(pairs) > 1 and len(pairs) * len(question.judges) <= MAX_ROWS:
+        charts = [*_map(question, *pairs[0]), *_every_leaning(question, pairs)]
+    else:
+        charts = [
+            chart
+            for pair in pairs[:FEATURED_PAIRS]
+            for chart in (*_map(question, *pair), *_orientations(question, *pair))
+        ]
+    has_means = question.has("tilt")
     tilts = figure_table(
         question,
         "Judges between pools",
-        "Positive is towards the pool, negative towards the other. Orientation is a difference of "
-        "noise-corrected correlations. Tilt is a difference of mean absolute errors, which a "
-        "lenient judge shows even with no taste at all.",
+        "Positive is towards the pool, negative towards the other." + TERMS * has_means,
         KEYS,
         COLUMNS,
     )
@@ -52,11 +62,11 @@ def whose_taste(question: Question) -> Section:
         [Column("origin_orientation", "Orientation"), Column("origin_tilt", "Tilt")],
         folded=True,
     )
-    remark = ""
-    if len(question.pairs) > FEATURED_PAIRS:
-        remark = f"Charts show the {FEATURED_PAIRS} least alike of {len(question.pairs)} pairs."
+    remark = f"Of {len(pairs)} pairs of pools, those with the clearest leanings come first."
     tables = [*tilts, *variants, *origins]
-    return Section("Whose taste do the judges have?", charts, tables, remark=remark)
+    return Section(
+        "Whose taste do the judges have?", charts, tables, remark=remark * (len(pairs) > 1)
+    )
 
 
 def leaning_colour(figure: Figure, pool: Party, versus: Party) -> str:
@@ -87,18 +97,34 @@ def _map(question: Question, pool: Party, versus: Party) -> list[Chart]:
     return [Chart(question.name, title, explanation, canvas, about)]
 
 
+def _every_leaning(question: Question, pairs: list[Pair]) -> list[Chart]:
+    rows = []
+    for judge in question.judges:
+        for pair in pairs:
+            figure = question.either("orientation", "accuracy_tilt", *pair, judge)
+            colour = leaning_colour(figure, *pair)
+            rows.append(Row(pair_label(*pair, "or"), figure, colour, judge.label))
+    explanation = _explanation(rows, "the first pool", "the second")
+    about, ends = [*question.pools, *question.judges], ("the second", "the first")
+    return interval_chart(question, "Leaning between pools", explanation, rows, about, ends=ends)
+
+
+def _explanation(rows: list[Row], pool: Party | str, versus: Party | str) -> str:
+    by_means = any(row.figure.metric == "orientation" for row in rows)
+    measure = "Orientation: noise-corrected correlation" if by_means else "Accuracy"
+    return (
+        f"{measure} with {pool} minus that with {versus}. Coloured where it stands with false "
+        "discoveries held to 5%."
+    )
+
+
 def _orientations(question: Question, pool: Party, versus: Party) -> list[Chart]:
     rows = []
     for judge in question.judges:
         figure = question.either("orientation", "accuracy_tilt", pool, versus, judge)
         rows.append(Row(judge.label, figure, leaning_colour(figure, pool, versus)))
     rows.sort(key=lambda row: -(row.figure.value or 0))
-    by_means = any(row.figure.metric == "orientation" for row in rows)
-    measure = "Noise-corrected correlation" if by_means else "Accuracy"
-    explanation = (
-        f"{measure} with {pool} minus that with {versus}. Coloured where it stands with false "
-        "discoveries held to 5%."
-    )
+    explanation = _explanation(rows, pool, versus)
     reach = max((abs(value) for row in rows for value in row.figure.extent), default=0)
     return interval_chart(
         question,

@@ -14,13 +14,12 @@ MAX_RATERS = 1000
 
 
 def within_pools(question: Question) -> Section:
-    level, pools = question.scale.level, question.pools
-    alpha = f"Krippendorff's α ({level})"
+    alpha, pools = question.alpha_name, question.pools
     rows = [
         Row(pool.label, question.figure(metric, pool), pool.colour, heading)
         for metric, heading in (
-            ("krippendorff_alpha", f"One rater: {alpha}"),
-            ("cronbach_alpha", "An item's mean: Cronbach's α"),
+            ("krippendorff_alpha", alpha),
+            ("cronbach_alpha", "Cronbach's α, of an item's mean"),
         )[: 2 if len(pools) <= 6 else 1]
         for pool in pools
     ]
