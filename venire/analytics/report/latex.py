@@ -1,5 +1,6 @@
 """Tables and paragraphs as LaTeX."""
 
+import textwrap
 from collections.abc import Sequence
 
 from venire.analytics.report.text import unquoted
@@ -41,9 +42,15 @@ def cell(text: str, mark: str = "", below: str = "") -> str:
     return rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{lines}\end{{tabular}}"
 
 
+def _heading(text: str) -> str:
+    lines = [escape(line) for line in textwrap.wrap(text, 12, break_long_words=False)]
+    stacked = r"\\".join(lines)
+    return rf"\shortstack{{{stacked}}}" if len(lines) > 1 else stacked
+
+
 def table(caption: str, alignment: str, header: Sequence[str], rows: list[list[str]]) -> str:
     """`rows` hold what `cell` returns."""
-    head = [r"\toprule", " & ".join(map(escape, header)) + r" \\", r"\midrule"]
+    head = [r"\toprule", " & ".join(map(_heading, header)) + r" \\", r"\midrule"]
     body = [*(" & ".join(row) + r" \\" for row in rows), r"\bottomrule"]
     title = rf"\caption{{{escape(caption)}}}"
     if len(rows) > ROWS_ON_A_PAGE:

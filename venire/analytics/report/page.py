@@ -131,6 +131,8 @@ def _simulation(pools: list[Party], judges: list[Party]) -> str:
         for party in pools
         if party.simulated
     ]
+    if len(pools) > 1 and all(pool.simulation == "simulated" for pool in pools):
+        clauses = ["every pool"]
     if models := [str(judge) for judge in judges if judge.simulated]:
         every = len(models) == len(judges) > 1
         noun = "judges" if len(models) > 1 else "judge"
@@ -138,4 +140,4 @@ def _simulation(pools: list[Party], judges: list[Party]) -> str:
     if not clauses:
         return ""
     caution = "Figures that rest on them are not evidence about real people or models."
-    return f"Simulated: {listed(clauses, 8)}. {caution}"
+    return f"Simulated: {listed(clauses, len(clauses))}. {caution}"

@@ -45,8 +45,8 @@ def axis(values: list[float], start: float, end: float) -> Axis:
     if math.isclose(low, high, abs_tol=1e-9):
         reach = max(abs(low) / 10, 0.5)
         low, high = low - reach, high + reach
-    power = 10 ** math.floor(math.log10((high - low) / 5))
-    step = next(power * m for m in (1, 2, 5, 10) if (high - low) / (power * m) <= 5.01)
+    power = 10 ** math.floor(math.log10((high - low) / 6))
+    step = next(power * m for m in (1, 2, 5, 10) if (high - low) / (power * m) <= 6.01)
     steps = range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
     return Axis(low, high, tuple(index * step for index in steps), start, end)
 

@@ -69,9 +69,12 @@ def draw_item_means(means: pd.DataFrame, across: Side, up: Side, span: Sequence[
 
 
 def draw_judge_map(points: Sequence[Point], positive: Side, negative: Side) -> Canvas:
-    """Calibration across and orientation up, both centred on zero."""
-    x = _centred([point.x for point in points], LEFT, RIGHT)
-    y = _centred([point.y for point in points], BOTTOM, TOP)
+    """Calibration across, and orientation up."""
+    across = [0, *(value for point in points for value in point.x.extent)]
+    margin = max((max(across) - min(across)) / 5, 0.02)
+    x = axis([min(across) - margin, max(across) + margin], LEFT, RIGHT)
+    reach = 1.25 * max(0.05, *(abs(value) for point in points for value in point.y.extent))
+    y = axis([-reach, reach], BOTTOM, TOP)
     canvas = _frame(x, y, "Tilt from calibration", "Tilt from orientation")
     for pool, top, words in ((positive, TOP, TOP + 15), (negative, y(0), BOTTOM - 7)):
         canvas.box(LEFT, top, RIGHT - LEFT, (BOTTOM - TOP) / 2, pool.colour, opacity=0.08)
@@ -108,14 +111,9 @@ def _frame(x: Axis, y: Axis, across: str, up: str) -> Canvas:
     return canvas
 
 
-def _centred(figures: Sequence[Figure], start: float, end: float) -> Axis:
-    reach = 1.25 * max(0.05, *(abs(value) for figure in figures for value in figure.extent))
-    return axis([-reach, reach], start, end)
-
-
 def _label_points(canvas: Canvas, names: list[str], places: list[tuple[float, float]]) -> None:
     """Name each point where there is room on a phone; otherwise number it, with a key."""
-    taken: list[Box] = [(x * NARROWEST - 5, y - 5, x * NARROWEST + 5, y + 5) for x, y in places]
+    taken: list[Box] = [(x * NARROWEST - 7, y - 6, x * NARROWEST + 7, y + 6) for x, y in places]
     keyed = 0
     for name, (x, y) in zip(names, places, strict=True):
         label, spot = name, _room(name, x, y, taken, rises=(-9, 9, -21, 21))

@@ -27,7 +27,11 @@ def closeness(question: Question) -> Finding | None:
         return None
     nearer = _against_every_pool(question, "mae_over_human", lambda gap: gap.direction < 0)
     further = _against_every_pool(question, "mae_over_human", lambda gap: gap.direction > 0)
-    subject, gap = min(gaps.items(), key=lambda entry: entry[1].value or 0)
+    clear = any(gap.direction < 0 for gap in gaps.values())
+    named = nearer or (further if further and not clear else question.judges)
+    shown = {subject: gap for subject, gap in gaps.items() if subject.judge in named}
+    # A pair that stands with false discoveries held comes before a larger one that does not.
+    subject, gap = min(shown.items(), key=lambda e: (min(e[1].direction, 0), e[1].value or 0))
     if nearer:
         headline = f"{judges_do(nearer, question, 'come')} closer to {_whom(question)} than"
     elif gap.direction < 0:
@@ -37,9 +41,10 @@ def closeness(question: Question) -> Finding | None:
     else:
         headline = "No judge is shown to come closer to a pool than"
     mae, human = (question.figure(metric, *subject) for metric in ("mae", "human_mae"))
+    who = f"The nearest, {subject.judge}," if len(shown) > 1 else subject.judge
     evidence = (
-        f"{'At best, ' * (len(gaps) > 1)}{subject.judge} has a mean absolute error of {mae} "
-        f"against {subject.pool}, and a rater {human}. Like for like, the gap is {gap}."
+        f"{who} has a mean absolute error of {mae} against {subject.pool}, and a rater {human}. "
+        f"Like for like, the gap is {gap}."
     )
     about = [*question.pools, *question.judges]
     return Finding(f"{headline} one more rater would.", evidence + unconfirmed(gap), about)

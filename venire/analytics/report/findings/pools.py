@@ -13,7 +13,7 @@ from venire.stats.metrics import FALSE_DISCOVERY_RATE
 VERDICTS = {
     "rank_differently": "rank the items differently",
     "differ": "answer differently",
-    "differ_in_scale_use": "differ only in use of the scale",
+    "differ_in_scale_use": "differ mainly in use of the scale",
     "agree": "agree",
     "cannot_tell": "cannot be told apart or called alike",
 }
@@ -106,15 +106,15 @@ def verdict_by_slice(question: Question) -> Finding | None:
     )
     words = []
     for kind in kinds:
-        figures = {
-            part: question.either("pearson", "xrr", *pair, part=part) for part in parts[kind]
-        }
-        named = [
-            f"{quoted(part)} ({'r' if figure.metric == 'pearson' else 'xRR'} {figure})"
-            for part, figure in figures.items()
-        ]
+        named = [_slice(question, pair, part) for part in parts[kind]]
         words.append(f"They {VERDICTS[kind]} in {listed(named, 4)}.")
     return Finding(headline, " ".join(words), pair)
+
+
+def _slice(question: Question, pair: Pair, part: str) -> str:
+    figure = question.either("pearson", "xrr", *pair, part=part)
+    name = "r" if figure.metric == "pearson" else "xRR"
+    return f"{quoted(part)} ({name} = {figure})" if figure.interval else quoted(part)
 
 
 def agreement(question: Question) -> Finding | None:
@@ -152,7 +152,9 @@ def _by_pool(figures: dict[Party, Figure]) -> str:
 
 
 def _pools(names: list[str]) -> str:
-    return f"the {listed(names, 4)} pool{'s' * (len(names) > 1)}"
+    if len(names) > NAMED_POOLS:
+        return f"{len(names)} pools"
+    return f"the {listed(names)} pool{'s' * (len(names) > 1)}"
 
 
 def _unanimous(question: Question, pool: Party) -> bool:

@@ -9,7 +9,7 @@ from venire.analytics.report.sections.gaps import interval_chart
 from venire.analytics.report.tables import Column, figure_table
 from venire.analytics.report.text import quoted
 
-CAPTION = "A slice has fewer items, and two slices differ only if a test of that says so."
+CAPTION = "Each slice is analysed by itself. No figure here tests one slice against another."
 
 
 def by_slice(question: Question) -> Section:
