@@ -43,7 +43,7 @@ def test_a_lenient_neutral_judge_is_closer_to_the_lenient_pool_but_does_not_lean
     pools = [pool("east", EAST - 0.4), pool("west", WEST + 0.4)]
     text = prose(report(pools, [judge("model", scores)]))
     assert "No judge is shown to lean towards the east or the west pool." in text
-    assert "model scores closer to the west pool, with no sign of preferring its taste." in text
+    assert "model scores closer to the west pool, which by itself does not show taste." in text
     assert "model scores higher than both pools." in text
     assert "model uses less of the scale than both pools." in text
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from venire.analytics.report.charts.canvas import LINE_CELLS, Canvas, axis, tick_label
-from venire.analytics.report.figures import Figure
+from venire.analytics.report.figures import PERCENTAGES, Figure
 from venire.analytics.report.text import cells, shortened
 
 
@@ -45,7 +45,7 @@ def draw_intervals(
             canvas.dot(x(figure.value), top + 25, 5, row.colour, tip=f"{row.label}: {figure}")
         canvas.height += 39
     for tick in x.ticks:
-        label = tick_label(tick)
+        label = f"{tick:.0%}" if rows[0].figure.metric in PERCENTAGES else tick_label(tick)
         canvas.text(x(tick), canvas.height + 7, label, anchor="middle", tone="quiet", size=11)
     canvas.height += 16
     if any(ends):

@@ -41,7 +41,7 @@ def closeness(question: Question) -> Finding | None:
     else:
         headline = "No judge is shown to come closer to a pool than"
     mae, human = (question.figure(metric, *subject) for metric in ("mae", "human_mae"))
-    who = f"The nearest, {subject.judge}," if len(shown) > 1 else subject.judge
+    who = f"The nearest, {subject.judge}," if len(named) > 1 else subject.judge
     evidence = (
         f"{who} has a mean absolute error of {mae} against {subject.pool}, and a rater {human}. "
         f"Like for like, the gap is {gap}."
@@ -63,6 +63,7 @@ def tracking(question: Question) -> Finding | None:
         headline = "The data cannot tell how well a judge follows people's answers."
     elif above:
         headline = f"{judges_do(above, question, 'follow')} {_whom(question)} beyond chance."
+        links = {subject: link for subject, link in links.items() if subject.judge in above}
     else:
         headline = f"No judge is shown to follow {_whom(question)} beyond chance."
     evidence = _range(name, links)

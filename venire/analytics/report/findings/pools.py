@@ -15,7 +15,7 @@ VERDICTS = {
     "differ": "answer differently",
     "differ_in_scale_use": "differ mainly in use of the scale",
     "agree": "agree",
-    "cannot_tell": "cannot be told apart or called alike",
+    "cannot_tell": "may or may not differ",
 }
 # Krippendorff's own thresholds for firm and for tentative conclusions.
 FIRM_ALPHA, TENTATIVE_ALPHA = 0.8, 0.667
@@ -58,7 +58,7 @@ def _grounds(question: Question, pair: Pair, kind: str, reason: str) -> str:
     test, spread = (question.figure(m, *pair) for m in ("permutation_p", "spread_ratio"))
     if kind == "differ":
         p = test.number if test.number.startswith("<") else f"= {test.number}"
-        return f"Raters dealt between them at random are rarely so far apart (p {p})."
+        return f"Shuffling raters between them rarely parts them so far (p {p})."
     if kind == "differ_in_scale_use" and spread.q is not None and spread.q <= FALSE_DISCOVERY_RATE:
         return f"Scores spread {spread} times as widely in the {pair[0]} pool."
     gap = question.figure("mean_difference", *pair)

@@ -38,7 +38,7 @@ def orientation(question: Question) -> Finding | None:
         whose = f"the {pool} or the {versus} pool" if len(clear) == 1 else "one pool over another"
         evidence = (
             f"{measure} {'is' if len(figures) == len(clear) == 1 else 'reaches'} {largest} for "
-            f"{judge}.{unconfirmed(largest) or ' A leaning of that size is not ruled out.'}"
+            f"{judge}.{unconfirmed(largest) or ' A leaning within that interval is not ruled out.'}"
         )
         return Finding(f"No judge is shown to lean towards {whose}.", evidence, about)
     # Accuracy is not corrected for a pool's noise, so it cannot show taste.
@@ -50,7 +50,8 @@ def orientation(question: Question) -> Finding | None:
             rival *= len(leanings) > 1 or not by_means
             clauses.append(f"{judges_do(followers, question, verb)} {way.format(side)}{rival}")
     # The figures are in order of strength, so this keeps the strongest on each side.
-    strongest = {figures[j].direction: j for j in reversed(clear[pair])}.values()
+    by_side = {figures[j].direction: j for j in reversed(clear[pair])}
+    strongest = [by_side[side] for side in (1, -1) if side in by_side]
     verb = "is" if len(strongest) == len(clear[pair]) else "reaches"
     evidence = f"{measure} {verb} {listed([f'{figures[j]} for {j}' for j in strongest])}."
     if rest := [str(judge) for judge in figures if judge not in clear[pair]]:
@@ -80,12 +81,12 @@ def tilt_without_taste(question: Question) -> Finding | None:
     alike = [row[0] for row in tilted if row[1].direction == tilt.direction]
     nearer = pool if tilt.direction > 0 else versus
     headline = (
-        f"{judges_do(alike, question, 'score')} closer to the {nearer} pool, with no sign of "
-        "preferring its taste."
+        f"{judges_do(alike, question, 'score')} closer to the {nearer} pool, which by "
+        "itself does not show taste."
     )
     evidence = (
         f"For {judge}, tilt (positive towards {pool}) is {tilt} scale points, of which "
-        f"use of the scale makes {calibration}. Its orientation is {taste}."
+        f"use of the scale makes {calibration}. Its orientation is {taste}.{unconfirmed(taste)}"
     )
     return Finding(headline, evidence, [*pair, *alike])
 
