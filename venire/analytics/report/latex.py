@@ -65,6 +65,8 @@ def table(caption: str, alignment: str, header: Sequence[str], rows: list[list[s
         lines += [rf"\begin{{tabular}}{{{alignment}}}", *head, *body, r"\end{tabular}}"]
         lines.append(r"\end{table}")
     needs = [rf"% Needs \usepackage{{{packages}}}"]
+    if len(rows) > ROWS_ON_A_PAGE and len(header) > 6:
+        needs.append("% A table this long cannot shrink to fit: put it on landscape pages.")
     if any(ord(letter) > 0x17F for line in lines for letter in line):
         needs.append("% and XeLaTeX or LuaLaTeX, with a font for the names that are not in Latin.")
     return "\n".join([*needs, *lines, ""])
