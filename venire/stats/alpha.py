@@ -19,7 +19,7 @@ MAX_RATIO_PAIRS = 200_000_000
 def krippendorff_alpha(pool: Pool, sample: Sample, level: str) -> Estimate:
     """α over the sample's items that have two ratings or more."""
     weights = pool.count * (sample.chosen & (pool.count > 1))
-    items = np.count_nonzero(weights)
+    items = int(np.count_nonzero(weights))
     if items == 0:
         return undefined(pool.why_no_pairs if sample.size else sample.if_empty)
     if items == 1:
@@ -107,7 +107,7 @@ def _ratio_alpha(ratings: Ratings, sample: Sample, weights: np.ndarray) -> Estim
     longest = int(pool.per_item.max())
     if max(len(distinct) ** 2, longest * len(values)) > MAX_RATIO_PAIRS:
         reason = "too many different answers for the ratio level; use the interval level"
-        return undefined(reason, np.count_nonzero(weights))
+        return undefined(reason, int(np.count_nonzero(weights)))
     shares = np.bincount(position, weights[pool.item] > 0) / weights.sum()
     to_all = np.array([_ratio_distance(value, distinct) @ shares for value in distinct])
     to_others = np.zeros(len(values))

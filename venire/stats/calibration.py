@@ -47,7 +47,9 @@ def calibrate(sheet: Sheet, question: Question, pool: Pool, judge: Judge) -> lis
             sample.of(pool.mean),
             _folds(sample),
         )
-        sheet.add("mae_temperature", _error(sample, pool, predicted))
+        at_limit = temperature in TEMPERATURES[[0, -1]]
+        note = f"the best temperature is at its limit, {temperature:g}" if at_limit else ""
+        sheet.add("mae_temperature", _error(sample, pool, predicted).noting(note))
         rows.append((*keys, "temperature", np.nan, np.nan, temperature))
     return rows
 

@@ -40,8 +40,11 @@ def contested_items(sheet: Sheet, question: Question, first: Pool, second: Pool)
     found = np.flatnonzero(q <= FALSE_DISCOVERY_RATE)
     gap = means[0] - means[1]
     found = found[np.lexsort((-np.abs(gap[found]), q[found]))]
-    note = "at a false-discovery rate of 5%; their gaps are selected, so overstated"
-    sheet.add_exact("contested_items", len(found), len(shared), note)
+    caveat = "their gaps are selected, so overstated"
+    if len(found) == 0:
+        caveat = "one item needs many ratings to show a gap"
+    note = f"at a false-discovery rate of {FALSE_DISCOVERY_RATE:.0%}"
+    sheet.add_exact("contested_items", len(found), len(shared), note, caveat)
     columns = [coding.question, first.name, second.name, question.items[shared[found]]]
     columns += [column[found] for column in (labels, *means, gap, p, q)]
     return pd.DataFrame(dict(zip(CONTESTED_COLUMNS, columns, strict=True)))

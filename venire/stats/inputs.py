@@ -1,6 +1,8 @@
 """Checks the tables that come in, and gives them one shape."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -9,6 +11,8 @@ from venire.stats.errors import DataError
 
 MAX_POOLS = 20
 ANSWERED = "answered"
+
+Check = Callable[[pd.DataFrame], pd.DataFrame]
 
 
 @dataclass(frozen=True)
@@ -30,12 +34,12 @@ def check_tables(
     norms: pd.DataFrame | None = None,
 ) -> Tables:
     tables = Tables(
-        _check_ratings(ratings),
-        _check_judgments(judgments),
-        _keyed(items, "items", ["item"]),
-        _keyed(raters, "raters", ["rater", "pool"]),
-        _check_judges(judges),
-        _check_norms(norms),
+        _checked(ratings, "ratings", _check_ratings),
+        _checked(judgments, "judgments", _check_judgments),
+        _checked(items, "items", _check_items),
+        _checked(raters, "raters", _check_raters),
+        _checked(judges, "judges", _check_judges),
+        _checked(norms, "norms", _check_norms),
     )
     if tables.ratings.empty and tables.norms.empty and tables.judgments.empty:
         raise DataError("there are no ratings")
@@ -45,17 +49,36 @@ def check_tables(
     return tables
 
 
+def rows_by(table: pd.DataFrame, column: str) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Each value of a column, in order, with its rows. Unlike `groupby` it copies one at a time."""
+    if len(table) == 0:
+        return
+    codes, names = pd.factorize(table[column], sort=True)
+    for code, name in enumerate(names):
+        yield name, table if len(names) == 1 else table.take(np.flatnonzero(codes == code))
+
+
 def as_text(column: pd.Series) -> pd.Series:
     """The column as strings, with "" for what is missing."""
     return column.astype("str").fillna("")
 
 
-def _keyed(
-    table: pd.DataFrame | None, name: str, keys: list[str], values: tuple[str, ...] = ()
-) -> pd.DataFrame:
+def _checked(table: pd.DataFrame | None, name: str, check: Check) -> pd.DataFrame:
     if table is not None and not isinstance(table, pd.DataFrame):
         raise DataError(f"{name} must be a pandas DataFrame, not {type(table).__name__}")
-    if table is None or len(table) == 0:
+    return _absent(check) if table is None or len(table) == 0 else check(table)
+
+
+@cache
+def _absent(check: Check) -> pd.DataFrame:
+    """A table without rows. Checking one takes pandas milliseconds, so it is done once."""
+    return check(pd.DataFrame())
+
+
+def _keyed(
+    table: pd.DataFrame, name: str, keys: list[str], values: tuple[str, ...] = ()
+) -> pd.DataFrame:
+    if len(table) == 0:
         table = pd.DataFrame(columns=[*keys, *values])
     if missing := [column for column in (*keys, *values) if column not in table]:
         raise DataError(f"{name}: these columns are missing: {', '.join(missing)}")
@@ -64,36 +87,39 @@ def _keyed(
         raise DataError(f"{name}: two columns are named {twice!r}")
     table = table.reset_index(drop=True)
     for key in keys:
-        table[key] = as_text(table[key])
-        _refuse(table[key] == "", name, f"has no {key}")
+        if table[key].dtype != "str":
+            table[key] = as_text(table[key])
+        _refuse(_is_blank(table[key]), name, f"has no {key}")
     _refuse(table.duplicated(keys), name, f"repeats the {', '.join(keys)} of an earlier row")
     return table
 
 
-def _refuse(wrong: pd.Series, name: str, cause: str) -> None:
+def _refuse(wrong: pd.Series | np.ndarray, name: str, cause: str) -> None:
     rows = np.flatnonzero(wrong)
     if len(rows):
         more = f" (and {len(rows) - 1:,} more)" if len(rows) > 1 else ""
         raise DataError(f"{name}: row {rows[0] + 1} {cause}{more}")
 
 
-def _is_blank(values: pd.Series) -> pd.Series:
-    return values.isna() | (values == "")
+def _is_blank(values: pd.Series) -> np.ndarray:
+    return np.asarray(values.array.isna()) | (values == "").to_numpy(bool, na_value=False)
 
 
 def _simulated(table: pd.DataFrame) -> pd.Series | bool:
     if "simulated" not in table:
         return False
+    if table["simulated"].dtype == bool:
+        return table["simulated"]
     return as_text(table["simulated"]).str.lower().isin(["true", "1", "1.0", "yes"])
 
 
-def _check_ratings(ratings: pd.DataFrame | None) -> pd.DataFrame:
+def _check_ratings(ratings: pd.DataFrame) -> pd.DataFrame:
     table = _keyed(ratings, "ratings", ["item", "rater", "pool", "question"], ("value",))
     _refuse(_is_blank(table["value"]), "ratings", "has no value")
     return table.assign(simulated=_simulated(table))
 
 
-def _check_judgments(judgments: pd.DataFrame | None) -> pd.DataFrame:
+def _check_judgments(judgments: pd.DataFrame) -> pd.DataFrame:
     table = _keyed(judgments, "judgments", ["item", "judge", "question"], ("value",))
     status = as_text(table["status"]) if "status" in table else pd.Series("", index=table.index)
     blank = _is_blank(table["value"])
@@ -102,7 +128,15 @@ def _check_judgments(judgments: pd.DataFrame | None) -> pd.DataFrame:
     return table.assign(status=status, simulated=_simulated(table))
 
 
-def _check_judges(judges: pd.DataFrame | None) -> pd.DataFrame:
+def _check_items(items: pd.DataFrame) -> pd.DataFrame:
+    return _keyed(items, "items", ["item"])
+
+
+def _check_raters(raters: pd.DataFrame) -> pd.DataFrame:
+    return _keyed(raters, "raters", ["rater", "pool"])
+
+
+def _check_judges(judges: pd.DataFrame) -> pd.DataFrame:
     table = _keyed(judges, "judges", ["judge"])
     for column in ("origin", "persona", "baseline"):
         table[column] = as_text(table[column]) if column in table else ""
@@ -110,7 +144,7 @@ def _check_judges(judges: pd.DataFrame | None) -> pd.DataFrame:
     return table
 
 
-def _check_norms(norms: pd.DataFrame | None) -> pd.DataFrame:
+def _check_norms(norms: pd.DataFrame) -> pd.DataFrame:
     table = _keyed(norms, "norms", ["item", "pool", "question"], ("mean", "sd", "n"))
     for column in ("mean", "sd", "n"):
         table[column] = pd.to_numeric(table[column], errors="coerce").astype(float)

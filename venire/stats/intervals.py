@@ -13,6 +13,7 @@ NORMAL_QUANTILE = 1.959963984540054
 MIN_UNITS = 5
 MIN_REPLICATES = 20
 MIN_DEFINED_SHARE = 0.9
+NEGLIGIBLE = 1e-6  # a shift this much smaller than the largest is rounding error
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,15 @@ class Spread:
         return float(2 * stdtr(self.freedom, -abs(value - null) / error)) if error else 0.0
 
 
+@dataclass(frozen=True)
+class Part:
+    """One independent source of a figure's error."""
+
+    variance: float
+    freedom: float
+    skew: float = 0.0
+
+
 def why_no_interval(estimate: Estimate) -> str:
     replicates = estimate.replicates
     if estimate.units < MIN_UNITS:
@@ -53,31 +63,41 @@ def spread(estimate: Estimate) -> Spread:
     low, high = np.interp(positions, np.arange(len(replicates)), replicates)
     sides = np.maximum([estimate.value - low, high - estimate.value], 0) / NORMAL_QUANTILE
     by_items = sides**2 * estimate.units / (estimate.units - 1)
-    parts = [rater_variance(pool, shifts) for pool, shifts in estimate.influence.items()]
-    by_raters = sum(variance for variance, _ in parts)
-    parts.append((by_items.mean(), estimate.units - 1))
+    parts = [rater_part(pool, shifts) for pool, shifts in estimate.influence.items()]
+    by_raters = sum(part.variance for part in parts)
+    parts.append(Part(by_items.mean(), estimate.units - 1))
     total = by_raters + by_items.mean()
     if not total > 0:
         return Spread(0, 0, 1)
-    satterthwaite = 1 / sum((variance / total) ** 2 / freedom for variance, freedom in parts)
-    below, above = np.sqrt(by_items + by_raters)
-    return Spread(float(below), float(above), satterthwaite)
+    satterthwaite = 1 / sum((part.variance / total) ** 2 / part.freedom for part in parts)
+    # A few unusual raters skew a figure. Lengthen that side by the Cornish-Fisher term.
+    skew = sum(part.skew * (part.variance / total) ** 1.5 for part in parts)
+    lengthen = np.maximum([-skew, skew], 0) * (2 * NORMAL_QUANTILE**2 + 1) / (6 * NORMAL_QUANTILE)
+    below, above = np.sqrt(by_items + by_raters) * (1 + lengthen)
+    return Spread(float(below), float(above), max(satterthwaite, 1))
 
 
-def rater_variance(pool: Assignments, shifts: np.ndarray) -> tuple[float, float]:
-    """What a rater's habits add to the variance, and its degrees of freedom.
+def rater_part(pool: Assignments, shifts: np.ndarray) -> Part:
+    """What the habits of one pool's raters add to a figure's error.
 
     This is the leave-one-rater-out jackknife, less the part that the item bootstrap has already
     counted: what remains are the products of one rater's shifts in different groups of items.
     """
-    workload = np.bincount(pool.rater, shifts != 0)
-    if np.count_nonzero(workload) < 2:
-        return 0.0, 1.0
-    raters = workload.sum() ** 2 / (workload @ workload)
-    by_rater = np.bincount(pool.rater, shifts)
-    by_cell = np.bincount(pool.cell, shifts)
-    excess = (by_rater @ by_rater - by_cell @ by_cell) * (raters - 1) / raters
-    return max(float(excess), 0.0), max(raters - 1, 1.0)
+    by_rater, by_cell = np.bincount(pool.rater, shifts), np.bincount(pool.cell, shifts)
+    jackknife = by_rater @ by_rater
+    remainder = 1 - by_cell @ by_cell / jackknife
+    sizes = np.abs(shifts)
+    raters = pool.effective_raters(sizes > NEGLIGIBLE * sizes.max())
+    if raters <= 1 or not remainder > NEGLIGIBLE:
+        return Part(0, 1)
+    # It is known less well when a few raters dominate it, and when it is a small remainder.
+    standard = by_rater / np.sqrt(jackknife)
+    unevenness = (standard**4).sum() - 1 / raters
+    return Part(
+        variance=remainder * jackknife * (raters - 1) / raters,
+        freedom=remainder / max(unevenness / 2, 1 / (raters - 1)),
+        skew=-(standard**3).sum(),
+    )
 
 
 def false_discovery_rates(p_values: np.ndarray) -> np.ndarray:

@@ -33,6 +33,11 @@ class Assignments:
         """Ratings by one rater within one group of items share a cell."""
         return np.unique(self.group * (self.rater.max() + 1) + self.rater, return_inverse=True)[1]
 
+    def effective_raters(self, counted: np.ndarray) -> float:
+        """How many equally busy raters would weigh as those behind the counted ratings do."""
+        workload = np.bincount(self.rater, counted)
+        return float(workload.sum() ** 2 / max(workload @ workload, 1))
+
     def sum_by_item(self, per_rating: np.ndarray) -> np.ndarray:
         return np.bincount(self.item, per_rating, minlength=self.item_count)
 

@@ -61,7 +61,7 @@ def top_two_share(coding: Coding, judge: Judge, sample: Sample) -> Estimate:
         judge.label >= len(coding.points) - 2,
         judge.score.values > coding.points[-2],
     )
-    return sample.mean(ItemValues(1.0 * on_top))
+    return sample.mean(ItemValues(1.0 * on_top)).noting(coding.top_two_note)
 
 
 def describe_judge(sheet: Sheet, question: Question, judge: Judge) -> None:

@@ -23,7 +23,7 @@ def judge_against_majority(
     counted = apply(lambda top, own: _if_known(top, (top >= 0) & (own >= 0)), majority, label)
     hit = counted * apply(np.equal, majority, label)
     luck = counted * (apply(lambda top: own[_index(top)], majority) + theirs[label])
-    figures = _accuracy_and_kappa(*map(sample.mean, (counted, hit, luck)), own @ theirs)
+    figures = _accuracy_and_kappa(sample, [counted, hit, luck], own @ theirs)
     ties = f"{sample.size - used.sum():,} ties left out" if used.sum() < sample.size else ""
     accuracy, kappa = (each.on_items(int(used.sum())).noting(ties) for each in figures)
     return accuracy, kappa
@@ -42,17 +42,18 @@ def rater_against_majority(
         return nothing, nothing
     weight = 1 / pool.per_item[pool.item[used]]
     own, theirs = _shares(label[used], points, weight), _shares(others[used], points, weight)
-    parts: list[ItemValues] = [
+    parts = [
         pool.average(used * each).needing_pairs()
         for each in (1.0, label == others, own[others] + theirs[label])
     ]
-    return _accuracy_and_kappa(*map(sample.mean, parts), own @ theirs)
+    return _accuracy_and_kappa(sample, parts, own @ theirs)
 
 
 def _accuracy_and_kappa(
-    counted: Estimate, hit: Estimate, luck: Estimate, chance: float
+    sample: Sample, parts: list[ItemValues], chance: float
 ) -> tuple[Estimate, Estimate]:
     """Chance agreement is a product of two sets of shares; `luck` varies it to first order."""
+    counted, hit, luck = map(sample.mean, parts)
     accuracy = hit / counted
     if chance > 1 - 1e-12:
         return accuracy, undefined("no variance: both always give the same answer", hit.items)

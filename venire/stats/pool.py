@@ -31,7 +31,7 @@ class Ratings:
     @property
     def is_complete(self) -> bool:
         """Whether every rater answered every rated item."""
-        rated = np.count_nonzero(self.assignments.per_item)
+        rated = int(np.count_nonzero(self.assignments.per_item))
         return rated > 1 and len(self.value) == rated * len(self.rater_names)
 
     def variance(self, values: np.ndarray) -> ItemValues:
@@ -112,16 +112,3 @@ class Pool:
         if self.ratings is not None and len(self.ratings.rater_names) == 1:
             return f"{self.name} has only one rater"
         return f"no item has two ratings from {self.name}"
-
-    @cached_property
-    def error_variance(self) -> ItemValues:
-        """The variance of one rating that makes item means differ by chance.
-
-        When every rater answers every item, leniency moves all means alike and is no part of it.
-        """
-        if self.ratings is None or not self.ratings.is_complete:
-            return self.variance
-        rater, values = self.ratings.assignments.rater, self.ratings.value
-        items = int(self.rated.sum())
-        residuals = values - (np.bincount(rater, values) / items)[rater]
-        return self.ratings.variance(residuals) * (items / (items - 1))

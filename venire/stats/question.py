@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from venire.stats.inputs import ANSWERED, Tables, as_text
+from venire.stats.inputs import ANSWERED, Tables, as_text, rows_by
 from venire.stats.item_values import Assignments, ItemValues
 from venire.stats.pool import MEAN_DECIMALS, Pool, Ratings
 from venire.stats.probabilities import read_probabilities
@@ -52,14 +52,15 @@ def build_question(tables: Tables, coding: Coding, resampler: Resampler) -> Ques
     items = pd.Index(named.unique()).sort_values()
     groups = _groups(items, tables.items)
     pools = [
-        _rated_pool(str(name), rows, items, groups, coding)
-        for name, rows in tables.ratings.groupby("pool")
+        _rated_pool(name, rows, items, groups, coding)
+        for name, rows in rows_by(tables.ratings, "pool")
     ]
-    pools += [_norms_pool(str(name), rows, items) for name, rows in tables.norms.groupby("pool")]
-    traits = tables.judges.set_index("judge")[["origin", "persona", "baseline"]].to_dict("index")
+    pools += [_norms_pool(name, rows, items) for name, rows in rows_by(tables.norms, "pool")]
+    columns = (tables.judges[column] for column in ("judge", "origin", "persona", "baseline"))
+    traits = {name: described for name, *described in zip(*columns, strict=True)}
     judges = [
-        _judge(str(name), rows, items, coding, traits.get(name, {}))
-        for name, rows in tables.judgments.groupby("judge")
+        _judge(name, rows, items, coding, traits.get(name, []))
+        for name, rows in rows_by(tables.judgments, "judge")
     ]
     pools.sort(key=lambda pool: pool.name)
     return Question(coding, items, groups, pools, judges, resampler)
@@ -110,7 +111,9 @@ def _norms_pool(name: str, rows: pd.DataFrame, items: pd.Index) -> Pool:
     return Pool(name, count, mean, variance, None, bool(rows["simulated"].any()))
 
 
-def _judge(name: str, rows: pd.DataFrame, items: pd.Index, coding: Coding, traits: dict) -> Judge:
+def _judge(
+    name: str, rows: pd.DataFrame, items: pd.Index, coding: Coding, traits: list[str]
+) -> Judge:
     position = _positions(items, rows["item"])
     asked = np.zeros(len(items), bool)
     asked[position] = True
@@ -131,6 +134,4 @@ def _judge(name: str, rows: pd.DataFrame, items: pd.Index, coding: Coding, trait
     counts = rows["status"][~is_answer].value_counts().sort_index()
     failures = {str(status): int(count) for status, count in counts.items()}
     simulated = bool(rows["simulated"].any())
-    return Judge(
-        name, ItemValues(score), label, probabilities, asked, failures, simulated, **traits
-    )
+    return Judge(name, ItemValues(score), label, probabilities, asked, failures, simulated, *traits)

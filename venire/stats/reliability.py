@@ -7,6 +7,7 @@ import numpy as np
 
 from venire.stats.correlation import Scores, standardise
 from venire.stats.estimate import Estimate, combine, undefined
+from venire.stats.item_values import ItemValues
 from venire.stats.pool import Pool
 from venire.stats.resampling import Sample
 
@@ -21,20 +22,39 @@ class PoolScores(Scores):
 
     @cached_property
     def noise(self) -> Estimate:
-        """The mean of s²/k. An item with one rating is given the others' mean variance."""
-        count, variance = self.pool.count, self.pool.error_variance
+        """The variance that chance adds to the item means: the mean of s²/k, less what they share.
+
+        An item with one rating is given the others' mean variance.
+        """
+        count, variance = self.pool.count, self.pool.variance
         paired = self.sample.chosen & (count > 1)
         if not paired.any():
             return undefined(self.pool.why_no_pairs, self.sample.size)
-        of_pairs = self.sample.mean(variance / count, paired)
+        noise = self.sample.mean(variance / count - self._shared_noise(paired), paired)
         single = 1 - paired.sum() / self.sample.size
         if single == 0:
-            return of_pairs
+            return noise
         return combine(
             lambda of_pairs, typical: (1 - single) * of_pairs + single * typical,
-            of_pairs,
+            noise,
             self.sample.mean(variance, paired),
         )
+
+    def _shared_noise(self, paired: np.ndarray) -> ItemValues | float:
+        """How an item's error covaries with other items', through the raters that they share.
+
+        Leniency that moves all means alike does not spread them. Taking it off gives Cronbach's
+        formula when every rater answers every item, and fades as the raters grow many.
+        """
+        ratings, items = self.pool.ratings, paired.sum()
+        if ratings is None or items < 2:
+            return 0.0
+        pool = ratings.assignments
+        used = paired[pool.item]
+        pull = np.where(used, ratings.mean.values[pool.item] - ratings.others_mean, 0)
+        elsewhere = (np.bincount(pool.rater, pull)[pool.rater] - pull) / (items - 1)
+        raters = pool.effective_raters(used)
+        return pool.average(pull * elsewhere).needing_pairs() * (pool.per_item * (1 - 1 / raters))
 
     @cached_property
     def true_variance(self) -> Estimate:

@@ -61,6 +61,7 @@ class Sheet:
     caveats: tuple[str, ...] = ()
     figures: list[Figure] = field(default_factory=list)
     warnings: list[tuple[str, ...]] = field(default_factory=list)
+    verdicts: list[tuple[str, ...]] = field(default_factory=list)
 
     def about(self, *, simulated: bool = False, caveat: str = "", **keys: str) -> "Sheet":
         return replace(
@@ -96,7 +97,7 @@ class Sheet:
 
     def add_exact(self, metric: str, value: float, items: int, *notes: str) -> Figure:
         """Record a count or a test's outcome, which has no interval."""
-        figure = Figure(self.subject, metric, value, items, list(notes), self.simulated)
+        figure = Figure(self.subject, metric, float(value), int(items), list(notes), self.simulated)
         self.figures.append(figure)
         return figure
 
@@ -119,8 +120,7 @@ def hold_false_discoveries(figures: Iterable[Figure]) -> None:
 
 def results_table(figures: Iterable[Figure]) -> pd.DataFrame:
     rows = [(*row.keys, row.value, row.low, row.high, row.items, row.note) for row in figures]
-    table = pd.DataFrame(rows, columns=list(RESULT_COLUMNS))
-    return table.astype({"value": float, "low": float, "high": float, "n": int})
+    return pd.DataFrame(rows, columns=list(RESULT_COLUMNS))
 
 
 def tests_table(figures: Iterable[Figure]) -> pd.DataFrame:

@@ -46,11 +46,15 @@ class Coding:
 
     @property
     def has_means(self) -> bool:
-        return self.level != "nominal" or (self.points is not None and len(self.points) <= 2)
+        return self.level != "nominal" or self.points is None or len(self.points) <= 2
 
     @property
     def has_top_two(self) -> bool:
         return self.level != "nominal" and self.points is not None and len(self.points) > 2
+
+    @property
+    def top_two_note(self) -> str:
+        return f"answers {' and '.join(self.texts[-2:])}"
 
     @property
     def scale(self) -> Scale:
@@ -112,27 +116,80 @@ def infer_coding(
     if np.isnan(numbers).any() or (declared and isinstance(declared[0], str)):
         if declared:
             return _label_coding(question, level or "nominal", tuple(_texts(answers)))
-        if level not in (None, "nominal"):
-            raise DataError(
-                f"{question!r} has labels, such as {answers[np.isnan(numbers)].iloc[0]!r}, in no "
-                f"known order, so its level cannot be {level}; declare their order or use nominal"
-            )
-        labels = {*_texts(answers), *_texts(pd.Series(judged.unique()))}
-        return _label_coding(question, "nominal", tuple(sorted(labels)))
-    if not declared:
-        numbers = np.concatenate([numbers, norm_means.to_numpy(float)])
-    points = np.unique(numbers)
-    level = level or "ordinal"
-    if level == "ratio" and points[0] < 0:
+        return _unordered_coding(question, level, answers, judged)
+    return _number_coding(question, level or "ordinal", bool(declared), numbers, judged, norm_means)
+
+
+def _number_coding(
+    question: str,
+    level: str,
+    declared: bool,
+    numbers: np.ndarray,
+    judged: pd.Series,
+    norm_means: pd.Series,
+) -> Coding:
+    scores = np.concatenate([_numbers(judged), norm_means.to_numpy(float)])
+    scores = scores[np.abs(scores) <= MAX_MAGNITUDE]  # `encode` refuses the rest
+    if declared:
+        coding = _declared_coding(question, level, np.unique(numbers), scores)
+    elif len(norm_means) and level == "nominal":
+        raise DataError(f"{question!r} has norms, which are means, so its level cannot be nominal")
+    elif len(norm_means) or not len(numbers):
+        known = np.concatenate([numbers, norm_means.to_numpy(float)]).tolist() or [0.0]
+        coding = Coding(question, level, None, None, min(known), max(known))
+    else:
+        coding = _observed_coding(question, level, np.unique(numbers), scores)
+    if level == "ratio" and coding.low < 0:
         raise DataError(f"{question!r} has negative answers, which a ratio scale cannot have")
-    if level == "nominal" and not declared and len(points) != 2:
-        # A judge may choose a code that no rater chose.
-        codes = _numbers(judged)
-        points = np.union1d(points, codes[codes == np.round(codes)])
+    return coding
+
+
+def _declared_coding(question: str, level: str, points: np.ndarray, scores: np.ndarray) -> Coding:
+    low, high = points[0], points[-1]
+    outside = scores[np.abs(scores - scores.clip(low, high)) > 1e-6 * (high - low)]
+    if len(outside):
+        raise DataError(
+            f"{len(outside):,} judgments or norms of {question!r} are off its scale "
+            f"({low:g} to {high:g}); the first is {outside[0]:g}"
+        )
+    return Coding(question, level, points, None, low, high)
+
+
+def _observed_coding(question: str, level: str, points: np.ndarray, scores: np.ndarray) -> Coding:
     if level == "nominal":
+        if len(points) != 2:  # between two answers, a judge's number is a probability
+            points = np.union1d(points, scores[scores % 1 == 0])
         _limit_labels(question, len(points))
-    discrete = declared or level == "nominal" or (len(points) <= MAX_POINTS and norm_means.empty)
-    return Coding(question, level, points if discrete else None, None, points[0], points[-1])
+    elif len(points) > MAX_POINTS:
+        return Coding(question, level, None, None, points[0], points[-1])
+    elif (points % 1 == 0).all() and np.abs(points).max() <= MAX_MAGNITUDE:
+        points = _whole_scale(points, scores)
+    return Coding(question, level, points, None, points[0], points[-1])
+
+
+def _whole_scale(points: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Add the points that no rater used: those in between, and those that judges reach."""
+    step = np.gcd.reduce(np.diff(points).astype(int)) or 1
+    steps = np.round((np.concatenate([points, scores]) - points[0]) / step)
+    if np.ptp(steps) >= MAX_POINTS:
+        return points
+    return points[0] + step * np.arange(steps.min(), steps.max() + 1)
+
+
+def _unordered_coding(
+    question: str, level: str | None, answers: pd.Series, judged: pd.Series
+) -> Coding:
+    example = answer_text(answers[np.isnan(_numbers(answers))].iloc[0])
+    if not all(isinstance(answer, str) for answer in answers):
+        raise DataError(f"{question!r} mixes numbers and labels, such as {example!r}")
+    if level not in (None, "nominal"):
+        raise DataError(
+            f"{question!r} has labels, such as {example!r}, in no known order, so its level "
+            f"cannot be {level}; declare their order or use nominal"
+        )
+    # A judge may choose a label that no rater chose.
+    labels = {*answers, *(answer for answer in judged.unique() if isinstance(answer, str))}
+    return _label_coding(question, "nominal", tuple(sorted(labels)))
 
 
 def _label_coding(question: str, level: str, labels: tuple[str, ...]) -> Coding:

@@ -13,13 +13,13 @@ NOT_SLICEABLE = ("pool", "question", "value")
 
 
 def check_slices(tables: Tables, by: tuple[str, ...]) -> None:
-    sources = tables.items, tables.raters, tables.ratings
+    sources = [table for table in (tables.items, tables.raters, tables.ratings) if len(table)]
     offered = {str(name) for table in sources for name in table} - set(NOT_SLICEABLE)
     for column in by:
         if column not in offered:
             choices = ", ".join(sorted(offered - {"item", "rater", "simulated"})) or "none"
             raise DataError(f"cannot slice by {column!r}; the columns to slice by are: {choices}")
-        source = next(table for table in sources if column in table and len(table))
+        source = next(table for table in sources if column in table)
         if (count := source[column].nunique()) > MAX_SLICES:
             raise DataError(
                 f"cannot slice by {column!r}: it has {count:,} values and the limit is {MAX_SLICES}"
@@ -28,10 +28,10 @@ def check_slices(tables: Tables, by: tuple[str, ...]) -> None:
 
 def split(tables: Tables, column: str) -> Iterator[tuple[str, Tables]]:
     """Each value of the column with its rows. Rows without a value are in no slice."""
-    if column in tables.items:
+    if len(tables.items) and column in tables.items:
         labels = as_text(tables.items.set_index("item")[column])
         yield from _by_item(tables, labels)
-    elif column in tables.raters:
+    elif len(tables.raters) and column in tables.raters:
         attributes = tables.raters[["pool", "rater"]].assign(label=as_text(tables.raters[column]))
         joined = tables.ratings[["pool", "rater"]].merge(attributes, how="left")
         yield from _by_rating(tables, as_text(joined["label"]).set_axis(tables.ratings.index))

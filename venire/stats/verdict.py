@@ -4,8 +4,6 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 
-import pandas as pd
-
 from venire.stats.metrics import FALSE_DISCOVERY_RATE
 from venire.stats.results import Figure, Subject
 
@@ -15,6 +13,8 @@ DIFFERENT_BELOW = 0.9
 ALIKE_ABOVE = 0.8
 # Pools agree only if a gap between their means of this many standard deviations is ruled out.
 LARGE_GAP = 0.5
+# Scores can differ in three tests (mean, spread, permutation), which share the rate.
+RATE_PER_TEST = FALSE_DISCOVERY_RATE / 3
 
 WORDS = {
     "agree": "the pools agree",
@@ -25,12 +25,12 @@ WORDS = {
 }
 
 
-def reach_verdicts(figures: Iterable[Figure]) -> pd.DataFrame:
+def reach_verdicts(figures: Iterable[Figure]) -> list[tuple[str, ...]]:
     """A verdict for each pair of pools. Each pair's `pools_differ` figure is filled in too."""
     by_subject: dict[Subject, dict[str, Figure]] = defaultdict(dict)
     for figure in figures:
         by_subject[figure.subject][figure.metric] = figure
-    rows = []
+    rows: list[tuple[str, ...]] = []
     for subject, pair in by_subject.items():
         if "pools_differ" not in pair:
             continue
@@ -43,7 +43,7 @@ def reach_verdicts(figures: Iterable[Figure]) -> pd.DataFrame:
         pair["pools_differ"].value = {"agree": 0, "cannot_tell": math.nan}.get(verdict, 1)
         pair["pools_differ"].notes = [f"{WORDS[verdict]}: {reason}"]
         rows.append((*subject[:3], subject.slice, verdict, reason))
-    return pd.DataFrame(rows, columns=list(VERDICT_COLUMNS))
+    return rows
 
 
 def _on_scores(pair: dict[str, Figure], sd: float) -> tuple[str, str]:
@@ -54,37 +54,35 @@ def _on_scores(pair: dict[str, Figure], sd: float) -> tuple[str, str]:
     if corrected.value < DIFFERENT_BELOW and corrected.high < 1 and not could_be_chance:
         return "rank_differently", shown
     if not corrected.low >= ALIKE_ABOVE:
-        return _undecided(test, corrected, shown)
+        return _undecided(test.q <= RATE_PER_TEST, corrected, shown)
     gap, spread = pair["mean_difference"], pair["spread_ratio"]
     subject, ways = gap.subject, []
-    # Two chances to find a difference share the rate.
-    if gap.q <= FALSE_DISCOVERY_RATE / 2:
+    if gap.q <= RATE_PER_TEST:
         higher = subject.pool if gap.value > 0 else subject.versus
         ways.append(f"{higher} scores {abs(gap.value):.2f} higher on average")
-    if spread.q <= FALSE_DISCOVERY_RATE / 2:
+    if spread.q <= RATE_PER_TEST:
         wider = subject.pool if spread.value > 1 else subject.versus
         ways.append(f"{wider} spreads its scores more widely")
     if ways:
         return "differ_in_scale_use", f"{shown}, but {' and '.join(ways)}"
-    if max(-gap.low, gap.high) <= LARGE_GAP * sd:
-        return "agree", f"{shown}, and no difference in mean or spread shows"
+    if (widest := max(-gap.low, gap.high)) <= LARGE_GAP * sd:
+        return "agree", f"{shown}, and their overall means are within {widest:.2f} of each other"
     return "cannot_tell", f"{shown}, but the gap between their means is {_with_interval(gap)}"
 
 
 def _on_labels(pair: dict[str, Figure]) -> tuple[str, str]:
     normalized, test = pair["xrr_normalized"], pair["permutation_p"]
     shown = f"agreement across them is {_with_interval(normalized)} of that within them"
-    if normalized.low >= ALIKE_ABOVE and not (
-        test.q <= FALSE_DISCOVERY_RATE and normalized.value < DIFFERENT_BELOW
-    ):
+    beyond_chance = test.q <= FALSE_DISCOVERY_RATE
+    if normalized.low >= ALIKE_ABOVE and not (beyond_chance and normalized.value < DIFFERENT_BELOW):
         return "agree", shown
-    return _undecided(test, normalized, shown)
+    return _undecided(beyond_chance, normalized, shown)
 
 
-def _undecided(test: Figure, likeness: Figure, shown: str) -> tuple[str, str]:
+def _undecided(beyond_chance: bool, likeness: Figure, shown: str) -> tuple[str, str]:
     if math.isnan(likeness.low):
         shown = likeness.notes[-1]
-    if test.q <= FALSE_DISCOVERY_RATE:
+    if beyond_chance:
         return "differ", f"random halves of their raters are rarely so far apart, and {shown}"
     return "cannot_tell", shown
 

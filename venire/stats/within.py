@@ -74,7 +74,8 @@ def _describe_answers(sheet: Sheet, coding: Coding, pool: Pool, sample: Sample) 
         )
     if coding.has_top_two:
         top = 1.0 * (ratings.label >= len(coding.texts) - 2)
-        sheet.add("top_two_share", sample.mean(assignments.average(top), pool.count))
+        share = sample.mean(assignments.average(top), pool.count)
+        sheet.add("top_two_share", share.noting(coding.top_two_note))
 
 
 def _gwet_ac(

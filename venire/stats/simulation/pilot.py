@@ -6,7 +6,7 @@ import pandas as pd
 from venire.stats.alpha import krippendorff_alpha
 from venire.stats.errors import DataError
 from venire.stats.inputs import check_tables
-from venire.stats.intervals import rater_variance
+from venire.stats.intervals import rater_part
 from venire.stats.pool import Pool
 from venire.stats.question import Question, build_question
 from venire.stats.reliability import disattenuated, pool_scores
@@ -53,12 +53,13 @@ def _pool_design(question: Question, pool: Pool) -> PoolDesign:
         raise DataError(f"the pilot cannot say how well {pool.name} agrees: {alpha.reason}")
     # Raters add (the variance of their leniency) / (their number) to the variance of the mean.
     assignments = pool.ratings.assignments
-    added, freedom = rater_variance(assignments, sample.mean(pool.mean).influence[assignments])
+    added = rater_part(assignments, sample.mean(pool.mean).influence[assignments]).variance
+    raters = assignments.effective_raters(np.ones(len(values)))
     noise = np.nanmean(pool.variance.values)
     return PoolDesign(
         name=pool.name,
         alpha=float(np.clip(alpha.value, 0.01, 0.98)),
         mean=float(values.mean() - question.coding.low + 1),
         sd=float(values.std()),
-        leniency_share=float(min(added * (freedom + 1) / noise, 1)) if noise else 0.0,
+        leniency_share=float(min(added * raters / noise, 1)) if noise else 0.0,
     )

@@ -16,7 +16,7 @@ from venire.stats.correlation import pearson
 from venire.stats.errors import DataError
 from venire.stats.estimate import Estimate
 from venire.stats.inputs import check_tables
-from venire.stats.intervals import TAIL, rater_variance
+from venire.stats.intervals import TAIL, rater_part
 from venire.stats.judge_fit import judge_scores
 from venire.stats.question import build_question
 from venire.stats.reliability import disattenuated, pool_scores
@@ -88,7 +88,9 @@ def plan(
     rows = []
     for ratings_per_item in RATINGS_PER_ITEM:
         trial = _trial_design(design, metric, ratings_per_item)
-        if (variance := _measure(trial, metric)) is None:
+        with np.errstate(all="ignore"):
+            variance = _measure(trial, metric)
+        if variance is None:
             continue
         effect = _effect(trial, metric) if power else np.nan
         raters = np.arange(max(FEW_RATERS, ratings_per_item), MAX_RATERS + 1)
@@ -146,18 +148,17 @@ def _measure(design: Design, metric: str) -> _Variance | None:
         tables = check_tables(
             study.ratings, study.judgments.drop(columns="probabilities"), study.items
         )
-        with np.errstate(all="ignore"):
-            question = build_question(tables, coding, resampler)
-            judges = question.judges
-            sample = question.sample(judges[0].answered if judges else question.pools[0].rated)
-            scores = {pool.name: pool_scores(pool, sample) for pool in question.pools}
-            judge = judge_scores(judges[0], sample) if judges else None
-            estimate = ESTIMATORS[metric](*(scores[pool.name] for pool in design.pools), judge)
+        question = build_question(tables, coding, resampler)
+        judges = question.judges
+        sample = question.sample(judges[0].answered if judges else question.pools[0].rated)
+        scores = {pool.name: pool_scores(pool, sample) for pool in question.pools}
+        judge = judge_scores(judges[0], sample) if judges else None
+        estimate = ESTIMATORS[metric](*(scores[pool.name] for pool in design.pools), judge)
         if not np.isfinite(estimate.value):
             return None
         of_items += np.nanvar(estimate.replicates) * design.items / TRIALS
         for pool, (assignments, shifts) in enumerate(estimate.influence.items()):
-            of_raters[pool] += rater_variance(assignments, shifts)[0] * TRIAL_RATERS / TRIALS
+            of_raters[pool] += rater_part(assignments, shifts).variance * TRIAL_RATERS / TRIALS
     return _Variance(of_items, of_raters, design.group_size)
 
 

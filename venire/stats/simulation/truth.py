@@ -13,20 +13,33 @@ POPULATION = 200_000  # leaves a Monte Carlo error near 0.002 in a correlation
 
 
 def true_figures(design: Design) -> pd.DataFrame:
-    """Keyed like the results table. Item means keep the noise of the design's few ratings."""
+    """Keyed like the results table. Item means keep the noise of the design's few ratings.
+
+    Leniency that a whole pool happens to share moves its means without spreading them, so
+    correlations and spreads are worked out without it.
+    """
     generator = np.random.default_rng(0)
     tastes = draw_tastes(design, POPULATION, generator)
     rows: list[tuple] = []
-    means, expected = {}, {}
+    means, unshifted, expected = {}, {}, {}
     for pool, taste in zip(design.pools, tastes, strict=True):
         model = pool_model(pool, design.points)
-        means[pool.name] = _item_means(pool, model, taste, generator)
+        means[pool.name] = _item_means(pool, model, taste, generator, 0)
+        overlap = pool.leniency_share * pool.ratings_per_item / pool.raters
+        unshifted[pool.name] = _item_means(pool, model, taste, generator, overlap)
         expected[pool.name] = model.expected(taste)
         rows.append(("krippendorff_alpha", pool.name, "", "", model.ordinal_alpha()))
+        if pool.ratings_per_item == pool.raters:
+            reliability = _r(unshifted[pool.name], expected[pool.name]) ** 2
+            rows.append(("cronbach_alpha", pool.name, "", "", reliability))
         rows.append(("mean", pool.name, "", "", expected[pool.name].mean()))
     pairs = list(combinations(sorted(means), 2))
     for a, b in pairs:
-        rows.append(("pearson", a, b, "", _r(means[a], means[b])))
+        ranks = (pd.Series(unshifted[name]).rank().to_numpy() for name in (a, b))
+        ceiling = _r(unshifted[a], expected[a]) * _r(unshifted[b], expected[b])
+        rows.append(("pearson", a, b, "", _r(unshifted[a], unshifted[b])))
+        rows.append(("spearman", a, b, "", _r(*ranks)))
+        rows.append(("pearson_ceiling", a, b, "", ceiling))
         rows.append(("pearson_disattenuated", a, b, "", _r(expected[a], expected[b])))
         rows.append(("mean_difference", a, b, "", expected[a].mean() - expected[b].mean()))
     for judge in design.judges:
@@ -40,7 +53,7 @@ def true_figures(design: Design) -> pd.DataFrame:
         for name in sorted(means):
             rows.append(("mae", name, "", judge.name, mae[name]))
             rows.append(("bias", name, "", judge.name, score.mean() - expected[name].mean()))
-            rows.append(("compression", name, "", judge.name, score.std() / means[name].std()))
+            rows.append(("compression", name, "", judge.name, score.std() / unshifted[name].std()))
         for a, b in pairs:
             rows.append(("tilt", a, b, judge.name, mae[b] - mae[a]))
             rows.append(("orientation", a, b, judge.name, follows[a] - follows[b]))
@@ -50,12 +63,21 @@ def true_figures(design: Design) -> pd.DataFrame:
 
 
 def _item_means(
-    pool: PoolDesign, model: PoolModel, taste: np.ndarray, generator: np.random.Generator
+    pool: PoolDesign,
+    model: PoolModel,
+    taste: np.ndarray,
+    generator: np.random.Generator,
+    removed: float,
 ) -> np.ndarray:
-    total = np.zeros(len(taste))
-    for _ in range(pool.ratings_per_item):
-        total += model.answer(taste, generator.standard_normal(len(taste)))
-    return total / pool.ratings_per_item
+    """`removed` is the share of the variance of an item's mean noise to leave out."""
+    count = pool.ratings_per_item
+    common = generator.standard_normal(len(taste)) * np.sqrt((1 - removed) / count)
+    total, drawn = np.zeros(len(taste)), np.zeros(len(taste))
+    for left in range(count, 0, -1):  # deviations from the item's mean noise, which sum to 0
+        step = generator.standard_normal(len(taste)) * np.sqrt(1 - 1 / left) - drawn / left
+        drawn += step
+        total += model.answer(taste, common + step)
+    return total / count
 
 
 def _r(first: np.ndarray, second: np.ndarray) -> float:

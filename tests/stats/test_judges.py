@@ -1,0 +1,202 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from scipy import optimize, stats
+from sklearn.isotonic import IsotonicRegression
+from sklearn.metrics import accuracy_score, cohen_kappa_score
+
+from venire.stats import Design, JudgeDesign, PoolDesign, analyze, analyze_in_full, simulate
+
+
+def majority(answers):
+    modes = answers.mode()
+    return modes.iloc[0] if len(modes) == 1 else np.nan
+
+
+def test_a_judge_against_a_pool_matches_scipy(results, by_item, figure):
+    both = by_item[["a", "variant"]].dropna()
+    pool, judge = both["a"], both["variant"]
+    expected = {
+        "mae": (judge - pool).abs().mean(),
+        "bias": (judge - pool).mean(),
+        "pearson": stats.pearsonr(judge, pool).statistic,
+        "spearman": stats.spearmanr(judge, pool).statistic,
+        "compression": judge.std() / pool.std(),
+    }
+    found = {metric: figure(results, metric, "a", judge="variant")["value"] for metric in expected}
+    assert found == pytest.approx(expected)
+
+
+def test_kappa_matches_scikit_learn_and_counts_ties(study, results, figure):
+    labels = study["ratings"].query("pool == 'a'").groupby("item")["value"].agg(majority)
+    answers = study["judgments"].query("judge == 'plain'").set_index("item")["answer"]
+    pair = labels.dropna(), answers[labels.dropna().index]
+    kappa = figure(results, "cohen_kappa", "a", judge="plain")
+    assert kappa["value"] == pytest.approx(cohen_kappa_score(*pair))
+    assert f"{labels.isna().sum()} ties left out" in kappa["note"]
+    assert kappa["n"] == labels.count()
+    accuracy = figure(results, "accuracy", "a", judge="plain")["value"]
+    assert accuracy == pytest.approx(accuracy_score(*pair))
+    top_two = figure(results, "top_two_share", judge="plain")["value"]
+    assert top_two == pytest.approx((answers >= 4).mean())
+
+
+def test_one_more_human_is_each_rater_held_out_in_turn(study, results, by_item, figure):
+    rows = []
+    for item, values in study["ratings"].query("pool == 'a'").groupby("item")["value"]:
+        for held in values.index if len(values) > 1 else ():
+            rest = values.drop(held)
+            rows.append(
+                (values[held], rest.mean(), majority(rest), by_item["plain"][item], len(values))
+            )
+    own, rest, label, judge, count = np.array(rows).T
+    weight, clear = 1 / count, ~np.isnan(label)
+    labels = {"y1": own[clear], "y2": label[clear], "sample_weight": weight[clear]}
+    covariance = np.cov(own, rest, aweights=weight)
+    expected = {
+        "human_mae": np.average(abs(own - rest), weights=weight),
+        "mae_over_human": np.average(abs(judge - rest) - abs(own - rest), weights=weight),
+        "human_pearson": covariance[0, 1] / np.sqrt(covariance.diagonal().prod()),
+        "human_kappa": cohen_kappa_score(**labels),
+        "human_accuracy": np.average((own == label)[clear], weights=weight[clear]),
+    }
+    found = {metric: figure(results, metric, "a", judge="plain")["value"] for metric in expected}
+    assert found == pytest.approx(expected)
+
+
+def lean_by_hand(signal_variance, table, judge):
+    follows = {}
+    for pool in "ab":
+        signal = signal_variance(pool, table.index)
+        follows[pool] = table[judge].cov(table[pool]) / np.sqrt(table[judge].var() * signal)
+    errors = table[["a", "b"]].sub(table[judge], axis=0).abs().mean()
+    return np.array([errors["b"] - errors["a"], follows["a"] - follows["b"]])
+
+
+def test_tilt_and_orientation_follow_their_definitions(signal_variance, results, by_item, figure):
+    def found(*metrics, judge=""):
+        return [figure(results, metric, "a", "b", judge)["value"] for metric in metrics]
+
+    table = by_item.drop(columns="variant").dropna()
+    plain, other = (lean_by_hand(signal_variance, table, judge) for judge in ("plain", "other"))
+    assert found("tilt", "orientation", judge="plain") == pytest.approx(plain)
+    assert sum(found("tilt_calibration", "tilt_orientation", judge="plain")) == pytest.approx(
+        plain[0]
+    )
+    assert found("origin_tilt", "origin_orientation", judge="origin=a") == pytest.approx(plain)
+    assert found("origin_tilt_gap", "origin_orientation_gap") == pytest.approx(plain - other)
+    table["wide"] = np.interp(table["plain"], [table["plain"].min(), table["plain"].max()], [1, 5])
+    assert found("tilt_stretched", judge="plain") == pytest.approx(
+        lean_by_hand(signal_variance, table, "wide")[:1]
+    )
+
+    table = by_item.dropna()
+    change = lean_by_hand(signal_variance, table, "variant") - lean_by_hand(
+        signal_variance, table, "plain"
+    )
+    assert found("tilt_change", "orientation_change", judge="variant") == pytest.approx(change)
+
+
+def test_leniency_shows_as_calibration_and_not_as_orientation(figure):
+    design = Design(
+        items=2000,
+        correlation=0,
+        pools=(PoolDesign(name="a", raters=200), PoolDesign(name="b", raters=200, mean=3.5)),
+        judges=(JudgeDesign(name="j"),),
+    )
+    study = simulate(design)
+    results = analyze(study.ratings, study.judgments, resamples=200)
+    assert figure(results, "tilt_calibration", "a", "b", "j")["high"] < -0.2
+    for metric in ("orientation", "tilt_orientation"):
+        row = figure(results, metric, "a", "b", "j")
+        assert row["low"] < 0 < row["high"]
+
+
+def test_a_variant_is_paired_with_its_baseline(results, by_item, figure):
+    table = by_item[["a", "plain", "variant"]].dropna()
+    errors = table[["plain", "variant"]].sub(table["a"], axis=0)
+    for metric, each in {
+        "mae_change": errors.abs().mean(),
+        "bias_change": errors.mean(),
+        "pearson_change": table.corr()["a"],
+        "compression_change": table.std() / table["a"].std(),
+    }.items():
+        change = figure(results, metric, "a", judge="variant")["value"]
+        assert change == pytest.approx(each["variant"] - each["plain"]), metric
+
+
+def test_a_refusal_is_counted_and_never_scored(ratings_of, judgments_of, figure):
+    judgments = judgments_of(j=[2, 2, None, None, None]).assign(
+        status=["answered", "answered", "refused", "refused", "truncated"]
+    )
+    analysis = analyze_in_full(ratings_of(a=[[1, 2, 5, 5, 5]]), judgments)
+    rate = figure(analysis.results, "failure_rate", judge="j")
+    assert (rate["value"], rate["note"]) == (0.6, "2 refused, 1 truncated")
+    assert figure(analysis.results, "mae", "a", judge="j")[["value", "n"]].tolist() == [0.5, 2]
+    assert "judge_failures" in set(analysis.warnings["code"])
+
+
+def test_a_judge_of_labels_is_scored_against_each_majority(ratings_of, judgments_of, figure):
+    a, b, judge = list("xyzxyzxy"), list("xyzzzzzz"), list("xyzxyzxw")
+    results = analyze(ratings_of(a=[a, a], b=[b, b]), judgments_of(j=judge))
+    kappa = figure(results, "cohen_kappa", "a", judge="j")["value"]
+    assert kappa == pytest.approx(cohen_kappa_score(a, judge))
+    assert figure(results, "accuracy_tilt", "a", "b", "j")["value"] == pytest.approx(7 / 8 - 4 / 8)
+
+
+def test_a_judge_that_gives_the_majority_label_may_stand_in(ratings_of, judgments_of, figure):
+    generator = np.random.default_rng(0)
+    truth = generator.choice(list("xyz"), 80)
+    answers = np.where(
+        generator.random((5, 80)) < 0.7, truth, generator.choice(list("xyz"), (5, 80))
+    )
+    results = analyze(ratings_of(a=answers), judgments_of(good=truth, bad=np.roll(truth, 1)))
+    assert figure(results, "alt_test_winning_rate", "a", judge="good")["value"] == 1
+    assert figure(results, "alt_test_winning_rate", "a", judge="bad")["value"] == 0
+
+
+def test_the_prediction_powered_mean_is_the_regression_estimate(study, by_item, figure):
+    ratings = study["ratings"].query("pool == 'a' and item <= 'i060'")
+    table = by_item.loc[ratings["item"].unique()]
+    line = sm.OLS(table["a"], sm.add_constant(table["plain"])).fit()
+    results = analyze(ratings, study["judgments"].query("judge == 'plain'"))
+    powered, alone = figure(results, "ppi_mean", "a", judge="plain"), figure(results, "mean", "a")
+    assert powered["value"] == pytest.approx(line.predict([1, by_item["plain"].mean()])[0])
+    assert powered["high"] - powered["low"] < alone["high"] - alone["low"]
+
+
+def test_calibration_maps_match_other_libraries(study, by_item):
+    maps = analyze_in_full(**study, resamples=0).calibration_maps
+    maps = maps.query("pool == 'a' and judge == 'plain'").set_index("method")
+    table = by_item[["a", "plain"]].dropna()
+    scores, means = table["plain"], table["a"]
+    for method, expected in {
+        "linear": np.polyval(np.polyfit(scores, means, 1), scores),
+        "isotonic": IsotonicRegression().fit_transform(scores, means),
+    }.items():
+        curve = maps.loc[method]
+        assert np.interp(scores, curve["score"], curve["calibrated"]) == pytest.approx(expected)
+
+    texts = study["judgments"].query("judge == 'plain'").set_index("item")["probabilities"]
+    masses = pd.DataFrame(texts[table.index].map(json.loads).tolist()).fillna(0)
+
+    def error(temperature):
+        tempered = masses ** (1 / temperature)
+        expected = tempered @ masses.columns.astype(float) / tempered.sum(axis=1)
+        return ((expected - means.to_numpy()) ** 2).sum()
+
+    best = optimize.minimize_scalar(error, bounds=(1 / 8, 64))
+    assert error(maps.loc["temperature", "temperature"]) == pytest.approx(best.fun, rel=1e-3)
+
+
+def test_a_map_is_never_judged_on_an_items_own_group(ratings_of, judgments_of, figure):
+    """Twin items share a score and a mean, so a map that saw one twin would know the other."""
+    means = np.repeat(np.arange(10.0) ** 2, 10)
+    ratings, judgments = ratings_of(a=[means]), judgments_of(j=np.repeat(np.arange(10.0), 10))
+    items = pd.DataFrame({"item": ratings["item"], "group": means})
+    assert figure(analyze(ratings, judgments), "mae_isotonic", "a", judge="j")["value"] == 0
+    grouped = analyze(ratings, judgments, items=items)
+    assert figure(grouped, "mae_isotonic", "a", judge="j")["value"] >= 1
