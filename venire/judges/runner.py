@@ -90,7 +90,7 @@ class Runner:
             self._held.update(is_wanted=self._has_more_to_do())
 
     def _missing(self) -> Iterator[tuple[Item, Field]]:
-        fields = self._judge.study.spec.form.fields
+        fields = self._judge.study.spec.form.judged_fields
         items = self._judge.study.items.order_by("pk")
         after = 0
         while batch := list(items.filter(pk__gt=after)[:ITEMS_PER_QUERY]):

@@ -37,7 +37,7 @@ def current_judgments(study: Study) -> QuerySet[Judgment]:
         judge__study=study,
         judge__is_current=True,
         is_current=True,
-        question__in=list(study.spec.form.fields),
+        question__in=list(study.spec.form.judged_fields),
     )
 
 
@@ -69,7 +69,7 @@ def judge_progress(study: Study) -> list[JudgeProgress]:
     # The judges are read first, so that one seen as finished has all its judgments counted.
     judges = list(current_judges(study))
     counts = list(current_judgments(study).values_list("judge", "status").annotate(Count("pk")))
-    total = study.item_count * len(study.spec.form.fields)
+    total = study.item_count * len(study.spec.form.judged_fields)
     return [
         JudgeProgress(judge, total, {status: n for pk, status, n in counts if pk == judge.pk})
         for judge in judges

@@ -65,7 +65,7 @@ def _recipe(judge: JudgeSpec, study: StudySpec) -> dict[str, Any]:
         "language": judge.language,
         "max_tokens": judge.max_tokens,
         "persona": persona_of(judge, study),
-        "questions": {name: f.ask(judge.language) for name, f in study.form.fields.items()},
+        "questions": {name: f.ask(judge.language) for name, f in study.form.judged_fields.items()},
     }
 
 

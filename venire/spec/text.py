@@ -53,6 +53,16 @@ def translate(text: Mapping[str, str], language: str) -> str:
     return next(iter(text.values()), "")
 
 
+def joined(first: Mapping[str, str], second: Mapping[str, str]) -> dict[str, str]:
+    """One after the other, in each language that both are written in."""
+    shared = [
+        language
+        for language in {**first, **second}
+        if is_written_in(first, language) and is_written_in(second, language)
+    ]
+    return {tag: f"{translate(first, tag)} {translate(second, tag)}" for tag in shared or ["en"]}
+
+
 def _by_language(value: Any) -> Any:
     return {ANY_LANGUAGE: value} if isinstance(value, str) else value
 

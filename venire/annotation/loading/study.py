@@ -11,8 +11,8 @@ from venire.annotation.loading.images import ImageIntake, OnProgress
 from venire.annotation.locks import holding
 from venire.annotation.models import Assignment, Item, Pool, Slot, Study
 from venire.annotation.quota import in_batches, settle_slots
-from venire.annotation.strings import has_catalogue
 from venire.spec.problems import InputError
+from venire.spec.strings import has_catalogue
 from venire.spec.study import StudyFile, StudySpec
 from venire.spec.text import is_written_in
 
@@ -62,7 +62,7 @@ def _store(loaded: Loaded, spec: StudySpec, file: StudyFile, images: ImageIntake
     study.pools.exclude(name__in=[pool.name for pool in spec.pools]).delete()
     for pool_spec in spec.pools:
         _store_slots(study.pools.get_or_create(name=pool_spec.name)[0])
-    loaded.notices += _language_notices(spec, file)
+    loaded.notices += [*map(str, file.table.notices), *_language_notices(spec, file)]
     return loaded
 
 

@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from venire.annotation.models import Pool
-from venire.annotation.strings import strings_in
+from venire.spec.strings import strings_in
 from venire.spec.text import direction
 
 
@@ -18,7 +18,7 @@ def render_page(
         "language": language,
         "direction": direction(language),
         "title": pool.study.title_in(language),
-        "strings": strings_in(language),
+        "strings": strings_in(language, {}),
     }
     response = render(request, f"annotation/{page}.html", frame | context, status=status)
     response["Content-Language"] = language

@@ -13,8 +13,8 @@ from venire.annotation.pages.form import show_form
 from venire.annotation.pages.frame import render_page
 from venire.annotation.pages.identity import annotator_path, annotator_required
 from venire.annotation.ratings import submit_rating
-from venire.annotation.strings import strings_in
 from venire.spec.questions import Posted
+from venire.spec.strings import strings_in
 
 WAIT_SECONDS = 15
 
@@ -43,7 +43,7 @@ def finish(request: HttpRequest, annotator: Annotator) -> HttpResponse:
         return redirect(request.path)
     if annotator.finished_at is None:
         return redirect(annotator_path(annotator))
-    count = strings_in(annotator.pool.spec.language)["finish_count"]
+    count = strings_in(annotator.pool.spec.language, {})["complete_count"]
     return render_page(
         request, annotator.pool, "finish", count=count.format(count=annotator.rated_count)
     )
@@ -89,7 +89,7 @@ def _item_page(
 ) -> HttpResponse:
     pool, item = annotator.pool, assignment.slot.item
     language = pool.spec.language
-    strings = strings_in(language)
+    strings = strings_in(language, {})
     total = min(pool.spec.items_per_annotator or pool.study.item_count, pool.study.item_count)
     messages = {name: strings[reason] for name, reason in errors.items()}
     return render_page(

@@ -5,12 +5,15 @@ import pkgutil
 
 from venire.spec.questions import types
 from venire.spec.questions.fields import (
+    CANNOT_JUDGE,
     Answers,
     ChoiceField,
+    Condition,
     Field,
     InvalidAnswerError,
     Option,
     ScaleField,
+    TextField,
     Value,
 )
 from venire.spec.questions.form import FilledForm, Form
@@ -20,10 +23,12 @@ for _module in pkgutil.iter_modules(types.__path__):
     importlib.import_module(f"{types.__name__}.{_module.name}")
 
 __all__ = [
+    "CANNOT_JUDGE",
     "QUESTION_TYPES",
     "Answers",
     "AnyQuestion",
     "ChoiceField",
+    "Condition",
     "Field",
     "FilledForm",
     "Form",
@@ -32,5 +37,6 @@ __all__ = [
     "Posted",
     "Question",
     "ScaleField",
+    "TextField",
     "Value",
 ]

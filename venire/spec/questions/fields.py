@@ -17,6 +17,9 @@ Value = int | float | str
 Answers = dict[str, Value]
 Level = Literal["nominal", "ordinal", "interval", "ratio"]
 
+# The value of an answer that says so. It is counted, and is in no statistic.
+CANNOT_JUDGE = "cannot_judge"
+
 
 class InvalidAnswerError(Exception):
     """`reason` is the key of the message that the annotator reads."""
@@ -32,21 +35,44 @@ class Option:
     label: Mapping[str, str] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class Condition:
+    """Holds when an earlier field was answered with one of these values."""
+
+    field: str
+    values: tuple[str, ...]
+
+    def holds(self, answers: Mapping[str, Value]) -> bool:
+        return self.field in answers and str(answers[self.field]) in self.values
+
+
 @dataclass(frozen=True, kw_only=True)
 class Field(ABC):
     name: str
     text: Mapping[str, str]
     help: Mapping[str, str] = field(default_factory=dict)
-    options: tuple[Option, ...]
-    level: Level
+    options: tuple[Option, ...] = ()
+    level: Level | None = None
+    """None for free text, which has no statistics."""
+    required: bool = True
+    allows_cannot_judge: bool = False
+    conditions: tuple[Condition, ...] = ()
+    for_judges: bool = True
 
     @property
     def values(self) -> tuple[int | str, ...]:
         return tuple(option.value for option in self.options)
 
+    def applies(self, answers: Mapping[str, Value]) -> bool:
+        return all(condition.holds(answers) for condition in self.conditions)
+
+    def mirrored(self, value: Value) -> Value:
+        """The same answer when the two responses change sides."""
+        return value
+
     def read_posted(self, posted: str) -> Value:
         """The value that a browser sent."""
-        for value in self.values:
+        for value in (*self.values, *[CANNOT_JUDGE] * self.allows_cannot_judge):
             if str(value) == posted:
                 return value
         raise InvalidAnswerError("error_choose")
@@ -132,3 +158,27 @@ class ChoiceField(Field):
             letter: translate(option.label, language)
             for letter, option in zip(self.codes, self.options, strict=True)
         }
+
+
+@dataclass(frozen=True, kw_only=True)
+class TextField(Field):
+    max_length: int = 2000
+
+    def read_posted(self, posted: str) -> Value:
+        typed = posted.replace("\r\n", "\n").replace("\0", "").strip()
+        if len(typed) > self.max_length:
+            raise InvalidAnswerError("error_too_long")
+        return typed
+
+    @property
+    def codes(self) -> dict[str, int | str]:
+        return {}
+
+    def ask(self, language: str) -> str:
+        return f"{self._heading(language)}\nAnswer in a few sentences at most."
+
+    def read_reply(self, reply: str, language: str) -> Value | None:
+        return reply.rpartition("</think>")[2].strip() or None
+
+    def summarise(self, probabilities: Mapping[int | str, float]) -> Value:
+        raise TypeError("free text has no probabilities")

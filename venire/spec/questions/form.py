@@ -35,17 +35,37 @@ class Form:
     def fields(self) -> dict[str, Field]:
         return {field.name: field for question in self.questions for field in question.fields}
 
-    def read_posted(self, posted: Posted) -> FilledForm:
+    @cached_property
+    def judged_fields(self) -> dict[str, Field]:
+        return {name: field for name, field in self.fields.items() if field.for_judges}
+
+    @property
+    def compares_responses(self) -> bool:
+        return any(question.compares_responses for question in self.questions)
+
+    def read_posted(self, posted: Posted, *, swapped: bool = False) -> FilledForm:
+        """`swapped`: the responses were shown in reverse. Answers come out in the item's order."""
         filled = FilledForm({}, {})
         for question in self.questions:
             for field in question.fields:
+                if not field.applies(filled.answers):
+                    continue
                 try:
                     value = question.read_posted(field, posted)
                 except InvalidAnswerError as error:
                     filled.errors[field.name] = error.reason
                     continue
-                if value is None:
-                    filled.errors[field.name] = "error_choose"
-                else:
-                    filled.answers[field.name] = value
+                if value is not None and value != "":
+                    filled.answers[field.name] = field.mirrored(value) if swapped else value
+                elif field.required:
+                    filled.errors[field.name] = "error_choose" if field.options else "error_write"
         return filled
+
+    def as_posted(self, answers: Answers, *, swapped: bool = False) -> Posted:
+        if swapped:
+            answers = {name: self.fields[name].mirrored(v) for name, v in answers.items()}
+        return {
+            name: values
+            for question in self.questions
+            for name, values in question.as_posted(answers).items()
+        }

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import pydantic
 
-from venire.spec.questions.fields import Option
+from venire.spec.questions.fields import CANNOT_JUDGE, Option
 from venire.spec.section import Section
 from venire.spec.text import ANY_LANGUAGE, Text
 
@@ -31,10 +31,12 @@ def _spelled_out(options: Any) -> Any:
 
 
 def _distinct(options: list[OptionSpec]) -> list[OptionSpec]:
-    if not 2 <= len(options) <= MAX_OPTIONS:
-        raise ValueError(f"give 2 to {MAX_OPTIONS} options, not {len(options)}")
+    if not 1 <= len(options) <= MAX_OPTIONS:
+        raise ValueError(f"give 1 to {MAX_OPTIONS} options, not {len(options)}")
     values = [option.value.casefold() for option in options]
     for option in options:
+        if option.value in (CANNOT_JUDGE, "confidence", "rationale") or option.value[0] == "_":
+            raise ValueError(f"{option.value!r} is Venire's own; give the option another value")
         if values.count(option.value.casefold()) > 1:
             raise ValueError(f"the option {option.value!r} is given twice")
     return options
@@ -43,3 +45,12 @@ def _distinct(options: list[OptionSpec]) -> list[OptionSpec]:
 Options = Annotated[
     list[OptionSpec], pydantic.BeforeValidator(_spelled_out), pydantic.AfterValidator(_distinct)
 ]
+
+
+def _is_a_choice(options: list[OptionSpec]) -> list[OptionSpec]:
+    if len(options) < 2:
+        raise ValueError("give at least 2 options")
+    return options
+
+
+TwoOrMoreOptions = Annotated[Options, pydantic.AfterValidator(_is_a_choice)]

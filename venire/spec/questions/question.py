@@ -3,13 +3,23 @@
 import re
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, SerializeAsAny, field_validator
 
-from venire.spec.questions.fields import Field, Value
-from venire.spec.section import Section, did_you_mean, invalid_at
+from venire.spec.questions.fields import (
+    Answers,
+    Condition,
+    Field,
+    Option,
+    ScaleField,
+    TextField,
+    Value,
+)
+from venire.spec.section import OneOrMore, Section, did_you_mean, invalid_at
+from venire.spec.strings import StringOverrides, built_in
 from venire.spec.text import Text
 
 # What a browser sent: every value under each input's name.
@@ -31,6 +41,19 @@ class Question(Section):
     text: Text
     help: Text = {}
     """Shown under the question, to people and to judges."""
+    optional: bool = False
+    cannot_judge: bool = False
+    """Offers "I cannot judge this" beside the answers."""
+    show_if: dict[str, OneOrMore] = {}
+    """Asked only after one of these answers to each earlier question named."""
+    confidence: bool = False
+    """Adds `<name>.confidence`, from 1 to 5."""
+    rationale: Literal["none", "optional", "required"] = "none"
+    """Adds `<name>.rationale`, in the annotator's own words."""
+    strings: StringOverrides = {}
+
+    # Whether items need two responses, which then change sides at random.
+    compares_responses: ClassVar[bool] = False
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
@@ -47,12 +70,62 @@ class Question(Section):
             )
         return name
 
+    @field_validator("rationale", mode="before")
+    @classmethod
+    def _true_is_optional(cls, given: Any) -> Any:
+        return {"true": "optional", "false": "none"}.get(str(given).lower(), given)
+
     @abstractmethod
-    def build_fields(self) -> Iterator[Field]: ...
+    def build_fields(self) -> Iterator[Field]:
+        """The type's own fields. The keys that every type has are applied to them afterwards."""
+
+    @cached_property
+    def own_fields(self) -> tuple[Field, ...]:
+        return tuple(
+            replace(
+                field,
+                required=field.required and not (self.optional and not field.conditions),
+                allows_cannot_judge=self.cannot_judge and bool(field.options),
+                conditions=(*self._conditions, *field.conditions),
+            )
+            for field in self.build_fields()
+        )
 
     @cached_property
     def fields(self) -> tuple[Field, ...]:
-        return tuple(self.build_fields())
+        return (*self.own_fields, *self._follow_ups())
+
+    def built_in(self, key: str) -> dict[str, str]:
+        return built_in(key, self.strings)
+
+    def five_points(self, key: str) -> tuple[Option, ...]:
+        """A scale whose ends are the strings `<key>_low` and `<key>_high`."""
+        ends = {1: self.built_in(f"{key}_low"), 5: self.built_in(f"{key}_high")}
+        return tuple(Option(point, ends.get(point, {})) for point in range(1, 6))
+
+    @property
+    def _conditions(self) -> tuple[Condition, ...]:
+        return tuple(Condition(name, tuple(values)) for name, values in self.show_if.items())
+
+    def _follow_ups(self) -> Iterator[Field]:
+        if self.confidence:
+            yield ScaleField(
+                name=f"{self.name}.confidence",
+                text=self.built_in("question_confidence"),
+                options=self.five_points("question_confidence"),
+                level="ordinal",
+                required=not self.optional,
+                conditions=self._conditions,
+                for_judges=False,
+            )
+        if self.rationale != "none":
+            yield TextField(
+                name=f"{self.name}.rationale",
+                text=self.built_in("question_rationale"),
+                required=self.rationale == "required" and not self.optional,
+                conditions=self._conditions,
+                for_judges=False,
+            )
 
     @property
     def template(self) -> str:
@@ -62,6 +135,10 @@ class Question(Section):
         """The value that a browser sent for one field, or None if it was left empty."""
         sent = posted.get(field.name, ())
         return field.read_posted(sent[-1]) if sent and sent[-1].strip() else None
+
+    def as_posted(self, answers: Answers) -> Posted:
+        """Stored answers as a browser would send them, to show them again."""
+        return {f.name: [str(answers[f.name])] for f in self.fields if f.name in answers}
 
     def texts(self) -> Iterator[Mapping[str, str]]:
         """Everything that an annotator reads, to check that each language has it."""

@@ -20,6 +20,23 @@ MAX_DEPTH = 20
 KeyPath = tuple[str | int, ...]
 
 
+class Loader(yaml.BaseLoader):
+    """Allows `{en: How good is it?, ko: …}`, as YAML does. PyYAML alone ends the text at `?`."""
+
+    _in_plain_text = False
+
+    def scan_plain(self) -> Any:
+        self._in_plain_text = True
+        try:
+            return super().scan_plain()
+        finally:
+            self._in_plain_text = False
+
+    def peek(self, index: int = 0) -> str:
+        char: str = super().peek(index)
+        return "_" if char == "?" and self._in_plain_text else char
+
+
 @dataclass
 class Document:
     file: str
@@ -44,20 +61,20 @@ def read_text(path: Path) -> str:
     except OSError as error:
         raise InputError(Problem(f"cannot be read: {error.strerror}", str(path))) from error
     if len(content) > MAX_BYTES:
-        raise InputError(Problem("a study file may be 1 MB at most", path.name))
+        raise InputError(Problem("a study file may be 1 MB at most", str(path)))
     is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
         return content.decode("utf-16" if is_utf16 else "utf-8-sig")
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         message = "this is not UTF-8 text; save the file as UTF-8"
-        raise InputError(Problem(message, path.name, f"line {line}")) from error
+        raise InputError(Problem(message, str(path), f"line {line}")) from error
 
 
 def parse_document(text: str, file: str) -> Document:
     document = Document(file)
     try:
-        root = yaml.compose(text, Loader=yaml.BaseLoader)
+        root = yaml.compose(text, Loader=Loader)
     except yaml.MarkedYAMLError as error:
         raise InputError(_syntax_problem(error, file)) from error
     except yaml.reader.ReaderError as error:

@@ -37,6 +37,7 @@ class ItemTable:
     file: str = ""
     items: list[ItemSpec] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    notices: list[Problem] = field(default_factory=list)
 
     def problem(self, item: ItemSpec, message: str) -> Problem:
         return Problem(message, self.file, f"row {item.row}")
@@ -62,7 +63,7 @@ def file_inside(folder: Path, typed: str) -> Path:
 
 def read_items(path: Path, folder: Path, encoding: str) -> ItemTable:
     table = read_table(path, encoding=encoding or None, expect=("item", "image", "prompt"))
-    result = ItemTable(table.file)
+    result = ItemTable(table.file, notices=list(table.notices))
     roles = _column_roles(table, result.problems)
     if table.frame.empty:
         raise InputError(Problem("the table has no items", table.file))

@@ -23,9 +23,9 @@ class StudyFile:
 def read_study_file(path: Path) -> StudyFile:
     text = read_text(path)
     problems: list[Problem] = []
-    document, spec = Document(path.name, _guess_items_key(text)), None
+    document, spec = Document(str(path), _guess_items_key(text)), None
     try:
-        document = parse_document(text, path.name)
+        document = parse_document(text, str(path))
         spec = validate_study(document)
     except InputError as error:
         problems += error.problems
@@ -51,4 +51,9 @@ def _read_item_table(document: Document, folder: Path) -> ItemTable:
         path = file_inside(folder, typed)
     except ValueError as error:
         raise InputError(document.problem(("items",), f"items: {typed!r} {error}")) from error
-    return read_items(path, folder, str(document.data.get("items_encoding", "")))
+    as_typed = folder / typed  # messages name it the way the user would
+    return read_items(
+        as_typed if as_typed.is_file() else path,
+        folder,
+        str(document.data.get("items_encoding", "")),
+    )

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from venire.spec.questions.fields import ChoiceField, Field
-from venire.spec.questions.options import Options
+from venire.spec.questions.options import TwoOrMoreOptions
 from venire.spec.questions.question import Question
 
 
@@ -10,7 +10,7 @@ class Choice(Question):
     """One of several named options."""
 
     type: Literal["choice"] = "choice"
-    options: Options
+    options: TwoOrMoreOptions
     level: Literal["nominal", "ordinal"] = "nominal"
     """`ordinal` if the options are listed from least to most."""
 

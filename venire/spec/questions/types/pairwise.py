@@ -1,0 +1,34 @@
+from collections.abc import Iterator
+from typing import ClassVar, Literal
+
+from venire.spec.questions.fields import ChoiceField, Field, Option, Value
+from venire.spec.questions.options import Options
+from venire.spec.questions.question import Question
+from venire.spec.text import joined
+
+
+class SideField(ChoiceField):
+    """`a` is the item's `response` and `b` its `response_b`, whichever was shown first."""
+
+    def mirrored(self, value: Value) -> Value:
+        return {"a": "b", "b": "a"}.get(str(value), value)
+
+
+class Pairwise(Question):
+    """Which of two responses is better: overall, or as `<name>.<criterion>` for each criterion."""
+
+    type: Literal["pairwise"] = "pairwise"
+    criteria: Options | None = None
+    ties: bool = True
+
+    compares_responses: ClassVar[bool] = True
+
+    def build_fields(self) -> Iterator[Field]:
+        sides = ("a", "b", "tie") if self.ties else ("a", "b")
+        options = tuple(Option(side, self.built_in(f"question_side_{side}")) for side in sides)
+        texts = {
+            f"{self.name}.{criterion.value}": joined(self.text, criterion.build().label)
+            for criterion in self.criteria or ()
+        }
+        for name, text in (texts or {self.name: self.text}).items():
+            yield SideField(name=name, text=text, help=self.help, options=options, level="nominal")
