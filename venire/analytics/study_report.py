@@ -25,16 +25,23 @@ JUDGMENT_COLUMNS = [
 def study_report(
     study: Study, *, by: Sequence[str] = (), resamples: int = 1000, seed: int = 0
 ) -> Report:
-    fields = study.spec.form.fields
-    judgments, norms = JudgmentsTable(study).frame(), NormsTable(study).frame()
+    fields = {name: field for name, field in study.spec.form.fields.items() if field.level}
+    ratings, judgments, norms = (
+        frame[frame["question"].isin(list(fields))]
+        for frame in (
+            RatingsTable(study).frame(),
+            JudgmentsTable(study).frame(),
+            NormsTable(study).frame(),
+        )
+    )
     source = ReportInput(
         title=study.title,
-        ratings=RatingsTable(study).frame()[RATING_COLUMNS],
+        ratings=ratings[RATING_COLUMNS],
         judgments=_unless_empty(judgments[JUDGMENT_COLUMNS]),
         judges=_unless_empty(judgments[["judge", *ATTRIBUTES]].drop_duplicates()),
         norms=_unless_empty(norms),
         items=ItemsTable(study).frame(),
-        scales={name: _scale(field) for name, field in fields.items()},
+        scales={name: _scale(field, ratings) for name, field in fields.items()},
         question_texts={name: translate(field.text, "en") for name, field in fields.items()},
         answer_labels={
             name: {o.value: translate(o.label, "en") for o in field.options if o.label}
@@ -69,8 +76,12 @@ def _notices(study: Study) -> Iterator[str]:
         yield f"The form was edited during the study. Ratings of versions {numbers} count together."
 
 
-def _scale(field: Field) -> Scale:
-    return Scale(field.level, tuple(v if isinstance(v, str) else float(v) for v in field.values))
+def _scale(field: Field, ratings: pd.DataFrame) -> Scale:
+    """Imported means lie between a scale's points, and make it continuous."""
+    if not ratings["value"][ratings["question"] == field.name].isin(field.values).all():
+        return Scale("interval")
+    values = tuple(value if isinstance(value, str) else float(value) for value in field.values)
+    return Scale(field.level or "nominal", values)
 
 
 def _unless_empty(frame: pd.DataFrame) -> pd.DataFrame | None:

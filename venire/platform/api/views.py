@@ -64,17 +64,17 @@ def table_view(table_name: str) -> Any:
                 raise exceptions.NotFound(f"There is no study {name!r}.")
             query = query_class(data=request.query_params)
             query.is_valid(raise_exception=True)
-            return _serve_table(request, study, table_name, query.validated_data)
+            try:
+                return _serve_table(request, study, table_name, query.validated_data)
+            except InputError as error:
+                raise exceptions.ParseError(str(error)) from error
 
     return TableView.as_view()
 
 
 def _serve_table(request: Request, study: Study, name: str, query: Any) -> HttpResponseBase:
-    try:
-        everything = query.get("status") == "all"
-        table = open_table(study, name, everything=everything, by=query.get("by", ()))
-    except InputError as error:
-        raise exceptions.ParseError(str(error)) from error
+    everything = query.get("status") == "all"
+    table = open_table(study, name, everything=everything, by=query.get("by", ()))
     if query["format"] != "json":
         return download(table, f"{study.name}-{name}", query["format"])
     page = table.page(query["cursor"], query["page_size"])

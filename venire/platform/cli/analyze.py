@@ -9,14 +9,13 @@ import click
 
 from venire.analytics.report import ReportInput, build_report, render_report
 from venire.platform.cli.console import open_output, out_option, say
-from venire.platform.cli.options import reading_options, split_list
+from venire.platform.cli.options import reading_options, report_options, split_list
 from venire.spec.problems import InputError
 from venire.spec.study.items import file_inside
 from venire.spec.tables import ANY_QUESTION, Answers, Dataset, ReadOptions, read_dataset
 from venire.stats import DataError, Scale
 from venire.stats.scale import LEVELS, MAX_POINTS
 
-MAX_RESAMPLES = 100_000
 MAX_PICTURE_BYTES = 50_000_000
 WIDEST_SCALE = 10_000
 
@@ -46,16 +45,7 @@ a_file = click.Path(path_type=Path)
     metavar="[QUESTION=]LABEL,...",
     help="The labels in order, lowest first, as in bad,okay,good.",
 )
-@click.option("--by", multiple=True, metavar="COLUMN", help="Slice by an item or rater column.")
-@click.option("--resamples", type=click.IntRange(0, MAX_RESAMPLES), default=1000, show_default=True)
-@click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
-@click.option(
-    "--format",
-    "report_format",
-    type=click.Choice(["text", "csv", "json", "html"]),
-    default="text",
-    show_default=True,
-)
+@report_options
 @out_option
 @reading_options
 def command(

@@ -1,4 +1,4 @@
-"""The options of the commands that read a ratings file."""
+"""Options that several commands share."""
 
 import csv
 import dataclasses
@@ -90,3 +90,25 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in reversed(_OPTIONS):
         option(with_options)
     return with_options
+
+
+def report_options(command: Callable[..., None]) -> Callable[..., None]:
+    options = (
+        click.option(
+            "--by", multiple=True, metavar="COLUMN", help="Slice by an item or rater column."
+        ),
+        click.option(
+            "--resamples", type=click.IntRange(0, 20_000), default=1000, show_default=True
+        ),
+        click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True),
+        click.option(
+            "--format",
+            "report_format",
+            type=click.Choice(["text", "csv", "json", "html"]),
+            default="text",
+            show_default=True,
+        ),
+    )
+    for option in reversed(options):
+        option(command)
+    return command

@@ -5,20 +5,12 @@ import click
 from venire.analytics.report import render_report
 from venire.platform.cli.console import open_output, out_option
 from venire.platform.cli.installation import uses_installation
+from venire.platform.cli.options import report_options
 
 
 @click.command("report")
 @click.argument("study")
-@click.option("--by", multiple=True, metavar="COLUMN", help="Slice by an item or rater column.")
-@click.option("--resamples", type=click.IntRange(0, 20_000), default=1000, show_default=True)
-@click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
-@click.option(
-    "--format",
-    "report_format",
-    type=click.Choice(["text", "csv", "json", "html"]),
-    default="text",
-    show_default=True,
-)
+@report_options
 @out_option
 @uses_installation
 def command(

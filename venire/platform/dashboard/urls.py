@@ -1,6 +1,6 @@
 from django.urls import path
 
-from venire.platform.dashboard import views
+from venire.platform.dashboard import judges, views
 
 app_name = "dashboard"
 
@@ -10,5 +10,5 @@ urlpatterns = [
     path("studies/<name:name>/report/", views.report, name="report"),
     path("studies/<name:name>/report.html", views.offline_report, name="offline-report"),
     path("studies/<name:name>/tables/<slug:table>.<slug:file_format>", views.table, name="table"),
-    path("studies/<name:name>/judges/<name:judge>/", views.control_judge, name="judge"),
+    path("studies/<name:name>/judges/<name:judge>/", judges.control_judge, name="judge"),
 ]

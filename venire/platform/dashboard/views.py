@@ -1,10 +1,11 @@
 from typing import Any
 
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
-from django.views.decorators.http import require_POST, require_safe
+from django.views.decorators.http import require_safe
 
 from venire.analytics.exports import TABLE_NAMES, open_table
 from venire.analytics.report import pool_colour, render_report, render_report_body
@@ -12,7 +13,7 @@ from venire.analytics.study_report import slicing_columns, study_report
 from venire.annotation.models import Annotator, Study
 from venire.annotation.progress import pool_progress
 from venire.judges.models import Judge
-from venire.judges.runs import current_judges, judge_progress, start_run, stop_runs
+from venire.judges.runs import current_judges, judge_progress
 from venire.platform.accounts.views import researcher_required
 from venire.platform.downloads import download
 from venire.platform.studies import entry_link
@@ -63,24 +64,16 @@ def offline_report(request: HttpRequest, name: str) -> HttpResponse:
 
 @require_safe
 @researcher_required
-def table(request: HttpRequest, name: str, table: str, file_format: str) -> StreamingHttpResponse:
+def table(request: HttpRequest, name: str, table: str, file_format: str) -> HttpResponseBase:
     if table not in TABLE_NAMES or file_format not in FORMATS:
         raise Http404
     found = get_object_or_404(Study, name=name)
     opened = open_table(found, table, everything=request.GET.get("status") == "all")
-    return download(opened, f"{name}-{table}", file_format)
-
-
-@require_POST
-@researcher_required
-def control_judge(request: HttpRequest, name: str, judge: str) -> HttpResponse:
-    judges = current_judges(get_object_or_404(Study, name=name))
-    found = get_object_or_404(judges, name=judge, source=Judge.Source.MODEL)
-    if "stop" in request.POST:
-        stop_runs([found])
-    else:
-        start_run(found)
-    return redirect("dashboard:study", name)
+    try:
+        return download(opened, f"{name}-{table}", file_format)
+    except InputError as error:
+        messages.error(request, str(error))
+        return redirect("dashboard:study", name)
 
 
 def _slicing(request: HttpRequest) -> list[str]:
