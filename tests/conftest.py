@@ -1,7 +1,17 @@
 import os
+import secrets
+import shutil
+from importlib.util import find_spec
 from pathlib import Path
 
+import psycopg
 import pytest
+from playwright.sync_api import sync_playwright
+
+from tests.support.installation import Installation
+from tests.support.model_server import running_model_server
+from tests.support.services import missing, running_postgres, running_redis
+from tests.support.studies import write_study
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -13,3 +23,69 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("the public rating sets are absent; set VENIRE_TEST_DATA to their folder")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def _own_image_folder(settings, tmp_path):
+    settings.MEDIA_ROOT = tmp_path / "media"
+
+
+@pytest.fixture
+def load(tmp_path):
+    """Writes a study with `write_study`'s arguments, loads it, and returns the Study."""
+    from venire.platform.studies import load_study
+
+    return lambda **keys: load_study(write_study(tmp_path / "study", **keys)).study
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    with running_postgres() as url:
+        yield url
+
+
+@pytest.fixture
+def postgres_url(postgres_server):
+    name = f"venire_{secrets.token_hex(4)}"
+    with psycopg.connect(f"{postgres_server}postgres", autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+    return postgres_server + name
+
+
+@pytest.fixture
+def redis_url():
+    with running_redis() as url:
+        yield url
+
+
+@pytest.fixture
+def installation(tmp_path, request):
+    """On SQLite, or on PostgreSQL and Redis if the test asks for their fixtures."""
+    variables = {"postgres_url": "DATABASE_URL", "redis_url": "REDIS_URL"}
+    wanted = {variable: f for f, variable in variables.items() if f in request.fixturenames}
+    installed = Installation(tmp_path, **{v: request.getfixturevalue(f) for v, f in wanted.items()})
+    yield installed
+    installed.stop()
+
+
+@pytest.fixture
+def model_server(monkeypatch):
+    with running_model_server() as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        monkeypatch.setenv("OPENAI_API_KEY", "sk-test-key")
+        yield server
+
+
+@pytest.fixture(scope="session")
+def local_model():
+    if not (find_spec("torch") and find_spec("transformers")):
+        missing("the `local` extra (make local)")
+    return "HuggingFaceTB/SmolVLM-256M-Instruct"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    program = next(filter(None, map(shutil.which, names)), None) or missing("Chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-quic"])

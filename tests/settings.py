@@ -11,11 +11,13 @@ for _variable in [*os.environ]:
         del os.environ[_variable]
 os.environ["VENIRE_HOME"] = tempfile.mkdtemp(prefix="venire-test-")
 atexit.register(shutil.rmtree, os.environ["VENIRE_HOME"], ignore_errors=True)
+os.environ["DATABASE_URL"] = os.environ.get("VENIRE_TEST_DATABASE_URL", "")
 
 from venire.platform.settings import *  # noqa: E402, F403
 from venire.platform.settings import DATABASES, HOME  # noqa: E402
 
-# A file, as in use, so that threads share it and wait for each other.
-DATABASES["default"]["TEST"] = {"NAME": str(HOME / "test.sqlite3")}
+if not os.environ.pop("DATABASE_URL"):
+    # A file, as in use, so that threads share it and wait for each other.
+    DATABASES["default"]["TEST"] = {"NAME": str(HOME / "test.sqlite3")}
 DATABASES["default"]["CONN_MAX_AGE"] = 0
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

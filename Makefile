@@ -1,0 +1,36 @@
+PYTHON ?= python3
+PORT ?= 8000
+BIN := .venv/bin
+# The version that CI tests.
+TORCH := torch==2.13.0
+VENIRE_HOME ?= $(CURDIR)/.venire-demo
+export VENIRE_HOME
+
+.PHONY: demo demo-judge test lint local
+
+demo: .venv/installed-base
+	@$(BIN)/venire demo --port $(PORT)
+
+demo-judge: local
+	@$(BIN)/venire judge demo smolvlm
+
+test: .venv/installed-test
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python manage.py makemigrations --check --dry-run --settings tests.settings
+
+local: .venv/installed-local
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Venire needs Python 3.11 or newer. Name one: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed-%: pyproject.toml | $(BIN)/pip
+	@echo "Installing into .venv. The first time takes a minute or two."
+	$(BIN)/pip install --quiet $(if $(filter local,$*),$(TORCH)) --editable '.$(if $(filter-out base,$*),[$*])'
+	@touch $@

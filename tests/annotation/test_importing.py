@@ -1,0 +1,83 @@
+import pytest
+
+from tests.support.rating import join, rate
+from tests.support.studies import APPEAL, KIND, pools
+from venire.analytics.tables import NormsTable, RatingsTable
+from venire.platform.studies import import_ratings_file
+from venire.spec.problems import InputError
+from venire.spec.tables import ReadOptions
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture
+def import_text(tmp_path):
+    def run(study, rows, header="item,rater,pool,question,value"):
+        (path := tmp_path / "ratings.csv").write_text(f"{header}\n{rows}\n", encoding="utf-8")
+        return import_ratings_file(study, path, ReadOptions())[1]
+
+    return run
+
+
+def stored(study, **options):
+    return sorted(row[:5] for row in RatingsTable(study, **options).rows())
+
+
+def test_importing_twice_adds_nothing_and_a_rater_in_two_pools_is_two_raters(load, import_text):
+    study, rows = load(), "i0,1,us,appeal,2\ni0,1,cn,appeal,5"
+    assert import_text(study, rows).added == 2
+    assert import_text(study, rows).unchanged == 2
+    assert stored(study) == [("i0", "1", "cn", "appeal", 5), ("i0", "1", "us", "appeal", 2)]
+
+
+def test_a_later_file_revises_without_overwriting(load, import_text):
+    study = load(questions=[APPEAL, KIND])
+    import_text(study, "i0,a,us,appeal,2")
+    assert import_text(study, "i0,a,us,kind,food").revised == 1
+    assert [row[3:] for row in stored(study)] == [("appeal", 2), ("kind", "food")]
+    assert len(stored(study, everything=True)) == 3
+
+
+def test_imported_ratings_all_count_and_fill_the_quota(load, import_text):
+    study = load(items=2, pools=pools(1))
+    import_text(study, "i0,a,us,appeal,2\ni0,b,us,appeal,3")
+    assert len(stored(study)) == 2
+    assert rate(join(study)) == ["i1"]
+
+
+def test_labels_in_any_of_the_study_s_languages_read_as_points(load, import_text):
+    labels = [{"en": "Bad", "zh-Hans": "差"}, {"en": "Good", "zh-Hans": "好"}]
+    study = load(questions=[APPEAL | {"labels": labels}])
+    import_text(study, "i0,a,cn,appeal,好\ni1,a,us,appeal,bad")
+    assert [row[4] for row in stored(study)] == [5, 1]
+
+
+@pytest.mark.parametrize(
+    ("row", "complaint"),
+    [
+        ("i9,a,us,appeal,2", "row 3.*no item 'i9'"),
+        ("i1,a,uk,appeal,2", "row 3.*no pool 'uk'"),
+        ("i1,a,us,apeal,2", "row 3.*'apeal'"),
+        ("i1,a,us,appeal,6", "row 3.*6"),
+    ],
+)
+def test_a_bad_row_is_named_and_nothing_is_imported(load, import_text, row, complaint):
+    study = load()
+    with pytest.raises(InputError, match=complaint):
+        import_text(study, f"i0,a,us,appeal,2\n{row}")
+    assert stored(study) == []
+
+
+def test_an_import_cannot_change_what_someone_rated_here(load, import_text):
+    study = load(items=1)
+    rate(annotator := join(study), appeal=3)
+    assert import_text(study, f"i0,{annotator},us,appeal,3").unchanged == 1
+    with pytest.raises(InputError, match="rated here"):
+        import_text(study, f"i0,{annotator},us,appeal,1")
+
+
+def test_published_norms_are_stored_once(load, import_text):
+    study = load()
+    for mean in (2.5, 2.5, 3.25):
+        import_text(study, f"i0,us,appeal,{mean},1.1,96", header="item,pool,question,mean,sd,n")
+    assert list(NormsTable(study).rows()) == [("i0", "us", "appeal", 3.25, 1.1, 96)]

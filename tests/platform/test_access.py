@@ -1,0 +1,80 @@
+"""Who can reach what. Every route is walked, so a new one is closed until it is listed here."""
+
+import re
+
+import pytest
+from django.urls import URLResolver, get_resolver
+
+from tests.support.visitor import Visitor
+from venire.platform.accounts.credentials import issue_token, owner, sign_in_link
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+PUBLIC = {"/healthz", "/api/v1/schema/"}
+ARGUMENTS = {"name": "taste", "table": "ratings", "file_format": "csv", "judge": "j"}
+
+
+def routes(resolver, prefix="/"):
+    for entry in resolver.url_patterns:
+        route = prefix + str(entry.pattern)
+        if isinstance(entry, URLResolver):
+            yield from routes(entry, route)
+        elif "(?P" not in route:
+            yield re.sub(r"<(?:\w+:)?(\w+)>", lambda m: ARGUMENTS.get(m[1], "1"), route)
+
+
+@pytest.fixture
+def site(live_server, monkeypatch):
+    monkeypatch.setenv("VENIRE_URL", live_server.url)
+    return live_server.url
+
+
+@pytest.fixture
+def study(load):
+    return load(pictures=True, judges=[{"name": "j", "model": "openai/m"}])
+
+
+def test_an_annotator_reaches_no_researcher_page_and_no_api(study, site):
+    visitor = Visitor()
+    visitor.join(site + study.pools.get(name="us").entry_path)
+    paths = set(routes(get_resolver())) - PUBLIC
+    assert {"/studies/taste/report/", "/api/v1/studies/taste/judgments/", "/admin/"} < paths
+    for path in paths:
+        page = visitor.open(site + path)
+        is_sign_in = re.search(r"/(sign-in|admin/login)/(\?|$)", page.url)
+        assert page.status in (401, 404, 405) or is_sign_in, path
+
+
+def test_an_image_is_served_only_to_whoever_was_given_the_item(study, site):
+    link, owner_of_item, other = site + study.pools.get(name="us").entry_path, Visitor(), Visitor()
+    mine, theirs = owner_of_item.join(link), other.join(link)
+    assert owner_of_item.open(mine.images[0]).headers["Content-Type"] == "image/webp"
+    assert Visitor().open(mine.images[0]).status == 403
+    assert other.open(mine.images[0]).status == 403
+    assert other.open(mine.images[0].replace(mine.url, theirs.url)).status == 404
+
+
+def test_nobody_can_answer_for_someone_else(study, site):
+    links = [site + pool.entry_path for pool in study.pools.all()]
+    victim, intruder = Visitor().join(links[0]), (visitor := Visitor()).join(links[1])
+    visitor.submit(intruder, appeal=1, _assignment=victim.forms[0][1]["_assignment"])
+    assert visitor.open(victim.url).status == 403
+    assert not study.ratings.exists()
+
+
+def test_the_api_wants_a_token_even_from_a_signed_in_researcher(study, site):
+    url, researcher = f"{site}/api/v1/studies/taste/ratings/", Visitor()
+    researcher.open(sign_in_link(owner()))
+    assert researcher.open(url).status == 401
+    assert Visitor({"Authorization": "Token venire_wrong"}).open(url).status == 401
+    engineer = Visitor({"Authorization": f"Token {issue_token(owner())}"})
+    assert engineer.open(url).status == 200
+    owner().api_tokens.all().delete()
+    assert engineer.open(url).status == 401
+
+
+def test_a_sign_in_link_works_once_and_there_is_no_default_password(study, site):
+    link = sign_in_link(owner())
+    assert "taste" in Visitor().open(link).text
+    assert "That link has been used" in Visitor().open(link).text
+    assert not owner().has_usable_password()
