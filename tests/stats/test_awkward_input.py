@@ -137,3 +137,9 @@ def test_a_judgment_beyond_the_declared_scale_is_refused(ratings_of, judgments_o
     scales = {"q": Scale("ordinal", (1, 2, 3))}
     with pytest.raises(DataError, match=r"\(1 to 3\); the first is 7"):
         analyze(ratings_of(a=[[1, 2]]), judgments_of(j=[2.5, 7]), scales=scales)
+
+
+def test_a_resample_without_variance_does_not_blow_up_an_interval(ratings_of, figure):
+    ratings = ratings_of(a=[[0.1] * 17 + [0.7] * 3, [0.3] * 17 + [0.7] * 3])
+    ratings["rater"] += ratings["item"]
+    assert figure(analyze(ratings), "cronbach_alpha", "a")["low"] > -1

@@ -1,6 +1,5 @@
 """The whole analysis: tables in, tables out."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from numbers import Integral
@@ -74,6 +73,14 @@ class _Settings:
             raise DataError("epsilon must be at least 0 and under 1")
 
 
+@dataclass(frozen=True)
+class _Work:
+    sheet: Sheet
+    verdicts: list[tuple[str, ...]]
+    details: list[Detail]
+    scales: dict[str, Scale]
+
+
 def analyze(
     ratings: pd.DataFrame | None,
     judgments: pd.DataFrame | None = None,
@@ -91,10 +98,8 @@ def analyze(
 ) -> pd.DataFrame:
     """Every figure with its 95% interval, one a row. The arguments are `analyze_in_full`'s."""
     tables = check_tables(ratings, judgments, items, raters, judges, norms)
-    sheet = Sheet()
-    for _ in _work_through(sheet, tables, _Settings(scales, level, by, resamples, seed, epsilon)):
-        pass
-    return results_table(sheet.figures)
+    settings = _Settings(scales, level, by, resamples, seed, epsilon)
+    return results_table(_work_through(tables, settings, for_charts=False).sheet.figures)
 
 
 def analyze_in_full(
@@ -120,45 +125,42 @@ def analyze_in_full(
     """
     tables = check_tables(ratings, judgments, items, raters, judges, norms)
     settings = _Settings(scales, level, by, resamples, seed, epsilon)
-    sheet, details, scales_used = Sheet(), defaultdict(list), {}
-    for question, found in _work_through(sheet, tables, settings):
-        scales_used[question.coding.question] = question.coding.scale
-        for kind, table in (*found, *_describe(question)):
-            details[kind].append(table)
+    work = _work_through(tables, settings, for_charts=True)
     return Analysis(
-        results=results_table(sheet.figures),
-        tests=tests_table(sheet.figures),
-        verdicts=pd.DataFrame(sheet.verdicts, columns=list(VERDICT_COLUMNS)),
-        warnings=pd.DataFrame(sheet.warnings, columns=list(WARNING_COLUMNS)),
-        **{kind: _stack(details[kind], names) for kind, names in DETAIL_COLUMNS.items()},
-        scales=scales_used,
-        simulated=any(figure.simulated for figure in sheet.figures),
+        results=results_table(work.sheet.figures),
+        tests=tests_table(work.sheet.figures),
+        verdicts=pd.DataFrame(work.verdicts, columns=list(VERDICT_COLUMNS)),
+        warnings=pd.DataFrame(work.sheet.warnings, columns=list(WARNING_COLUMNS)),
+        **{kind: _stack(work.details, kind, names) for kind, names in DETAIL_COLUMNS.items()},
+        scales=work.scales,
+        simulated=any(figure.simulated for figure in work.sheet.figures),
     )
 
 
-def _work_through(
-    sheet: Sheet, tables: Tables, settings: _Settings
-) -> Iterator[tuple[Question, list[Detail]]]:
-    """Fill in the sheet, and yield each question with the tables made on the way."""
+# Items without ratings hold NaN throughout; `Sheet.add` gives every undefined figure a reason.
+@np.errstate(all="ignore")
+def _work_through(tables: Tables, settings: _Settings, *, for_charts: bool) -> _Work:
     by = (settings.by,) if isinstance(settings.by, str) else tuple(dict.fromkeys(settings.by))
     check_slices(tables, by)
     resampler = Resampler(settings.resamples, settings.seed)
-    # Items without ratings hold NaN throughout; `Sheet.add` gives every undefined figure a reason.
-    with np.errstate(all="ignore"):
-        for name, rows in _by_question(tables):
-            page = sheet.about(question=name)
-            rows = _choose_sources(page, rows)
-            coding = _coding(name, rows, (settings.scales or {}).get(name), settings.level)
-            question = build_question(rows, coding, resampler)
-            if len(question.pools) == 1:
-                page.warn("one_pool", "There is only one pool, so no pools can be compared.")
-            yield question, examine(page, question, settings.epsilon)
-            for column in by:
-                for value, part in split(rows, column):
-                    sliced = build_question(part, coding, resampler)
-                    examine(page.about(slice=f"{column}={value}"), sliced, settings.epsilon)
+    sheet, details, scales = Sheet(), [], {}
+    for name, rows in _by_question(tables):
+        page = sheet.about(question=name)
+        rows = _choose_sources(page, rows)
+        coding = _coding(name, rows, (settings.scales or {}).get(name), settings.level)
+        scales[name] = coding.scale
+        question = build_question(rows, coding, resampler)
+        if len(question.pools) == 1:
+            page.warn("one_pool", "There is only one pool, so no pools can be compared.")
+        details += examine(page, question, settings.epsilon)
+        if for_charts:
+            details += _describe(question)
+        for column in by:
+            for value, part in split(rows, column):
+                sliced = build_question(part, coding, resampler)
+                examine(page.about(slice=f"{column}={value}"), sliced, settings.epsilon)
     hold_false_discoveries(sheet.figures)
-    sheet.verdicts.extend(reach_verdicts(sheet.figures))
+    return _Work(sheet, reach_verdicts(sheet.figures), details, scales)
 
 
 def _by_question(tables: Tables) -> Iterator[tuple[str, Tables]]:
@@ -204,6 +206,6 @@ def _describe(question: Question) -> Iterator[Detail]:
     yield from (("rater_profiles", table) for table in descriptives.rater_profiles(question))
 
 
-def _stack(tables: list[pd.DataFrame], columns: tuple[str, ...]) -> pd.DataFrame:
-    filled = [table for table in tables if len(table)]
+def _stack(details: list[Detail], kind: str, columns: tuple[str, ...]) -> pd.DataFrame:
+    filled = [table for name, table in details if name == kind and len(table)]
     return pd.concat(filled, ignore_index=True) if filled else pd.DataFrame(columns=list(columns))

@@ -30,7 +30,7 @@ class Scores:
 
     @cached_property
     def variance(self) -> Estimate:
-        return self.covariance(self)
+        return self.covariance(self).as_variance()
 
     @cached_property
     def why_flat(self) -> str:

@@ -32,6 +32,11 @@ class Estimate:
     def on_items(self, items: int) -> "Estimate":
         return replace(self, items=items)
 
+    def as_variance(self) -> "Estimate":
+        """A resample of equal values leaves rounding error, which must not become a divisor."""
+        is_real = self.replicates > 1e-9 * self.value
+        return replace(self, replicates=np.where(is_real, self.replicates, 0))
+
     def __sub__(self, other: "Estimate") -> "Estimate":
         return combine(np.subtract, self, other)
 

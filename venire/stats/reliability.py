@@ -95,7 +95,7 @@ def intraclass(scores: PoolScores) -> tuple[Estimate, Estimate]:
         lambda square, mean: (square - (mean - centre) ** 2) * total / (size - 1),
         sample.mean(scores.centred**2, count),
         sample.mean(pool.mean, count),
-    )
+    ).as_variance()
     within = sample.mean(pool.variance, np.maximum(count - 1, 0))
     typical = (total - count @ count / total) / (size - 1)
     of_one = combine(lambda b, w: (b - w) / (b + (typical - 1) * w), between, within)

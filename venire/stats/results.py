@@ -61,7 +61,6 @@ class Sheet:
     caveats: tuple[str, ...] = ()
     figures: list[Figure] = field(default_factory=list)
     warnings: list[tuple[str, ...]] = field(default_factory=list)
-    verdicts: list[tuple[str, ...]] = field(default_factory=list)
 
     def about(self, *, simulated: bool = False, caveat: str = "", **keys: str) -> "Sheet":
         return replace(
