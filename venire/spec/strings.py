@@ -43,7 +43,7 @@ def strings_in(language: str, overrides: Overrides) -> dict[str, str]:
     return {key: translate(built_in(key, overrides), language) for key in catalogues()["en"]}
 
 
-def fill(string: str, **values: object) -> str:
+def fill(string: str, /, **values: object) -> str:
     """Puts values in for `{name}`. Unlike `str.format`, it is safe on a study's own text."""
     return re.sub(r"\{(\w+)\}", lambda match: str(values.get(match[1], match[0])), string)
 

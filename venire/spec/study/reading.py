@@ -7,6 +7,8 @@ from pathlib import Path
 from venire.spec.problems import InputError, Problem
 from venire.spec.study.document import Document, parse_document, read_text
 from venire.spec.study.items import ItemTable, file_inside, read_items
+from venire.spec.study.ready_made import write_out
+from venire.spec.study.references import broken_references
 from venire.spec.study.schema import StudySpec
 from venire.spec.study.validation import validate_study
 
@@ -26,6 +28,7 @@ def read_study_file(path: Path) -> StudyFile:
     document, spec = Document(str(path), _guess_items_key(text)), None
     try:
         document = parse_document(text, str(path))
+        write_out(document)
         spec = validate_study(document)
     except InputError as error:
         problems += error.problems
@@ -34,6 +37,8 @@ def read_study_file(path: Path) -> StudyFile:
         table = _read_item_table(document, path.parent)
     except InputError as error:
         problems += error.problems
+    if spec:
+        problems += broken_references(spec, document, table)
     return StudyFile(document, spec, table, problems + table.problems)
 
 

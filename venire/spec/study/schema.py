@@ -1,12 +1,15 @@
 """The keys of a study file, and their defaults."""
 
+from decimal import Decimal
 from functools import cached_property, lru_cache
 from typing import Annotated
 
 from pydantic import Field, field_validator
 
 from venire.spec.questions import AnyQuestion, Form
-from venire.spec.section import Name, Section
+from venire.spec.section import Name, OneOrMore, Section
+from venire.spec.strings import StringOverrides
+from venire.spec.study.crowd import CareSpec, CheckSpec, ConsentSpec, PanelSpec, QualitySpec
 from venire.spec.study.judges import JudgeSpec
 from venire.spec.text import Language, Text
 
@@ -21,6 +24,15 @@ class PoolSpec(Section):
     """The most that one person may rate."""
     description: str = ""
     """Who these people are, such as "adults in mainland China". A persona is built from it."""
+    requires: dict[str, OneOrMore] = {}
+    """For each screening question, the answers that let a person in."""
+    panel: PanelSpec | None = None
+    bonus_per_item: Annotated[Decimal, Field(ge=0, le=1000)] = Decimal(0)
+
+    @property
+    def screening_questions(self) -> set[str]:
+        """A pool is asked only what it has a rule about."""
+        return {field.partition(".")[0] for field in self.requires}
 
 
 class StudySpec(Section):
@@ -42,6 +54,14 @@ class StudySpec(Section):
     """How long an item waits for an annotator's answer before it is offered to others."""
     language_fallback: bool = False
     """Lets a pool see a question in another language where its own is missing."""
+    strings: StringOverrides = {}
+    """Replaces Venire's own words on the annotator pages."""
+    consent: ConsentSpec | None = None
+    screening: Annotated[list[AnyQuestion], Field(max_length=50)] = []
+    questionnaire: Annotated[list[AnyQuestion], Field(max_length=50)] = []
+    checks: Annotated[list[CheckSpec], Field(max_length=1000)] = []
+    quality: QualitySpec = QualitySpec()
+    care: CareSpec = CareSpec()
 
     @field_validator("venire")
     @classmethod
@@ -61,3 +81,6 @@ class StudySpec(Section):
 
     def pool(self, name: str) -> PoolSpec:
         return next(pool for pool in self.pools if pool.name == name)
+
+    def checks_for(self, pool: str) -> list[CheckSpec]:
+        return [check for check in self.checks if pool in check.pools or not check.pools]

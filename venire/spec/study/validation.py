@@ -11,6 +11,7 @@ from venire.spec.problems import InputError, Problem
 from venire.spec.questions import AnyQuestion
 from venire.spec.section import Section, did_you_mean
 from venire.spec.study.document import Document, KeyPath
+from venire.spec.study.ready_made import QUESTION_LISTS
 from venire.spec.study.schema import PoolSpec, StudySpec
 from venire.spec.text import is_written_in
 
@@ -46,7 +47,9 @@ def validate_study(document: Document) -> StudySpec:
 def _explain(detail: ErrorDetails, document: Document) -> Problem:
     path = detail["loc"]
     if detail["type"] == "extra_forbidden":
-        cause = "unknown key" + did_you_mean(str(path[-1]), _keys_of(Section) - {path[-1]})
+        cause = "unknown key" + did_you_mean(
+            str(path[-1]), {"form", "omit", *_keys_of(Section)} - {path[-1]}
+        )
     else:
         cause = detail["msg"].removeprefix("Value error, ").removeprefix("Input ")
         cause = _PLAIN_WORDS.get(detail["type"], cause.replace(" after validation", ""))
@@ -86,7 +89,7 @@ def _valid_entries(document: Document, key: str, kind: Any) -> Iterator[tuple[Ke
 
 
 def _repeated_names(document: Document) -> Iterator[Problem]:
-    for key in ("questions", "pools", "judges"):
+    for key in (*QUESTION_LISTS, "pools", "judges"):
         first: dict[str, KeyPath] = {}
         for path, entry in _entries(document, key):
             name = entry.get("name")
@@ -108,8 +111,13 @@ def _missing_languages(document: Document) -> Iterator[Problem]:
         if TypeAdapter(bool).validate_python(document.data.get("language_fallback", False)):
             return
     pools = [pool for _, pool in _valid_entries(document, "pools", PoolSpec)]
-    for path, question in _valid_entries(document, "questions", AnyQuestion):
+    asked = (
+        entry for key in QUESTION_LISTS for entry in _valid_entries(document, key, AnyQuestion)
+    )
+    for path, question in asked:
         for pool in pools:
+            if path[0] == "screening" and question.name not in pool.screening_questions:
+                continue
             if not all(is_written_in(text, pool.language) for text in question.texts() if text):
                 yield document.problem(
                     path,

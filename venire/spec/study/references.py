@@ -1,0 +1,92 @@
+"""Whether what one part of a study names exists in another."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from venire.spec.problems import Problem
+from venire.spec.questions import CANNOT_JUDGE, Field, Question
+from venire.spec.section import did_you_mean
+from venire.spec.study.document import Document, KeyPath
+from venire.spec.study.items import ItemTable
+from venire.spec.study.schema import StudySpec
+from venire.spec.text import is_written_in
+
+# Columns that the raters table has of its own, beside the answers about each person.
+RATER_COLUMNS = (
+    *("rater", "pool", "source", "outcome", "ratings", "median_seconds"),
+    *("attention_missed", "attention_seen", "gold_missed", "gold_seen"),
+    *("repeats_seen", "repeat_distance", "flags", "excluded", "exclusion_reason"),
+    "consent_version",
+)
+
+Fault = tuple[KeyPath, str]
+
+
+def broken_references(spec: StudySpec, document: Document, table: ItemTable) -> Iterator[Problem]:
+    faults = [
+        *_conditions("questions", spec.questions),
+        *_conditions("screening", spec.screening),
+        *_conditions("questionnaire", spec.questionnaire),
+        *_about_people(spec),
+        *_checks(spec, {item.name for item in table.items}),
+    ]
+    yield from (document.problem(path, message) for path, message in faults)
+    if spec.form.compares_responses:
+        for item in table.items:
+            if "response_b" not in item.texts:
+                yield table.problem(item, "a pairwise question needs a response and a response_b")
+
+
+def _answers(
+    path: KeyPath, wanted: Mapping[str, list[str]], fields: Mapping[str, Field], where: str
+) -> Iterator[Fault]:
+    for name, values in wanted.items():
+        if name not in fields:
+            hint = did_you_mean(name, fields)
+            yield (*path, name), f"{path[-1]}: {name!r} is not {where}{hint}"
+            continue
+        field = fields[name]
+        possible = [*map(str, field.values), *[CANNOT_JUDGE] * field.allows_cannot_judge]
+        if not values or not set(values) <= set(possible):
+            listed = ", ".join(possible) or "free text, which cannot be matched"
+            yield (*path, name), f"{path[-1]}: the answers to {name!r} are {listed}"
+
+
+def _conditions(key: str, questions: Sequence[Question]) -> Iterator[Fault]:
+    earlier: dict[str, Field] = {}
+    for index, question in enumerate(questions):
+        yield from _answers(
+            (key, index, "show_if"), question.show_if, earlier, "an earlier question"
+        )
+        earlier |= {field.name: field for field in question.fields}
+
+
+def _about_people(spec: StudySpec) -> Iterator[Fault]:
+    screening = {field.name: field for question in spec.screening for field in question.fields}
+    for index, pool in enumerate(spec.pools):
+        path = ("pools", index, "requires")
+        yield from _answers(path, pool.requires, screening, "a screening question")
+        # Consent in a language that the person may not read is no consent, fallback or not.
+        if spec.consent and not is_written_in(spec.consent.text, pool.language):
+            yield ("consent", "text"), f"consent: not given in {pool.language}, for {pool.name!r}"
+    taken = set(RATER_COLUMNS)
+    for key, questions in (("screening", spec.screening), ("questionnaire", spec.questionnaire)):
+        for index, question in enumerate(questions):
+            if question.name in taken:
+                yield (key, index), f"{key}: the raters table already has {question.name!r}"
+        taken |= {question.name for question in questions}
+
+
+def _checks(spec: StudySpec, items: set[str]) -> Iterator[Fault]:
+    pools = [pool.name for pool in spec.pools]
+    seen = set()
+    for index, check in enumerate(spec.checks):
+        path = ("checks", index)
+        if items and check.item not in items:
+            yield (*path, "item"), f"checks: the item table has no item {check.item!r}"
+        for pool in check.pools or pools:
+            if pool not in pools:
+                yield (*path, "pools"), f"checks: {pool!r} is not one of the pools"
+            elif (check.item, pool) in seen:
+                yield path, f"checks: item {check.item!r} is already a check for pool {pool!r}"
+            seen.add((check.item, pool))
+        yield from _answers((*path, "expect"), check.expect, spec.form.fields, "a question")
