@@ -34,7 +34,7 @@ def ask_judge(
     images = [image.read_for_model() for image in item.images]
     request = Request(prompt, images, list(field.codes), recipe["max_tokens"])
     try:
-        reply = _with_retries(provider, request, ending)
+        reply = ask_with_retries(provider, request, ending)
         text, reading = reply.text, read_reply(reply, field, recipe["language"])
     except CallError as error:
         text, reading = str(error), Reading(Judgment.Status.ERROR)
@@ -49,7 +49,7 @@ def ask_judge(
     )
 
 
-def _with_retries(provider: Provider, request: Request, ending: threading.Event) -> Reply:
+def ask_with_retries(provider: Provider, request: Request, ending: threading.Event) -> Reply:
     for attempt in range(ATTEMPTS - 1):
         try:
             return provider.ask(request)

@@ -1,19 +1,48 @@
 """The one small interface that every provider has."""
 
+import hashlib
+import json
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 
 @dataclass(frozen=True)
-class Request:
+class Example:
+    """An earlier turn of the conversation, which shows the model how to answer."""
+
     text: str
     images: Sequence[bytes]
+    answer: str
+
+
+@dataclass(frozen=True)
+class Request:
+    text: str
+    images: Sequence[bytes] = ()
     """JPEG files."""
-    codes: Sequence[str]
-    """The valid answers as the model would write them."""
-    max_tokens: int
+    codes: Sequence[str] = ()
+    """The answers whose probabilities are wanted. With none, the model writes freely."""
+    max_tokens: int = 1024
+    temperature: float = 0.0
+    sample: int = 0
+    """Tells apart the draws of one request."""
+    examples: Sequence[Example] = ()
+
+    def turns(self) -> Iterator[tuple[Literal["user", "assistant"], str, Sequence[bytes]]]:
+        for example in self.examples:
+            yield "user", example.text, example.images
+            yield "assistant", example.answer, ()
+        yield "user", self.text, self.images
+
+    def digest(self) -> str:
+        turns = [
+            (text, [hashlib.sha256(image).hexdigest() for image in images])
+            for _, text, images in self.turns()
+        ]
+        whole = [turns, list(self.codes), self.max_tokens, float(self.temperature), self.sample]
+        return hashlib.sha256(json.dumps(whole).encode()).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -31,6 +60,9 @@ class Reply:
     """From a provider that can score every answer. They need not sum to one."""
     tokens: Sequence[Token] = ()
     """From a provider that reports the likeliest tokens at each place of its reply."""
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    """What the provider bills, hidden reasoning included. None where it does not say."""
 
 
 class CallError(Exception):

@@ -33,16 +33,20 @@ class OpenAIProvider(Provider):
         self._limit_name = "max_tokens"
 
     def ask(self, request: Request) -> Reply:
-        content: list[Any] = [_image_part(image) for image in request.images]
-        content.append({"type": "text", "text": request.text})
+        messages: list[Any] = [
+            {"role": role, "content": _content(text, images)}
+            for role, text, images in request.turns()
+        ]
         while True:
             options: dict[str, Any] = self._options | {self._limit_name: request.max_tokens}
+            if "temperature" in options:
+                options["temperature"] = request.temperature
+            if not request.codes:
+                options = {k: v for k, v in options.items() if "logprobs" not in k}
             try:
                 completion = self._client.chat.completions.create(
                     model=self._model,
-                    messages=[
-                        {"role": "user", "content": content if request.images else request.text}
-                    ],
+                    messages=messages,
                     **options,
                 )
             except openai.APIStatusError as error:
@@ -94,6 +98,10 @@ class OpenAIProvider(Provider):
         if self._key:
             said = said.replace(self._key, "[key]")
         return f"The server said ({error.status_code}): {said[:500]}"
+
+
+def _content(text: str, images: Any) -> Any:
+    return [*map(_image_part, images), {"type": "text", "text": text}] if images else text
 
 
 def _image_part(jpeg: bytes) -> dict[str, Any]:

@@ -1,0 +1,130 @@
+"""Scoring answers and writing replies with a model in memory."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+import transformers
+from django.conf import settings
+
+from venire.judges.providers.base import Request
+from venire.judges.providers.local.readers import SharingReader, WholeReader
+from venire.judges.providers.local.state import State
+
+# The reply is begun for the model: small ones often write this first, and then answer.
+LEAD_IN = "Answer:"
+NEGLIGIBLE = 1e-5
+
+Spelling = tuple[int, ...]
+
+
+class Model:
+    def __init__(self, source: str) -> None:
+        on_gpu = torch.cuda.is_available()
+        # One tile an image: splitting costs many times more, and small models gain little.
+        self._processor = transformers.AutoProcessor.from_pretrained(
+            source, do_image_splitting=False, trust_remote_code=False
+        )
+        network = transformers.AutoModelForImageTextToText.from_pretrained(
+            source, dtype="auto" if on_gpu else torch.float32, trust_remote_code=False
+        )
+        network.to("cuda" if on_gpu else "cpu").eval()
+        self._reader = (
+            SharingReader(self._processor, network, settings.HOME / "encoded-images")
+            if network.config.model_type in SharingReader.MODEL_TYPES
+            else WholeReader(self._processor, network)
+        )
+        self._tokenizer = self._processor.tokenizer
+        self._control = {
+            index: token.content
+            for index, token in self._tokenizer.added_tokens_decoder.items()
+            if token.special
+        }
+        pieces = self._tokenizer.batch_decode([[index] for index in range(len(self._tokenizer))])
+        self._extends_number = _matching(pieces, r"\d")
+        self._extends_word = _matching(pieces, r" *\w")
+
+    def read(self, request: Request, lead_in: str) -> State:
+        messages, images = [], list[bytes]()
+        for role, text, shown in request.turns():
+            words = f"{lead_in} {text}".strip() if role == "assistant" else text
+            parts = [{"type": "image"} for _ in shown]
+            parts.append({"type": "text", "text": self._as_plain_text(words)})
+            messages.append({"role": role, "content": parts})
+            images += shown
+        chat = self._processor.apply_chat_template(
+            messages, add_generation_prompt=True, tokenize=False
+        )
+        if lead_in:
+            chat += lead_in if chat[-1].isspace() else f" {lead_in}"
+        return self._reader.read(chat, images, len(request.images))
+
+    def score(self, start: State, codes: Sequence[str]) -> dict[str, float]:
+        """The probability that the whole answer is each code, however it is spelled.
+
+        Whole, because a space can be a token of its own, `1` also starts `10`, and `A` also
+        starts `A picture of`. All spellings advance together, a token at a time.
+        """
+        code_of = {spelling: code for code in codes for spelling in self._spellings(code)}
+        scores = dict.fromkeys(codes, 0.0)
+        state = start
+        begun: dict[Spelling, float] = {(): 1.0}
+        while True:
+            longer: dict[Spelling, tuple[int, float]] = {}
+            for row, (tokens, probability) in enumerate(begun.items()):
+                following = state.next_token[row]
+                if code := code_of.get(tokens):
+                    extends = self._extends_number if code.isdigit() else self._extends_word
+                    scores[code] += probability * (1 - float(following[extends].sum()))
+                for spelling in code_of:
+                    if len(spelling) > len(tokens) and spelling[: len(tokens)] == tokens:
+                        step = spelling[: len(tokens) + 1]
+                        if (reached := probability * float(following[step[-1]])) >= NEGLIGIBLE:
+                            longer[step] = (row, reached)
+            if not longer:
+                return scores
+            state = state.branching([row for row, _ in longer.values()], [s[-1] for s in longer])
+            begun = {tokens: reached for tokens, (_, reached) in longer.items()}
+
+    def write(self, state: State, limit: int, temperature: float = 0, seed: int = 0) -> list[int]:
+        generator = torch.Generator().manual_seed(seed)
+        tokens: list[int] = []
+        while len(tokens) < limit:
+            following = state.next_token[0]
+            if temperature:
+                weights = (following.log() / temperature).softmax(-1)
+                token = int(torch.multinomial(weights, 1, generator=generator))
+            else:
+                token = int(following.argmax())
+            if token in self._control:
+                break
+            tokens.append(token)
+            state = state.advancing(token)
+        return tokens
+
+    def decode(self, tokens: list[int]) -> str:
+        return str(self._tokenizer.decode(tokens))
+
+    def _as_plain_text(self, text: str) -> str:
+        """An item's text must not steer the tokenizer."""
+        for control in self._control.values():
+            text = text.replace(control, f"{control[0]}\u200b{control[1:]}")
+        return text
+
+    def _spellings(self, code: str) -> set[Spelling]:
+        wide = "".join(unicodedata.lookup(f"FULLWIDTH {unicodedata.name(char)}") for char in code)
+        # Encoded after the lead-in, since some tokenizers put a space before a lone word.
+        lead = self._tokenizer.encode(LEAD_IN, add_special_tokens=False)
+        encoded = (
+            self._tokenizer.encode(LEAD_IN + space + spelling, add_special_tokens=False)
+            for space in ("", " ")
+            for spelling in (code, wide)
+        )
+        return {tuple(tokens[len(lead) :]) for tokens in encoded if tokens[: len(lead)] == lead}
+
+
+def _matching(pieces: Sequence[str], pattern: str) -> Any:
+    starts = re.compile(pattern).match
+    return torch.tensor([i for i, piece in enumerate(pieces) if starts(piece)])
