@@ -10,9 +10,13 @@ from venire.annotation import annotators
 from venire.annotation.models import (
     Annotator,
     Assignment,
+    CheckAnswer,
+    Consent,
+    ConsentText,
     FormVersion,
     Item,
     Norm,
+    PanelIdentity,
     Pool,
     Rating,
     Slot,
@@ -71,7 +75,7 @@ class AnnotatorForm(forms.ModelForm):
 class AnnotatorAdmin(RecordAdmin):
     form = AnnotatorForm
     editable = ("exclusion_reason",)
-    list_display = ["pseudonym", "pool", "source", "rated_count", "finished_at", "excluded_at"]
+    list_display = ["pseudonym", "pool", "source", "rated_count", "outcome", "excluded_at"]
     list_filter = ["pool__study", "source"]
     search_fields = ["pseudonym"]
 
@@ -107,3 +111,7 @@ admin.site.register(Pool, RecordAdmin, list_display=["name", "study"])
 admin.site.register(FormVersion, RecordAdmin, list_display=["number", "study"])
 admin.site.register(Slot, RecordAdmin, list_display=["item", "pool", "free"])
 admin.site.register(Norm, RecordAdmin, list_display=["slot", "question", "mean", "sd", "n"])
+admin.site.register(CheckAnswer, RecordAdmin, list_display=["assignment", "answers", "passed"])
+admin.site.register(ConsentText, RecordAdmin, list_display=["version", "study"])
+admin.site.register(Consent, RecordAdmin, list_display=["annotator", "text", "given_at"])
+admin.site.register(PanelIdentity, RecordAdmin, list_display=["panel", "study"])

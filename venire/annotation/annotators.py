@@ -1,10 +1,11 @@
-"""An annotator's way through a study: joining, finishing, and being excluded."""
+"""An annotator's way through a study: joining, finishing, withdrawing and being excluded."""
 
+from django.db.models import F
 from django.utils import timezone
 
-from venire.annotation.assignment import lock_annotator, release
+from venire.annotation.assignment import ITEM, LEASED, lock_annotator, release
 from venire.annotation.locks import holding, writing_to
-from venire.annotation.models import Annotator, Assignment, Pool, Rating
+from venire.annotation.models import Annotator, Pool, Rating
 from venire.annotation.quota import settle_slots
 from venire.spec.problems import InputError
 
@@ -15,21 +16,35 @@ def join_pool(*, pool: Pool, secret: str) -> Annotator:
         return pool.annotators.get_or_create(secret=secret)[0]
 
 
-def finish(annotator: Annotator) -> None:
+def finish(annotator: Annotator, outcome: str = Annotator.Outcome.COMPLETE) -> None:
+    """The first outcome stands."""
     with writing_to(annotator.pool.study_id):
         lock_annotator(annotator)
-        if annotator.finished_at is None:
-            annotator.finished_at = timezone.now()
-            annotator.save(update_fields=["finished_at"])
+        if not annotator.outcome:
+            annotator.outcome, annotator.finished_at = outcome, timezone.now()
+            annotator.save(update_fields=["outcome", "finished_at"])
             _release_leases(annotator)
+
+
+def withdraw(annotator: Annotator) -> None:
+    """Erases the person and all that they gave. Only the count of withdrawals remains."""
+    with holding(annotator.pool.study_id):
+        slot_ids = list(annotator.assignments.values_list("slot", flat=True))
+        annotator.ratings.all().delete()
+        if Annotator.objects.filter(pk=annotator.pk).delete()[0]:
+            Pool.objects.filter(pk=annotator.pool_id).update(
+                withdrawn_count=F("withdrawn_count") + 1
+            )
+        settle_slots(set(slot_ids))
 
 
 def exclude(annotator: Annotator, *, reason: str) -> None:
     """Frees the annotator's places in the quota. Their ratings stay on record."""
-    if not reason.strip():
+    reason = reason.replace("\0", "").strip()
+    if not reason:
         raise InputError("Give a reason for the exclusion.")
     with holding(annotator.pool.study_id):
-        annotator.excluded_at, annotator.exclusion_reason = timezone.now(), reason.strip()
+        annotator.excluded_at, annotator.exclusion_reason = timezone.now(), reason
         annotator.save(update_fields=["excluded_at", "exclusion_reason"])
         _set_ratings(annotator, Rating.Status.EXCLUDED)
         _release_leases(annotator)
@@ -50,9 +65,8 @@ def reinstate(annotator: Annotator) -> None:
 def _set_ratings(annotator: Annotator, status: Rating.Status) -> None:
     current = annotator.ratings.exclude(status=Rating.Status.SUPERSEDED)
     current.update(status=status)
-    settle_slots(annotator.pool, current.values_list("slot", flat=True))
+    settle_slots(current.values_list("slot", flat=True))
 
 
 def _release_leases(annotator: Annotator) -> None:
-    leases = annotator.assignments.filter(state=Assignment.State.LEASED)
-    release(annotator.pool, leases.select_for_update(no_key=True))
+    release(annotator.assignments.filter(state=LEASED, kind=ITEM).select_for_update(no_key=True))

@@ -6,6 +6,7 @@ import secrets
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 from django.core.files.base import ContentFile
@@ -71,8 +72,8 @@ def digest_of(path: Path) -> str:
         raise BadImageError(f"cannot be read: {error.strerror}") from error
 
 
-def store_image(path: Path, digest: str) -> StoredImage:
-    picture = open_clean(path)
+def store_image(file: Path | BinaryIO, digest: str) -> StoredImage:
+    picture = open_clean(file)
     image = StoredImage(secrets.token_hex(16), digest, *picture.size)
     display = _encode(picture, "WEBP", quality=82, method=3)
     picture.thumbnail((MODEL_SIDE, MODEL_SIDE), Image.Resampling.LANCZOS)
@@ -86,10 +87,10 @@ def store_image(path: Path, digest: str) -> StoredImage:
     return image
 
 
-def open_clean(path: Path) -> Image.Image:
+def open_clean(file: Path | BinaryIO) -> Image.Image:
     """The picture at display size. It is decoded whole: `verify()` passes a cut-off file."""
     try:
-        with Image.open(path, formats=FORMATS) as source:
+        with Image.open(file, formats=FORMATS) as source:
             if source.width * source.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
             source.draft(None, (DISPLAY_SIDE, DISPLAY_SIDE))

@@ -29,7 +29,9 @@ class Imported:
 def declared_answers(study: Study) -> dict[str, tables.Answers | None]:
     """What a table reader needs to know to check values and to read labels as values."""
     return {
-        name: tables.Answers(
+        name: None
+        if not field.options
+        else tables.Answers(
             values=field.values,  # type: ignore[arg-type]
             labels={text: o.value for o in field.options for text in o.label.values()},
         )
@@ -81,7 +83,7 @@ def import_ratings(study: Study, ratings: pd.DataFrame, file: str) -> Imported:
 
 def _import_pool(pool: Pool, ratings: pd.DataFrame, file: str, imported: Imported) -> None:
     annotators = _annotators_of(pool, ratings, file)
-    slots = dict(pool.slots.values_list("item__name", "pk"))
+    slots = dict(pool.slots.filter(extra_for="").values_list("item__name", "pk"))
     given: dict[tuple[str, int], Answers] = defaultdict(dict)
     for rater, item, question, value in ratings[["rater", "item", "question", "value"]].to_numpy():
         given[rater, slots[item]][question] = stored_value(value)
@@ -119,7 +121,7 @@ def _import_pool(pool: Pool, ratings: pd.DataFrame, file: str, imported: Importe
     for ids in in_batches(superseded):
         Rating.objects.filter(pk__in=ids).update(status=Rating.Status.SUPERSEDED)
     Rating.objects.bulk_create(new, batch_size=2000)
-    settle_slots(pool, {rating.slot_id for rating in new})
+    settle_slots({rating.slot_id for rating in new})
     per_annotator = current.filter(annotator=OuterRef("pk")).values("annotator")
     pool.annotators.exclude(source=Annotator.Source.BROWSER).update(
         rated_count=Coalesce(Subquery(per_annotator.annotate(n=Count("pk")).values("n")), 0)
@@ -153,7 +155,7 @@ def import_norms(study: Study, norms: pd.DataFrame, file: str) -> Imported:
         if problems := list(unknown_names(study, norms, file)):
             raise InputError(problems)
         for pool in study.pools.all():
-            slots = dict(pool.slots.values_list("item__name", "pk"))
+            slots = dict(pool.slots.filter(extra_for="").values_list("item__name", "pk"))
             stored = {
                 (norm.slot_id, norm.question): (norm.mean, norm.sd, norm.n)
                 for norm in Norm.objects.filter(slot__pool=pool)

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from django.db.models import Count, Q
+from django.db.models import Count, Q, Sum
 
 from venire.annotation.models import Annotator, Norm, Pool, Rating, Study
 
@@ -12,7 +12,6 @@ from venire.annotation.models import Annotator, Norm, Pool, Rating, Study
 class PoolProgress:
     pool: Pool
     places: int
-    """Items times the quota."""
     places_filled: int
     items_finished: int
     annotators: int
@@ -27,21 +26,21 @@ def pool_progress(study: Study) -> list[PoolProgress]:
 
 
 def _progress(pool: Pool) -> PoolProgress:
-    quota = pool.spec.ratings_per_item
     ratings = Rating.objects.filter(slot__pool=pool)
     by_status: Counter[str] = Counter()
     filled = finished = 0
-    for _, status, count in ratings.values_list("slot", "status").annotate(Count("pk")):
+    per_slot = ratings.values_list("slot", "slot__quota", "slot__extra_for", "status")
+    for _, quota, extra_for, status, count in per_slot.annotate(Count("pk")):
         by_status[status] += count
         if status == Rating.Status.COUNTED:
             filled += min(count, quota)
-            finished += count >= quota
+            finished += 0 < quota <= count and not extra_for
     annotators = pool.annotators.filter(rated_count__gt=0).aggregate(
         everyone=Count("pk"), simulated=Count("pk", filter=Q(source=Annotator.Source.SIMULATED))
     )
     return PoolProgress(
         pool=pool,
-        places=pool.study.item_count * quota,
+        places=pool.slots.aggregate(places=Sum("quota", default=0))["places"],
         places_filled=filled,
         items_finished=finished,
         annotators=annotators["everyone"],

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
-from venire.annotation.models import Assignment, Pool, Rating, Slot
+from venire.annotation.models import Assignment, Rating, Slot
 
 T = TypeVar("T")
 
@@ -16,27 +16,28 @@ def in_batches(values: Iterable[T], size: int = 900) -> Iterator[list[T]]:
         yield values[start : start + size]
 
 
-def settle_slots(pool: Pool, slot_ids: Iterable[int]) -> None:
+def settle_slots(slot_ids: Iterable[int]) -> None:
     """Recount the places. Surplus ratings are paid for, so they fill a free place first.
 
     Call inside a transaction on the study.
     """
     for batch in in_batches(sorted(slot_ids)):
         slots = Slot.objects.filter(pk__in=batch).order_by("pk").select_for_update(no_key=True)
-        stored = dict(slots.values_list("pk", "free"))
+        stored = list(slots.values_list("pk", "free", "quota"))
+        quotas = {slot_id: quota for slot_id, _, quota in stored}
         taken = _places_taken(batch)
         promoted = []
         surplus = Rating.objects.filter(slot__in=batch, status=Rating.Status.SURPLUS)
         for rating_id, slot_id in surplus.order_by("pk").values_list("pk", "slot"):
-            if taken[slot_id] < pool.spec.ratings_per_item:
+            if taken[slot_id] < quotas[slot_id]:
                 taken[slot_id] += 1
                 promoted.append(rating_id)
         for rating_ids in in_batches(promoted):
             Rating.objects.filter(pk__in=rating_ids).update(status=Rating.Status.COUNTED)
 
         changed: dict[int, list[int]] = defaultdict(list)
-        for slot_id, stored_free in stored.items():
-            free = max(0, pool.spec.ratings_per_item - taken[slot_id])
+        for slot_id, stored_free, quota in stored:
+            free = max(0, quota - taken[slot_id])
             if free != stored_free:
                 changed[free].append(slot_id)
         for free, ids in changed.items():
@@ -45,7 +46,9 @@ def settle_slots(pool: Pool, slot_ids: Iterable[int]) -> None:
 
 def _places_taken(slot_ids: list[int]) -> Counter[int]:
     # One statement sees one moment, so a lease that is just becoming a rating counts once.
-    leases = Assignment.objects.filter(slot__in=slot_ids, state=Assignment.State.LEASED)
+    leases = Assignment.objects.filter(
+        slot__in=slot_ids, state=Assignment.State.LEASED, kind=Assignment.Kind.ITEM
+    )
     counted = Rating.objects.filter(slot__in=slot_ids, status=Rating.Status.COUNTED)
     holders = leases.values_list("slot", flat=True).union(
         counted.values_list("slot", flat=True), all=True

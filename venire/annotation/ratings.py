@@ -1,21 +1,36 @@
 """Storing an annotator's answers: every answer is kept, and none is kept twice."""
 
-from django.db.models import F
 from django.utils import timezone
 
-from venire.annotation.assignment import lock_annotator
+from venire.annotation.assignment import EXPIRED, ITEM, LEASED, lease_end, lock_annotator
+from venire.annotation.crowd.checks import record_check
 from venire.annotation.locks import writing_to
-from venire.annotation.models import Annotator, Assignment, Rating, Slot
+from venire.annotation.models import Annotator, Assignment, CheckAnswer, Rating, Slot
 from venire.annotation.quota import settle_slots
 from venire.spec.questions import Answers
 
+MAX_PROBLEM_LENGTH = 1000
 
-def submit_rating(*, annotator: Annotator, assignment: Assignment, answers: Answers) -> Rating:
-    pool = annotator.pool
+
+def submit_rating(
+    *,
+    annotator: Annotator,
+    assignment: Assignment,
+    answers: Answers,
+    submission: str = "",
+    seconds: float | None = None,
+) -> Rating | CheckAnswer:
+    """`submission` names one press of the button, so that a late retry cannot undo a revision.
+
+    `seconds` is the browser's own measure, which leaves out the time that the line took.
+    """
+    pool, now = annotator.pool, timezone.now()
     with writing_to(pool.study_id):
-        lock_annotator(annotator)
-        this_assignment = Assignment.objects.filter(pk=assignment.pk, annotator=annotator)
-        state = this_assignment.select_for_update(no_key=True).values_list("state").get()[0]
+        state = _lock(annotator, assignment)
+        if state != Assignment.State.DONE:
+            _close(annotator, assignment, Assignment.State.DONE)
+        if assignment.kind != ITEM:
+            return record_check(annotator, assignment, answers, submission)
         rating = Rating(
             study_id=pool.study_id,
             annotator=annotator,
@@ -23,34 +38,70 @@ def submit_rating(*, annotator: Annotator, assignment: Assignment, answers: Answ
             form_version_id=assignment.form_version_id,
             answers=answers,
             language=pool.spec.language,
-            seconds=round((timezone.now() - assignment.leased_at).total_seconds(), 3),
+            swapped=assignment.swapped,
+            submission=submission,
+            seconds=round(seconds or (now - assignment.leased_at).total_seconds(), 3),
         )
         if state == Assignment.State.DONE:
             return _revise(rating)
 
-        this_assignment.update(state=Assignment.State.DONE)
-        Annotator.objects.filter(pk=annotator.pk).update(rated_count=F("rated_count") + 1)
         annotator.rated_count += 1
-        if state == Assignment.State.LEASED:
+        annotator.save(update_fields=["rated_count"])
+        if state == LEASED:
             rating.save()  # it takes over the lease's place
             return rating
-
         rating.status = Rating.Status.EXCLUDED if annotator.excluded_at else Rating.Status.SURPLUS
         rating.save()
-        settle_slots(pool, [assignment.slot_id])  # a late rating counts if there is still room
+        settle_slots([assignment.slot_id])  # a late rating counts if there is still room
         rating.refresh_from_db(fields=["status"])
         return rating
+
+
+def skip_item(*, annotator: Annotator, assignment: Assignment, problem: str = "") -> None:
+    """The item goes back for others. `problem` tells the researcher what is wrong with it."""
+    with writing_to(annotator.pool.study_id):
+        if _lock(annotator, assignment) in (LEASED, EXPIRED):
+            _close(annotator, assignment, Assignment.State.SKIPPED)
+            settle_slots([assignment.slot_id])
+        if problem:
+            text = problem.replace("\0", "")[:MAX_PROBLEM_LENGTH]
+            Assignment.objects.filter(pk=assignment.pk).update(problem=text)
+
+
+def _lock(annotator: Annotator, assignment: Assignment) -> str:
+    """Returns the assignment's state as it is now."""
+    lock_annotator(annotator)
+    locked = annotator.assignments.select_for_update(no_key=True)
+    return locked.values_list("state", flat=True).get(pk=assignment.pk)
+
+
+def _close(annotator: Annotator, assignment: Assignment, state: str) -> None:
+    Assignment.objects.filter(pk=assignment.pk).update(state=state)
+    # The time of an item that was loaded ahead starts now.
+    now = timezone.now()
+    ahead = annotator.assignments.filter(state=LEASED, kind=ITEM, number__gt=assignment.number)
+    ahead.update(leased_at=now, expires_at=lease_end(annotator.pool.study, now))
 
 
 def _revise(revision: Rating) -> Rating:
     # The slot's lock keeps the earlier rating from being promoted while it is replaced.
     Slot.objects.select_for_update(no_key=True).get(pk=revision.slot_id)
-    earlier = Rating.objects.exclude(status=Rating.Status.SUPERSEDED).get(
-        annotator=revision.annotator, slot=revision.slot_id
-    )
-    if earlier.answers == revision.answers:
+    history = list(revision.annotator.ratings.filter(slot=revision.slot_id).order_by("pk"))
+    earlier = history[-1]
+    is_retry = revision.submission and revision.submission in {r.submission for r in history}
+    if is_retry or earlier.answers == revision.answers:
         return earlier
     revision.status, revision.seconds = earlier.status, earlier.seconds
     Rating.objects.filter(pk=earlier.pk).update(status=Rating.Status.SUPERSEDED)
     revision.save()
     return revision
+
+
+def answers_given(assignment: Assignment) -> Answers:
+    stored = (
+        Rating.objects.filter(annotator=assignment.annotator_id, slot=assignment.slot_id)
+        if assignment.kind == ITEM
+        else assignment.check_answers.all()
+    )
+    answers: Answers = stored.order_by("pk").values_list("answers", flat=True).last() or {}
+    return answers

@@ -1,12 +1,21 @@
-from django.urls import path
+from django.urls import include, path
 
-from venire.annotation.pages import entry, rating
+from venire.annotation.pages import entry, leaving, rating
 
 app_name = "annotation"
 
+own_pages = [
+    path("", rating.rate, name="rate"),
+    path("after/<int:number>/", rating.ahead, name="ahead"),
+    path("before/<int:number>/", rating.back, name="back"),
+    path("images/<int:assignment>/<int:index>", rating.image, name="image"),
+    path("help/", leaving.help_page, name="help"),
+    path("finish/", leaving.finish, name="finish"),
+    path("withdraw/", leaving.withdraw, name="withdraw"),
+]
+
 urlpatterns = [
     path("join/<slug:entry_key>/", entry.entry, name="entry"),
-    path("rate/<slug:pseudonym>/", rating.rate, name="rate"),
-    path("rate/<slug:pseudonym>/images/<int:assignment>/<int:index>", rating.image, name="image"),
-    path("rate/<slug:pseudonym>/finish/", rating.finish, name="finish"),
+    path("join/as/<slug:secret>/", entry.personal, name="personal"),
+    path("rate/<slug:pseudonym>/", include(own_pages)),
 ]

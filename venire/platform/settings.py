@@ -71,8 +71,8 @@ if "sqlite" in _database["ENGINE"]:
         # A deferred transaction that reads and then writes fails at once, whatever the timeout.
         "transaction_mode": "IMMEDIATE",
         "timeout": 60,
-        # FULL: a rating that was acknowledged survives a power cut.
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        # An acknowledged rating survives a power cut, and erased data is overwritten.
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
     }
 DATABASES = {"default": _database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

@@ -68,7 +68,7 @@ def test_the_link_resumes_and_a_shared_browser_can_hold_two_people(load, link):
     first = visitor.submit(visitor.join(link(study)), appeal=1)
     assert "Item 2 of" in visitor.join(link(study)).text
     assert visitor.join(link(study, "cn")).url == first.url
-    second = visitor.submit(visitor.open(link(study)), _someone_else=1)
+    second = visitor.submit(visitor.submit(visitor.open(link(study)), _someone_else=1))
     visitor.submit(first, appeal=2)
     visitor.submit(second, appeal=3)
     assert sorted(Annotator.objects.values_list("rated_count", flat=True)) == [1, 2]

@@ -18,6 +18,7 @@ def refused_edits(
     return [
         *_question_edits(study, spec, file),
         *_pool_edits(study, spec, file),
+        *_consent_edits(study, spec, file),
         *_item_edits(study, file, images),
     ]
 
@@ -79,6 +80,21 @@ def _pool_edits(study: Study, spec: StudySpec, file: StudyFile) -> Iterator[Prob
             )
 
 
+def _consent_edits(study: Study, spec: StudySpec, file: StudyFile) -> Iterator[Problem]:
+    if spec.consent is None:
+        return
+    for stored in study.consent_texts.filter(version=spec.consent.version):
+        agreed_in = stored.consents.values_list("language", flat=True).distinct()
+        if any(
+            translate(stored.text, tag) != translate(spec.consent.text, tag) for tag in agreed_in
+        ):
+            yield file.document.problem(
+                ("consent", "text"),
+                f"people have agreed to consent version {stored.version!r} as it stood. Give the"
+                " new text a new `version`, and they will be asked again",
+            )
+
+
 def _item_edits(study: Study, file: StudyFile, images: ImageIntake) -> Iterator[Problem]:
     specs = {item.name: item for item in file.table.items}
     shown = study.ratings.exclude(language="").values_list("language", flat=True).distinct()
@@ -87,6 +103,8 @@ def _item_edits(study: Study, file: StudyFile, images: ImageIntake) -> Iterator[
     has_norms = Exists(Norm.objects.filter(slot__item=OuterRef("pk")))
     for item in study.items.filter(has_ratings | has_norms):
         spec = specs.get(item.name)
+        if spec is None and not item.in_study_file:
+            continue
         if spec is None:
             message = f"item {item.name!r} has ratings, so it cannot be removed. Put it back"
             yield Problem(message, file.table.file)

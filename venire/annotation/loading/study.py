@@ -5,12 +5,12 @@ from dataclasses import asdict, dataclass, field
 from django.db import transaction
 from django.db.models import QuerySet
 
-from venire.annotation.assignment import position_of
 from venire.annotation.loading.edits import changes_meaning, is_answered, refused_edits
 from venire.annotation.loading.images import ImageIntake, OnProgress
 from venire.annotation.locks import holding
-from venire.annotation.models import Assignment, Item, Pool, Slot, Study
-from venire.annotation.quota import in_batches, settle_slots
+from venire.annotation.models import Assignment, Item, Study
+from venire.annotation.quota import in_batches
+from venire.annotation.slots import lay_out_slots
 from venire.spec.problems import InputError
 from venire.spec.strings import has_catalogue
 from venire.spec.study import StudyFile, StudySpec
@@ -54,15 +54,16 @@ def loading_study(file: StudyFile, on_progress: OnProgress) -> Iterator[Loaded]:
 
 def _store(loaded: Loaded, spec: StudySpec, file: StudyFile, images: ImageIntake) -> Loaded:
     study, before = loaded.study, loaded.study.spec
-    study.spec_json, study.item_count = spec.model_dump_json(), len(file.table.items)
-    study.is_open = True
-    study.save()
+    study.spec_json, study.is_open = spec.model_dump_json(), True
     _store_form(loaded, before)
+    _store_consent(study)
     _store_items(loaded, file, images)
+    study.item_count = study.items.count()
+    study.save()
     study.pools.exclude(name__in=[pool.name for pool in spec.pools]).delete()
     for pool_spec in spec.pools:
-        _store_slots(study.pools.get_or_create(name=pool_spec.name)[0])
-    loaded.notices += [*map(str, file.table.notices), *_language_notices(spec, file)]
+        lay_out_slots(study.pools.get_or_create(name=pool_spec.name)[0])
+    loaded.notices += [*map(str, file.table.notices), *_notices(spec, file)]
     return loaded
 
 
@@ -91,14 +92,18 @@ def _unanswered(study: Study) -> QuerySet[Assignment]:
 def _store_items(loaded: Loaded, file: StudyFile, images: ImageIntake) -> None:
     study = loaded.study
     stored = {item.name: item for item in study.items.all()}
-    keys_before = {image.key: image for item in stored.values() for image in item.images}
+    images_before = {image for item in stored.values() for image in item.images}
     added, edited = [], []
     for spec in file.table.items:
         shown = {"texts": spec.texts, "images_json": [asdict(i) for i in images.images_of(spec)]}
         files = [image.typed for image in spec.images]
-        values = {**shown, "image_files": files, "group": spec.group, "metadata": spec.metadata}
-        for image in images.images_of(spec):
-            keys_before.pop(image.key, None)
+        values: dict[str, object] = {
+            **shown,
+            "image_files": files,
+            "group": spec.group,
+            "metadata": spec.metadata,
+        }
+        values["in_study_file"] = True
         item = stored.pop(spec.name, None)
         if item is None:
             added.append(Item(study=study, name=spec.name, **values))
@@ -107,39 +112,43 @@ def _store_items(loaded: Loaded, file: StudyFile, images: ImageIntake) -> None:
             if changed & set(shown):
                 loaded.changed_item_ids.append(item.pk)
     Item.objects.bulk_create(added, batch_size=500)
-    editable = ["texts", "images_json", "image_files", "group", "metadata"]
+    editable = ["texts", "images_json", "image_files", "group", "metadata", "in_study_file"]
     Item.objects.bulk_update(edited, editable, batch_size=100)
-    for ids in in_batches(item.pk for item in stored.values()):
+    removed = [item.pk for item in stored.values() if item.in_study_file]
+    for ids in in_batches(removed):
         Item.objects.filter(pk__in=ids).delete()
     for ids in in_batches(loaded.changed_item_ids):
         _unanswered(study).filter(slot__item__in=ids, slot__ratings=None).delete()
-    for unused in keys_before.values():
+    for unused in images_before - {image for item in study.items.all() for image in item.images}:
         transaction.on_commit(unused.delete, robust=True)
-    loaded.items_added, loaded.items_removed = len(added), len(stored)
+    loaded.items_added, loaded.items_removed = len(added), len(removed)
 
 
-def _store_slots(pool: Pool) -> None:
-    seed, quota = pool.study.spec.seed, pool.spec.ratings_per_item
-    stored = {slot.item_id: slot for slot in pool.slots.all()}
-    added, moved = [], []
-    for item_id, name in pool.study.items.values_list("pk", "name"):
-        position = position_of(name, seed)
-        if (slot := stored.get(item_id)) is None:
-            added.append(Slot(pool=pool, item_id=item_id, position=position, free=quota))
-        elif slot.position != position:
-            moved.append(Slot(pk=slot.pk, position=position))
-    Slot.objects.bulk_create(added, batch_size=1000)
-    Slot.objects.bulk_update(moved, ["position"], batch_size=300)
-    settle_slots(pool, [slot.pk for slot in stored.values()])
+def _store_consent(study: Study) -> None:
+    if consent := study.spec.consent:
+        study.consent_texts.update_or_create(
+            version=consent.version, defaults={"text": consent.text}
+        )
 
 
-def _language_notices(spec: StudySpec, file: StudyFile) -> Iterator[str]:
+def _notices(spec: StudySpec, file: StudyFile) -> Iterator[str]:
     for pool in spec.pools:
         language = pool.language
         if not has_catalogue(language):
             yield f"Pool {pool.name!r} will see buttons in English: Venire has none in {language}."
-        if spec.instructions and not is_written_in(spec.instructions, language):
-            yield f"The instructions are not given in {language}, for pool {pool.name!r}."
+        texts = {
+            "instructions": [spec.instructions],
+            "content warning": [spec.care.content_warning],
+            "feedback": [check.feedback for check in spec.checks_for(pool.name)],
+        }
+        for what, given in texts.items():
+            if not all(is_written_in(text, language) for text in given if text):
+                yield f"Pool {pool.name!r} will see the {what} in a language other than {language}."
+        if pool.panel and not pool.items_per_annotator:
+            yield (
+                f"Pool {pool.name!r} has a panel but no `items_per_annotator`, so a person gets"
+                " the completion code only after every open item."
+            )
         untranslated = sum(
             any(not is_written_in(text, language) for text in item.texts.values())
             for item in file.table.items

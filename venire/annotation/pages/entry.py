@@ -1,4 +1,4 @@
-"""A pool's entry link. Opening it stores nothing, since chat apps open links to preview them."""
+"""Entry links. Opening one stores nothing, since chat apps open links to preview them."""
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
@@ -6,31 +6,87 @@ from django.utils.crypto import salted_hmac
 from django.views.decorators.http import require_http_methods
 
 from venire.annotation.annotators import join_pool
-from venire.annotation.models import Pool, new_secret
-from venire.annotation.pages.frame import render_page
-from venire.annotation.pages.identity import enter_as, last_annotator
-from venire.spec.text import translate
+from venire.annotation.assignment import has_places
+from venire.annotation.crowd.panels import (
+    Arrival,
+    join_from_panel,
+    known_to_panel,
+    read_arrival,
+    way_back,
+)
+from venire.annotation.crowd.way_in import (
+    give_consent,
+    mark_instructions_read,
+    opens_with_instructions,
+)
+from venire.annotation.models import Annotator, Pool, new_secret
+from venire.annotation.pages.frame import render_message, render_page
+from venire.annotation.pages.identity import annotator_with, enter_as, last_annotator
+from venire.annotation.pages.steps import consent_page
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def entry(request: HttpRequest, entry_key: str) -> HttpResponse:
     pool = get_object_or_404(Pool.objects.select_related("study"), entry_key=entry_key)
-    known = last_annotator(request, pool.study)
-    is_new = known is None or "_someone_else" in request.POST
-    if is_new and not pool.study.is_open:
-        return render_page(request, pool, "closed")
+    panel = pool.spec.panel
+    if panel is None:
+        known = None if "_someone_else" in request.POST else last_annotator(request, pool.study)
+        return (
+            _returning(request, pool, known, may_be_another=True) if known else _new(request, pool)
+        )
+    arrival = read_arrival(panel, request.GET.dict()) if panel.kind != "invitation" else None
+    if arrival is None:
+        return render_message(request, pool, "no_id", status=400)
+    known = known_to_panel(pool, panel.name, arrival.panel_id)
+    if known and known.pool_id != pool.pk:
+        return render_message(request, pool, "already_joined", status=403)
+    return _returning(request, pool, known) if known else _new(request, pool, arrival)
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def personal(request: HttpRequest, secret: str) -> HttpResponse:
+    """An invitation, or the link that someone took to another device."""
+    annotator = annotator_with(secret)
+    return _returning(request, annotator.pool, annotator)
+
+
+def _returning(
+    request: HttpRequest, pool: Pool, known: Annotator, may_be_another: bool = False
+) -> HttpResponse:
     if request.method == "POST":
-        if known and not is_new:
-            return enter_as(request, known)
-        visit = request.POST.get("_visit") or new_secret()
-        secret = salted_hmac("venire.join", f"{pool.pk}:{visit}", algorithm="sha256").hexdigest()
-        return enter_as(request, join_pool(pool=pool, secret=secret))
+        return enter_as(request, known)
     return render_page(
         request,
         pool,
-        "entry",
-        instructions=translate(pool.study.spec.instructions, pool.spec.language),
+        "returning",
+        has_begun=known.screens_given > 0,
+        in_other_pool=known.pool_id != pool.pk,
+        may_be_another=may_be_another,
         visit=new_secret(),
-        known=known,
-        in_other_pool=known and known.pool_id != pool.pk,
     )
+
+
+def _new(request: HttpRequest, pool: Pool, arrival: Arrival | None = None) -> HttpResponse:
+    # Someone who was let onto the page is let in, even if the last place has just gone.
+    if not pool.study.is_open or not (request.method == "POST" or has_places(pool)):
+        return render_message(request, pool, "closed")
+    if request.method != "POST":
+        if pool.study.spec.consent:
+            return consent_page(request, pool, visit=new_secret())
+        page = "instructions" if opens_with_instructions(pool) else "returning"
+        return render_page(request, pool, page, visit=new_secret())
+    if "_decline" in request.POST:  # nothing is stored about someone who does not agree
+        back = way_back(pool, "no_consent", arrival)
+        return render_message(request, pool, "no_consent", way_back=back)
+
+    if arrival and pool.spec.panel:
+        annotator = join_from_panel(pool, pool.spec.panel.name, arrival)
+    else:
+        visit = f"{pool.pk}:{request.POST.get('_visit') or new_secret()}"
+        secret = salted_hmac("venire.join", visit, algorithm="sha256").hexdigest()[:32]
+        annotator = join_pool(pool=pool, secret=secret)
+    if "_consent" in request.POST:
+        give_consent(annotator, request.POST["_consent"].replace("\0", ""))
+    if request.POST.get("_step") == "instructions":
+        mark_instructions_read(annotator)
+    return enter_as(request, annotator)

@@ -1,8 +1,12 @@
 """The form as templates need it: in one language, with what was typed and what was wrong."""
 
+import json
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from venire.spec.questions import Field, Form, Posted, Question
+from venire.annotation.models import Pool
+from venire.spec.questions import CANNOT_JUDGE, Field, Form, Posted, Question
+from venire.spec.strings import fill
 from venire.spec.text import translate
 
 
@@ -10,42 +14,97 @@ from venire.spec.text import translate
 class ShownOption:
     value: str
     label: str
-    chosen: bool
 
 
 @dataclass(frozen=True)
 class ShownField:
-    name: str
+    field: Field
     text: str
+    label: str
     help: str
     options: list[ShownOption]
+    posted: Sequence[str]
     error: str
+    conditions: str
+    """As JSON, for the script that hides the field until they hold."""
+    condition_hint: str
 
     @property
-    def only_ends_labelled(self) -> bool:
-        return not any(option.label for option in self.options[1:-1])
+    def name(self) -> str:
+        return self.field.name
+
+    @property
+    def part(self) -> str:
+        return self.name.partition(".")[2]
+
+    @property
+    def is_numbered(self) -> bool:
+        return all(isinstance(value, int) for value in self.field.values)
+
+    @property
+    def widget(self) -> str:
+        if not self.options:
+            return "questions/widgets/text.html"
+        is_row = self.is_numbered and not any(option.label for option in self.options[1:-1])
+        return f"questions/widgets/{'scale' if is_row else 'options'}.html"
 
 
 @dataclass(frozen=True)
 class ShownQuestion:
     question: Question
+    text: str
+    posted: Sequence[str]
     fields: list[ShownField]
+    follow_ups: list[ShownField]
+
+    @property
+    def errors(self) -> list[tuple[str, str]]:
+        """The name and text of each field to mend. Fields that share one input come once."""
+        wrong = [shown for shown in (*self.fields, *self.follow_ups) if shown.error]
+        by_text = {self.text if f.label else f.text: f.name for f in reversed(wrong)}
+        return [(name, text) for text, name in reversed(by_text.items())]
+
+
+def spell_answers(field: Field, values: Iterable[str], pool: Pool) -> str:
+    labels = {str(o.value): translate(o.label, pool.spec.language) for o in field.options}
+    labels[CANNOT_JUDGE] = pool.strings["cannot_judge"]
+    return " / ".join(v if v.isdigit() else labels.get(v) or v for v in values)
 
 
 def show_form(
-    form: Form, language: str, posted: Posted, errors: dict[str, str]
+    form: Form, pool: Pool, posted: Posted, errors: dict[str, str], swapped: bool = False
 ) -> list[ShownQuestion]:
+    language = pool.spec.language
+
     def show(field: Field) -> ShownField:
-        chosen = posted.get(field.name, ())
+        wanted, hints = [], []
+        for condition in field.conditions:
+            earlier = form.fields[condition.field]
+            values = [str(earlier.mirrored(v) if swapped else v) for v in condition.values]
+            wanted.append([earlier.name, values])
+            hint = f"{translate(earlier.label, language)} {spell_answers(earlier, values, pool)}"
+            hints.append(hint.strip())
         return ShownField(
-            name=field.name,
+            field=field,
             text=translate(field.text, language),
+            label=translate(field.label, language),
             help=translate(field.help, language),
             options=[
-                ShownOption(str(o.value), translate(o.label, language), str(o.value) in chosen)
-                for o in field.options
+                ShownOption(str(o.value), translate(o.label, language)) for o in field.options
             ],
-            error=errors.get(field.name, ""),
+            posted=posted.get(field.name, ()),
+            error=pool.strings[errors[field.name]] if field.name in errors else "",
+            conditions=json.dumps(wanted) if wanted else "",
+            condition_hint=fill(pool.strings["only_if"], answer="; ".join(hints)) if hints else "",
         )
 
-    return [ShownQuestion(q, [show(field) for field in q.fields]) for q in form.questions]
+    return [
+        ShownQuestion(
+            question=question,
+            text=translate(question.text, language),
+            posted=posted.get(question.name, ()),
+            fields=[show(field) for field in question.own_fields],
+            follow_ups=[show(field) for field in question.fields[len(question.own_fields) :]],
+        )
+        for question in form.questions
+    ]

@@ -3,24 +3,37 @@
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
+from django.middleware.gzip import GZipMiddleware
 from django.shortcuts import render
 
 from venire.annotation.models import Pool
-from venire.spec.strings import strings_in
-from venire.spec.text import direction
+from venire.spec.text import direction, translate
+
+_gzip = GZipMiddleware(lambda request: HttpResponse())
 
 
 def render_page(
     request: HttpRequest, pool: Pool, page: str, status: int = 200, **context: Any
 ) -> HttpResponse:
-    language = pool.spec.language
+    language, spec = pool.spec.language, pool.study.spec
     frame = {
         "language": language,
         "direction": direction(language),
         "title": pool.study.title_in(language),
-        "strings": strings_in(language, {}),
+        "strings": pool.strings,
+        "instructions": translate(spec.instructions, language),
+        "content_warning": translate(spec.care.content_warning, language),
     }
     response = render(request, f"annotation/{page}.html", frame | context, status=status)
     response["Content-Language"] = language
     response["Cache-Control"] = "private, no-cache"
+    _gzip.process_response(request, response)
     return response
+
+
+def render_message(
+    request: HttpRequest, pool: Pool, key: str, status: int = 200, **context: Any
+) -> HttpResponse:
+    """A page that says the strings `<key>_title` and `<key>_text`."""
+    words = {"heading": pool.strings[f"{key}_title"], "text": pool.strings[f"{key}_text"]}
+    return render_page(request, pool, "message", status, key=key, **words | context)

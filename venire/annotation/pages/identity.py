@@ -5,17 +5,18 @@ secret. So two people can share a browser, and a copied address gives nothing aw
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 from typing import Any
 
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
 from venire.annotation.models import Annotator, Pool, Study
-from venire.annotation.pages.frame import render_page
+from venire.annotation.pages.frame import render_message
 
 ANNOTATOR_COOKIE = "venire_annotator"
 COOKIE_SECONDS = 180 * 24 * 3600
@@ -42,6 +43,15 @@ def last_annotator(request: HttpRequest, study: Study) -> Annotator | None:
     return _annotators().filter(secret=secret, pool__study=study).first()
 
 
+def personal_path(annotator: Annotator) -> str:
+    """Lets this person in on any device."""
+    return reverse("annotation:personal", args=[annotator.secret])
+
+
+def annotator_with(secret: str) -> Annotator:
+    return get_object_or_404(_annotators(), secret=secret)
+
+
 def enter_as(request: HttpRequest, annotator: Annotator) -> HttpResponse:
     home = annotator_path(annotator)
     response = redirect(home)
@@ -65,9 +75,10 @@ def annotator_required(view: View) -> View:
     def checked(request: HttpRequest, pseudonym: str, **arguments: Any) -> HttpResponseBase:
         named = _annotators().filter(pseudonym=pseudonym)
         if annotator := named.filter(secret=request.COOKIES.get(ANNOTATOR_COOKIE, "")).first():
-            return view(request, annotator, **arguments)
+            with suppress(Annotator.DoesNotExist):  # they withdrew in another tab this instant
+                return view(request, annotator, **arguments)
         if stranded := named.first():
-            return render_page(request, stranded.pool, "unknown", status=403)
+            return render_message(request, stranded.pool, "unknown", status=403)
         raise Http404
 
     return checked
@@ -83,4 +94,4 @@ def cookies_missing(request: HttpRequest, reason: str = "") -> HttpResponse:
     )
     if pool is None:
         return render(request, "403.html", status=403)
-    return render_page(request, pool, "unknown", status=403)
+    return render_message(request, pool, "unknown", status=403)

@@ -1,52 +1,76 @@
-"""One item per screen, until there is none left."""
+"""An annotator's own address, which shows whatever comes next and takes the answer."""
 
 from contextlib import suppress
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.views.decorators.http import require_http_methods, require_safe
+from django.views.decorators.http import require_GET, require_http_methods, require_safe
 
-from venire.annotation import annotators
+from venire.annotation.annotators import finish
 from venire.annotation.assignment import NoItem, next_assignment
+from venire.annotation.crowd.checks import REPEAT_GAP
+from venire.annotation.crowd.way_in import next_step
 from venire.annotation.models import Annotator, Assignment
-from venire.annotation.pages.form import show_form
 from venire.annotation.pages.frame import render_page
 from venire.annotation.pages.identity import annotator_path, annotator_required
-from venire.annotation.ratings import submit_rating
-from venire.spec.questions import Posted
-from venire.spec.strings import strings_in
+from venire.annotation.pages.screen import PRACTICE, place_of, render_screen
+from venire.annotation.pages.steps import step_page, submit_step
+from venire.annotation.ratings import skip_item, submit_rating
 
 WAIT_SECONDS = 15
+MAX_SECONDS = 24 * 3600
+# Sent by the script, which wants a bare acknowledgement in place of the next page.
+BACKGROUND_HEADER = "Venire-Background"
 
 
 @require_http_methods(["GET", "POST"])
 @annotator_required
 def rate(request: HttpRequest, annotator: Annotator) -> HttpResponse:
     if request.method == "POST":
-        return _submit(request, annotator)
+        if request.POST.get("_step") == "break":
+            return _end_break(request, annotator)
+        return (submit_step if "_step" in request.POST else _submit)(request, annotator)
+    if not annotator.outcome and annotator.pool.study.is_open and (step := next_step(annotator)):
+        return step_page(request, annotator, step)
     assignment = next_assignment(annotator)
     if assignment is NoItem.WAIT:
         response = render_page(request, annotator.pool, "wait", annotator=annotator)
         response["Refresh"] = str(WAIT_SECONDS)
         return response
     if assignment is NoItem.DONE:
-        annotators.finish(annotator)
+        finish(annotator)
         return redirect(annotator_path(annotator, "finish"))
-    return _item_page(request, annotator, assignment, posted={}, errors={})
+    place = place_of(assignment)
+    if _needs_break(annotator, assignment, place):
+        return render_page(request, annotator.pool, "break", annotator=annotator, done=place - 1)
+    return render_screen(request, annotator, assignment, place)
 
 
-@require_http_methods(["GET", "POST"])
+@require_GET
 @annotator_required
-def finish(request: HttpRequest, annotator: Annotator) -> HttpResponse:
-    if request.method == "POST":
-        annotators.finish(annotator)
-        return redirect(request.path)
-    if annotator.finished_at is None:
-        return redirect(annotator_path(annotator))
-    count = strings_in(annotator.pool.spec.language, {})["complete_count"]
-    return render_page(
-        request, annotator.pool, "finish", count=count.format(count=annotator.rated_count)
+def ahead(request: HttpRequest, annotator: Annotator, number: int) -> HttpResponse:
+    """The screen after that one, for the script to hold ready. Empty if a whole page comes next."""
+    if not next_step(annotator):
+        assignment = next_assignment(annotator, after=number)
+        if isinstance(assignment, Assignment):
+            place = place_of(assignment)
+            if not _needs_break(annotator, assignment, place):
+                return render_screen(request, annotator, assignment, place, template="screen")
+    return HttpResponse(status=204, headers={"Cache-Control": "no-store"})
+
+
+@require_GET
+@annotator_required
+def back(request: HttpRequest, annotator: Annotator, number: int) -> HttpResponse:
+    """The answered screen before that one, if it is recent."""
+    recent = range(
+        max(0, annotator.screens_given - REPEAT_GAP), min(number, annotator.screens_given + 1)
     )
+    answered = annotator.assignments.filter(state=Assignment.State.DONE, number__in=recent)
+    assignment = answered.order_by("number").last()
+    if assignment is None or annotator.outcome:
+        return redirect(annotator_path(annotator))
+    return render_screen(request, annotator, assignment, place_of(assignment))
 
 
 @require_safe
@@ -54,59 +78,66 @@ def finish(request: HttpRequest, annotator: Annotator) -> HttpResponse:
 def image(request: HttpRequest, annotator: Annotator, assignment: int, index: int) -> HttpResponse:
     """An annotator may see the images of the items that they were given, and no others."""
     found = _own_assignment(annotator, str(assignment))
-    if found is None or index >= len(images := found.slot.item.images):
+    if found is None or index >= len(images := found.item.images):
         raise Http404
     headers = {"Cache-Control": "private, max-age=3600"}
     return HttpResponse(images[index].read_display(), content_type="image/webp", headers=headers)
 
 
-def _own_assignment(annotator: Annotator, number: str) -> Assignment | None:
-    if not (number.isdecimal() and len(number) < 19):
+def _own_assignment(annotator: Annotator, key: str) -> Assignment | None:
+    if not (key.isdecimal() and len(key) < 19):
         return None
-    return (
-        annotator.assignments.select_related("slot__item", "form_version").filter(pk=number).first()
-    )
+    return annotator.assignments.select_related("item", "form_version").filter(pk=key).first()
 
 
-def _submit(request: HttpRequest, annotator: Annotator) -> HttpResponse:
-    # There is no assignment if the researcher has just removed the item or its question.
-    if assignment := _own_assignment(annotator, request.POST.get("_assignment", "")):
-        posted = dict(request.POST.lists())
-        filled = assignment.form_version.form.read_posted(posted)
-        if filled.errors:
-            return _item_page(request, annotator, assignment, posted, filled.errors)
-        with suppress(Assignment.DoesNotExist):
-            submit_rating(annotator=annotator, assignment=assignment, answers=filled.answers)
+def _needs_break(annotator: Annotator, assignment: Assignment, place: int) -> bool:
+    every = annotator.pool.study.spec.care.break_every
+    return bool(every and assignment.kind != PRACTICE and place > annotator.rested_after + every)
+
+
+def _end_break(request: HttpRequest, annotator: Annotator) -> HttpResponse:
+    annotator.rested_after = int(_number(request, "_done", annotator.screens_given) or 0)
+    annotator.save(update_fields=["rested_after"])
     return redirect(annotator_path(annotator))
 
 
-def _item_page(
-    request: HttpRequest,
-    annotator: Annotator,
-    assignment: Assignment,
-    posted: Posted,
-    errors: dict[str, str],
-) -> HttpResponse:
-    pool, item = annotator.pool, assignment.slot.item
-    language = pool.spec.language
-    strings = strings_in(language, {})
-    total = min(pool.spec.items_per_annotator or pool.study.item_count, pool.study.item_count)
-    messages = {name: strings[reason] for name, reason in errors.items()}
-    return render_page(
-        request,
-        pool,
-        "item",
-        assignment=assignment,
-        images=[
-            (annotator_path(annotator, "image", assignment.pk, index), stored)
-            for index, stored in enumerate(item.images)
-        ],
-        texts=item.texts_in(language),
-        questions=show_form(assignment.form_version.form, language, posted, messages),
-        has_errors=bool(errors),
-        done=annotator.rated_count,
-        total=total,
-        progress=strings["progress"].format(
-            number=min(annotator.rated_count + 1, total), total=total
-        ),
-    )
+def _number(request: HttpRequest, name: str, highest: float) -> float | None:
+    with suppress(KeyError, ValueError):
+        number = float(request.POST[name])
+        return number if 0 <= number <= highest else None
+    return None
+
+
+def _submit(request: HttpRequest, annotator: Annotator) -> HttpResponse:
+    in_background, then = BACKGROUND_HEADER in request.headers, annotator_path(annotator)
+    # There is no assignment if the researcher has just removed the item or its question.
+    assignment = _own_assignment(annotator, request.POST.get("_assignment", ""))
+    with suppress(Assignment.DoesNotExist):
+        if assignment and "_problem" in request.POST:
+            problem = request.POST["_problem"].strip() or "(no details)"
+            skip_item(annotator=annotator, assignment=assignment, problem=problem)
+        elif assignment and "_skip" in request.POST:
+            if annotator.pool.study.spec.care.skip:
+                skip_item(annotator=annotator, assignment=assignment)
+        elif assignment:
+            posted = dict(request.POST.lists())
+            filled = assignment.form_version.form.read_posted(
+                posted, swapped=bool(assignment.swapped)
+            )
+            if filled.errors and in_background:
+                return HttpResponse(status=422)
+            if filled.errors:
+                place = place_of(assignment)
+                return render_screen(
+                    request, annotator, assignment, place, posted=posted, errors=filled.errors
+                )
+            submit_rating(
+                annotator=annotator,
+                assignment=assignment,
+                answers=filled.answers,
+                submission="".join(filter(str.isalnum, request.POST.get("_submission", "")[:40])),
+                seconds=_number(request, "_seconds", MAX_SECONDS),
+            )
+            if assignment.kind == PRACTICE:
+                then = annotator_path(annotator, "back", assignment.number + 1)
+    return HttpResponse(status=204) if in_background else redirect(then)

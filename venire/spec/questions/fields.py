@@ -51,6 +51,8 @@ class Field(ABC):
     name: str
     text: Mapping[str, str]
     help: Mapping[str, str] = field(default_factory=dict)
+    label: Mapping[str, str] = field(default_factory=dict)
+    """What sets it apart from the question's other fields, where they share a text."""
     options: tuple[Option, ...] = ()
     level: Level | None = None
     """None for free text, which has no statistics."""

@@ -32,7 +32,7 @@ class Question(Section):
     """One question of the form.
 
     A subclass registers itself under the default of its `type`, declares its own study-file
-    keys, builds its fields, and is drawn by `templates/questions/<type>.html`.
+    keys and builds its fields. It names a template if the plain one does not suit it.
     """
 
     type: str
@@ -52,6 +52,7 @@ class Question(Section):
     """Adds `<name>.rationale`, in the annotator's own words."""
     strings: StringOverrides = {}
 
+    template: ClassVar[str] = "questions/fields.html"
     # Whether items need two responses, which then change sides at random.
     compares_responses: ClassVar[bool] = False
 
@@ -126,10 +127,6 @@ class Question(Section):
                 conditions=self._conditions,
                 for_judges=False,
             )
-
-    @property
-    def template(self) -> str:
-        return f"questions/{self.type}.html"
 
     def read_posted(self, field: Field, posted: Posted) -> Value | None:
         """The value that a browser sent for one field, or None if it was left empty."""

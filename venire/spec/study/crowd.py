@@ -124,6 +124,4 @@ class CareSpec(Section):
     blur: bool = False
     """Images stay blurred until they are clicked."""
     skip: bool = True
-    revise: bool = True
-    """Annotators may go back a few items."""
     break_every: Annotated[int, Field(ge=1, le=10_000)] | None = None

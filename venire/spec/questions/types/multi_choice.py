@@ -1,5 +1,5 @@
 from collections.abc import Iterator
-from typing import Literal
+from typing import ClassVar, Literal
 
 from venire.spec.questions.fields import (
     CANNOT_JUDGE,
@@ -24,6 +24,8 @@ class MultiChoice(Question):
     type: Literal["multi_choice"] = "multi_choice"
     options: Options
 
+    template: ClassVar[str] = "questions/multi_choice.html"
+
     def build_fields(self) -> Iterator[Field]:
         no_yes = tuple(Option(word, self.built_in(f"question_{word}")) for word in ("no", "yes"))
         for option in self.options:
@@ -31,6 +33,7 @@ class MultiChoice(Question):
                 name=f"{self.name}.{option.value}",
                 text=joined(self.text, option.build().label),
                 help=self.help,
+                label=option.build().label,
                 options=no_yes,
                 level="nominal",
             )

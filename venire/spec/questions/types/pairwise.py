@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import ClassVar, Literal
 
 from venire.spec.questions.fields import ChoiceField, Field, Option, Value
@@ -21,14 +22,17 @@ class Pairwise(Question):
     criteria: Options | None = None
     ties: bool = True
 
+    template: ClassVar[str] = "questions/pairwise.html"
     compares_responses: ClassVar[bool] = True
 
     def build_fields(self) -> Iterator[Field]:
         sides = ("a", "b", "tie") if self.ties else ("a", "b")
         options = tuple(Option(side, self.built_in(f"question_side_{side}")) for side in sides)
-        texts = {
-            f"{self.name}.{criterion.value}": joined(self.text, criterion.build().label)
-            for criterion in self.criteria or ()
-        }
-        for name, text in (texts or {self.name: self.text}).items():
-            yield SideField(name=name, text=text, help=self.help, options=options, level="nominal")
+        overall = SideField(
+            name=self.name, text=self.text, help=self.help, options=options, level="nominal"
+        )
+        if not self.criteria:
+            yield overall
+        for criterion in self.criteria or ():
+            name, label = f"{self.name}.{criterion.value}", criterion.build().label
+            yield replace(overall, name=name, text=joined(self.text, label), label=label)

@@ -1,0 +1,104 @@
+"""Practice, attention checks, gold and repeated items: when each is shown, and how it is marked."""
+
+import random
+
+from venire.annotation.models import Annotator, Assignment, CheckAnswer, Pool, Slot
+from venire.spec.questions import Answers
+from venire.spec.study import CheckSpec, meets
+
+Kind = Assignment.Kind
+
+DEFAULT_SPACING = 10
+# A repeat comes back after at least this many other screens, beyond the reach of "Previous".
+REPEAT_GAP = 4
+
+
+def practice_of(pool: Pool) -> list[CheckSpec]:
+    return [check for check in pool.study.spec.checks_for(pool.name) if check.kind == Kind.PRACTICE]
+
+
+def screens_planned(pool: Pool) -> int:
+    """The most that one person sees. Checks count, or the progress bar would give them away."""
+    share = _share(pool)
+    return share + min(len(_hidden_checks(pool)), share // _spacing(pool))
+
+
+def take_due_check(annotator: Annotator) -> tuple[str, Slot] | None:
+    """The kind and slot of the check to show next, if one is due. It is counted as given."""
+    pool = annotator.pool
+    if not annotator.items_given and (practice := practice_of(pool)):
+        slots = (_unseen(annotator, check.kind, check.item) for check in practice)
+        return next(((Kind.PRACTICE, slot) for slot in slots if slot), None)
+
+    planned = _hidden_checks(pool)
+    if not planned:
+        return None
+    # Each person has an order and a rhythm of their own, so there is no pattern to pass around.
+    dice, spacing = random.Random(annotator.secret), _spacing(pool)
+    dice.shuffle(planned)
+    planned[:2] = sorted(planned[:2], key=lambda check: check[0] == Kind.REPEAT)
+    due_after = [index * spacing + dice.randint(1, spacing) for index in range(len(planned))]
+    for index in range(annotator.checks_given, len(planned)):
+        if annotator.items_given < due_after[index]:
+            break
+        kind, item = planned[index]
+        slot = _to_repeat(annotator) if kind == Kind.REPEAT else _unseen(annotator, kind, item)
+        if slot:
+            annotator.checks_given = index + 1
+            return kind, slot
+        if kind == Kind.REPEAT:
+            break  # it is too early for one
+    return None
+
+
+def check_of(assignment: Assignment, pool: Pool) -> CheckSpec | None:
+    checks = pool.study.spec.checks_for(pool.name)
+    return next(
+        (c for c in checks if (c.kind, c.item) == (assignment.kind, assignment.item.name)), None
+    )
+
+
+def record_check(
+    annotator: Annotator, assignment: Assignment, answers: Answers, submission: str
+) -> CheckAnswer:
+    history = list(assignment.check_answers.order_by("pk"))
+    is_retry = submission and submission in {earlier.submission for earlier in history}
+    if history and (is_retry or history[-1].answers == answers):
+        return history[-1]
+    check = check_of(assignment, annotator.pool)
+    passed = meets(answers, check.expect) if check else None
+    return assignment.check_answers.create(answers=answers, passed=passed, submission=submission)
+
+
+def _hidden_checks(pool: Pool) -> list[tuple[str, str]]:
+    spec = pool.study.spec
+    known = [(c.kind, c.item) for c in spec.checks_for(pool.name) if c.kind != Kind.PRACTICE]
+    return [*known, *[(Kind.REPEAT, "")] * spec.quality.repeated_items]
+
+
+def _share(pool: Pool) -> int:
+    return min(pool.spec.items_per_annotator or pool.item_count, pool.item_count)
+
+
+def _spacing(pool: Pool) -> int:
+    even = max(1, _share(pool) // max(1, len(_hidden_checks(pool))))
+    default = even if pool.spec.items_per_annotator else min(even, DEFAULT_SPACING)
+    return pool.study.spec.quality.check_every or default
+
+
+def _unseen(annotator: Annotator, kind: str, item: str) -> Slot | None:
+    if annotator.assignments.filter(kind=kind, item__name=item).exists():
+        return None
+    slots = annotator.pool.slots.filter(item__study=annotator.pool.study_id, extra_for="")
+    return slots.filter(item__name=item).first()
+
+
+def _to_repeat(annotator: Annotator) -> Slot | None:
+    given = annotator.assignments
+    earlier = given.filter(
+        kind=Kind.ITEM,
+        state=Assignment.State.DONE,
+        number__lte=annotator.screens_given - REPEAT_GAP,
+    ).exclude(item__in=given.filter(kind=Kind.REPEAT).values("item"))
+    oldest = earlier.select_related("slot").order_by("number").first()
+    return oldest.slot if oldest else None

@@ -1,0 +1,93 @@
+"""People who come with an id: from a panel's link, or by personal invitation."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from django.db import IntegrityError
+
+from venire.annotation.locks import writing_to
+from venire.annotation.models import Annotator, PanelIdentity, Pool
+from venire.spec.problems import InputError
+from venire.spec.study import Outcome, PanelSpec
+
+MAX_LENGTH = 200
+# What a link holds when the panel, or a script on the way, failed to fill it in.
+_NOT_AN_ID = {"null", "none", "undefined", "nan", "participantid", "participant_id", "survey_code"}
+
+
+@dataclass(frozen=True)
+class Arrival:
+    panel_id: str
+    parameters: dict[str, str]
+
+
+@dataclass(frozen=True)
+class WayBack:
+    code: str = ""
+    url: str = ""
+
+
+def read_arrival(panel: PanelSpec, query: Mapping[str, str]) -> Arrival | None:
+    """None if the link has no id, or a placeholder such as `{{%PROLIFIC_PID%}}` in its place."""
+    panel_id = query.get(panel.id_parameter, "").strip()
+    is_placeholder = panel_id.lower() in {*_NOT_AN_ID, panel.id_parameter.lower()}
+    if is_placeholder or not re.fullmatch(r"[A-Za-z0-9_-][\w.@+=:/-]{0,199}", panel_id):
+        return None
+    kept = {name: query[name].replace("\0", "") for name in panel.parameters if name in query}
+    return Arrival(panel_id, {name: value[:MAX_LENGTH] for name, value in kept.items()})
+
+
+def known_to_panel(pool: Pool, panel: str, panel_id: str) -> Annotator | None:
+    """This person, in whichever pool of the study they joined."""
+    return (
+        Annotator.objects.select_related("pool__study")
+        .filter(identity__study=pool.study_id, identity__panel=panel, identity__panel_id=panel_id)
+        .first()
+    )
+
+
+def join_from_panel(pool: Pool, panel: str, arrival: Arrival) -> Annotator:
+    """The person's one annotator, which is in another pool if they joined that first."""
+    try:
+        with writing_to(pool.study_id):
+            annotator = pool.annotators.create()
+            PanelIdentity.objects.create(
+                annotator=annotator,
+                study_id=pool.study_id,
+                panel=panel,
+                panel_id=arrival.panel_id,
+                parameters=arrival.parameters,
+            )
+            return annotator
+    except IntegrityError:
+        if known := known_to_panel(pool, panel, arrival.panel_id):
+            return known
+        raise
+
+
+def invite(pool: Pool, names: Sequence[str]) -> list[Annotator]:
+    """An annotator for each name. Inviting a name again gives the same one."""
+    invited = []
+    with writing_to(pool.study_id):
+        for name in map(str.strip, names):
+            if not 0 < len(name) <= MAX_LENGTH or not name.isprintable():
+                raise InputError(f"A name is 1 to {MAX_LENGTH} characters on one line: {name!r}")
+            annotator = join_from_panel(pool, "invitation", Arrival(name, {}))
+            if annotator.pool_id != pool.pk:
+                raise InputError(f"{name!r} is already invited to pool {annotator.pool.name!r}.")
+            invited.append(annotator)
+    return invited
+
+
+def arrival_of(annotator: Annotator) -> Arrival | None:
+    identity = PanelIdentity.objects.filter(annotator=annotator).first()
+    return identity and Arrival(identity.panel_id, identity.parameters)
+
+
+def way_back(pool: Pool, outcome: Outcome, arrival: Arrival | None) -> WayBack:
+    panel = pool.spec.panel
+    if panel is None or arrival is None:
+        return WayBack()
+    url = panel.return_url(outcome, arrival.panel_id, arrival.parameters)
+    return WayBack(panel.codes.get(outcome, ""), url)

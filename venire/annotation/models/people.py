@@ -1,0 +1,110 @@
+"""The people who rate."""
+
+import secrets
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from venire.annotation.models.studies import Pool, Study, new_secret
+
+
+def new_pseudonym() -> str:
+    # Starts with a letter, so that no spreadsheet reads it as a number.
+    return "r" + "".join(secrets.choice("abcdefghjkmnpqrstuvwxyz23456789") for _ in range(11))
+
+
+class Annotator(models.Model):
+    class Source(models.TextChoices):
+        BROWSER = "browser"
+        IMPORTED = "imported"
+        SIMULATED = "simulated"
+
+    class Outcome(models.TextChoices):
+        COMPLETE = "complete"
+        STOPPED = "stopped"
+        SCREENED_OUT = "screened_out"
+        NO_CONSENT = "no_consent"
+
+    pool = models.ForeignKey(Pool, models.CASCADE, related_name="annotators", db_index=False)
+    pseudonym = models.CharField(max_length=200, default=new_pseudonym)
+    secret = models.CharField(max_length=64, unique=True, default=new_secret, editable=False)
+    source = models.CharField(max_length=10, choices=Source, default=Source.BROWSER)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    # The way in. Answers are null until their page has been passed.
+    consent_version = models.CharField(max_length=64, blank=True)
+    screening = models.JSONField(null=True, blank=True)
+    questionnaire = models.JSONField(null=True, blank=True)
+    has_read_instructions = models.BooleanField(default=False)
+
+    screens_given = models.PositiveIntegerField(default=0)
+    items_given = models.PositiveIntegerField(default=0)
+    checks_given = models.PositiveIntegerField(default=0)
+    rated_count = models.PositiveIntegerField(default=0)
+    rested_after = models.PositiveIntegerField(
+        default=0, help_text="Screens before the last break."
+    )
+
+    outcome = models.CharField(max_length=20, choices=Outcome, blank=True)
+    finished_at = models.DateTimeField(null=True, blank=True)
+    excluded_at = models.DateTimeField(null=True, blank=True)
+    exclusion_reason = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["pool", "pseudonym"], name="pseudonym"),
+            models.CheckConstraint(
+                condition=Q(excluded_at__isnull=True) | ~Q(exclusion_reason=""),
+                name="exclusion_has_reason",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.pseudonym
+
+
+class PanelIdentity(models.Model):
+    """Who an annotator is to their panel. Only the payment list joins this to the pseudonym."""
+
+    annotator = models.OneToOneField(Annotator, models.CASCADE, related_name="identity")
+    study = models.ForeignKey(Study, models.CASCADE, related_name="+", db_index=False)
+    panel = models.TextField()
+    panel_id = models.CharField(max_length=200)
+    parameters = models.JSONField(default=dict)
+
+    class Meta:
+        verbose_name_plural = "panel identities"
+        constraints = [
+            models.UniqueConstraint(fields=["study", "panel", "panel_id"], name="one_pool_a_person")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.panel} participant"
+
+
+class ConsentText(models.Model):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="consent_texts", db_index=False)
+    version = models.CharField(max_length=64)
+    text = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "version"], name="consent_version")]
+
+    def __str__(self) -> str:
+        return f"consent version {self.version}"
+
+
+class Consent(models.Model):
+    annotator = models.ForeignKey(
+        Annotator, models.CASCADE, related_name="consents", db_index=False
+    )
+    text = models.ForeignKey(ConsentText, models.CASCADE, related_name="consents")
+    language = models.CharField(max_length=40)
+    given_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["annotator", "text"], name="one_consent")]
+
+    def __str__(self) -> str:
+        return f"{self.text} by {self.annotator}"

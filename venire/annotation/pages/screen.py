@@ -1,0 +1,98 @@
+"""One item with its form, or with the feedback on a practice answer."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+
+from venire.annotation.crowd.checks import check_of, practice_of, screens_planned
+from venire.annotation.models import Annotator, Assignment
+from venire.annotation.pages.form import show_form, spell_answers
+from venire.annotation.pages.frame import render_page
+from venire.annotation.pages.identity import annotator_path
+from venire.annotation.ratings import answers_given
+from venire.spec.questions import Posted
+from venire.spec.strings import fill
+from venire.spec.study import meets
+from venire.spec.text import translate
+
+PRACTICE = Assignment.Kind.PRACTICE
+
+
+def place_of(assignment: Assignment) -> int:
+    """Which screen this is to the annotator. Practice has a count of its own."""
+    shown = Assignment.objects.filter(
+        annotator=assignment.annotator_id,
+        number__lt=assignment.number,
+        state__in=[Assignment.State.LEASED, Assignment.State.DONE],
+    )
+    alike = (
+        shown.filter(kind=PRACTICE) if assignment.kind == PRACTICE else shown.exclude(kind=PRACTICE)
+    )
+    return alike.count() + 1
+
+
+def render_screen(
+    request: HttpRequest,
+    annotator: Annotator,
+    assignment: Assignment,
+    place: int,
+    *,
+    template: str = "item",
+    posted: Posted | None = None,
+    errors: dict[str, str] | None = None,
+) -> HttpResponse:
+    pool, item, form = annotator.pool, assignment.item, assignment.form_version.form
+    is_practice, is_done = assignment.kind == PRACTICE, assignment.state == Assignment.State.DONE
+    swapped = bool(assignment.swapped)
+    if posted is None:
+        posted = form.as_posted(answers_given(assignment), swapped=swapped) if is_done else {}
+    texts = dict(item.texts_in(pool.spec.language))
+    if swapped:
+        texts["response"], texts["response_b"] = texts["response_b"], texts["response"]
+    total = max(place, len(practice_of(pool)) if is_practice else screens_planned(pool))
+    progress = pool.strings["practice_progress" if is_practice else "progress"]
+    return render_page(
+        request,
+        pool,
+        template,
+        annotator=annotator,
+        assignment=assignment,
+        images=[
+            (annotator_path(annotator, "image", assignment.pk, index), stored)
+            for index, stored in enumerate(item.images)
+        ],
+        texts=texts,
+        questions=show_form(form, pool, posted, errors or {}, swapped),
+        has_errors=bool(errors),
+        is_practice=is_practice,
+        is_done=is_done,
+        feedback=_feedback(annotator, assignment) if is_practice and is_done else None,
+        care=pool.study.spec.care,
+        lease_seconds=int(pool.study.spec.lease_minutes * 60),
+        done=place - 1,
+        total=total,
+        progress=fill(progress, number=place, total=total),
+        previous=not is_practice
+        and place > 1
+        and annotator_path(annotator, "back", assignment.number),
+    )
+
+
+def _feedback(annotator: Annotator, assignment: Assignment) -> dict[str, Any]:
+    pool, answers = annotator.pool, answers_given(assignment)
+    fields, check = assignment.form_version.form.fields, check_of(assignment, pool)
+    expected = {n: values for n, values in (check.expect if check else {}).items() if n in fields}
+    return {
+        "text": translate(check.feedback if check else {}, pool.spec.language),
+        "marks": [
+            {
+                "question": translate(fields[name].text, pool.spec.language),
+                "passed": meets(answers, {name: values}),
+                "expected": fill(
+                    pool.strings["practice_expected"],
+                    answer=spell_answers(fields[name], values, pool),
+                ),
+            }
+            for name, values in expected.items()
+        ],
+    }

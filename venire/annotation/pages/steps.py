@@ -1,0 +1,65 @@
+"""The pages of the way in: consent, screening, the questionnaire and the instructions."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from venire.annotation.crowd import way_in
+from venire.annotation.crowd.way_in import Step
+from venire.annotation.models import Annotator, Pool
+from venire.annotation.pages.form import show_form
+from venire.annotation.pages.frame import render_page
+from venire.annotation.pages.identity import annotator_path
+from venire.spec.questions import Posted
+from venire.spec.text import translate
+
+
+def consent_page(request: HttpRequest, pool: Pool, **context: Any) -> HttpResponse:
+    consent = pool.study.spec.consent
+    text = translate(consent.text if consent else {}, pool.spec.language)
+    return render_page(request, pool, "consent", consent=consent, text=text, **context)
+
+
+def step_page(
+    request: HttpRequest,
+    annotator: Annotator,
+    step: Step,
+    posted: Posted | None = None,
+    errors: dict[str, str] | None = None,
+) -> HttpResponse:
+    pool = annotator.pool
+    if step == Step.CONSENT:
+        return consent_page(request, pool, annotator=annotator)
+    if step == Step.INSTRUCTIONS:
+        return render_page(request, pool, "instructions", annotator=annotator)
+    return render_page(
+        request,
+        pool,
+        "about_you",
+        annotator=annotator,
+        step=step,
+        heading=pool.strings[f"{step}_title"],
+        questions=show_form(way_in.form_of(step, pool), pool, posted or {}, errors or {}),
+        has_errors=bool(errors),
+    )
+
+
+def submit_step(request: HttpRequest, annotator: Annotator) -> HttpResponse:
+    """A page that is sent again, after a step back, changes nothing."""
+    step = None if annotator.outcome else way_in.next_step(annotator)
+    if step is None or step != request.POST["_step"]:
+        pass
+    elif step == Step.INSTRUCTIONS:
+        way_in.mark_instructions_read(annotator)
+    elif step == Step.CONSENT and "_decline" in request.POST:
+        way_in.decline_consent(annotator)
+    elif step == Step.CONSENT:
+        way_in.give_consent(annotator, request.POST.get("_consent", "").replace("\0", ""))
+    else:
+        posted = dict(request.POST.lists())
+        filled = way_in.form_of(step, annotator.pool).read_posted(posted)
+        if filled.errors:
+            return step_page(request, annotator, step, posted, filled.errors)
+        way_in.record_answers(annotator, step, filled.answers)
+    return redirect(annotator_path(annotator))

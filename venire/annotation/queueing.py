@@ -1,0 +1,111 @@
+"""Work that comes after the study file: items from a pipeline, and extra ratings."""
+
+import hashlib
+import io
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
+
+from django.db.models import F
+from pydantic import TypeAdapter, ValidationError
+
+from venire.annotation.images import MAX_BYTES, BadImageError, StoredImage, store_image
+from venire.annotation.locks import holding
+from venire.annotation.models import Item, Pool, Slot, Study
+from venire.annotation.quota import settle_slots
+from venire.annotation.slots import count_items, new_slot
+from venire.spec.problems import InputError
+from venire.spec.study.items import IMAGE_COLUMNS, MAX_NAME_LENGTH, TEXT_COLUMNS
+from venire.spec.text import Text
+
+_TEXTS = TypeAdapter(dict[str, Text])
+
+
+def add_item(
+    study: Study,
+    *,
+    name: str,
+    texts: Mapping[str, str | Mapping[str, str]],
+    images: Sequence[bytes],
+    group: str = "",
+    metadata: Mapping[str, str] | None = None,
+) -> Item:
+    """An item that judges see, and no pool until `request_ratings`. Adding it again is harmless."""
+    tagged = _checked(study, name, texts, images, {**(metadata or {}), "": group})
+    digests = [hashlib.sha256(image).hexdigest() for image in images]
+    stored: list[StoredImage] = []
+    try:
+        if not study.items.filter(name=name).exists():
+            for image, digest in zip(images, digests, strict=True):
+                stored.append(store_image(io.BytesIO(image), digest))
+        with holding(study.pk):
+            values = {"texts": tagged, "group": group, "metadata": dict(metadata or {})}
+            values |= {"images_json": [asdict(image) for image in stored], "in_study_file": False}
+            item, created = study.items.get_or_create(name=name, defaults=values)
+            if created:
+                Slot.objects.bulk_create(
+                    new_slot(pool, item.pk, name, 0) for pool in study.pools.all()
+                )
+                Study.objects.filter(pk=study.pk).update(item_count=F("item_count") + 1)
+                study.item_count += 1
+        stored = [] if created else stored
+    except BadImageError as error:
+        raise InputError(f"Image {len(stored) + 1} of item {name!r} {error}.") from error
+    finally:
+        for unused in stored:
+            unused.delete()
+    if (item.texts, [image.digest for image in item.images]) != (tagged, digests):
+        raise InputError(f"The study already has a different item {name!r}. Use another id.")
+    return item
+
+
+def _checked(
+    study: Study,
+    name: str,
+    texts: Mapping[str, object],
+    images: Sequence[bytes],
+    details: Mapping[str, str],
+) -> dict[str, dict[str, str]]:
+    try:
+        tagged = _TEXTS.validate_python(texts)
+    except ValidationError as error:
+        raise InputError(f"Item {name!r}: {error.errors()[0]['msg']}.") from error
+    ours = {"item", "group", *IMAGE_COLUMNS, *TEXT_COLUMNS}
+    faults = {
+        f"its id must have 1 to {MAX_NAME_LENGTH} characters, and no space at either end": not (
+            0 < len(name) <= MAX_NAME_LENGTH and name == name.strip()
+        ),
+        f"its texts are {', '.join(TEXT_COLUMNS)}": not set(tagged) <= set(TEXT_COLUMNS),
+        "it has nothing to show": not (tagged or images),
+        f"it may have {len(IMAGE_COLUMNS)} images": len(images) > len(IMAGE_COLUMNS),
+        f"an image may be {MAX_BYTES // 1_000_000} MB": any(len(i) > MAX_BYTES for i in images),
+        "its metadata uses the name of a column that items already have": any(
+            key.lower().partition(".")[0] in ours for key in details
+        ),
+        "text cannot hold NUL": "\\u0000" in json.dumps([name, tagged, details]),
+        "a pairwise question needs a response and a response_b": study.spec.form.compares_responses
+        and not {"response", "response_b"} <= set(tagged),
+    }
+    if found := [f"Item {name!r}: {fault}." for fault, is_there in faults.items() if is_there]:
+        raise InputError(" ".join(found))
+    return tagged
+
+
+def request_ratings(pool: Pool, item: Item) -> None:
+    """Opens the pool's quota for an item that `add_item` added."""
+    with holding(pool.study_id):
+        slots = pool.slots.filter(item=item, item__in_study_file=False, extra_for="")
+        slots.update(quota=pool.spec.ratings_per_item)
+        settle_slots(slots.values_list("pk", flat=True))
+        count_items(pool)
+
+
+def request_extra_ratings(study: Study, items: Iterable[str], question: str, count: int) -> None:
+    """A second quota in every pool, for people who have not seen the item."""
+    with holding(study.pk):
+        fresh = study.items.filter(name__in=list(items)).exclude(slots__extra_for__gt="")
+        Slot.objects.bulk_create(
+            new_slot(pool, item.pk, item.name, count, extra_for=question)
+            for item in fresh
+            for pool in study.pools.all()
+        )

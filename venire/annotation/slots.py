@@ -1,0 +1,45 @@
+"""Which items each pool is to rate, how often, and in which order."""
+
+import hashlib
+
+from venire.annotation.models import Item, Pool, Slot
+from venire.annotation.quota import settle_slots
+
+
+def position_of(item_name: str, seed: int) -> int:
+    """An item's place in the order. Adding items later does not reshuffle the others."""
+    digest = hashlib.blake2b(f"{seed}:{item_name}".encode(), digest_size=8).digest()
+    return int.from_bytes(digest) >> 1
+
+
+def new_slot(pool: Pool, item_id: int, name: str, quota: int, extra_for: str = "") -> Slot:
+    position = position_of(name, pool.study.spec.seed)
+    return Slot(
+        pool=pool, item_id=item_id, position=position, quota=quota, free=quota, extra_for=extra_for
+    )
+
+
+def lay_out_slots(pool: Pool) -> None:
+    """Gives every item a slot that follows the study file. Call while holding the study."""
+    checks = {check.item for check in pool.study.spec.checks}
+    stored = {slot.item_id: slot for slot in pool.slots.filter(extra_for="")}
+    added, changed = [], []
+    items = Item.objects.filter(study=pool.study_id).values_list("pk", "name", "in_study_file")
+    for item_id, name, in_study_file in items:
+        slot = stored.get(item_id)
+        is_wanted = name not in checks if in_study_file else bool(slot and slot.quota)
+        wanted = new_slot(pool, item_id, name, pool.spec.ratings_per_item if is_wanted else 0)
+        if slot is None:
+            added.append(wanted)
+        elif (slot.position, slot.quota) != (wanted.position, wanted.quota):
+            wanted.pk = slot.pk
+            changed.append(wanted)
+    Slot.objects.bulk_create(added, batch_size=1000)
+    Slot.objects.bulk_update(changed, ["position", "quota"], batch_size=300)
+    settle_slots(slot.pk for slot in stored.values())
+    count_items(pool)
+
+
+def count_items(pool: Pool) -> None:
+    pool.item_count = pool.slots.filter(quota__gt=0, extra_for="").count()
+    pool.save(update_fields=["item_count"])

@@ -1,0 +1,143 @@
+// Every page works without this. With it the next item is ready before it is needed, and answers
+// are sent in the background until they arrive.
+
+import { answersOf, enhance, pressNumber, restore, validate } from "./form.js";
+import { Outbox, Store } from "./outbox.js";
+import { watchPictures } from "./pictures.js";
+
+// The second click of a double click lands on the next item. It must not skip or submit that.
+const DOUBLE_CLICK_MS = 600;
+
+const { annotator, erased, home, token } = document.querySelector("main").dataset;
+const drafts = new Store(`venire:${annotator}:draft:`);
+const outbox = new Outbox({
+  store: new Store(`venire:${annotator}:outbox:`),
+  url: home,
+  token,
+  onState(state) {
+    const line = document.querySelector("#saving");
+    line.className = state;
+    line.textContent = line.dataset[state] || "";
+  },
+  onRefused(entry) {
+    drafts.set(entry.assignment, entry.fields);
+    goHome();
+  },
+});
+
+async function goHome() {
+  await outbox.flush();
+  location.replace(home);
+}
+
+function show(screen) {
+  const form = screen.querySelector("#answers");
+  const { assignment, next } = screen.dataset;
+  const canSeePictures = watchPictures(screen);
+  if (!form) return;
+  const draft = drafts.all().get(assignment);
+  if (draft) restore(form, draft);
+  enhance(form);
+
+  const shownAt = performance.now();
+  const isRevision = "answered" in screen.dataset;
+  const ahead = next && !isRevision ? loadAhead(next, screen.dataset.leaseSeconds) : null;
+  let isTouched = false;
+  form.addEventListener("input", () => {
+    isTouched = true;
+    drafts.set(assignment, answersOf(form));
+  });
+  form.addEventListener("submit", (event) => {
+    const skips = event.submitter && event.submitter.name === "_skip";
+    const elapsed = performance.now() - shownAt;
+    const isEcho = screen.dataset.swappedIn && !isTouched && elapsed < DOUBLE_CLICK_MS;
+    if (isEcho || screen.inert || !(skips || (canSeePictures() && validate(form)))) {
+      event.preventDefault();
+      return;
+    }
+    if (next) {
+      event.preventDefault();
+      const extra = skips ? ["_skip", "1"] : ["_seconds", String(elapsed / 1000)];
+      outbox.add(assignment, [...answersOf(form), extra]);
+    }
+    drafts.remove(assignment);
+    if (next) moveOn(screen, ahead);
+  });
+}
+
+async function moveOn(screen, ahead) {
+  screen.inert = true;
+  screen.classList.add("sent");
+  const following = ahead && (await ahead());
+  if (!following) {
+    goHome();
+    return;
+  }
+  screen.replaceWith(following);
+  following.dataset.swappedIn = "1";
+  scrollTo(0, 0);
+  following.querySelector("h1").focus({ preventScroll: true });
+  show(following);
+}
+
+// Returns a function that gives the next screen, or nothing if the server must say what is next.
+function loadAhead(url, leaseSeconds) {
+  const askedAt = Date.now();
+  const loading = fetch(url)
+    .then((response) => (response.status === 200 ? response.text() : ""))
+    .then((html) => {
+      const holder = document.createElement("div");
+      holder.innerHTML = html; // its images start to load now
+      return holder.querySelector("#screen");
+    })
+    .catch(() => null);
+  return () => (Date.now() - askedAt < leaseSeconds * 1000 ? loading : null);
+}
+
+function onKey(event) {
+  const form = document.querySelector("#screen #answers");
+  const isElsewhere = event.target.closest("textarea, dialog, details");
+  if (!form || event.repeat || event.altKey || event.isComposing) return;
+  const hasModifier = event.ctrlKey || event.metaKey;
+  // By the key's place, so that it works on an Urdu or a Hindi layout too.
+  const digit = !event.shiftKey && /^(?:Digit|Numpad)(\d)$/.exec(event.code);
+  if (digit && !hasModifier && !isElsewhere) {
+    event.preventDefault();
+    pressNumber(form, Number(digit[1]) || 10);
+  } else if (event.key === "Enter" && event.target.id === "reveal") {
+    event.target.click();
+  } else if (event.key === "Enter" && !event.target.closest("a, button, details, dialog")) {
+    if (isElsewhere && !hasModifier) return;
+    event.preventDefault();
+    form.querySelector(".button").click();
+  }
+}
+
+function start() {
+  document.documentElement.classList.add("scripted");
+  document.addEventListener("keydown", onKey);
+  // A page that the back button brings out of the browser's memory may be long out of date.
+  addEventListener("pageshow", (event) => event.persisted && location.reload());
+  const screen = document.querySelector("#screen");
+  const form = document.querySelector("#answers");
+  outbox.flush();
+  if (screen && outbox.holds(screen.dataset.assignment)) moveOn(screen, null);
+  else if (screen) show(screen);
+  else if (form) enhance(form);
+
+  // Leaving by a link waits for the answers, so that the next page knows of them.
+  document.addEventListener("click", async (event) => {
+    const link = event.target.closest(".asides a, .foot a");
+    if (!link || !outbox.sending) return;
+    event.preventDefault();
+    await outbox.flush();
+    location.assign(link.href);
+  });
+}
+
+if (erased) {
+  const everything = new Store(`venire:${erased}:`);
+  for (const key of everything.all().keys()) everything.remove(key);
+} else {
+  start();
+}
