@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
+from venire.analytics.extra_ratings import gaps_table
+from venire.analytics.people import ChecksTable, raters_table
 from venire.analytics.study_report import study_report
 from venire.analytics.tables import (
     ComputedTable,
@@ -13,10 +15,13 @@ from venire.analytics.tables import (
 )
 from venire.annotation.models import Study
 
-TABLE_NAMES = ("ratings", "judgments", "items", "norms", "results")
+TABLE_NAMES = ("ratings", "judgments", "items", "results", "raters", "checks", "gaps", "norms")
 _PLAIN: dict[str, Callable[[Study], Table]] = {
     "judgments": JudgmentsTable,
     "items": ItemsTable,
+    "raters": lambda study: ComputedTable(raters_table(study)),
+    "checks": ChecksTable,
+    "gaps": lambda study: ComputedTable(gaps_table(study)),
     "norms": NormsTable,
 }
 

@@ -18,6 +18,10 @@ from venire.spec.study.items import IMAGE_COLUMNS, TEXT_COLUMNS
 
 Row = Sequence[object]
 
+# The status, in tables, of a counted rating that was ordered for a contested item.
+EXTRA = "extra"
+_SHOWN_FIRST = {None: "", False: "a", True: "b"}
+
 # A record's id, and the index of one of its rows. Nothing comes before (0, 0).
 Position = tuple[int, int]
 
@@ -79,27 +83,33 @@ class RatingsTable(StoredTable):
     columns = (
         *("item", "rater", "pool", "question", "value"),
         *("status", "simulated", "language", "form_version", "seconds", "created_at"),
+        "shown_first",
     )
 
-    def __init__(self, study: Study, *, everything: bool = False) -> None:
-        """With `everything`, also the surplus, excluded and superseded ratings."""
+    def __init__(
+        self, study: Study, *, everything: bool = False, with_excluded: bool = False
+    ) -> None:
+        """With `everything`, also the surplus, excluded, extra and superseded ratings."""
         super().__init__(study)
         self._everything = everything
+        self._statuses = [Rating.Status.COUNTED, *[Rating.Status.EXCLUDED] * with_excluded]
         self._questions = list(study.spec.form.fields)
 
     def records(self) -> QuerySet[Any, Any]:
         ratings = self.study.ratings.all()
         if not self._everything:
-            ratings = ratings.filter(status=Rating.Status.COUNTED)
+            ratings = ratings.filter(status__in=self._statuses, slot__extra_for="")
         return ratings.values_list(
             *("pk", "slot__item__name", "annotator__pseudonym", "slot__pool__name", "answers"),
             *("status", "annotator__source", "language", "form_version__number"),
-            *("seconds", "created_at"),
+            *("seconds", "created_at", "swapped", "slot__extra_for"),
         )
 
     def expand(self, record: Any) -> list[Row]:
-        _, item, rater, pool, answers, status, source, *rest = record
-        details = (status, source == Annotator.Source.SIMULATED, *rest)
+        _, item, rater, pool, answers, status, source, *rest, swapped, extra_for = record
+        if extra_for and status == Rating.Status.COUNTED:
+            status = EXTRA
+        details = (status, source == Annotator.Source.SIMULATED, *rest, _SHOWN_FIRST[swapped])
         return [
             (item, rater, pool, question, answers[question], *details)
             for question in self._questions

@@ -99,7 +99,7 @@ def _try_to_assign(annotator: Annotator, after: int) -> Assignment | NoItem | No
     if not window:
         return NoItem.WAIT if _may_come_back(annotator) else NoItem.DONE
     slot = _take_a_place(window)
-    return slot and _give(annotator, ITEM, slot, again=bool(lapsed_slots))
+    return _give(annotator, ITEM, slot, again=bool(lapsed_slots)) if slot else None
 
 
 def _open_to(annotator: Annotator) -> QuerySet[Slot, int]:

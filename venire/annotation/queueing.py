@@ -39,7 +39,11 @@ def add_item(
             for image, digest in zip(images, digests, strict=True):
                 stored.append(store_image(io.BytesIO(image), digest))
         with holding(study.pk):
-            values = {"texts": tagged, "group": group, "metadata": dict(metadata or {})}
+            values: dict[str, object] = {
+                "texts": tagged,
+                "group": group,
+                "metadata": dict(metadata or {}),
+            }
             values |= {"images_json": [asdict(image) for image in stored], "in_study_file": False}
             item, created = study.items.get_or_create(name=name, defaults=values)
             if created:

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from venire.annotation.importing import Imported, declared_answers, import_norms, import_ratings
 from venire.annotation.loading import Loaded, loading_study
-from venire.annotation.models import Pool, Study
+from venire.annotation.models import Annotator, Pool, Study
+from venire.annotation.pages.identity import personal_path
 from venire.judges.importing import import_judgments
 from venire.judges.versions import store_judges
 from venire.platform.home import public_url
@@ -20,6 +21,11 @@ def load_study(path: Path, on_progress: Callable[[int, int], None] = lambda *_: 
     return loaded
 
 
+def close_study(study: Study) -> None:
+    study.is_open = False
+    study.save(update_fields=["is_open"])
+
+
 def find_study(name: str) -> Study:
     if study := Study.objects.filter(name=name).first():
         return study
@@ -30,6 +36,23 @@ def find_study(name: str) -> Study:
 
 def entry_link(pool: Pool) -> str:
     return public_url() + pool.entry_path
+
+
+def personal_link(annotator: Annotator) -> str:
+    return public_url() + personal_path(annotator)
+
+
+def find_pool(study: Study, name: str) -> Pool:
+    if pool := study.pools.filter(name=name).first():
+        return pool
+    names = ", ".join(pool.name for pool in study.spec.pools)
+    raise InputError(f"Study {study.name!r} has no pool {name!r}. It has: {names}.")
+
+
+def find_annotator(pool: Pool, rater: str) -> Annotator:
+    if annotator := pool.annotators.filter(pseudonym=rater).first():
+        return annotator
+    raise InputError(f"Pool {pool.name!r} has no rater {rater!r}. The raters table lists them.")
 
 
 def import_ratings_file(

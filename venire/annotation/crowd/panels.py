@@ -82,7 +82,7 @@ def invite(pool: Pool, names: Sequence[str]) -> list[Annotator]:
 
 def arrival_of(annotator: Annotator) -> Arrival | None:
     identity = PanelIdentity.objects.filter(annotator=annotator).first()
-    return identity and Arrival(identity.panel_id, identity.parameters)
+    return Arrival(identity.panel_id, identity.parameters) if identity else None
 
 
 def way_back(pool: Pool, outcome: Outcome, arrival: Arrival | None) -> WayBack:

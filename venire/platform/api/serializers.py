@@ -5,7 +5,7 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field, inline_serializer
 from rest_framework import serializers as s
 
-from venire.analytics.tables import Position
+from venire.analytics.tables import EXTRA, Position
 from venire.annotation.models import Rating
 from venire.judges.models import Judgment
 from venire.spec.tables import FORMATS
@@ -27,7 +27,7 @@ class RatingsQuery(TableQuery):
     status = s.ChoiceField(
         ["counted", "all"],
         default="counted",
-        help_text="`all` adds the surplus, excluded and superseded ratings.",
+        help_text="`all` adds the surplus, excluded, extra and superseded ratings.",
     )
 
 
@@ -52,12 +52,13 @@ ROWS: dict[str, dict[str, Any]] = {
     "ratings": {
         **_texts("item", "rater", "pool", "question"),
         "value": ValueField(),
-        "status": s.ChoiceField(Rating.Status.values),
+        "status": s.ChoiceField([*Rating.Status.values, EXTRA]),
         "simulated": s.BooleanField(),
         **_texts("language"),
         "form_version": s.IntegerField(),
         **_numbers("seconds"),
         "created_at": s.DateTimeField(),
+        **_texts("shown_first"),
     },
     "judgments": {
         **_texts("item", "judge", "question"),
@@ -73,6 +74,24 @@ ROWS: dict[str, dict[str, Any]] = {
         "created_at": s.DateTimeField(),
     },
     "items": _texts("item", "image", "prompt", "group"),
+    "raters": {
+        **_texts("rater", "pool", "source", "outcome"),
+        **_numbers("ratings", "median_seconds", "attention_missed", "attention_seen"),
+        **_numbers("gold_missed", "gold_seen", "repeats_seen", "repeat_distance"),
+        **_texts("flags"),
+        "excluded": s.BooleanField(),
+        **_texts("exclusion_reason", "consent_version"),
+    },
+    "checks": {
+        **_texts("item", "rater", "pool", "kind", "answers"),
+        "passed": s.BooleanField(allow_null=True),
+        "created_at": s.DateTimeField(),
+    },
+    "gaps": {
+        **_texts("question", "item", "pool", "versus", "label"),
+        **_numbers("selected_gap", "gap", "low", "high", "n_pool", "n_versus"),
+        "simulated": s.BooleanField(),
+    },
     "norms": _texts("item", "pool", "question") | _numbers("mean", "sd", "n"),
     "results": {
         **_texts("question", "metric", "pool", "versus", "judge", "slice"),

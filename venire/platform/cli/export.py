@@ -12,7 +12,9 @@ from venire.spec.tables import FORMATS, write_table
 @click.argument("study")
 @click.option(
     "--table",
-    type=click.Choice(["ratings", "judgments", "items", "norms", "results"]),
+    type=click.Choice(
+        ["ratings", "judgments", "items", "results", "raters", "checks", "gaps", "norms"]
+    ),
     default="ratings",
     show_default=True,
 )
@@ -23,7 +25,10 @@ from venire.spec.tables import FORMATS, write_table
     help="[default: the ending of --out, or csv]",
 )
 @click.option(
-    "--all", "everything", is_flag=True, help="Add the surplus, excluded and superseded ratings."
+    "--all",
+    "everything",
+    is_flag=True,
+    help="Add the surplus, excluded, extra and superseded ratings.",
 )
 @out_option
 @uses_installation
@@ -31,8 +36,8 @@ def command(
     study: str, table: str, file_format: str | None, everything: bool, out: Path | None
 ) -> None:
     """Write one of a study's tables."""
+    from venire.analytics.caveats import uncounted_ratings
     from venire.analytics.exports import open_table
-    from venire.analytics.study_report import uncounted_ratings
     from venire.platform.studies import find_study
 
     ending = out.suffix.lower().lstrip(".") if out else ""

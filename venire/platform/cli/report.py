@@ -11,15 +11,24 @@ from venire.platform.cli.options import report_options
 @click.command("report")
 @click.argument("study")
 @report_options
+@click.option("--with-excluded", is_flag=True, help="Count the excluded annotators too.")
 @out_option
 @uses_installation
 def command(
-    study: str, by: tuple[str, ...], resamples: int, seed: int, report_format: str, out: Path | None
+    study: str,
+    by: tuple[str, ...],
+    resamples: int,
+    seed: int,
+    report_format: str,
+    with_excluded: bool,
+    out: Path | None,
 ) -> None:
     """Compare a study's pools and judges."""
     from venire.analytics.study_report import study_report
     from venire.platform.studies import find_study
 
-    report = study_report(find_study(study), by=by, resamples=resamples, seed=seed)
+    report = study_report(
+        find_study(study), by=by, resamples=resamples, seed=seed, with_excluded=with_excluded
+    )
     with open_output(out) as stream:
         stream.write(render_report(report, report_format).encode())

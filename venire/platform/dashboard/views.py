@@ -8,9 +8,9 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
 from venire.analytics.exports import TABLE_NAMES, open_table
-from venire.analytics.report import pool_colour, render_report, render_report_body
+from venire.analytics.report import Report, pool_colour, render_report, render_report_body
 from venire.analytics.study_report import slicing_columns, study_report
-from venire.annotation.models import Annotator, Study
+from venire.annotation.models import Annotator, Rating, Study
 from venire.annotation.progress import pool_progress
 from venire.judges.models import Judge
 from venire.judges.runs import current_judges, judge_progress
@@ -42,8 +42,9 @@ def report(request: HttpRequest, name: str) -> HttpResponse:
     found = get_object_or_404(Study, name=name)
     by = _slicing(request)
     context: dict[str, Any] = {"study": found, "columns": slicing_columns(found), "by": by}
+    context["has_excluded"] = found.ratings.filter(status=Rating.Status.EXCLUDED).exists()
     try:
-        context["body"] = render_report_body(study_report(found, by=by))
+        context["body"] = render_report_body(_report(request, found))
     except InputError as error:
         messages.error(request, str(error))
     return render(request, "dashboard/report.html", context)
@@ -54,7 +55,7 @@ def report(request: HttpRequest, name: str) -> HttpResponse:
 def offline_report(request: HttpRequest, name: str) -> HttpResponse:
     found = get_object_or_404(Study, name=name)
     try:
-        page = render_report(study_report(found, by=_slicing(request)), "html")
+        page = render_report(_report(request, found), "html")
     except InputError as error:
         messages.error(request, str(error))
         return redirect("dashboard:study", name)
@@ -74,6 +75,10 @@ def table(request: HttpRequest, name: str, table: str, file_format: str) -> Http
     except InputError as error:
         messages.error(request, str(error))
         return redirect("dashboard:study", name)
+
+
+def _report(request: HttpRequest, study: Study) -> Report:
+    return study_report(study, by=_slicing(request), with_excluded="with_excluded" in request.GET)
 
 
 def _slicing(request: HttpRequest) -> list[str]:

@@ -16,8 +16,8 @@ STUDY_FILE = Path(__file__).with_name("study.yaml")
 RATERS_PER_POOL = 12
 RATINGS_PER_ITEM = 7
 
-# How far each question depends on the pool, from 0 (not at all) to 1.
-POOL_SPECIFIC = {"appeal": 0.8, "appropriateness": 0.08}
+# How many points an item gains, on average, in the pool that knows it.
+FAMILIARITY = {"appeal": 0.7, "appropriateness": 0.0}
 # Each judge's weight on the us pool's taste, its middle answer, and its spread.
 JUDGES = {
     "sim-leans-us": (0.9, 3.3, 0.8),
@@ -32,20 +32,25 @@ def load_demo() -> Study:
     if found and ours and found.spec.title != ours.title:
         raise InputError("This installation has its own study 'demo'. Set another VENIRE_HOME.")
     study = load_study(STUDY_FILE).study
-    ratings, judgments = _simulate(sorted(study.items.values_list("name", flat=True)))
+    ratings, judgments = _simulate(
+        {item.name: item.metadata["culture"] for item in study.items.order_by("name")}
+    )
     import_ratings(study, ratings.assign(simulated=True), "the demo")
     import_judgments(study, judgments.assign(simulated=True, model="simulated"), "the demo")
     return study
 
 
-def _simulate(items: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _simulate(culture_of: dict[str, str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    items = list(culture_of)
+    familiar_to_us = np.array([1 if culture == "us" else -1 for culture in culture_of.values()])
     random = np.random.default_rng(1)
     rater_ids = range(RATERS_PER_POOL)
     raters_of = {item: random.permutation(rater_ids)[:RATINGS_PER_ITEM] for item in items}
     ratings, judgments = [], []
-    for question, specific in POOL_SPECIFIC.items():
-        shared, *own = random.normal(size=(3, len(items)))
-        us, cn = (np.sqrt(1 - specific) * shared + np.sqrt(specific) * taste for taste in own)
+    for question, familiarity in FAMILIARITY.items():
+        shared = random.normal(0, 0.8, len(items))
+        own = familiarity * familiar_to_us * random.uniform(0, 2, len(items))
+        us, cn = shared + own, shared - own
         for pool, taste, middle in (("us", us, 3.2), ("cn", cn, 3.1)):
             leniency = random.normal(0, 0.25, RATERS_PER_POOL)
             for item, liking in zip(items, taste, strict=True):

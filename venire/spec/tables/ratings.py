@@ -24,7 +24,7 @@ from venire.spec.tables.table import FilePath, read_table
 from venire.spec.tables.values import read_values
 
 COLUMNS = ["item", "rater", "pool", "question", "value"]
-UNCOUNTED_STATUSES = ("surplus", "excluded", "superseded")
+UNCOUNTED_STATUSES = ("surplus", "excluded", "extra", "superseded")
 ONLY_POOL = "all"
 
 

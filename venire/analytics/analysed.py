@@ -1,0 +1,26 @@
+"""What the statistics take of a study's tables."""
+
+from collections.abc import Collection
+
+import pandas as pd
+
+from venire.annotation.models import Study
+from venire.spec.questions import CANNOT_JUDGE, Field
+from venire.stats import Scale
+
+
+def analysed_fields(study: Study) -> dict[str, Field]:
+    return {name: field for name, field in study.spec.form.fields.items() if field.level}
+
+
+def scores_in(table: pd.DataFrame, questions: Collection[str]) -> pd.DataFrame:
+    """The rows of a ratings or judgments table that are neither free text nor "cannot judge"."""
+    return table[table["question"].isin(list(questions)) & (table["value"] != CANNOT_JUDGE)]
+
+
+def scale_of(field: Field, ratings: pd.DataFrame) -> Scale:
+    """Imported means lie between a scale's points, and make it continuous."""
+    if not ratings["value"][ratings["question"] == field.name].isin(field.values).all():
+        return Scale("interval")
+    values = tuple(value if isinstance(value, str) else float(value) for value in field.values)
+    return Scale(field.level or "nominal", values)

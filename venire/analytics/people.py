@@ -1,0 +1,73 @@
+"""The tables about annotators. They go by pseudonym, and never hold a panel's id."""
+
+import json
+from typing import Any
+
+import pandas as pd
+from django.db.models import QuerySet
+
+from venire.analytics.tables import Row, StoredTable
+from venire.annotation.crowd.review import review_pool
+from venire.annotation.models import Annotator, CheckAnswer, Study
+from venire.spec.questions import Field
+from venire.spec.study.references import RATER_COLUMNS
+
+
+def attribute_fields(study: Study) -> dict[str, Field]:
+    questions = (*study.spec.screening, *study.spec.questionnaire)
+    return {field.name: field for question in questions for field in question.fields}
+
+
+def rater_attributes(study: Study) -> pd.DataFrame:
+    """`rater`, `pool`, and each person's answers about themselves."""
+    names = list(attribute_fields(study))
+    people = Annotator.objects.filter(pool__study=study)
+    rows = [
+        (
+            rater,
+            pool,
+            *(str({**(screening or {}), **(about or {})}.get(name, "")) for name in names),
+        )
+        for rater, pool, screening, about in people.values_list(
+            "pseudonym", "pool__name", "screening", "questionnaire"
+        )
+    ]
+    return pd.DataFrame(rows, columns=["rater", "pool", *names])
+
+
+def raters_table(study: Study) -> pd.DataFrame:
+    rows = []
+    for pool in study.pools_in_order():
+        for review in review_pool(pool).reviews:
+            person, conduct = review.annotator, review.conduct
+            rows.append(
+                (
+                    *(person.pseudonym, pool.name, person.source, person.outcome),
+                    *(person.rated_count, conduct.median_seconds),
+                    *(review.attention_missed, len(conduct.attention)),
+                    *(review.gold_missed, len(conduct.gold)),
+                    *(len(conduct.repeat_distances), conduct.repeat_distance),
+                    *(" ".join(review.flags), bool(person.excluded_at), person.exclusion_reason),
+                    person.consent_version,
+                )
+            )
+    return pd.DataFrame(rows, columns=RATER_COLUMNS).merge(rater_attributes(study), how="left")
+
+
+class ChecksTable(StoredTable):
+    columns = ("item", "rater", "pool", "kind", "answers", "passed", "created_at")
+
+    def records(self) -> QuerySet[Any, Any]:
+        return CheckAnswer.objects.filter(assignment__item__study=self.study).values_list(
+            *("pk", "assignment__item__name", "assignment__annotator__pseudonym"),
+            *(
+                "assignment__slot__pool__name",
+                "assignment__kind",
+                "answers",
+                "passed",
+                "created_at",
+            ),
+        )
+
+    def expand(self, record: Any) -> list[Row]:
+        return [(*record[1:5], json.dumps(record[5], ensure_ascii=False), *record[6:])]

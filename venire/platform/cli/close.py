@@ -1,0 +1,15 @@
+import click
+
+from venire.platform.cli.console import say
+from venire.platform.cli.installation import uses_installation
+
+
+@click.command("close")
+@click.argument("study")
+@uses_installation
+def command(study: str) -> None:
+    """Stop giving out items. Whoever is halfway gets their completion code."""
+    from venire.platform.studies import close_study, find_study
+
+    close_study(find_study(study))
+    say(f"{study} is closed. Loading its study file opens it again.")

@@ -1,0 +1,25 @@
+import click
+
+from venire.platform.cli.console import say
+from venire.platform.cli.installation import uses_installation
+
+
+@click.command("exclude")
+@click.argument("study")
+@click.argument("pool")
+@click.argument("rater")
+@click.option("--reason", default="", help="Why. It is kept with the annotator.")
+@click.option("--undo", is_flag=True, help="Count the annotator again.")
+@uses_installation
+def command(study: str, pool: str, rater: str, reason: str, undo: bool) -> None:
+    """Leave an annotator's ratings out, and reopen their places."""
+    from venire.annotation.annotators import exclude, reinstate
+    from venire.platform.studies import find_annotator, find_pool, find_study
+
+    annotator = find_annotator(find_pool(find_study(study), pool), rater)
+    if undo:
+        reinstate(annotator)
+        say(f"{rater} counts again, where the quota still has room.")
+    else:
+        exclude(annotator, reason=reason)
+        say(f"{rater} is excluded. Their ratings stay on record, and --undo brings them back.")

@@ -1,0 +1,18 @@
+import click
+
+from venire.platform.cli.installation import uses_installation
+
+
+@click.command("invite")
+@click.argument("study")
+@click.argument("pool")
+@click.argument("names", nargs=-1, required=True)
+@uses_installation
+def command(study: str, pool: str, names: tuple[str, ...]) -> None:
+    """Print each name, a tab, and that person's own link."""
+    from venire.annotation.crowd.panels import invite
+    from venire.platform.studies import find_pool, find_study, personal_link
+
+    invited = invite(find_pool(find_study(study), pool), names)
+    for name, annotator in zip(names, invited, strict=True):
+        click.echo(f"{name}\t{personal_link(annotator)}")

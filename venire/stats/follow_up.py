@@ -1,0 +1,86 @@
+"""Picking contested items on one set of ratings, and measuring their gaps on another.
+
+The items with the widest observed gaps are partly those whose noise happened to be widest, so
+their own ratings overstate the gaps. Fresh ratings do not.
+"""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from venire.stats.scale import Scale
+
+GAP_COLUMNS = [
+    *("item", "pool", "versus", "label", "selected_gap"),
+    *("gap", "low", "high", "n_pool", "n_versus"),
+]
+
+
+def widest_gaps(ratings: pd.DataFrame, scale: Scale) -> pd.DataFrame:
+    """Each item's widest gap between two pools, widest first, for the ratings of one question.
+
+    A gap is `pool` minus `versus`: in mean answer, or for unordered answers in the share of
+    `label`. Columns: item, pool, versus, label, selected_gap.
+    """
+    gaps = []
+    for label in _labels(scale):
+        scored = ratings.assign(score=_scores(ratings["value"], scale, label))
+        means = scored.pivot_table(index="item", columns="pool", values="score")
+        for pool, versus in combinations(sorted(means.columns), 2):
+            gap = (means[pool] - means[versus]).dropna()
+            gaps += [(item, pool, versus, label, size) for item, size in gap.items()]
+    gaps.sort(key=lambda gap: (-round(abs(gap[4]), 12), gap[0]))
+    widest = pd.DataFrame(gaps, columns=GAP_COLUMNS[:5]).drop_duplicates("item")
+    return widest.reset_index(drop=True)
+
+
+def measure_gaps(selected: pd.DataFrame, fresh: pd.DataFrame, scale: Scale) -> pd.DataFrame:
+    """The same gaps from `fresh` ratings alone, each with a 95% interval."""
+    by_item_and_pool = dict(iter(fresh.groupby(["item", "pool"])["value"]))
+    rows = []
+    for item, pool, versus, label, selected_gap in selected.itertuples(index=False, name=None):
+        one, other = (
+            _scores(by_item_and_pool.get((item, name), pd.Series()), scale, label)
+            for name in (pool, versus)
+        )
+        estimate = (np.nan,) * 3
+        if len(one) and len(other):
+            estimate = (_share_gap if label != "" else _mean_gap)(one, other)
+        rows.append((item, pool, versus, label, selected_gap, *estimate, len(one), len(other)))
+    return pd.DataFrame(rows, columns=GAP_COLUMNS)
+
+
+def _labels(scale: Scale) -> list[float | str]:
+    if scale.level != "nominal" or not scale.values:
+        return [""]
+    return list(scale.values[1:] if len(scale.values) == 2 else scale.values)
+
+
+def _scores(values: pd.Series, scale: Scale, label: float | str) -> np.ndarray:
+    if label != "":
+        return (values == label).to_numpy(float)
+    if scale.values and isinstance(scale.values[0], str):
+        values = values.map({value: rank for rank, value in enumerate(scale.values, start=1)})
+    return values.to_numpy(float)
+
+
+def _mean_gap(one: np.ndarray, other: np.ndarray) -> tuple[float, float, float]:
+    """Welch's interval. There is none with a single rating, or where nobody differs."""
+    gap = one.mean() - other.mean()
+    if min(len(one), len(other)) < 2 or not (one.var() or other.var()):
+        return gap, np.nan, np.nan
+    errors = np.array([sample.var(ddof=1) / len(sample) for sample in (one, other)])
+    freedom = errors.sum() ** 2 / (errors**2 / [len(one) - 1, len(other) - 1]).sum()
+    margin = special.stdtrit(freedom, 0.975) * np.sqrt(errors.sum())
+    return gap, gap - margin, gap + margin
+
+
+def _share_gap(one: np.ndarray, other: np.ndarray) -> tuple[float, float, float]:
+    """Agresti and Caffo's interval (2000), which holds for a handful of ratings."""
+    sizes = np.array([len(one), len(other)]) + 2
+    shares = (np.array([one.sum(), other.sum()]) + 1) / sizes
+    middle = shares[0] - shares[1]
+    margin = special.ndtri(0.975) * np.sqrt((shares * (1 - shares) / sizes).sum())
+    return one.mean() - other.mean(), max(-1, middle - margin), min(1, middle + margin)
