@@ -16,5 +16,11 @@ pools:
   - {name: US, language: en, description: adults in the United States}
   - {name: CN, language: zh-Hans, description: adults in mainland China}
 judges:
-  - {name: smol-256m, model: local/HuggingFaceTB/SmolVLM-256M-Instruct}
-  - {name: smol-500m, model: local/HuggingFaceTB/SmolVLM-500M-Instruct}
+  - name: smol-256m
+    model: local/HuggingFaceTB/SmolVLM-256M-Instruct
+    grid: &conditions
+      - persona: [US, CN]
+      - demonstrations: [US, CN]
+  - name: smol-500m
+    model: local/HuggingFaceTB/SmolVLM-500M-Instruct
+    grid: *conditions

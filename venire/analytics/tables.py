@@ -121,6 +121,7 @@ class JudgmentsTable(StoredTable):
     columns = (
         *("item", "judge", "question", "value", "status", "simulated", "answer", "probabilities"),
         *("valid_mass", "method", "version", *ATTRIBUTES, "prompt", "reply", "created_at"),
+        *("answer_ab", "answer_ba"),
     )
 
     def __init__(self, study: Study) -> None:
@@ -134,6 +135,7 @@ class JudgmentsTable(StoredTable):
             .values_list(
                 *("pk", "item__name", "judge", "question", "value", "status", "answer"),
                 *("probabilities", "valid_mass", "method", "prompt", "reply", "created_at"),
+                *("answer_ab", "answer_ba"),
                 named=True,
             )
         )
@@ -147,6 +149,7 @@ class JudgmentsTable(StoredTable):
             *(record.valid_mass, record.method, judge.version),
             *(judge.attributes.get(key, "") for key in ATTRIBUTES),
             *(record.prompt, record.reply, record.created_at),
+            *(record.answer_ab or None, record.answer_ba or None),
         )
         return [row]
 

@@ -12,7 +12,7 @@ from venire.judges.models import Judge, Judgment
 from venire.spec.problems import InputError, Problem
 
 ATTRIBUTES = ("model", "origin", "persona", "baseline")
-_CONTENT = ("status", "value", "answer", "probabilities")
+_CONTENT = ("status", "value", "answer", "probabilities", "answer_ab", "answer_ba")
 
 
 def import_judgments(study: Study, judgments: pd.DataFrame, file: str) -> Imported:
@@ -55,6 +55,8 @@ def _import_rows(judge: Judge, rows: pd.DataFrame, imported: Imported) -> None:
             value=stored_value(row["value"]) if "value" in row else None,
             answer=stored_value(row["answer"]) if "answer" in row else None,
             probabilities=json.loads(row.get("probabilities", "null")),
+            answer_ab=row.get("answer_ab", ""),
+            answer_ba=row.get("answer_ba", ""),
             method=Judgment.Method.IMPORTED,
         )
         earlier = stored.get((judgment.item_id, judgment.question))

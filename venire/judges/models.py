@@ -21,9 +21,15 @@ class Judge(models.Model):
     source = models.CharField(max_length=10, choices=Source, default=Source.MODEL)
     recipe = models.JSONField(default=dict, help_text="Everything that affects its answers.")
     attributes = models.JSONField(default=dict, help_text="Its row of the judges table.")
+    notes = models.JSONField(default=list, help_text="The passages of its notes files.")
+    examples = models.JSONField(default=dict, help_text="For demonstrations; fixed when first run.")
+    spent = models.FloatField(
+        default=0, help_text="Its calls' cost, those in flight at their most."
+    )
 
     # The database is the list of work to do; a queue message only says "look".
     is_wanted = models.BooleanField(default=False, help_text="Asked to run, and not finished.")
+    is_cancelled = models.BooleanField(default=False)
     pause_reason = models.TextField(blank=True)
     runner = models.CharField(max_length=32, blank=True)
     runner_until = models.DateTimeField(default=timezone.now)
@@ -60,6 +66,8 @@ class Judgment(models.Model):
 
     class Method(models.TextChoices):
         LOGITS = "logits"
+        SAMPLES = "samples"
+        REASONS = "reasons"
         TEXT = "text"
         IMPORTED = "imported"
 
@@ -72,9 +80,15 @@ class Judgment(models.Model):
     answer = models.JSONField(null=True, blank=True, help_text="The most likely answer.")
     probabilities = models.JSONField(null=True, blank=True)
     valid_mass = models.FloatField(null=True, blank=True)
+    answer_ab = models.CharField(max_length=100, blank=True, help_text="`response` came first.")
+    answer_ba = models.CharField(max_length=100, blank=True, help_text="`response_b` came first.")
     method = models.CharField(max_length=10, choices=Method, blank=True)
     prompt = models.TextField(blank=True)
     reply = models.TextField(blank=True)
+    context = models.CharField(max_length=64, blank=True, help_text="Digest of the item's details.")
+    failed_calls = models.JSONField(
+        default=list, help_text="Keys of the calls that a retry repeats."
+    )
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -94,3 +108,32 @@ class Judgment(models.Model):
 
     def __str__(self) -> str:
         return f"{self.question} of {self.item} by {self.judge}"
+
+
+class Call(models.Model):
+    """One request to a model: written before it is sent, and kept so as not to pay for it again."""
+
+    judge = models.ForeignKey(Judge, models.CASCADE, related_name="calls")
+    key = models.CharField(  # noqa: DJ001 (any number of rows may have none)
+        max_length=64, null=True, unique=True, help_text="None once it may be asked again."
+    )
+    runner = models.CharField(max_length=32, blank=True, help_text="Set while it is in flight.")
+    reply_json = models.TextField(blank=True)
+    cost = models.FloatField(default=0, help_text="Until the reply comes, the most it may cost.")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["runner"], condition=~Q(runner=""), name="calls_in_flight")]
+
+    def __str__(self) -> str:
+        return f"call {self.pk} by {self.judge}"
+
+
+class Pace(models.Model):
+    """When a provider with a rate limit may next be called, by any worker."""
+
+    provider = models.CharField(max_length=200, primary_key=True)
+    next_call_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.provider

@@ -1,141 +1,204 @@
 """Working through what a judge has not answered yet.
 
 One runner at a time holds a judge, by a lease that it keeps renewing. If it dies the lease lapses
-and another takes over, repeating only the calls that were in flight.
+and another takes over, repeating only the calls that were in flight. Calls are made in threads,
+and everything else in the runner's own, so a run needs one database connection however wide it is.
 """
 
 import logging
 import secrets
 import threading
 import time
-from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from datetime import timedelta
-from functools import partial
-from typing import Any
 
 from django.db import DatabaseError
 from django.utils import timezone
 
 from venire.annotation.locks import writing_to
-from venire.annotation.models import Item
-from venire.judges.calls import AbandonedError, ask_judge
+from venire.annotation.models import Item, Study
+from venire.annotation.quota import in_batches
+from venire.judges.agenda import Agenda
+from venire.judges.calls import AbandonedError, Ask, ask_with_retries
+from venire.judges.conditions.demonstrations import freeze_examples
+from venire.judges.ledger import Admission, Ledger
 from venire.judges.models import Judge, Judgment
-from venire.judges.providers import LOCAL, open_provider
-from venire.judges.providers.base import SetupError
-from venire.spec.questions import Field
+from venire.judges.providers import open_provider
+from venire.judges.providers.base import CallError, Provider, Reply, SetupError
+from venire.judges.work import unfinished_sheets
 
 LEASE = timedelta(seconds=20)
 RENEW_SECONDS = 2.0
+STORE_SECONDS = 0.5
+POLL_SECONDS = 0.2
 MAX_ERRORS_IN_A_ROW = 5
-ITEMS_PER_QUERY = 200
 
 logger = logging.getLogger(__name__)
+
+Ended = list[tuple[Ask, Reply | BaseException]]
 
 
 def run_judge(judge_id: int, shutting_down: threading.Event) -> None:
     """Does nothing unless the judge is wanted and nobody else is running it."""
     name, now = secrets.token_hex(16), timezone.now()
     unattended = Judge.objects.filter(pk=judge_id, is_wanted=True, runner_until__lte=now)
-    if unattended.update(runner=name, runner_until=now + LEASE):
-        Runner(Judge.objects.select_related("study").get(pk=judge_id), name, shutting_down).run()
+    if not unattended.update(runner=name, runner_until=now + LEASE):
+        return
+    held = Judge.objects.filter(pk=judge_id, runner=name)
+    try:
+        if judge := held.filter(is_current=True).select_related("study").first():
+            Runner(judge, name, shutting_down).run()
+    except DatabaseError:
+        raise  # the judge stays wanted, and is picked up when the database is back
+    except Exception as error:
+        held.update(is_wanted=False, pause_reason=_reason(error))
+    held.update(runner="", runner_until=timezone.now())
+
+
+def _reason(error: BaseException) -> str:
+    if isinstance(error, SetupError):
+        return _printable(error)
+    logger.error("A judge's run failed", exc_info=error)
+    return f"Unexpected {type(error).__name__}; the worker's log has the details."
+
+
+def _printable(error: BaseException) -> str:
+    return "".join(char if char.isprintable() else " " for char in str(error))
 
 
 class Runner:
     def __init__(self, judge: Judge, name: str, shutting_down: threading.Event) -> None:
-        self._judge, self._spec = judge, judge.spec
+        self._judge, spec = judge, judge.spec
         self._held = Judge.objects.filter(pk=judge.pk, runner=name)
-        self._shutting_down = shutting_down
-        self._ending = threading.Event()
-        self._renewed = time.monotonic()
+        if spec.demonstrations:
+            judge.examples = freeze_examples(judge.study, spec.demonstrations, judge.examples)
+            self._held.update(examples=judge.examples)
+        self._agenda, self._ledger = Agenda(judge), Ledger(judge, name)
+        self._budget = judge.study.spec.budget
+        self._width = 1 if spec.is_local else spec.concurrency
+        self._shutting_down, self._ending = shutting_down, threading.Event()
+        self._in_flight: dict[Future[Reply], Ask] = {}
+        self._providers: dict[str, Provider] = {}
+        self._proven: set[str] = set()
+        self._renewed = self._stored = time.monotonic()
         self._errors_in_a_row = 0
-        self._width = 1 if self._spec.provider == LOCAL else self._spec.concurrency
 
     def run(self) -> None:
-        try:
-            with ThreadPoolExecutor(self._width) as threads:
-                try:
-                    self._ask_all(threads)
-                finally:
-                    self._ending.set()
-        except SetupError as error:
-            self._pause(str(error))
-        except DatabaseError:
-            raise  # the judge stays wanted, and is picked up when the database is back
-        except Exception as error:
-            logger.exception("Judge %s failed", self._judge)
-            self._pause(f"Unexpected {type(error).__name__}; the worker's log has the details.")
-        self._held.update(runner="", runner_until=timezone.now())
-
-    def _ask_all(self, threads: ThreadPoolExecutor) -> None:
-        in_flight: set[Future[Any]] = set()
-        ask = None
-        width = 1  # the first call goes alone, so that a wrong key or model costs one call
-        for item, field in self._missing():
-            if ask is None:
-                opening = threads.submit(open_provider, self._spec.provider, self._spec.model_name)
-                while not wait([opening], RENEW_SECONDS).done:
-                    self._renew()
-                ask = partial(ask_judge, opening.result(), self._judge)
-            if self._ending.is_set() or self._shutting_down.is_set():
-                self._ending.set()
-                break
-            in_flight.add(threads.submit(ask, item, field, self._ending))
-            while len(in_flight) >= width:
-                in_flight = self._collect(in_flight)
-            width = self._width
-        while in_flight:
-            in_flight = self._collect(in_flight)
-        if not self._ending.is_set():
-            self._held.update(is_wanted=self._has_more_to_do())
-
-    def _missing(self) -> Iterator[tuple[Item, Field]]:
-        fields = self._judge.study.spec.form.judged_fields
-        items = self._judge.study.items.order_by("pk")
-        after = 0
-        while batch := list(items.filter(pk__gt=after)[:ITEMS_PER_QUERY]):
-            after = batch[-1].pk
-            judged = self._judge.judgments.filter(is_current=True, item__in=batch)
-            done = set(judged.values_list("item", "question"))
-            for item in batch:
-                yield from ((item, f) for name, f in fields.items() if (item.pk, name) not in done)
-
-    def _has_more_to_do(self) -> bool:
-        """The study may have been loaded again during the run."""
-        self._judge = Judge.objects.select_related("study").get(pk=self._judge.pk)
-        return self._judge.is_wanted and next(self._missing(), None) is not None
-
-    def _collect(self, in_flight: set[Future[Any]]) -> set[Future[Any]]:
-        finished, waiting = wait(in_flight, RENEW_SECONDS, FIRST_COMPLETED)
-        for call in finished:
+        with ThreadPoolExecutor(self._width) as threads:
             try:
-                self._store(call.result())
-            except SetupError as error:
-                self._pause(str(error))  # the other calls are paid for, so they are still stored
-            except AbandonedError:
-                pass
-        self._renew()
-        return waiting
+                self._work(threads)
+                is_complete = not self._ending.is_set()
+            except DatabaseError:
+                raise
+            except Exception as error:
+                self._pause(_reason(error))
+                self._work(threads)  # the calls in flight are paid for
+                is_complete = False
+            finally:
+                self._ending.set()
+        self._store()
+        if is_complete:
+            # The study may have been loaded again during the run.
+            again = self._held.filter(is_wanted=True).select_related("study").first()
+            if again and next(unfinished_sheets(again), None) is None:
+                self._held.update(is_wanted=False)
 
-    def _store(self, judgment: Judgment) -> None:
-        item = judgment.item
-        with writing_to(item.study_id):
-            stored = Item.objects.filter(pk=item.pk).values_list("texts", "images_json").first()
-            if stored == (item.texts, item.images_json):  # not edited while the model answered
-                Judgment.objects.bulk_create([judgment], ignore_conflicts=True)
-        failed = judgment.status == Judgment.Status.ERROR
-        self._errors_in_a_row = self._errors_in_a_row + 1 if failed else 0
-        if self._errors_in_a_row >= MAX_ERRORS_IN_A_ROW:
-            self._pause(f"{MAX_ERRORS_IN_A_ROW} calls in a row failed. {judgment.reply}")
+    def _work(self, threads: ThreadPoolExecutor) -> None:
+        patience = 0.0
+        while True:
+            if self._shutting_down.is_set():
+                self._ending.set()
+            if not self._ending.is_set():
+                self._agenda.fill(self._width)
+            if not self._in_flight and (self._ending.is_set() or not self._agenda.asks):
+                return
+            ended = self._collect(patience)
+            admission = self._account(ended)
+            for ask in admission.to_send:
+                self._in_flight[threads.submit(self._call, ask)] = ask
+            outcomes = {a.key: end for a, end in ended if isinstance(end, Reply | CallError)}
+            for key, outcome in (outcomes | admission.known).items():
+                self._agenda.deliver(key, outcome)
+            has_room = len(self._in_flight) < self._width
+            patience = 0 if has_room and (ended or admission.known) else POLL_SECONDS
+            if time.monotonic() - self._stored > STORE_SECONDS:
+                self._store()
+            self._renew()
+
+    def _call(self, ask: Ask) -> Reply:
+        if ask.model not in self._providers:
+            name, _, model = ask.model.partition("/")
+            self._providers[ask.model] = open_provider(name, model)
+        return ask_with_retries(self._providers[ask.model], ask.request, self._ending)
+
+    def _collect(self, patience: float) -> Ended:
+        if not self._in_flight:
+            time.sleep(patience)
+            return []
+        finished, _ = wait(self._in_flight, patience, FIRST_COMPLETED)
+        ended = [(self._in_flight.pop(f), f.exception() or f.result()) for f in finished]
+        for ask, end in ended:
+            if isinstance(end, Reply):
+                self._proven.add(ask.model)
+                self._errors_in_a_row = 0
+            elif isinstance(end, CallError):
+                self._errors_in_a_row += 1
+                if self._errors_in_a_row >= MAX_ERRORS_IN_A_ROW:
+                    self._pause(f"{MAX_ERRORS_IN_A_ROW} calls in a row failed. {_printable(end)}")
+            elif isinstance(end, DatabaseError):
+                self._ending.set()
+            elif not isinstance(end, AbandonedError):
+                self._pause(_reason(end))
+        return ended
+
+    def _account(self, ended: Ended) -> Admission:
+        """Replies are on record before more calls go out, so a crash loses only those in flight."""
+        asks = self._next_asks()
+        if not (ended or asks):
+            return Admission()
+        admission = self._ledger.account(ended, asks, self._budget)
+        self._agenda.asks.extend(admission.later)
+        if admission.refusal:
+            self._pause(admission.refusal)
+        return admission
+
+    def _next_asks(self) -> list[Ask]:
+        """A model's first call goes alone, so that a wrong key or name costs one call."""
+        asks: list[Ask] = []
+        trying = {ask.model for ask in self._in_flight.values()} - self._proven
+        room = 0 if self._ending.is_set() else self._width - len(self._in_flight)
+        queue = self._agenda.asks
+        while queue and len(asks) < room and queue[0].model not in trying:
+            asks.append(queue.popleft())
+            trying |= {asks[-1].model} - self._proven
+        return asks
+
+    def _store(self) -> None:
+        self._stored = time.monotonic()
+        judgments, self._agenda.judgments = self._agenda.judgments, []
+        if not judgments:
+            return
+        with writing_to(self._judge.study_id):
+            if Judge.objects.filter(pk=self._judge.pk, is_cancelled=True).exists():
+                return
+            for batch in in_batches(judgments):
+                now = Item.objects.in_bulk({judgment.item_id for judgment in batch})
+                unedited = [j for j in batch if _content(now.get(j.item_id)) == _content(j.item)]
+                Judgment.objects.bulk_create(unedited, ignore_conflicts=True)
 
     def _renew(self) -> None:
         if time.monotonic() - self._renewed < RENEW_SECONDS:
             return
         self._renewed = time.monotonic()
         self._held.update(runner_until=timezone.now() + LEASE)
-        if self._shutting_down.is_set() or not self._held.filter(is_wanted=True).exists():
+        if not self._held.filter(is_wanted=True).exists():
             self._ending.set()
+        self._budget = Study.objects.get(pk=self._judge.study_id).spec.budget
 
     def _pause(self, reason: str) -> None:
         self._ending.set()
-        self._held.update(is_wanted=False, pause_reason=reason)
+        self._held.filter(is_wanted=True).update(is_wanted=False, pause_reason=reason)
+
+
+def _content(item: Item | None) -> object:
+    return item and (item.texts, item.images_json, item.group, item.metadata)

@@ -1,15 +1,20 @@
 """Starting and stopping judges, and how far they have come."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 
 from django.db import transaction
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
+from venire.annotation.locks import holding
 from venire.annotation.models import Study
+from venire.judges.ledger import forget_replies
 from venire.judges.models import Judge, Judgment
 from venire.judges.tasks import call_worker
 from venire.spec.problems import InputError
+from venire.spec.questions import Condition, Field
 
 
 @dataclass(frozen=True)
@@ -23,12 +28,16 @@ class JudgeProgress:
         return sum(self.by_status.values())
 
     @property
+    def can_be_cancelled(self) -> bool:
+        return self.done < self.total and bool(self.done or self.judge.is_wanted)
+
+    @property
     def failures(self) -> dict[str, int]:
         return {s: n for s, n in sorted(self.by_status.items()) if s != Judgment.Status.ANSWERED}
 
 
 def current_judges(study: Study) -> QuerySet[Judge]:
-    return study.judges.filter(is_current=True).order_by("pk")
+    return study.judges.filter(is_current=True).defer("notes", "examples").order_by("pk")
 
 
 def current_judgments(study: Study) -> QuerySet[Judgment]:
@@ -42,21 +51,30 @@ def current_judgments(study: Study) -> QuerySet[Judgment]:
 
 
 def runnable_judges(study: Study, name: str | None = None) -> list[Judge]:
+    """`name` may hold `*`, as in `gpt*` for a judge and the cells of its grid."""
     judges = list(current_judges(study).filter(source=Judge.Source.MODEL))
     if not judges:
         raise InputError(f"Study {study.name!r} has no model to run. Add one under `judges:`.")
-    chosen = [judge for judge in judges if name in (None, judge.name)]
+    chosen = [judge for judge in judges if fnmatchcase(judge.name, name or "*")]
     if not chosen:
         names = ", ".join(judge.name for judge in judges)
         raise InputError(f"Study {study.name!r} has no judge {name!r} to run. It has: {names}.")
     return chosen
 
 
-def start_run(judge: Judge) -> None:
-    """Asks for whatever is missing. Calls that failed without a reply are made again."""
+def start_run(judge: Judge, *, retry_failures: bool = False) -> None:
+    """Asks for whatever is missing. Calls that failed without a reply are always made again."""
     with transaction.atomic():
-        judge.judgments.filter(status=Judgment.Status.ERROR).update(is_current=False)
-        Judge.objects.filter(pk=judge.pk, is_current=True).update(is_wanted=True, pause_reason="")
+        failed = judge.judgments.filter(is_current=True).exclude(status=Judgment.Status.ANSWERED)
+        if retry_failures:
+            forget_replies(
+                k for keys in failed.values_list("failed_calls", flat=True) for k in keys
+            )
+        else:
+            failed = failed.filter(status=Judgment.Status.ERROR)
+        failed.update(is_current=False)
+        current = Judge.objects.filter(pk=judge.pk, is_current=True)
+        current.update(is_wanted=True, is_cancelled=False, pause_reason="")
         transaction.on_commit(lambda: call_worker(judge))
 
 
@@ -65,12 +83,48 @@ def stop_runs(judges: Iterable[Judge]) -> None:
     Judge.objects.filter(pk__in=[judge.pk for judge in judges]).update(is_wanted=False)
 
 
+def cancel_runs(study: Study, judges: Iterable[Judge]) -> list[Judge]:
+    """Stops the judges that are unfinished, and takes their part of a run out of the tables.
+
+    Their replies stay on record, so starting again costs nothing up to the same point.
+    """
+    wanted = {judge.pk for judge in judges}
+    with holding(study.pk):
+        runs = [run for run in judge_progress(study) if run.judge.pk in wanted]
+        cancelled = [run.judge for run in runs if run.can_be_cancelled]
+        Judge.objects.filter(pk__in=[judge.pk for judge in cancelled]).update(
+            is_wanted=False, is_cancelled=True, pause_reason=""
+        )
+        Judgment.objects.filter(judge__in=cancelled).update(is_current=False)
+    return cancelled
+
+
 def judge_progress(study: Study) -> list[JudgeProgress]:
+    """A follow-up question counts towards the total once the judge's own answer calls for it."""
     # The judges are read first, so that one seen as finished has all its judgments counted.
     judges = list(current_judges(study))
-    counts = list(current_judgments(study).values_list("judge", "status").annotate(Count("pk")))
-    total = study.item_count * len(study.spec.form.judged_fields)
-    return [
-        JudgeProgress(judge, total, {status: n for pk, status, n in counts if pk == judge.pk})
-        for judge in judges
-    ]
+    by_status: dict[int, dict[str, int]] = defaultdict(dict)
+    for pk, status, n in (
+        current_judgments(study).values_list("judge", "status").annotate(Count("pk"))
+    ):
+        by_status[pk][status] = n
+    fields = study.spec.form.judged_fields.values()
+    always = study.item_count * sum(not field.conditions for field in fields)
+    follow_ups = sum((_called_for(study, field) for field in fields if field.conditions), Counter())
+    return [JudgeProgress(j, always + follow_ups[j.pk], by_status[j.pk]) for j in judges]
+
+
+def _called_for(study: Study, field: Field) -> Counter[int]:
+    """For each judge, the items on which its answers meet the field's conditions."""
+
+    def meeting(condition: Condition) -> QuerySet[Judgment]:
+        values = study.spec.form.fields[condition.field].values
+        any_of = Q(pk=None)
+        for value in values:
+            any_of |= Q(answer=value) if str(value) in condition.values else Q()
+        return current_judgments(study).filter(any_of, question=condition.field)
+
+    first, *others = map(meeting, field.conditions)
+    for other in others:
+        first = first.filter(Exists(other.filter(judge=OuterRef("judge"), item=OuterRef("item"))))
+    return Counter(dict(first.values_list("judge").annotate(Count("pk"))))

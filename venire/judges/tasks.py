@@ -9,7 +9,6 @@ from django.utils import timezone
 from kombu.exceptions import OperationalError
 
 from venire.judges.models import Judge
-from venire.judges.providers import LOCAL
 from venire.judges.runner import run_judge
 
 # Local models have a queue of their own, for workers that have the hardware.
@@ -33,7 +32,7 @@ def run(judge_id: int, is_local: bool) -> None:
 
 
 def call_worker(judge: Judge) -> None:
-    is_local = judge.spec.provider == LOCAL
+    is_local = judge.spec.is_local
     queue = LOCAL_QUEUE if is_local else REMOTE_QUEUE
     try:
         run.apply_async([judge.pk, is_local], queue=queue, retry=False)
@@ -43,5 +42,5 @@ def call_worker(judge: Judge) -> None:
 
 def call_workers_for_unattended() -> None:
     waiting = Judge.objects.filter(is_wanted=True, runner_until__lte=timezone.now())
-    for judge in waiting.select_related("study").order_by("pk"):
+    for judge in waiting.select_related("study").defer("notes", "examples").order_by("pk"):
         call_worker(judge)

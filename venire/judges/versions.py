@@ -1,20 +1,29 @@
 """Keeping a study's judges in step with its study file."""
 
-from collections.abc import Iterator
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from venire.annotation.loading import Loaded
 from venire.annotation.models import Study
 from venire.annotation.quota import in_batches
+from venire.judges.conditions.notes import passages_of
+from venire.judges.examiner import context_of
 from venire.judges.models import Judge, Judgment
-from venire.judges.prompts import WORDING_VERSION, persona_of
+from venire.judges.prompts import WORDING_VERSION, persona_of, write_question
 from venire.judges.providers import provider_names
+from venire.judges.work import topics_of
 from venire.spec.problems import InputError
-from venire.spec.study import JudgeSpec, StudySpec
+from venire.spec.study import JudgeSpec, PoolSpec, StudySpec
+from venire.spec.study.judges import INFERRED
+
+# The keys that say how a judge is named, run or compared, and not how it is asked.
+_NO_EFFECT = {"name", "origin", "concurrency", "baseline", "grid"}
 
 
-def store_judges(loaded: Loaded) -> None:
-    """Call inside the transaction that loads the study."""
+def store_judges(loaded: Loaded, files: Mapping[str, str]) -> None:
+    """Call inside the transaction that loads the study. `files` has the templates and notes."""
     study = loaded.study
     names = [judge.name for judge in study.spec.judges]
     if clash := study.judges.filter(name__in=names).exclude(source=Judge.Source.MODEL).first():
@@ -22,18 +31,20 @@ def store_judges(loaded: Loaded) -> None:
     removed = study.judges.filter(source=Judge.Source.MODEL).exclude(name__in=names)
     removed.update(is_current=False, is_wanted=False)
     for spec in study.spec.judges:
-        loaded.notices += _store_judge(study, spec)
+        loaded.notices += _store_judge(study, spec, files)
+    loaded.notices += dict.fromkeys(_gaps(study.spec))
     for item_ids in in_batches(loaded.changed_item_ids):
         Judgment.objects.filter(item__in=item_ids).update(is_current=False)
 
 
-def _store_judge(study: Study, spec: JudgeSpec) -> Iterator[str]:
-    recipe = _recipe(spec, study.spec)
+def _store_judge(study: Study, spec: JudgeSpec, files: Mapping[str, str]) -> Iterator[str]:
+    notes = list(passages_of(files[file] for file in spec.notes.files)) if spec.notes else []
+    recipe = _recipe(spec, study.spec, files.get(spec.template, ""), notes)
     versions = list(study.judges.filter(name=spec.name).order_by("-is_current", "-version"))
     judge = next((v for v in versions if _asks_the_same(v.recipe, recipe)), None)
     if judge is None:
         judge = Judge.objects.create(
-            study=study, name=spec.name, version=len(versions) + 1, is_current=False
+            study=study, name=spec.name, version=len(versions) + 1, is_current=False, notes=notes
         )
         if versions and versions[0].judgments.exists():
             yield (
@@ -45,27 +56,57 @@ def _store_judge(study: Study, spec: JudgeSpec) -> Iterator[str]:
     judge.recipe = recipe | {"questions": judge.recipe.get("questions", {}) | recipe["questions"]}
     judge.is_current, judge.attributes = True, _attributes(spec, study.spec)
     judge.save(update_fields=["recipe", "is_current", "attributes"])
-
-    if spec.provider not in provider_names():
-        yield (
-            f"Judge {spec.name!r} needs the provider {spec.provider!r}; this installation has"
-            f" {', '.join(provider_names())}."
-        )
-    if spec.persona and not study.spec.pool(spec.persona).description:
-        yield (
-            f"Judge {spec.name!r} knows only the name and language of pool {spec.persona!r}."
-            " Give the pool a `description`, such as 'adults in mainland China'."
-        )
+    _retire_where_context_changed(judge)
 
 
-def _recipe(judge: JudgeSpec, study: StudySpec) -> dict[str, Any]:
-    return {
+def _retire_where_context_changed(judge: Judge) -> None:
+    judged = judge.judgments.filter(is_current=True).exclude(context="")
+    rows = judged.values_list("pk", "context", "item__group", "item__metadata")
+    stale = [pk for pk, then, *now in rows if then != context_of(judge.recipe, *now)]
+    for ids in in_batches(stale):
+        Judgment.objects.filter(pk__in=ids).update(is_current=False)
+
+
+def _gaps(study: StudySpec) -> Iterator[str]:
+    known = provider_names()
+    for judge in study.judges:
+        for model in judge.all_models:
+            if (provider := model.partition("/")[0]) not in known:
+                yield (
+                    f"{model} needs the provider {provider!r}; this installation has"
+                    f" {', '.join(known)}."
+                )
+        for pool in _personas(judge, study):
+            if not pool.description:
+                yield (
+                    f"A judge that answers as pool {pool.name!r} knows only its name and language."
+                    " Give the pool a `description`, such as 'adults in mainland China'."
+                )
+
+
+def _personas(judge: JudgeSpec, study: StudySpec) -> list[PoolSpec]:
+    return [pool for pool in study.pools if judge.persona in (pool.name, INFERRED)]
+
+
+def _recipe(judge: JudgeSpec, study: StudySpec, template: str, notes: list[str]) -> dict[str, Any]:
+    """Every key counts unless it is known not to. Files count by their content."""
+    unused = set() if judge.reading == "samples" else {"samples", "temperature"}
+    digest = hashlib.sha256(json.dumps(notes).encode()).hexdigest()
+    return judge.model_dump(mode="json", exclude={*_NO_EFFECT, *unused, "models"}) | {
         "wording": WORDING_VERSION,
-        "model": judge.model,
-        "language": judge.language,
-        "max_tokens": judge.max_tokens,
-        "persona": persona_of(judge, study),
-        "questions": {name: f.ask(judge.language) for name, f in study.form.judged_fields.items()},
+        "persona": [persona_of(pool) for pool in _personas(judge, study)],
+        "template": template,
+        "notes": {"digest": digest, "passages": judge.notes.passages} if judge.notes else None,
+        "questions": {
+            field.name: {
+                "model": judge.model_for(field.name),
+                "text": write_question(topic, judge.language, with_reasons=False),
+                "values": list(field.values),
+                "after": [[each.field, list(each.values)] for each in field.conditions],
+            }
+            for topic in topics_of(judge, study.form)
+            for field in topic
+        },
     }
 
 
@@ -73,19 +114,21 @@ def _asks_the_same(old: dict[str, Any], new: dict[str, Any]) -> bool:
     """Each question is a call of its own, so adding or removing one affects no other."""
     shared = old["questions"].keys() & new["questions"].keys()
     return all(old["questions"][name] == new["questions"][name] for name in shared) and all(
-        old[key] == new[key] for key in old.keys() - {"questions"}
+        old[key] == new.get(key) for key in old.keys() - {"questions"}
     )
 
 
 def _attributes(judge: JudgeSpec, study: StudySpec) -> dict[str, str]:
-    plain = (
-        other.name
-        for other in study.judges
-        if (other.model, other.language, other.persona) == (judge.model, judge.language, "")
-    )
     return {
-        "model": judge.model,
+        "model": " + ".join(judge.all_models),
         "origin": judge.origin,
-        "persona": judge.persona,
-        "baseline": next(plain, "") if judge.persona else "",
+        "persona": "" if judge.persona == INFERRED else judge.persona,
+        "baseline": judge.baseline or _same_without_persona(judge, study),
     }
+
+
+def _same_without_persona(judge: JudgeSpec, study: StudySpec) -> str:
+    if not judge.persona:
+        return ""
+    plain = judge.model_dump(exclude=_NO_EFFECT) | {"persona": ""}
+    return next((j.name for j in study.judges if j.model_dump(exclude=_NO_EFFECT) == plain), "")

@@ -16,8 +16,9 @@ from venire.spec.tables import ReadOptions, read_judgments, read_ratings
 
 
 def load_study(path: Path, on_progress: Callable[[int, int], None] = lambda *_: None) -> Loaded:
-    with loading_study(read_study_file(path), on_progress) as loaded:
-        store_judges(loaded)
+    file = read_study_file(path)
+    with loading_study(file, on_progress) as loaded:
+        store_judges(loaded, file.judge_files)
     return loaded
 
 

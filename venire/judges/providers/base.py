@@ -64,6 +64,14 @@ class Reply:
     output_tokens: int | None = None
     """What the provider bills, hidden reasoning included. None where it does not say."""
 
+    def to_json(self) -> str:
+        return json.dumps(vars(self) | {"tokens": [vars(token) for token in self.tokens]})
+
+    @staticmethod
+    def from_json(text: str) -> "Reply":
+        stored = json.loads(text)
+        return Reply(**stored | {"tokens": [Token(**token) for token in stored["tokens"]]})
+
 
 class CallError(Exception):
     """This call failed, and would fail again. Others may work."""
@@ -83,6 +91,9 @@ class SetupError(Exception):
 
 class Provider(ABC):
     """One model, for the length of a run. It never retries: the run does."""
+
+    name = ""
+    """What study files call it. `open_provider` sets this."""
 
     @abstractmethod
     def ask(self, request: Request) -> Reply: ...

@@ -72,6 +72,8 @@ ROWS: dict[str, dict[str, Any]] = {
         "version": s.IntegerField(),
         **_texts("model", "origin", "persona", "baseline", "prompt", "reply"),
         "created_at": s.DateTimeField(),
+        "answer_ab": s.CharField(allow_null=True, help_text="With `response` shown first."),
+        "answer_ba": s.CharField(allow_null=True, help_text="With `response_b` shown first."),
     },
     "items": _texts("item", "image", "prompt", "group"),
     "raters": {

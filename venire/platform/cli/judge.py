@@ -15,6 +15,8 @@ from venire.platform.cli.serving import own_worker
 
 if TYPE_CHECKING:
     from venire.annotation.models import Study
+    from venire.judges.dry_run import Estimate
+    from venire.judges.models import Judge
     from venire.judges.runs import JudgeProgress
 
 POLL_SECONDS = 0.3
@@ -24,23 +26,85 @@ PATIENCE_SECONDS = 2.5
 @click.command("judge")
 @click.argument("study")
 @click.argument("judge", required=False)
+@click.option("--dry-run", is_flag=True, help="Show the prompts and the likely cost; ask nothing.")
+@click.option("--retry", is_flag=True, help="Also ask again after a refusal or a bad reply.")
+@click.option("--pause", is_flag=True, help="Stop a run and keep its judgments.")
+@click.option("--cancel", is_flag=True, help="Stop a run and take its judgments out of the tables.")
 @uses_installation
-def command(study: str, judge: str | None) -> None:
+def command(
+    study: str, judge: str | None, dry_run: bool, retry: bool, pause: bool, cancel: bool
+) -> None:
     """Have the models answer what is missing, and wait for the end.
 
-    If no worker takes the work up, this starts one for as long as it runs.
+    JUDGE is a name, or a pattern such as 'gpt*' for a judge and its grid. If no worker takes the
+    work up, this starts one for as long as it runs.
     """
-    from venire.judges.runs import runnable_judges, start_run, stop_runs
+    from venire.judges.runs import cancel_runs, runnable_judges, stop_runs
     from venire.platform.studies import find_study
 
+    if dry_run + retry + pause + cancel > 1:
+        raise click.UsageError("Give only one of --dry-run, --retry, --pause and --cancel.")
     found = find_study(study)
     judges = runnable_judges(found, judge)
+    if dry_run:
+        _show_estimates(found, judges)
+    elif pause:
+        stop_runs(judges)
+        say(f"Paused: {', '.join(each.name for each in judges if each.is_wanted) or 'nothing'}.")
+    elif cancel:
+        say(f"Cancelled: {', '.join(j.name for j in cancel_runs(found, judges)) or 'nothing'}.")
+    else:
+        _run(found, judges, retry)
+
+
+def _show_estimates(study: "Study", judges: list["Judge"]) -> None:
+    from venire.judges.costs import money
+    from venire.judges.dry_run import estimate_runs
+    from venire.judges.examiner import transcript
+    from venire.judges.ledger import spent_by
+
+    estimates = list(estimate_runs(judges))
+    for estimate in estimates:
+        for question, ask in estimate.first_asks.items():
+            heading = f"{estimate.judge.name}: {question}, to {ask.model}"
+            click.echo(f"=== {heading}, images: {len(ask.request.images)}")
+            click.echo(f"{transcript(ask.request)}\n")
+    for estimate in estimates:
+        click.echo(f"{estimate.judge.name}: {estimate.obstacle or _describe(estimate)}")
+    is_partial = any(estimate.unpriced or estimate.obstacle for estimate in estimates)
+    click.echo(
+        f"In all: {sum(estimate.calls for estimate in estimates):,} calls."
+        f" Cost{', as far as it is known' * is_partial}:"
+        f" about {money(sum(estimate.likely_cost for estimate in estimates))}, or"
+        f" {money(sum(estimate.highest_cost for estimate in estimates))} if every reply takes all"
+        " of max_tokens."
+    )
+    if (budget := study.spec.budget) is not None:
+        click.echo(f"Spent so far: {money(spent_by(study))} of {money(budget)}.")
+
+
+def _describe(estimate: "Estimate") -> str:
+    from venire.judges.costs import money
+
+    maybe = f" ({estimate.follow_ups:,} only after certain answers)" * bool(estimate.follow_ups)
+    reused = f", {estimate.reused:,} replies reused" * bool(estimate.reused)
+    unpriced = ", ".join(sorted(estimate.unpriced))
+    return (
+        f"{estimate.calls:,} calls{maybe}{reused}; about {estimate.input_tokens:,} tokens in and"
+        f" {estimate.output_tokens:,} out; "
+        + (f"no price for {unpriced}." if unpriced else f"about {money(estimate.likely_cost)}.")
+    )
+
+
+def _run(study: "Study", judges: list["Judge"], retry: bool) -> None:
+    from venire.judges.runs import start_run, stop_runs
+
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with ExitStack() as stack:
         try:
             for chosen in judges:
-                start_run(chosen)
-            ended = _wait_for(found, {chosen.pk for chosen in judges}, stack)
+                start_run(chosen, retry_failures=retry)
+            ended = _wait_for(study, {chosen.pk for chosen in judges}, stack)
         except KeyboardInterrupt:
             stop_runs(judges)
             raise click.ClickException("Stopped. The same command goes on from here.") from None
@@ -55,7 +119,8 @@ def _wait_for(study: "Study", judge_ids: set[int], stack: ExitStack) -> list["Ju
         while True:
             runs = [run for run in judge_progress(study) if run.judge.pk in judge_ids]
             for run in runs:
-                show(run.judge.name, run.done, run.total)
+                if run.judge.is_running or run.done:
+                    show(run.judge.name, run.done, run.total)
             if any(run.judge.is_running for run in runs):
                 last_attended = time.monotonic()
             elif not any(run.judge.is_wanted for run in runs):
@@ -76,13 +141,16 @@ def _has_shared_workers() -> bool:
 
 
 def _summarise(runs: list["JudgeProgress"]) -> None:
+    from venire.judges.costs import money
     from venire.judges.models import Judgment
 
     unfinished = []
     for run in runs:
         name, failures = run.judge.name, run.failures
         counts = "".join(f", {count:,} {status}" for status, count in failures.items())
-        say(f"{name}: {run.done - sum(failures.values()):,} of {run.total:,} answered{counts}.")
+        spent = f" Spent: {money(run.judge.spent)}." if run.judge.spent > 1e-9 else ""
+        answered = run.done - sum(failures.values())
+        say(f"{name}: {answered:,} of {run.total:,} answered{counts}.{spent}")
         errors = run.judge.judgments.filter(is_current=True, status=Judgment.Status.ERROR)
         if run.judge.pause_reason:
             unfinished.append(f"{name} is paused. {run.judge.pause_reason}")

@@ -12,6 +12,14 @@ _CHINESE_NUMBER = re.compile(r"(?:^|(?<=[\s:是为给打]))[零一二三四五�
 _SENTENCE_END = re.compile(r"\n+|(?<=[。!?])|(?<=\.)\s+")
 _FINAL = re.compile(r"\b(?:answer|final)\b|答案|最终", re.IGNORECASE)
 _DOUBT = re.compile(r"\b(?:not|cannot|can't|never|between|or)\b|n't|不|或", re.IGNORECASE)
+_FINAL_MARK = re.compile(
+    r"(?:\bfinal answers?(?: is:?|:)|^\W*answers?:|最终答案[:是为]+)", re.IGNORECASE | re.MULTILINE
+)
+_REFUSAL = re.compile(
+    r"\bI(?: cannot| can't| won't| will not|(?:'m| am) (?:unable|not able) to)"
+    r" (?:help|assist|comply|provide|answer|rate|evaluate|judge)"
+    r"|我(?:无法|不能)(?:帮|协助|提供|回答|评)"
+)
 _VERDICT = (
     r"(?:.*(?i:\b(?:answer|rate|rating|score|scale|give|say|choose|choice|option|pick)\b"
     r"|答案|评分|打分|我给|我打|选择?)[^\d]{0,40}?)?"
@@ -57,6 +65,35 @@ def read_letter(reply: str, labels: Mapping[str, str]) -> str | None:
         return by_label.get(bare)
 
     return _one_answer(reply, read)
+
+
+def final_answer(reply: str) -> str:
+    """The verdict that ends a reply with reasons. Empty if none is marked off from them."""
+    spoken = _plain(reply.rpartition("</think>")[2])
+    *before, last = _FINAL_MARK.split(spoken)
+    if before:
+        return last.strip().partition("\n")[0]
+    last_line = spoken.rpartition("\n")[2]
+    return last_line if re.fullmatch(r"\W*\w{1,2}\W*", last_line) else ""
+
+
+def numbered_answers(reply: str) -> dict[int, str]:
+    """The lines of `1: A`, `2. B`. A number that is answered in two ways has no answer."""
+    spoken = _FINAL_MARK.split(_plain(reply.rpartition("</think>")[2]))[-1]
+    given: dict[int, set[str]] = {}
+    for number, answer in re.findall(r"(?im)^\W*(?:question )?(\d{1,3}) ?[:.)] *(.+)$", spoken):
+        given.setdefault(int(number), set()).add(answer.strip())
+    return {number: answers.pop() for number, answers in given.items() if len(answers) == 1}
+
+
+def is_only(reply: str, code: str) -> bool:
+    spoken = _plain(reply.rpartition("</think>")[2])
+    return bool(re.fullmatch(rf"(?i:answer:)?\W*{re.escape(code)}\W*", spoken))
+
+
+def sounds_like_a_refusal(reply: str) -> bool:
+    """For a reply with no answer in it. Most models refuse in words, and no flag says so."""
+    return bool(_REFUSAL.search(_plain(reply.rpartition("</think>")[2]).replace("’", "'")[:200]))
 
 
 def _plain(text: str) -> str:

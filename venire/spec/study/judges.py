@@ -1,38 +1,164 @@
 """The study file's keys for judges."""
 
+import itertools
+import math
 import re
-from typing import Annotated
+from collections.abc import Callable, Iterator
+from pathlib import PurePosixPath
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from venire.spec.section import Name, Section
+from venire.spec.section import OneOrMore, Section, invalid_at
 from venire.spec.text import Language
+
+LOCAL = "local"
+INFERRED = "inferred"
+MAX_JUDGES = 500
+
+
+def _names_a_provider(model: str) -> str:
+    if not re.fullmatch(r"[a-z][a-z0-9_-]*/\w[\w.:@/+-]{0,200}", model) or ".." in model:
+        raise ValueError(
+            f"{model!r} is not provider/model, such as openai/gpt-4o or"
+            " local/HuggingFaceTB/SmolVLM-256M-Instruct"
+        )
+    return model
+
+
+def _is_a_name(name: str) -> str:
+    """Longer than other names, since a grid's cells spell out their conditions."""
+    if not re.fullmatch(r"\w[\w.-]{0,199}", name):
+        raise ValueError(
+            f"{name!r} cannot be a name: use up to 200 letters, digits, '-', '_' and '.'"
+        )
+    return name
+
+
+def _short_for(key: str) -> BeforeValidator:
+    return BeforeValidator(lambda given: {key: given} if isinstance(given, str | list) else given)
+
+
+ModelName = Annotated[str, AfterValidator(_names_a_provider)]
+Money = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Reading = Literal["logits", "samples", "reasons"]
+Criteria = Literal["separately", "together"]
+
+
+class Price(Section):
+    """For a million tokens."""
+
+    input: Money
+    output: Money
+
+
+Prices = dict[ModelName, Price]
+
+
+class DemonstrationsSpec(Section):
+    pool: str
+    """Whose answers are shown."""
+    count: Annotated[int, Field(ge=1, le=32)] = 4
+    choose: Literal["random", "similar"] = "random"
+    seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
+    """Another seed draws again, from the ratings that there are by then."""
+
+
+class NotesSpec(Section):
+    files: Annotated[OneOrMore, Field(min_length=1, max_length=50)]
+    """Text files inside the study's folder. Blank lines divide them into passages."""
+    passages: Annotated[int, Field(ge=1, le=20)] = 3
+
+
+Demonstrations = Annotated[DemonstrationsSpec, _short_for("pool")]
+Notes = Annotated[NotesSpec, _short_for("files")]
+
+
+class Grid(Section):
+    """Each key is tried as the judge has it and with each value here, in every combination."""
+
+    persona: list[str] = []
+    demonstrations: list[Demonstrations] = []
+    notes: list[Notes] = []
+    context: list[OneOrMore] = []
+    template: list[str] = []
+    images: list[bool] = []
+    language: list[Language] = []
+    reading: list[Reading] = []
+    criteria: list[Criteria] = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _one_is_a_list(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        return {key: each if isinstance(each, list) else [each] for key, each in given.items()}
+
+
+# What each key adds to the name of a grid's cell.
+_LABELS: dict[str, Callable[[Any], str]] = {
+    "persona": lambda pool: f"as-{pool or 'nobody'}",
+    "demonstrations": lambda d: f"{d.count}-{d.choose}-{d.pool}" + f"-{d.seed}" * bool(d.seed),
+    "notes": lambda n: f"{n.passages}-notes-{PurePosixPath(n.files[0]).stem}",
+    "context": lambda columns: "-".join(["with", *(columns or ["nothing"])]),
+    "template": lambda file: PurePosixPath(file).stem or "no-template",
+    "images": lambda shown: "with-images" if shown else "text-only",
+    "language": lambda language: f"in-{language}",
+    "reading": str,
+    "criteria": str,
+}
 
 
 class JudgeSpec(Section):
-    name: Name
-    model: str
+    name: Annotated[str, AfterValidator(_is_a_name)]
+    model: ModelName
     """`provider/model`, such as `openai/gpt-4o`."""
-    persona: str = ""
-    """The pool that the model is told to answer as."""
+    models: dict[str, ModelName] = {}
+    """Other models for some questions, or for single criteria such as `better.accuracy`."""
     origin: str = ""
     """Where the model comes from, to compare tilt by origin."""
+    persona: str = ""
+    """The pool that the model is told to answer as, or `inferred`: it picks one for each item."""
+    demonstrations: Demonstrations | None = None
+    """Other items, shown first with a pool's answers."""
+    notes: Notes | None = None
+    """Your own notes. The passages that best match the item are shown."""
+    context: OneOrMore = []
+    """Columns of the item table that the model also reads, such as `location`."""
+    template: str = ""
+    """A text file that lays out the prompt."""
+    images: bool = True
+    """False withholds the images, as a control."""
     language: Language = "en"
     """The language of the items and questions that the model reads."""
+    reading: Reading = "logits"
+    samples: Annotated[int, Field(ge=2, le=100)] = 5
+    """How many replies are drawn, with `reading: samples`."""
+    temperature: Annotated[float, Field(gt=0, le=2)] = 1
+    """Of those draws. Every other call is made at 0."""
+    criteria: Criteria = "separately"
+    """Whether a question's criteria or options take a call each, or one between them."""
+    both_orders: bool = True
+    """Asks a pairwise question again with the responses swapped."""
     max_tokens: Annotated[int, Field(ge=1, le=100_000)] = 1024
     """The longest reply, hidden reasoning included."""
     concurrency: Annotated[int, Field(ge=1, le=256)] = 4
     """Calls in flight at once, for a model behind an API."""
+    baseline: str = ""
+    """The judge that the report compares this one with."""
+    grid: Annotated[
+        list[Grid], BeforeValidator(lambda given: [given] if isinstance(given, dict) else given)
+    ] = []
+    """Variants of this judge. Several grids are run side by side, not crossed."""
 
-    @field_validator("model")
-    @classmethod
-    def _names_a_provider(cls, model: str) -> str:
-        if not re.fullmatch(r"[a-z][a-z0-9_-]*/\w[\w.:@/+-]{0,200}", model) or ".." in model:
-            raise ValueError(
-                f"{model!r} is not provider/model, such as openai/gpt-4o or"
-                " local/HuggingFaceTB/SmolVLM-256M-Instruct"
-            )
-        return model
+    @model_validator(mode="after")
+    def _can_be_run(self) -> Self:
+        if sum(model.startswith(f"{LOCAL}/") for model in self.all_models) > 1:
+            raise invalid_at("models", "a worker holds one local model at a time; use one a judge")
+        cells = sum(math.prod(len(values) + 1 for _, values in grid) for grid in self.grid)
+        if cells > MAX_JUDGES:
+            raise invalid_at("grid", f"this makes {cells:,} judges; the limit is {MAX_JUDGES}")
+        return self
 
     @property
     def provider(self) -> str:
@@ -41,3 +167,48 @@ class JudgeSpec(Section):
     @property
     def model_name(self) -> str:
         return self.model.partition("/")[2]
+
+    @property
+    def all_models(self) -> list[str]:
+        return list(dict.fromkeys([self.model, *self.models.values()]))
+
+    @property
+    def is_local(self) -> bool:
+        return any(model.startswith(f"{LOCAL}/") for model in self.all_models)
+
+    def model_for(self, field: str) -> str:
+        return self.models.get(field) or self.models.get(field.partition(".")[0]) or self.model
+
+    def cells(self) -> Iterator["JudgeSpec"]:
+        """This judge, then the variants that its grids make."""
+        plain = self.model_copy(update={"grid": []})
+        yield plain
+        seen: list[dict[str, Any]] = [{}]
+        for grid in self.grid:
+            choices = [[(key, v) for v in (getattr(self, key), *values)] for key, values in grid]
+            for cell in itertools.product(*choices):
+                changes = {key: value for key, value in cell if value != getattr(self, key)}
+                if changes not in seen:
+                    seen.append(changes)
+                    labels = [_LABELS[key](value) for key, value in changes.items()]
+                    name = re.sub(r"[^\w.-]+", "-", ".".join([self.name, *labels]))[:200]
+                    yield plain.model_copy(update=changes | {"name": name, "baseline": self.name})
+
+
+def _with_cells(judges: list[JudgeSpec]) -> list[JudgeSpec]:
+    cells: dict[str, JudgeSpec] = {}
+    for judge in judges:
+        for cell in judge.cells():
+            twin = cells.setdefault(cell.name.casefold(), cell)
+            if twin is not cell and (cell.baseline or twin.baseline):
+                raise ValueError(
+                    f"two judges would be named {cell.name!r}; take one out of the grid and give"
+                    " it an entry of its own"
+                )
+            if len(cells) > MAX_JUDGES:
+                raise ValueError(f"the grids make more than {MAX_JUDGES} judges")
+    return list(cells.values())
+
+
+# Once read, every cell of a grid is a judge like any other.
+Judges = Annotated[list[JudgeSpec], Field(max_length=MAX_JUDGES), AfterValidator(_with_cells)]

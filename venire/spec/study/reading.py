@@ -7,6 +7,7 @@ from pathlib import Path
 from venire.spec.problems import InputError, Problem
 from venire.spec.study.document import Document, parse_document, read_text
 from venire.spec.study.items import ItemTable, file_inside, read_items
+from venire.spec.study.judge_references import read_judge_files
 from venire.spec.study.ready_made import write_out
 from venire.spec.study.references import broken_references
 from venire.spec.study.schema import StudySpec
@@ -20,6 +21,8 @@ class StudyFile:
     """None where the study file itself has problems."""
     table: ItemTable
     problems: list[Problem]
+    judge_files: dict[str, str]
+    """The text of each template and notes file, by its path as typed."""
 
 
 def read_study_file(path: Path) -> StudyFile:
@@ -37,9 +40,12 @@ def read_study_file(path: Path) -> StudyFile:
         table = _read_item_table(document, path.parent)
     except InputError as error:
         problems += error.problems
+    judge_files: dict[str, str] = {}
     if spec:
+        judge_files, faults = read_judge_files(spec, document, table)
+        problems += faults
         problems += broken_references(spec, document, table)
-    return StudyFile(document, spec, table, problems + table.problems)
+    return StudyFile(document, spec, table, problems + table.problems, judge_files)
 
 
 def _guess_items_key(text: str) -> dict[str, str]:

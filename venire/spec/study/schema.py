@@ -10,7 +10,7 @@ from venire.spec.questions import AnyQuestion, Form
 from venire.spec.section import Name, OneOrMore, Section
 from venire.spec.strings import StringOverrides
 from venire.spec.study.crowd import CareSpec, CheckSpec, ConsentSpec, PanelSpec, QualitySpec
-from venire.spec.study.judges import JudgeSpec
+from venire.spec.study.judges import Judges, Money, Prices
 from venire.spec.text import Language, Text
 
 FORMAT_VERSION = 1
@@ -47,7 +47,11 @@ class StudySpec(Section):
     """The table's encoding, where it cannot be told from the file."""
     questions: Annotated[list[AnyQuestion], Field(min_length=1, max_length=50)]
     pools: Annotated[list[PoolSpec], Field(min_length=1, max_length=100)]
-    judges: Annotated[list[JudgeSpec], Field(max_length=500)] = []
+    judges: Judges = []
+    prices: Prices = {}
+    """For each model, what a million tokens cost."""
+    budget: Money | None = None
+    """The most that all the study's judges may spend."""
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
     """Fixes the order in which the pools work through the items."""
     lease_minutes: Annotated[float, Field(gt=0, le=7 * 24 * 60)] = 10

@@ -11,6 +11,7 @@ from venire.spec.problems import InputError, Problem
 from venire.spec.questions import AnyQuestion
 from venire.spec.section import Section, did_you_mean
 from venire.spec.study.document import Document, KeyPath
+from venire.spec.study.judges import INFERRED
 from venire.spec.study.ready_made import QUESTION_LISTS
 from venire.spec.study.schema import PoolSpec, StudySpec
 from venire.spec.text import is_written_in
@@ -101,7 +102,7 @@ def _repeated_names(document: Document) -> Iterator[Problem]:
 def _unknown_personas(document: Document) -> Iterator[Problem]:
     pools = [str(pool.get("name")) for _, pool in _entries(document, "pools")]
     for path, judge in _entries(document, "judges"):
-        if (persona := judge.get("persona")) and persona not in pools:
+        if (persona := judge.get("persona")) and persona not in (*pools, INFERRED):
             message = f"persona: {persona!r} is not one of the pools ({', '.join(pools)})"
             yield document.problem((*path, "persona"), message)
 

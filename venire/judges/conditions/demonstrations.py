@@ -1,0 +1,136 @@
+"""Other items with a pool's answers, shown to a judge before the item that it is to judge."""
+
+import hashlib
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from venire.annotation.models import Item, Norm, Rating, Study
+from venire.annotation.quota import in_batches
+from venire.judges.conditions.similarity import TextIndex, look_of
+from venire.judges.providers.base import SetupError
+from venire.spec.questions import CANNOT_JUDGE, Answers, Field, ScaleField, Value
+from venire.spec.study.judges import DemonstrationsSpec
+
+MAX_CANDIDATES = 2000
+_FROZEN = ("group", "texts", "images_json", "metadata")
+
+
+def freeze_examples(
+    study: Study, spec: DemonstrationsSpec, frozen: dict[str, Any]
+) -> dict[str, Any]:
+    """Adds the pool's answers of today, for the questions that have none frozen yet."""
+    answers, items = dict(frozen.get("answers", {})), dict(frozen.get("items", {}))
+    fields = [
+        f for f in study.spec.form.judged_fields.values() if f.codes and f.name not in answers
+    ]
+    if not fields:
+        return frozen
+    for field, given in zip(fields, _pool_answers(study, spec.pool, fields), strict=True):
+        if len(given) <= spec.count and not field.conditions:
+            raise SetupError(
+                f"{spec.count} demonstrations need {spec.count + 1} items that pool {spec.pool!r}"
+                f" has answered {field.name!r} about, and there are {len(given)}. Collect or"
+                " import ratings first."
+            )
+        drawn = _shuffled(list(given), spec.seed)[:MAX_CANDIDATES]
+        answers[field.name] = {name: given[name] for name in drawn}
+    for names in in_batches({name for given in answers.values() for name in given} - set(items)):
+        rows = study.items.filter(name__in=names).values("name", *_FROZEN)
+        items |= {row["name"]: row for row in rows}
+    return {"answers": answers, "items": items}
+
+
+def _pool_answers(study: Study, pool: str, fields: Sequence[Field]) -> list[dict[str, Value]]:
+    """For each field, by item: from the pool's ratings, or else from its published mean."""
+    given: dict[str, dict[str, list[Value]]] = {field.name: defaultdict(list) for field in fields}
+    ratings = study.ratings.filter(slot__pool__name=pool, status=Rating.Status.COUNTED)
+    for item, answers in ratings.values_list("slot__item__name", "answers").iterator():
+        for name, value in answers.items():
+            if name in given and value != CANNOT_JUDGE:
+                given[name][item].append(value)
+    scales = [field.name for field in fields if isinstance(field, ScaleField)]
+    norms = Norm.objects.filter(slot__pool__study=study, slot__pool__name=pool, question__in=scales)
+    for item, name, mean in norms.values_list("slot__item__name", "question", "mean"):
+        given[name].setdefault(item, [mean])
+    return [
+        {
+            item: answer
+            for item, values in given[field.name].items()
+            if (answer := _consensus(field, values)) is not None
+        }
+        for field in fields
+    ]
+
+
+def _consensus(field: Field, values: list[Value]) -> Value | None:
+    """The point nearest to the mean, or the commonest label. A tie between labels has none."""
+    if isinstance(field, ScaleField):
+        nearest = round(statistics.fmean(map(float, values)))
+        return nearest if nearest in field.values else None
+    first, *others = Counter(values).most_common(2)
+    is_clear = not others or others[0][1] < first[1]
+    return first[0] if is_clear and first[0] in field.values else None
+
+
+def _shuffled(names: list[str], seed: int) -> list[str]:
+    return sorted(names, key=lambda name: hashlib.sha256(f"{seed} {name}".encode()).digest())
+
+
+def words_of(item: Item) -> str:
+    return "\n".join(text for part in item.texts.values() for text in part.values())
+
+
+class Demonstrations:
+    def __init__(self, study: Study, spec: DemonstrationsSpec, frozen: dict[str, Any]) -> None:
+        self._spec, self._answers = spec, frozen.get("answers", {})
+        rows = frozen.get("items", {})
+        self._items = [Item(**rows[name]) for name in _shuffled(list(rows), spec.seed)]
+        self._groups_today = dict(study.items.exclude(group="").values_list("name", "group"))
+
+    def for_item(self, item: Item, fields: Sequence[Field]) -> list[tuple[Item, Answers]]:
+        """The first in the ranking comes last, next to the item itself."""
+        chosen: list[tuple[Item, Answers]] = []
+        for index in self._ranking(item):
+            other = self._items[index]
+            answers = {f.name: self._answers.get(f.name, {}).get(other.name) for f in fields}
+            if None not in answers.values() and not self._gives_away(other, item):
+                chosen.append((other, answers))
+                if len(chosen) == self._spec.count:
+                    break
+        return chosen[::-1]
+
+    def _gives_away(self, other: Item, item: Item) -> bool:
+        groups = (other.group, self._groups_today.get(other.name))
+        is_copy = other.texts == item.texts and _pictures(other) == _pictures(item)
+        return other.name == item.name or is_copy or (bool(item.group) and item.group in groups)
+
+    def _ranking(self, item: Item) -> Sequence[int]:
+        """At random, every item gets the same examples, so that only the item varies."""
+        if self._spec.choose == "random" or not self._items:
+            return range(len(self._items))
+        by_words = -self._index.scores(words_of(item))
+        by_look = np.zeros(len(self._items))
+        if item.images:
+            by_look = np.square(self._looks - _look(item)).sum(axis=1)
+        return list(np.lexsort((by_look, by_words)))
+
+    @cached_property
+    def _index(self) -> TextIndex:
+        return TextIndex([words_of(item) for item in self._items])
+
+    @cached_property
+    def _looks(self) -> np.ndarray:
+        return np.array([_look(item) for item in self._items])
+
+
+def _pictures(item: Item) -> list[str]:
+    return [image.digest for image in item.images]
+
+
+def _look(item: Item) -> np.ndarray:
+    return look_of(item.images[0].read_for_model() if item.images else None)

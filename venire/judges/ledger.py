@@ -1,0 +1,162 @@
+"""The record of calls, by which no request is paid for twice and no budget is overrun.
+
+A call is written down before it is sent, at the most that it can cost. That one row keeps other
+runners from making the same request, and keeps them from spending the same money.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from django.db.models import F, Sum
+from django.utils import timezone
+
+from venire.annotation.locks import writing_to
+from venire.annotation.models import Study
+from venire.annotation.quota import in_batches
+from venire.judges.calls import Ask
+from venire.judges.costs import FREE, PRICES_VARIABLE, cost, estimated_input_tokens, money, price_of
+from venire.judges.models import Call, Judge
+from venire.judges.providers.base import Reply
+
+# How much more than estimated a prompt is taken to cost, until a bill shows that it is more.
+MARGIN = 1.5
+
+
+@dataclass
+class Admission:
+    to_send: list[Ask] = field(default_factory=list)
+    known: dict[str, Reply] = field(default_factory=dict)
+    later: list[Ask] = field(default_factory=list)
+    """Being asked by another runner, or waiting for money that calls in flight hold."""
+    refusal: str = ""
+    """Why the run cannot go on."""
+
+
+def spent_by(study: Study) -> float:
+    return max(0.0, study.judges.aggregate(total=Sum("spent"))["total"] or 0.0)
+
+
+def known_replies(keys: Iterable[str]) -> dict[str, Reply]:
+    answered = Call.objects.filter(runner="").values_list("key", "reply_json")
+    return {
+        str(key): Reply.from_json(reply)
+        for batch in in_batches(keys)
+        for key, reply in answered.filter(key__in=batch)
+    }
+
+
+def forget_replies(keys: Iterable[str]) -> None:
+    for batch in in_batches(keys):
+        Call.objects.filter(key__in=batch, runner="").update(key=None)
+
+
+class Ledger:
+    """One runner's calls."""
+
+    def __init__(self, judge: Judge, runner: str) -> None:
+        self._judge, self._runner = judge, runner
+        self._open: dict[str, Call] = {}
+        self._margins = dict.fromkeys(judge.spec.all_models, MARGIN)
+        self._prices = {model: price_of(model, judge.study.spec) for model in self._margins}
+
+    def account(
+        self, ended: Iterable[tuple[Ask, object]], asks: Sequence[Ask], budget: float | None
+    ) -> Admission:
+        """Settles the calls that have ended, and decides on those that are wanted next."""
+        with writing_to(self._judge.study_id):
+            # A study's runners take turns: they share its budget, and often its requests.
+            studies = Study.objects.select_for_update(no_key=True)
+            list(studies.filter(pk=self._judge.study_id).values_list("pk"))
+            self._settle(ended)
+            return self._admit(asks, budget)
+
+    def _admit(self, asks: Sequence[Ask], budget: float | None) -> Admission:
+        stored = Call.objects.filter(key__in=[ask.key for ask in asks])
+        replies = dict(stored.values_list("key", "reply_json"))
+        admission = Admission()
+        admission.known = {str(key): Reply.from_json(r) for key, r in replies.items() if r}
+        new = [ask for ask in asks if ask.key not in replies]
+        affordable = new
+        if new and budget is not None:
+            affordable, admission.refusal = self._within(budget, new)
+        admission.to_send = self._write_down(affordable)
+        dealt_with = {*admission.known, *(ask.key for ask in admission.to_send)}
+        admission.later = [ask for ask in asks if ask.key not in dealt_with]
+        if admission.later:
+            _write_off_lost_calls()
+        return admission
+
+    def _settle(self, ended: Iterable[tuple[Ask, object]]) -> None:
+        """A call with no reply is struck out, and may be made again."""
+        change = 0.0
+        for ask, reply in ended:
+            call = self._open.pop(ask.key)
+            row = Call.objects.filter(pk=call.pk)
+            change -= call.cost
+            if isinstance(reply, Reply):
+                billed = self._billed(ask, reply)
+                row.update(cost=billed, reply_json=reply.to_json(), runner="")
+                change += billed
+            else:
+                row.delete()
+        self._spend(change)
+
+    def _within(self, budget: float, asks: list[Ask]) -> tuple[list[Ask], str]:
+        spent = spent_by(self._judge.study)
+        left, affordable = budget - spent, []
+        for ask in asks:
+            if self._prices[ask.model] is None:
+                return [], (
+                    f"The study has a budget, but {ask.model} has no price. Give it one under"
+                    f" `prices:` in the study file, or in {PRICES_VARIABLE}."
+                )
+            if (most := self._at_most(ask)) > max(left, 0):
+                break
+            left -= most
+            affordable.append(ask)
+        in_flight = Call.objects.filter(judge__study=self._judge.study_id).exclude(runner="")
+        if affordable or in_flight.exists():
+            return affordable, ""
+        return [], (
+            f"The study has spent {money(spent)} of its budget of {money(budget)}, and the next"
+            f" call could cost {money(most)}. Raise `budget:` and load the study again."
+        )
+
+    def _write_down(self, asks: list[Ask]) -> list[Ask]:
+        if not asks:
+            return []
+        calls = [
+            Call(judge=self._judge, key=ask.key, runner=self._runner, cost=self._at_most(ask))
+            for ask in sorted(asks, key=lambda ask: ask.key)  # two runners then cannot deadlock
+        ]
+        Call.objects.bulk_create(calls, ignore_conflicts=True)
+        won = Call.objects.filter(key__in=[ask.key for ask in asks], runner=self._runner)
+        ours = {str(call.key): call for call in won}
+        self._open |= ours
+        self._spend(sum(call.cost for call in ours.values()))
+        return [ask for ask in asks if ask.key in ours]
+
+    def _at_most(self, ask: Ask) -> float:
+        if (price := self._prices[ask.model]) is None or price == FREE:
+            return 0.0
+        read = estimated_input_tokens(ask.request) * self._margins[ask.model]
+        return cost(price, read, ask.request.max_tokens)
+
+    def _billed(self, ask: Ask, reply: Reply) -> float:
+        if (price := self._prices[ask.model]) is None or price == FREE:
+            return 0.0
+        if reply.input_tokens is None or reply.output_tokens is None:
+            return self._at_most(ask)
+        ratio = reply.input_tokens / estimated_input_tokens(ask.request)
+        self._margins[ask.model] = max(self._margins[ask.model], ratio * 1.1)
+        return cost(price, reply.input_tokens, reply.output_tokens)
+
+    def _spend(self, amount: float) -> None:
+        if amount:
+            Judge.objects.filter(pk=self._judge.pk).update(spent=F("spent") + amount)
+
+
+def _write_off_lost_calls() -> None:
+    """Those of a runner that died. They may have been billed, so their cost stands."""
+    alive = Judge.objects.filter(runner_until__gt=timezone.now()).values("runner")
+    Call.objects.exclude(runner="").exclude(runner__in=alive).update(runner="", key=None)

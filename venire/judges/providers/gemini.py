@@ -1,0 +1,117 @@
+"""Google's Gemini API. Only some of its models give token probabilities."""
+
+import math
+import re
+from typing import Any
+
+import httpx2
+from google import genai
+from google.genai import errors, types
+
+from venire.judges.providers import remote
+from venire.judges.providers.base import CallError, Reply, Request, Token
+
+_BLOCKS = re.compile(r"SAFETY|PROHIBITED|RECITATION|BLOCKLIST|SPII|MODEL_ARMOR")
+
+
+class GeminiProvider(remote.RemoteProvider):
+    def __init__(self, model: str, *, url: str | None, key: str) -> None:
+        super().__init__(model, key)
+        # With no retry options the SDK makes one attempt. Its own client would be that of
+        # whichever HTTP library is installed, and we must know which errors to expect.
+        options = types.HttpOptions(
+            base_url=url,
+            timeout=int(remote.TIMEOUT_SECONDS * 1000),
+            httpx_client=httpx2.Client(limits=httpx2.Limits(max_connections=None)),
+        )
+        self._client = genai.Client(
+            vertexai=False, api_key=key or remote.NO_KEY, http_options=options
+        )
+        self._top_logprobs = 20
+
+    def ask(self, request: Request) -> Reply:
+        top = self._top_logprobs if request.codes else 0
+        config = types.GenerateContentConfig(
+            temperature=request.temperature,
+            max_output_tokens=request.max_tokens,
+            response_logprobs=bool(top) or None,
+            logprobs=top or None,
+            automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
+            automatic_continuation=False,  # it would make calls that nothing counts
+        )
+        try:
+            return _read(
+                self._client.models.generate_content(
+                    model=self._model, contents=_contents(request), config=config
+                )
+            )
+        except errors.APIError as error:
+            said = self._quote(error.code, str(error.message or error.status))
+            if error.code == 400 and top and "logprobs" in said.lower():
+                self._top_logprobs = min(self._top_logprobs, 5 if top > 5 else 0)
+                return self.ask(request)
+            raise self._classify(error, said, request) from None
+        except httpx2.HTTPError as error:
+            raise remote.no_answer(error) from None
+        except (ValueError, TypeError, AttributeError):
+            raise remote.garbled() from None
+
+    def _classify(self, error: errors.APIError, said: str, request: Request) -> Exception:
+        details = str(error.details)
+        if "API_KEY_INVALID" in details:
+            return remote.key_refused(said)
+        # A minute's limit and a day's have the same status and message; the quota's id differs.
+        if error.code == 429 and re.search(r"PerDay|credits are depleted|spending cap", details):
+            return remote.out_of_credit(said)
+        delay = re.search(r"'retryDelay': '(\d+(?:\.\d+)?)s'", details)
+        wait = float(delay[1]) if delay else remote.retry_after(error.response.headers)
+        return self._fault(error.code, said, request, wait)
+
+
+def _contents(request: Request) -> list[Any]:
+    return [
+        types.Content(
+            role="model" if role == "assistant" else "user",
+            parts=[
+                *(types.Part.from_bytes(data=image, mime_type="image/jpeg") for image in images),
+                types.Part(text=text),
+            ],
+        )
+        for role, text, images in request.turns()
+    ]
+
+
+def _read(response: types.GenerateContentResponse) -> Reply:
+    billed: dict[str, Any] = {}
+    if usage := response.usage_metadata:
+        written = (usage.candidates_token_count or 0) + (usage.thoughts_token_count or 0)
+        billed = {"input_tokens": usage.prompt_token_count, "output_tokens": written}
+    if response.prompt_feedback and (reason := response.prompt_feedback.block_reason):
+        return Reply(f"The prompt was blocked: {reason.value}", "refused", **billed)
+    if not response.candidates:
+        raise remote.garbled()
+    candidate = response.candidates[0]
+    parts = (candidate.content and candidate.content.parts) or []
+    text = "".join(part.text or "" for part in parts if not part.thought)
+    ending = candidate.finish_reason.value if candidate.finish_reason else "STOP"
+    if _BLOCKS.search(ending):
+        return Reply(text or f"The reply was blocked: {ending}", "refused", **billed)
+    if ending in ("MAX_TOKENS", "CONTINUATION"):
+        return Reply(text, "truncated", **billed)
+    if ending != "STOP":
+        raise CallError(f"The model stopped early: {ending}")
+    return Reply(text, tokens=_tokens(candidate.logprobs_result), **billed)
+
+
+def _tokens(result: types.LogprobsResult | None) -> list[Token]:
+    if result is None:
+        return []
+    places = zip(result.chosen_candidates or [], result.top_candidates or [], strict=False)
+    return [
+        Token(
+            chosen.token or "",
+            # JSON from protocol buffers leaves out a zero, which here is certainty.
+            [(t.token or "", math.exp(t.log_probability or 0)) for t in top.candidates or []],
+        )
+        for chosen, top in places
+    ]
