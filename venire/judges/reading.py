@@ -80,8 +80,8 @@ def of_samples(draws: Sequence[Reading], field: Field) -> Reading:
     # Of two equally common answers the first drawn wins, which favours no option.
     commonest = counts.most_common(1)[0][0]
     shares = {value: counts[value] / counts.total() for value in field.values}
-    value = field.summarise(shares)
-    value = commonest if isinstance(value, str) else value
+    summary = field.summarise(shares)
+    value = commonest if isinstance(summary, str) else summary
     return Reading(Status.ANSWERED, Method.SAMPLES, value, commonest, shares, mass)
 
 

@@ -62,7 +62,7 @@ def _store_judge(study: Study, spec: JudgeSpec, files: Mapping[str, str]) -> Ite
 def _retire_where_context_changed(judge: Judge) -> None:
     judged = judge.judgments.filter(is_current=True).exclude(context="")
     rows = judged.values_list("pk", "context", "item__group", "item__metadata")
-    stale = [pk for pk, then, *now in rows if then != context_of(judge.recipe, *now)]
+    stale = [pk for pk, then, group, more in rows if then != context_of(judge.recipe, group, more)]
     for ids in in_batches(stale):
         Judgment.objects.filter(pk__in=ids).update(is_current=False)
 
