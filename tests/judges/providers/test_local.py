@@ -1,7 +1,10 @@
+import io
+
 import pytest
+from PIL import Image
 
 from venire.judges.providers import open_provider
-from venire.judges.providers.base import Request, SetupError
+from venire.judges.providers.base import Example, Request, SetupError
 
 QUESTION = "How many fingers do two hands have? Answer with one number from 1 to 10."
 
@@ -40,3 +43,49 @@ def test_a_study_cannot_name_a_folder_of_the_server(local_model, tmp_path, monke
     (tmp_path / "private" / "model").mkdir(parents=True)
     with pytest.raises(SetupError, match="is a path"):
         open_provider("local", "private/model")
+
+
+def test_an_image_is_encoded_once_and_scored_as_a_plain_forward_pass_scores_it(
+    local_model, monkeypatch
+):
+    import torch
+    import transformers
+
+    buffer = io.BytesIO()
+    Image.linear_gradient("L").convert("RGB").save(buffer, "JPEG")
+    picture = buffer.getvalue()
+    processor = transformers.AutoProcessor.from_pretrained(local_model, do_image_splitting=False)
+    network = transformers.AutoModelForImageTextToText.from_pretrained(local_model, dtype="float32")
+    encoder, encoded = type(network.model.vision_model), []
+    forward = encoder.forward
+    monkeypatch.setattr(encoder, "forward", lambda *a, **k: encoded.append(1) or forward(*a, **k))
+
+    provider, question = open_provider("local", local_model), "How dark is it, from 1 to 3?"
+    provider.ask(Request("How pretty is it, from 1 to 3?", [picture], ["1", "2", "3"], 1))
+    example = Example("How dark is coal, from 1 to 3?", [picture], "3")
+    scored = provider.ask(Request(question, [picture], ["1", "2", "3"], 1, examples=[example]))
+    assert len(encoded) == 1
+
+    chat = (
+        f"<|im_start|>User:<image>{example.text}<end_of_utterance>\nAssistant: Answer: 3"
+        f"<end_of_utterance>\nUser:<image>{question}<end_of_utterance>\nAssistant: Answer: "
+    )
+    images = [Image.open(io.BytesIO(picture))] * 2
+    inputs = processor(text=chat + "3", images=images, return_tensors="pt")
+    with torch.inference_mode():
+        after = network(**inputs, logits_to_keep=3).logits[0].softmax(-1)
+    space, three = inputs["input_ids"][0, -2:]
+    digits = processor.tokenizer.convert_tokens_to_ids(list("0123456789"))
+    expected = float(after[0, space] * after[1, three] * (1 - after[2, digits].sum()))
+    assert expected > 0.05
+    assert scored.code_probabilities["3"] == pytest.approx(expected, abs=1e-3)
+
+
+def test_free_text_is_drawn_again_only_for_another_sample(local_model):
+    provider = open_provider("local", local_model)
+    first, again, other = (
+        provider.ask(Request("Write a long story.", max_tokens=6, temperature=1, sample=n))
+        for n in (0, 0, 1)
+    )
+    assert first.text == again.text != other.text
+    assert (first.ending, first.output_tokens) == ("truncated", 6)

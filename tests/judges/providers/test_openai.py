@@ -72,6 +72,7 @@ def test_a_server_that_ignores_logprobs_is_read_from_its_text(judged):
         (completion("nul \0 and \ud800"), "unreadable"),
         (completion("Let me think. 4", finish_reason="length"), "truncated"),
         (completion(None, refusal="I cannot help with that."), "refused"),
+        (completion("I'm sorry, but I can't assist with that."), "refused"),
         (completion(None, finish_reason="content_filter"), "refused"),
         (failure(400, "Rejected", "content_policy_violation"), "refused"),
         (failure(400, "Too many tokens", "context_length_exceeded"), "error"),
