@@ -38,6 +38,11 @@ def load(tmp_path):
     return lambda **keys: load_study(write_study(tmp_path / "study", **keys)).study
 
 
+@pytest.fixture
+def link(live_server):
+    return lambda study, pool="us": live_server.url + study.pools.get(name=pool).entry_path
+
+
 @pytest.fixture(scope="session")
 def postgres_server():
     with running_postgres() as url:
@@ -87,5 +92,6 @@ def local_model():
 def browser():
     names = ("chromium", "chromium-browser", "google-chrome")
     program = next(filter(None, map(shutil.which, names)), None) or missing("Chromium")
-    with sync_playwright() as playwright:
+    with sync_playwright() as playwright, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")  # Playwright runs a loop in this thread
         yield playwright.chromium.launch(executable_path=program, args=["--disable-quic"])

@@ -7,6 +7,7 @@ from django.db.models import F
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from tests.support.crowd_study import crowd_study
 from tests.support.rating import join, let_lapse, rate, submit
 from tests.support.studies import pools
 from venire.annotation.annotators import exclude, finish, reinstate
@@ -172,3 +173,8 @@ def test_any_sequence_of_events_keeps_the_books(load, seed):
         leased = slot.assignments.filter(state="leased").count()
         assert leased + slot.ratings.filter(status="counted").count() + slot.free == 2
         assert not (slot.free and slot.ratings.filter(status="surplus").exists())
+
+
+def test_the_sides_of_a_pair_are_shuffled(load):
+    study = load(**crowd_study("comparison", items=20, checks=None))
+    assert {next_assignment(join(study)).swapped for _ in range(40)} == {True, False}

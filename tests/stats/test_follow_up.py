@@ -9,12 +9,16 @@ from venire.stats.follow_up import measure_gaps, widest_gaps
 
 
 def table(**by_pool):
-    return pd.DataFrame([("a", p, v) for p, vs in by_pool.items() for v in vs], columns=["item", "pool", "value"])
+    return pd.DataFrame(
+        [("a", p, v) for p, vs in by_pool.items() for v in vs], columns=["item", "pool", "value"]
+    )
 
 
 def test_a_gap_in_means_has_welch_s_interval():
     cn, us, scale = [1, 2, 2, 4], [3, 5, 5, 4, 5], Scale("ordinal")
-    [gap] = measure_gaps(widest_gaps(table(cn=[1], us=[5]), scale), table(cn=cn, us=us), scale).itertuples()
+    [gap] = measure_gaps(
+        widest_gaps(table(cn=[1], us=[5]), scale), table(cn=cn, us=us), scale
+    ).itertuples()
     expected = stats.ttest_ind(cn, us, equal_var=False).confidence_interval()
     assert (gap.selected_gap, gap.gap, gap.low, gap.high) == pytest.approx((-4, -2.15, *expected))
 
@@ -31,7 +35,9 @@ def test_between_identical_pools_the_picked_gaps_vanish_in_fresh_ratings():
     random, scale = np.random.default_rng(0), Scale("interval")
     keys = pd.MultiIndex.from_product([map(str, range(400)), ["cn", "us"], range(5)]).to_frame()
     first, fresh = (
-        pd.DataFrame({"item": keys[0], "pool": keys[1], "value": random.normal(size=len(keys))}).reset_index(drop=True)
+        pd.DataFrame(
+            {"item": keys[0], "pool": keys[1], "value": random.normal(size=len(keys))}
+        ).reset_index(drop=True)
         for _ in range(2)
     )
     gaps = measure_gaps(widest_gaps(first, scale).head(60), fresh, scale)

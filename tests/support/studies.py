@@ -9,6 +9,12 @@ APPEAL = {"name": "appeal", "type": "likert", "text": {"en": "Appealing?", "zh-H
 KIND = {"name": "kind", "type": "choice", "text": "What is it?", "options": ["food", "art", "toy"]}
 
 
+PROLIFIC = {
+    "kind": "prolific",
+    "codes": {"complete": "DONE123", "screened_out": "OUT456", "no_consent": "NO789"},
+}
+
+
 def pools(quota=3, **more):
     return [
         {"name": "us", "language": "en", "ratings_per_item": quota, **more},
@@ -31,6 +37,7 @@ def write_study(folder, items=4, pictures=False, **keys):
         writer.writeheader()
         writer.writerows(items)
     study = {"venire": 1, "name": "taste", "questions": [APPEAL], "pools": pools()} | keys
+    study = {key: value for key, value in study.items() if value is not None}
     path = folder / "study.yaml"
     path.write_text(yaml.safe_dump(study, allow_unicode=True, sort_keys=False), encoding="utf-8")
     return path

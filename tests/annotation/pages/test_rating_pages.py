@@ -10,11 +10,6 @@ from venire.annotation.models import Annotator
 pytestmark = pytest.mark.django_db(transaction=True)
 
 
-@pytest.fixture
-def link(live_server):
-    return lambda study, pool="us": live_server.url + study.pools.get(name=pool).entry_path
-
-
 def test_from_the_link_to_the_finish_page(load, link):
     study, visitor = (
         load(items=2, questions=[APPEAL, KIND], instructions="Look closely."),
