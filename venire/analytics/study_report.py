@@ -10,6 +10,7 @@ from venire.analytics.people import attribute_fields, rater_attributes
 from venire.analytics.report import Report, ReportInput, build_report
 from venire.analytics.tables import ItemsTable, JudgmentsTable, NormsTable, RatingsTable
 from venire.annotation.models import Rating, Study
+from venire.judges.ensembles import ensemble_judgments, ensemble_notices
 from venire.judges.importing import ATTRIBUTES
 from venire.spec.problems import InputError
 from venire.spec.text import translate
@@ -19,7 +20,7 @@ MAX_SLICES_OFFERED = 30
 RATING_COLUMNS = ["item", "rater", "pool", "question", "value", "simulated"]
 JUDGMENT_COLUMNS = [
     *("item", "judge", "question", "value"),
-    *("status", "simulated", "answer", "probabilities"),
+    *("status", "simulated", "answer", "probabilities", "answer_ab", "answer_ba"),
 ]
 
 
@@ -29,6 +30,7 @@ def study_report(
     by: Sequence[str] = (),
     resamples: int = 1000,
     seed: int = 0,
+    epsilon: float = 0.1,
     with_excluded: bool = False,
 ) -> Report:
     fields = analysed_fields(study)
@@ -36,7 +38,7 @@ def study_report(
     given = on_record if with_excluded else on_record[on_record["status"] == Rating.Status.COUNTED]
     ratings, norms = scores_in(given, fields), NormsTable(study).frame()
     scales = {name: scale_of(field, scores_in(on_record, fields)) for name, field in fields.items()}
-    judgments = scores_in(JudgmentsTable(study).frame(), fields)
+    judgments = scores_in(_with_ensembles(study), fields)
     unrated_checks = {check.item for check in study.spec.checks} - set(ratings["item"])
     judgments = judgments[~judgments["item"].isin(unrated_checks)]
     source = ReportInput(
@@ -57,16 +59,23 @@ def study_report(
         notices=(
             *caveats(study, given, with_excluded=with_excluded),
             *effect_of_exclusion(scores_in(on_record, fields), scales),
+            *ensemble_notices(study),
         ),
         picture=lambda item: _picture(study, item),
         by=tuple(by),
         resamples=resamples,
         seed=seed,
+        epsilon=epsilon,
     )
     try:
         return build_report(source)
     except DataError as error:
         raise InputError(str(error)) from error
+
+
+def _with_ensembles(study: Study) -> pd.DataFrame:
+    stored, derived = JudgmentsTable(study).frame(), ensemble_judgments(study)
+    return stored if derived.empty else pd.concat([stored, derived], ignore_index=True)
 
 
 def _unless_empty(frame: pd.DataFrame) -> pd.DataFrame | None:

@@ -10,6 +10,7 @@ import pandas as pd
 from venire.stats import descriptives
 from venire.stats.calibration import MAP_COLUMNS
 from venire.stats.contested import CONTESTED_COLUMNS
+from venire.stats.criteria import compare_criteria, criteria_by_question
 from venire.stats.errors import DataError
 from venire.stats.examination import Detail, examine
 from venire.stats.inputs import ANSWERED, Tables, check_tables
@@ -24,6 +25,7 @@ from venire.stats.results import (
 )
 from venire.stats.scale import Coding, Scale, infer_coding
 from venire.stats.slices import check_slices, split
+from venire.stats.systems import compare_samples
 from venire.stats.verdict import VERDICT_COLUMNS, reach_verdicts
 
 MAX_RESAMPLES = 20_000
@@ -153,12 +155,17 @@ def _work_through(tables: Tables, settings: _Settings, *, for_charts: bool) -> _
         if len(question.pools) == 1:
             page.warn("one_pool", "There is only one pool, so no pools can be compared.")
         details += examine(page, question, settings.epsilon)
+        compare_samples(page, question)
         if for_charts:
             details += _describe(question)
         for column in by:
             for value, part in split(rows, column):
                 sliced = build_question(part, coding, resampler)
                 examine(page.about(slice=f"{column}={value}"), sliced, settings.epsilon)
+    compare_criteria(sheet, tables, scales, resampler)
+    for column in by if criteria_by_question(scales) else ():
+        for value, part in split(tables, column):
+            compare_criteria(sheet.about(slice=f"{column}={value}"), part, scales, resampler)
     hold_false_discoveries(sheet.figures)
     return _Work(sheet, reach_verdicts(sheet.figures), details, scales)
 

@@ -10,8 +10,10 @@ from venire.stats import variants
 from venire.stats.between import compare_pools
 from venire.stats.calibration import MAP_COLUMNS, calibrate
 from venire.stats.contested import contested_items
+from venire.stats.coverage import describe_coverage
 from venire.stats.judge_fit import compare_judge, describe_judge
 from venire.stats.origins import compare_origins
+from venire.stats.pairwise import describe_length, describe_orders, longer_side
 from venire.stats.permutation import permutation_test
 from venire.stats.pool import Pool
 from venire.stats.question import Judge, Question
@@ -55,6 +57,7 @@ def examine(sheet: Sheet, question: Question, epsilon: float) -> list[Detail]:
     if question.coding.has_means:
         for pair in pairs:
             compare_origins(_about(sheet, pair), question, *pair)
+    _examine_lengths(sheet, question)
     return details
 
 
@@ -62,8 +65,11 @@ def _examine_judge(
     sheet: Sheet, question: Question, judge: Judge, epsilon: float
 ) -> Iterator[Detail]:
     describe_judge(_about(sheet, [], judge), question, judge)
+    describe_coverage(_about(sheet, [], judge), question, None, judge)
+    describe_orders(_about(sheet, [], judge), question, judge)
     for pool in question.pools:
         page = _about(sheet, [pool], judge)
+        describe_coverage(page, question, pool, judge)
         compare_judge(page, question, pool, judge)
         alternative_annotator_test(page, question, pool, judge, epsilon)
         if question.coding.has_means:
@@ -72,6 +78,17 @@ def _examine_judge(
             yield "calibration_maps", pd.DataFrame(maps, columns=list(MAP_COLUMNS))
     for pair in combinations(question.pools, 2):
         compare_lean(_about(sheet, pair, judge), question, *pair, judge)
+
+
+def _examine_lengths(sheet: Sheet, question: Question) -> None:
+    if (longer := longer_side(question)) is None:
+        return
+    for pool in question.pools:
+        describe_length(_about(sheet, [pool]), question, longer, pool, None)
+    for judge in question.judges:
+        describe_length(_about(sheet, [], judge), question, longer, None, judge)
+        for pool in question.pools:
+            describe_length(_about(sheet, [pool], judge), question, longer, pool, judge)
 
 
 def _examine_variant(sheet: Sheet, question: Question, judge: Judge) -> None:

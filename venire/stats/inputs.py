@@ -11,6 +11,7 @@ from venire.stats.errors import DataError
 
 MAX_POOLS = 20
 ANSWERED = "answered"
+ABSTAINED = "abstained"  # neither a score nor a failure
 
 Check = Callable[[pd.DataFrame], pd.DataFrame]
 

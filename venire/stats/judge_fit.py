@@ -65,7 +65,7 @@ def top_two_share(coding: Coding, judge: Judge, sample: Sample) -> Estimate:
 
 
 def describe_judge(sheet: Sheet, question: Question, judge: Judge) -> None:
-    failed = ItemValues(1.0 * ~judge.answered)
+    failed = ItemValues(1.0 * ~(judge.answered | judge.abstained))
     counts = ", ".join(f"{count:,} {status}" for status, count in judge.failures.items())
     rate = sheet.add("failure_rate", question.sample(judge.asked).mean(failed).noting(counts))
     if judge.failures:

@@ -8,16 +8,23 @@ SHARES = frozenset(
     {
         "accuracy",
         "alt_test_advantage",
+        "conflict_matching_rate",
+        "coverage",
         "failure_rate",
+        "flip_rate",
         "human_accuracy",
         "modal_share",
+        "pluralistic_accuracy",
         "raw_agreement",
+        "self_agreement",
         "top_two_share",
+        "tradeoff_sensitivity",
     }
 )
 
 RANGES = {
     **dict.fromkeys(SHARES | {"pearson_ceiling"}, (0.0, 1.0)),
+    **dict.fromkeys(["length_bias", "position_bias"], (-1.0, 1.0)),
     **dict.fromkeys(
         ["cohen_kappa", "human_kappa", "human_pearson", "icc", "pearson", "spearman"], (-1.0, 1.0)
     ),
@@ -47,6 +54,8 @@ NULLS = {
             "bias",
             "bias_change",
             "compression_change",
+            "length_bias",
+            "length_bias_over_human",
             "mae_change",
             "mae_over_human",
             "mean_difference",
@@ -57,6 +66,7 @@ NULLS = {
             "origin_tilt",
             "origin_tilt_gap",
             "pearson_change",
+            "position_bias",
             "tilt",
             "tilt_calibration",
             "tilt_change",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from venire.stats.inputs import ANSWERED, Tables, as_text, rows_by
+from venire.stats.inputs import ABSTAINED, ANSWERED, Tables, as_text, rows_by
 from venire.stats.item_values import Assignments, ItemValues
 from venire.stats.pool import MEAN_DECIMALS, Pool, Ratings
 from venire.stats.probabilities import read_probabilities
@@ -22,6 +22,7 @@ class Judge:
     label: np.ndarray
     probabilities: np.ndarray | None
     asked: np.ndarray
+    abstained: np.ndarray
     failures: dict[str, int]
     simulated: bool
     origin: str = ""
@@ -41,6 +42,7 @@ class Question:
     pools: list[Pool]
     judges: list[Judge]
     resampler: Resampler
+    rows: Tables
 
     def sample(self, chosen: np.ndarray, if_empty: str = "no items in common") -> Sample:
         return Sample(chosen, self.groups, self.resampler, if_empty)
@@ -50,7 +52,7 @@ def build_question(tables: Tables, coding: Coding, resampler: Resampler) -> Ques
     """`tables` holds this question's rows only. Nothing built here depends on their order."""
     named = pd.concat([table["item"] for table in (tables.ratings, tables.judgments, tables.norms)])
     items = pd.Index(named.unique()).sort_values()
-    groups = _groups(items, tables.items)
+    groups = item_groups(items, tables.items)
     pools = [
         _rated_pool(name, rows, items, groups, coding)
         for name, rows in rows_by(tables.ratings, "pool")
@@ -63,10 +65,10 @@ def build_question(tables: Tables, coding: Coding, resampler: Resampler) -> Ques
         for name, rows in rows_by(tables.judgments, "judge")
     ]
     pools.sort(key=lambda pool: pool.name)
-    return Question(coding, items, groups, pools, judges, resampler)
+    return Question(coding, items, groups, pools, judges, resampler, tables)
 
 
-def _groups(items: pd.Index, table: pd.DataFrame) -> np.ndarray:
+def item_groups(items: pd.Index, table: pd.DataFrame) -> np.ndarray:
     """Each item's group, as the position of the group's first item."""
     alone = np.arange(len(items))
     if "group" not in table:
@@ -117,6 +119,8 @@ def _judge(
     position = _positions(items, rows["item"])
     asked = np.zeros(len(items), bool)
     asked[position] = True
+    abstained = np.zeros(len(items), bool)
+    abstained[position] = is_abstention = (rows["status"] == ABSTAINED).to_numpy()
     is_answer = (rows["status"] == ANSWERED).to_numpy()
     answers, position = rows[is_answer], position[is_answer]
     score = np.full(len(items), np.nan)
@@ -131,7 +135,17 @@ def _judge(
         if "probabilities" in answers and coding.has_means:
             probabilities = np.full((len(items), len(coding.points)), np.nan)
             probabilities[position] = read_probabilities(answers["probabilities"], coding, name)
-    counts = rows["status"][~is_answer].value_counts().sort_index()
+    counts = rows["status"][~is_answer & ~is_abstention].value_counts().sort_index()
     failures = {str(status): int(count) for status, count in counts.items()}
     simulated = bool(rows["simulated"].any())
-    return Judge(name, ItemValues(score), label, probabilities, asked, failures, simulated, *traits)
+    return Judge(
+        name,
+        ItemValues(score),
+        label,
+        probabilities,
+        asked,
+        abstained,
+        failures,
+        simulated,
+        *traits,
+    )

@@ -38,5 +38,6 @@ def build_report(source: ReportInput) -> Report:
         by=source.by,
         resamples=source.resamples,
         seed=source.seed,
+        epsilon=source.epsilon,
     )
     return Report(source, analysis)

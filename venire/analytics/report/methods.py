@@ -7,6 +7,7 @@ from venire.analytics.report.build import Report
 from venire.analytics.report.parties import Party
 from venire.analytics.report.question import Question
 from venire.analytics.report.text import counted, listed, quoted
+from venire.stats.inputs import ABSTAINED
 
 EVERY = 1000  # a paper lists everything
 
@@ -35,8 +36,16 @@ SENTENCES = {
     "two pools.",
     "mae_linear": "Calibration maps are evaluated on items that they were not fitted on.",
     "alt_test_winning_rate": "Whether a judge may stand in for a rater follows the alternative "
-    "annotator test (Calderon, Reichart and Dror 2025) at ε = 0.1.",
+    "annotator test (Calderon, Reichart and Dror 2025) at ε = {epsilon:g}.",
     "ppi_mean": "Prediction-powered means add the judged items that a pool did not rate.",
+    "pluralistic_accuracy": "Pluralistic accuracy, trade-off sensitivity and the conflict matching "
+    "rate follow Multi-Crit (arXiv 2511.21662), with a pool's majority as the human verdict.",
+    "flip_rate": "Position bias and the flip rate come from asking about pairs in both orders.",
+    "length_bias": "Length bias is the share of verdicts for the response with more characters "
+    "minus the share for the other.",
+    "coverage": "A judge that may abstain is scored only where it answers; coverage is that share.",
+    "self_agreement": "A system's self-agreement is the chance that two of its responses to one "
+    "prompt get the same label.",
 }
 
 
@@ -58,11 +67,11 @@ def methods(
         text for word, text in CRONBACH.items() if notes.str.contains(word).any()
     )
     words += [
-        text.format(levels=named, variants=variants)
+        text.format(levels=named, variants=variants, epsilon=report.source.epsilon)
         for metric, text in SENTENCES.items()
         if metric in computed
     ]
-    if defined["slice"].any():
+    if report.source.by and defined["slice"].any():
         columns = listed([quoted(column) for column in report.source.by], EVERY)
         words.append(f"The analysis is repeated for each value of {columns}.")
     if defined["low"].notna().any():
@@ -85,6 +94,8 @@ def _data(report: Report, pools: Sequence[Party], judges: Sequence[Party]) -> li
         names = [f"{j} ({j.simulation})" if j.simulated else str(j) for j in judges]
         words.append(f"We evaluate {counted(len(judges), 'judge')}: {listed(names, EVERY)}.")
     judgments = report.source.judgments
+    if judgments is not None and "status" in judgments:
+        judgments = judgments[judgments["status"] != ABSTAINED]
     if judgments is not None and (failed := int(judgments["value"].isna().sum())):
         words.append(
             f"Of {counted(len(judgments), 'judgment')}, {failed:,} failed and went unscored."

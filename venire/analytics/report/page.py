@@ -11,8 +11,11 @@ from venire.analytics.report.methods import methods
 from venire.analytics.report.parties import Party, find_judges, find_pools
 from venire.analytics.report.question import Question
 from venire.analytics.report.sections import sections
+from venire.analytics.report.source import ReportInput
 from venire.analytics.report.text import listed, printable, quoted
 from venire.analytics.report.warnings import gather_warnings
+from venire.stats import Analysis
+from venire.stats.criteria import criteria_by_question
 
 OPENING_FINDINGS = 6
 OPEN_QUESTIONS = 2
@@ -65,7 +68,7 @@ def compose(report: Report) -> Page:
     pools, judges = find_pools(source), find_judges(source)
     questions = []
     if analysis is not None:
-        names = [n for n in {**source.question_texts, **analysis.scales} if n in analysis.scales]
+        names = _question_names(source, analysis)
         questions = [Question(name, source, analysis, pools, judges) for name in names]
     warnings, slice_warnings = gather_warnings(questions)
     rated = any(pool.answers or pool.has_norms for pool in pools.values())
@@ -82,6 +85,16 @@ def compose(report: Report) -> Page:
         chapters=[_chapter(q, index, len(questions)) for index, q in enumerate(questions)],
         methods=methods(report, questions, people, models),
     )
+
+
+def _question_names(source: ReportInput, analysis: Analysis) -> list[str]:
+    """In the form's order. A pairwise question comes just before its criteria."""
+    names = [n for n in {**source.question_texts, **analysis.scales} if n in analysis.scales]
+    measured = set(analysis.results["question"])
+    for name, criteria in criteria_by_question(analysis.scales).items():
+        if name in measured and name not in names:
+            names.insert(min(map(names.index, criteria)), name)
+    return names
 
 
 def _chapter(question: Question, index: int, questions: int) -> Chapter:

@@ -10,7 +10,7 @@ from venire.analytics.report.figures import Figure
 from venire.analytics.report.parties import Party
 from venire.analytics.report.source import ReportInput
 from venire.analytics.report.text import printable, quoted
-from venire.stats import Analysis
+from venire.stats import Analysis, Scale
 from venire.stats.scale import answer_text
 
 SUBJECT = ["pool", "versus", "judge", "slice"]
@@ -47,7 +47,8 @@ class Question:
         judges: dict[str, Party],
     ) -> None:
         self.name, self.source, self.analysis = name, source, analysis
-        self.scale = analysis.scales[name]
+        # A pairwise question with criteria has figures of its own, but no answers.
+        self.scale = analysis.scales.get(name, Scale("nominal"))
         self._pools, self._judges = pools, judges
         self._labels = {
             answer_text(answer): label
@@ -76,7 +77,8 @@ class Question:
 
     @property
     def text(self) -> str:
-        return quoted(self.source.question_texts.get(self.name) or self.name)
+        text = quoted(self.source.question_texts.get(self.name) or self.name)
+        return text if self.name in self.analysis.scales else f"{text} (all criteria)"
 
     @cached_property
     def alpha_level(self) -> str:

@@ -25,6 +25,7 @@ class ReportInput:
     by: Sequence[str] = ()
     resamples: int = 1000
     seed: int = 0
+    epsilon: float = 0.1
     question_texts: Mapping[str, str] = field(default_factory=dict)
     answer_labels: Mapping[str, Mapping[Any, str]] = field(default_factory=dict)
     #: Names in the study's order, which fixes their colours. A pool need not have ratings yet.

@@ -17,10 +17,11 @@ def gather_warnings(questions: Sequence[Question]) -> tuple[list[str], list[str]
     for (name, message), parts in slices.items():
         where = "" if "" in parts else listed([quoted(part) for part in dict.fromkeys(parts)])
         names[where, message].append(quoted(name))
+    asked = sum(question.name in question.analysis.scales for question in questions)
     whole: list[str] = []
     sliced: list[str] = []
     for (where, message), about in names.items():
-        scope = [f"on {listed(about)}"] * (len(about) < len(questions))
+        scope = [f"on {listed(about)}"] * (len(about) < asked)
         scope += [f"in {where}"] * bool(where)
         text = f"{message.removesuffix('.')} ({', '.join(scope)})." if scope else message
         (sliced if where else whole).append(text)

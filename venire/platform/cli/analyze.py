@@ -10,8 +10,8 @@ import click
 from venire.analytics.report import ReportInput, build_report, render_report
 from venire.platform.cli.console import open_output, out_option, say
 from venire.platform.cli.options import reading_options, report_options, split_list
+from venire.spec.paths import file_inside
 from venire.spec.problems import InputError
-from venire.spec.study.items import file_inside
 from venire.spec.tables import ANY_QUESTION, Answers, Dataset, ReadOptions, read_dataset
 from venire.stats import DataError, Scale
 from venire.stats.scale import LEVELS, MAX_POINTS
@@ -60,6 +60,7 @@ def command(
     by: tuple[str, ...],
     resamples: int,
     seed: int,
+    epsilon: float,
     report_format: str,
     out: Path | None,
     options: ReadOptions,
@@ -88,6 +89,7 @@ def command(
             by=dataset.by,
             resamples=resamples,
             seed=seed,
+            epsilon=epsilon,
             answer_labels={name: _point_labels(known) for name, known in dataset.answers.items()},
             # Reports get passed around, so they name files without their folders.
             notices=[str(replace(n, file=Path(n.file).name)) for n in dataset.notices],

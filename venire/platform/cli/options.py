@@ -102,6 +102,13 @@ def report_options(command: Callable[..., None]) -> Callable[..., None]:
         ),
         click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True),
         click.option(
+            "--epsilon",
+            type=click.FloatRange(0, 1, max_open=True),
+            default=0.1,
+            show_default=True,
+            help="The alternative annotator test's allowance: 0.2 for experts, 0.1 for a crowd.",
+        ),
+        click.option(
             "--format",
             "report_format",
             type=click.Choice(["text", "csv", "json", "html"]),

@@ -19,6 +19,7 @@ def command(
     by: tuple[str, ...],
     resamples: int,
     seed: int,
+    epsilon: float,
     report_format: str,
     with_excluded: bool,
     out: Path | None,
@@ -28,7 +29,7 @@ def command(
     from venire.platform.studies import find_study
 
     report = study_report(
-        find_study(study), by=by, resamples=resamples, seed=seed, with_excluded=with_excluded
+        find_study(study), by=by, resamples=resamples, seed=seed, epsilon=epsilon, with_excluded=with_excluded
     )
     with open_output(out) as stream:
         stream.write(render_report(report, report_format).encode())

@@ -1,10 +1,9 @@
 """The item table: what each screen shows."""
 
-import re
-import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from venire.spec.paths import file_inside
 from venire.spec.problems import InputError, Problem
 from venire.spec.tables import Table, read_table
 from venire.spec.text import ANY_LANGUAGE, language_tag
@@ -41,24 +40,6 @@ class ItemTable:
 
     def problem(self, item: ItemSpec, message: str) -> Problem:
         return Problem(message, self.file, f"row {item.row}")
-
-
-def file_inside(folder: Path, typed: str) -> Path:
-    """The file that a study names. A study can open nothing outside its own folder."""
-    if re.match(r"[a-zA-Z][a-zA-Z0-9+.-]+://", typed):
-        raise ValueError("is an address; download the file into the study's folder")
-    # Windows writes backslashes, and macOS stores accents apart from their letters.
-    slashed = typed.replace("\\", "/")
-    for spelling in (slashed, *(unicodedata.normalize(form, slashed) for form in ("NFC", "NFD"))):
-        try:
-            path = (folder / spelling).resolve()
-            if not path.is_relative_to(folder.resolve()):
-                raise ValueError("is outside the study file's folder; move the file into it")
-            if path.is_file():
-                return path
-        except (OSError, RuntimeError):
-            break
-    raise ValueError("was not found; paths start from the study file's folder")
 
 
 def read_items(path: Path, folder: Path, encoding: str) -> ItemTable:

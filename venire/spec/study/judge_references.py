@@ -4,10 +4,11 @@ import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
+from venire.spec.paths import file_inside
 from venire.spec.problems import InputError, Problem
 from venire.spec.section import did_you_mean
 from venire.spec.study.document import MAX_BYTES, Document, KeyPath, read_text
-from venire.spec.study.items import ItemTable, file_inside
+from venire.spec.study.items import ItemTable
 from venire.spec.study.judges import INFERRED, JudgeSpec
 from venire.spec.study.schema import StudySpec
 

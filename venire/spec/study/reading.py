@@ -4,9 +4,10 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from venire.spec.paths import file_inside
 from venire.spec.problems import InputError, Problem
 from venire.spec.study.document import Document, parse_document, read_text
-from venire.spec.study.items import ItemTable, file_inside, read_items
+from venire.spec.study.items import ItemTable, read_items
 from venire.spec.study.judge_references import read_judge_files
 from venire.spec.study.ready_made import write_out
 from venire.spec.study.references import broken_references

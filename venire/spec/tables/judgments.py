@@ -15,13 +15,15 @@ from venire.spec.tables.messages import Findings, quote, quote_all
 from venire.spec.tables.names import tidy_names
 from venire.spec.tables.options import AnswersByQuestion, ReadOptions
 from venire.spec.tables.table import FilePath, read_table
-from venire.spec.tables.values import read_values
+from venire.spec.tables.values import NO_ANSWER, read_values
 
 COLUMNS = ["item", "judge", "question", "value"]
-OPTIONAL = ["status", "simulated", "answer", "probabilities"]
+ORDERS = ["answer_ab", "answer_ba"]
+VERDICTS = ("a", "b", "tie")
+OPTIONAL = ["status", "simulated", "answer", "probabilities", *ORDERS]
 JUDGE_COLUMNS = ["model", "origin", "persona", "baseline"]
 ANSWERED = "answered"
-FAILURES = ("refused", "truncated", "unreadable", "error")
+UNSCORED = ("refused", "truncated", "unreadable", "error", "abstained")
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,8 @@ def read_judgments(
         frame = frame.assign(simulated=read_flag(frame, "simulated", findings))
     if "probabilities" in frame:
         _check_probabilities(frame["probabilities"], findings)
+    for column in frame.columns.intersection(ORDERS):
+        frame = frame.assign(**{column: _verdicts(frame[column], findings)})
     frame, assumed = to_long(frame, COLUMNS[:2], answers, options, findings)
     frame, failed = _with_status(frame, findings)
     values = _values(frame, "value", ~failed, answers, options, findings)
@@ -84,17 +88,29 @@ def _values(
 
 
 def _with_status(frame: pd.DataFrame, findings: Findings) -> tuple[pd.DataFrame, np.ndarray]:
-    """The table, and which of its rows are failures."""
+    """The table, and which of its rows have no score."""
     if "status" not in frame:
         return frame, np.zeros(len(frame), dtype=bool)
     status = frame["status"].str.strip(BLANKS).str.lower().replace("", ANSWERED)
-    if len(odd := frame["status"][~status.isin([ANSWERED, *FAILURES]).to_numpy()]):
+    if len(odd := frame["status"][~status.isin([ANSWERED, *UNSCORED]).to_numpy()]):
         findings.problem(
-            f"the status {quote(odd.iloc[0])} is none of {quote_all([ANSWERED, *FAILURES])}. "
+            f"the status {quote(odd.iloc[0])} is none of {quote_all([ANSWERED, *UNSCORED])}. "
             "Use one of them, or rename the column.",
             odd.index,
         )
-    return frame.assign(status=status), status.isin(FAILURES).to_numpy()
+    return frame.assign(status=status), status.isin(UNSCORED).to_numpy()
+
+
+def _verdicts(cells: pd.Series, findings: Findings) -> pd.Series:
+    verdicts = cells.str.strip(BLANKS).str.lower()
+    verdicts = verdicts.mask(verdicts.isin(NO_ANSWER), "")
+    if len(odd := cells[~verdicts.isin([*VERDICTS, ""]).to_numpy()]):
+        findings.problem(
+            f"the {cells.name} {quote(odd.iloc[0])} is none of {quote_all(VERDICTS)}. "
+            "Leave it empty where that order was not asked.",
+            odd.index,
+        )
+    return verdicts
 
 
 def _judges(frame: pd.DataFrame, findings: Findings) -> pd.DataFrame:

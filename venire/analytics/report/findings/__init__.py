@@ -11,17 +11,21 @@ from venire.analytics.report.findings.judges import (
     tracking,
     variants,
 )
+from venire.analytics.report.findings.pairwise import criteria, length, position
 from venire.analytics.report.findings.pools import agreement, verdict, verdict_by_slice
 from venire.analytics.report.findings.taste import orientation, origin, tilt_without_taste
 from venire.analytics.report.question import Question
 
 # Most important first: a report on many questions opens with only the first few on each.
 FINDERS = (
+    criteria,
     verdict,
     orientation,
     agreement,
     tilt_without_taste,
     origin,
+    position,
+    length,
     closeness,
     leniency,
     compression,

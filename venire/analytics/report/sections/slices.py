@@ -13,6 +13,8 @@ CAPTION = "Each slice is analysed by itself. No figure here tests one slice agai
 
 
 def by_slice(question: Question) -> Section:
+    if not question.source.by:
+        return Section("")
     parts = list(dict.fromkeys(subject.slice for subject in question.subjects("pool", "slice")))
     within = [
         Column("krippendorff_alpha", question.alpha_name, essential=True),

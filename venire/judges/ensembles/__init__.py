@@ -1,0 +1,8 @@
+"""Ensembles that answer only where their members agree.
+
+Their judgments are derived each time that they are read, so they are never stale.
+"""
+
+from venire.judges.ensembles.judgments import COLUMNS, ensemble_judgments, ensemble_notices
+
+__all__ = ["COLUMNS", "ensemble_judgments", "ensemble_notices"]

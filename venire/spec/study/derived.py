@@ -1,0 +1,86 @@
+"""The study file's keys for judges that are built on other judges."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Annotated, Self
+
+import pydantic
+
+from venire.spec.questions import Field
+from venire.spec.section import Name, Section, did_you_mean, invalid_at
+from venire.spec.study.document import KeyPath
+
+Distance = Annotated[float, pydantic.Field(ge=0, allow_inf_nan=False)]
+
+
+class EnsembleSpec(Section):
+    """Answers where its members agree, and abstains elsewhere."""
+
+    name: Name
+    members: Annotated[list[str], pydantic.Field(min_length=2, max_length=50)]
+    """Judges of this study, declared or imported."""
+    agree: int | None = None
+    """How many members must agree: more than half. All of them unless given."""
+    tolerance: Distance = 1
+    """On a scale, how many points apart members may be and still agree."""
+
+    @pydantic.model_validator(mode="after")
+    def _a_majority_of_different_members(self) -> Self:
+        size = len(self.members)
+        if len(set(self.members)) < size:
+            raise invalid_at("members", "name each member once")
+        if not size / 2 < self.quorum <= size:
+            raise invalid_at("agree", f"of {size} members, {size // 2 + 1} to {size} can agree")
+        return self
+
+    @property
+    def quorum(self) -> int:
+        return len(self.members) if self.agree is None else self.agree
+
+
+class CalibrationSpec(Section):
+    """Predicts each pool's mean answer to one question from a judge's."""
+
+    question: str
+    judge: str
+    """A judge of this study, declared or imported."""
+    confidence: Annotated[float, pydantic.Field(ge=0.5, le=0.99)] = 0.9
+    max_width: Distance | None = None
+    """A wider interval is doubtful, and goes to people. Half of the scale unless given."""
+    max_gap: Distance | None = None
+    """Items on which pools are further apart are flagged. A quarter of the scale unless given."""
+
+
+def faults_in_ensembles(
+    ensembles: Sequence[EnsembleSpec], judges: Sequence[str]
+) -> Iterator[tuple[KeyPath, str]]:
+    taken, names = {name.casefold() for name in judges}, {each.name for each in ensembles}
+    for index, ensemble in enumerate(ensembles):
+        if ensemble.name.casefold() in taken:
+            message = f"ensembles: a judge or an ensemble is already named {ensemble.name!r}"
+            yield ("ensembles", index, "name"), message
+        taken.add(ensemble.name.casefold())
+        for member in sorted(names.intersection(ensemble.members) - set(judges)):
+            yield ("ensembles", index, "members"), f"members: {member!r} is itself an ensemble"
+
+
+def faults_in_calibration(
+    calibration: Sequence[CalibrationSpec],
+    fields: Mapping[str, Field],
+    ensembles: Sequence[EnsembleSpec],
+) -> Iterator[tuple[KeyPath, str]]:
+    seen = set()
+    for index, entry in enumerate(calibration):
+        name, path = entry.question, ("calibration", index, "question")
+        if name not in fields:
+            hint = did_you_mean(name, fields)
+            yield path, f"calibration: {name!r} is not a question that judges answer{hint}"
+        elif fields[name].level in (None, "nominal") and len(fields[name].values) != 2:
+            yield path, f"calibration: {name!r} has no mean; it takes a scale or two options"
+        elif fields[name].conditions:
+            yield path, f"calibration: {name!r} is asked only after certain answers"
+        elif name in seen:
+            yield path, f"calibration: {name!r} is already calibrated"
+        seen.add(name)
+        if any(entry.judge == ensemble.name for ensemble in ensembles):
+            message = f"calibration: {entry.judge!r} is an ensemble; name one judge"
+            yield ("calibration", index, "judge"), message

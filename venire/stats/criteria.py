@@ -1,0 +1,131 @@
+"""The Multi-Crit measures (arXiv 2511.21662), over the criteria of one pairwise question."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from venire.stats.inputs import ABSTAINED, ANSWERED, Tables, as_text, rows_by
+from venire.stats.item_values import Assignments, ItemValues
+from venire.stats.pairwise import SIDES, is_pairwise
+from venire.stats.question import item_groups
+from venire.stats.resampling import Resampler, Sample
+from venire.stats.results import Sheet
+from venire.stats.scale import Scale
+
+# A verdict is its position in `SIDES`, or one of these.
+NO_VERDICT, FAILED = -1, -2
+TIE = list(SIDES).index("tie")
+
+NO_CONFLICT = "no prompt has two criteria with different winners"
+WHY_EMPTY = {
+    "pluralistic_accuracy": "no judged prompt has a majority on any criterion",
+    "tradeoff_sensitivity": NO_CONFLICT,
+    "conflict_matching_rate": NO_CONFLICT,
+}
+
+
+def criteria_by_question(scales: Mapping[str, Scale]) -> dict[str, list[str]]:
+    """The questions named `<name>.<criterion>` with verdicts for answers, by `<name>`."""
+    found = defaultdict(list)
+    for question, scale in scales.items():
+        name, _, criterion = question.partition(".")
+        if name and criterion and is_pairwise(scale):
+            found[name].append(question)
+    return {name: criteria for name, criteria in found.items() if len(criteria) > 1}
+
+
+def compare_criteria(
+    sheet: Sheet, tables: Tables, scales: Mapping[str, Scale], resampler: Resampler
+) -> None:
+    for name, criteria in criteria_by_question(scales).items():
+        ratings, judgments = (
+            table[table["question"].isin(criteria)] for table in (tables.ratings, tables.judgments)
+        )
+        for pool, rows in rows_by(ratings, "pool"):
+            votes = _Votes(rows, criteria, tables.items)
+            for judge, answers in rows_by(judgments, "judge"):
+                simulated = bool(rows["simulated"].any() or answers["simulated"].any())
+                page = sheet.about(question=name, pool=pool, judge=judge, simulated=simulated)
+                _measure(page, votes, votes.verdicts_of(answers), resampler)
+
+
+class _Votes:
+    """A pool's majority by prompt and criterion, and the same with each rater left out."""
+
+    def __init__(self, rows: pd.DataFrame, criteria: list[str], items: pd.DataFrame) -> None:
+        self.criteria = pd.Index(criteria)
+        item, self.items = pd.factorize(rows["item"], sort=True)
+        rater, raters = pd.factorize(rows["rater"], sort=True)
+        forms, form = np.unique(item * len(raters) + rater, return_inverse=True)
+        cast = np.zeros((len(forms), len(criteria), len(SIDES)), np.int32)
+        cast[form, self.criteria.get_indexer(pd.Index(rows["question"])), _codes(rows["value"])] = 1
+        item, rater = np.divmod(forms, len(raters))
+        tally = np.zeros((len(self.items), *cast.shape[1:]), np.int32)
+        np.add.at(tally, item, cast)
+        self.groups = item_groups(self.items, items)
+        self.assignments = Assignments(item, self.groups[item], rater, len(self.items))
+        self.majority, self.majority_without = _majority(tally), _majority(tally[item] - cast)
+        self.split = (self.majority == NO_VERDICT) & tally.any(axis=2)
+
+    def verdicts_of(self, answers: pd.DataFrame) -> np.ndarray:
+        answers = answers[answers["item"].isin(self.items) & (answers["status"] != ABSTAINED)]
+        codes = _codes(answers["value"])
+        if "answer" in answers:
+            codes = np.where(codes < 0, _codes(answers["answer"]), codes)
+        verdicts = np.full(self.majority.shape, NO_VERDICT)
+        item = self.items.get_indexer(pd.Index(answers["item"]))
+        criterion = self.criteria.get_indexer(pd.Index(answers["question"]))
+        verdicts[item, criterion] = np.where(answers["status"] == ANSWERED, codes, FAILED)
+        return verdicts
+
+
+def _codes(verdicts: pd.Series) -> np.ndarray:
+    return pd.Index(SIDES).get_indexer(pd.Index(as_text(verdicts).str.lower()))
+
+
+def _majority(tally: np.ndarray) -> np.ndarray:
+    leads = tally == tally.max(axis=2, keepdims=True)
+    return np.where(leads.sum(axis=2) == 1, tally.argmax(axis=2), NO_VERDICT)
+
+
+def _hits_and_chances(people: np.ndarray, judge: np.ndarray) -> dict[str, np.ndarray]:
+    """For each measure, each prompt's part of its numerator and of its denominator."""
+    decided, right = people >= 0, people == judge
+    counted = decided.any(axis=1) & ~(decided & (judge == NO_VERDICT)).any(axis=1)
+    has_winner = decided & (people != TIE) & counted[:, None]
+    conflicts, noticed, matched = np.zeros((3, len(people)))
+    for one, other in combinations(range(people.shape[1]), 2):
+        conflict = has_winner[:, one] & has_winner[:, other] & (people[:, one] != people[:, other])
+        are_valid = (judge[:, one] >= 0) & (judge[:, other] >= 0)
+        conflicts += conflict
+        noticed += conflict & are_valid & (judge[:, one] != judge[:, other])
+        matched += conflict & right[:, one] & right[:, other]
+    return {
+        "pluralistic_accuracy": np.array(
+            [counted & (right | ~decided).all(axis=1), counted], float
+        ),
+        "tradeoff_sensitivity": np.array([noticed > 0, conflicts > 0], float),
+        "conflict_matching_rate": np.array([matched, conflicts]),
+    }
+
+
+def _measure(sheet: Sheet, votes: _Votes, verdicts: np.ndarray, resampler: Resampler) -> None:
+    pool, missed = votes.assignments, (verdicts == FAILED) & (votes.majority >= 0)
+    without = _hits_and_chances(votes.majority_without, verdicts[pool.item])
+    for metric, parts in _hits_and_chances(votes.majority, verdicts).items():
+        used = parts[1] > 0
+        sample = Sample(used, votes.groups, resampler, WHY_EMPTY[metric])
+        hits, chances = (
+            sample.mean(ItemValues(values, {pool: np.where(pool.others > 0, left, np.nan)}))
+            for values, left in zip(parts, without[metric], strict=True)
+        )
+        counts = {
+            "conflicts": parts[1].sum() if metric == "conflict_matching_rate" else 0,
+            "criteria without a majority left out": votes.split[used].sum(),
+            "failed verdicts count as misses": missed[used].sum(),
+        }
+        notes = (f"{count:,.0f} {what}" for what, count in counts.items() if count)
+        sheet.add(metric, (hits / chances).noting(*notes))
