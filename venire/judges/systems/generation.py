@@ -1,0 +1,81 @@
+"""Asking one system for the responses that the journal lacks."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from itertools import islice
+
+from venire.judges.calls import AbandonedError, ask_with_retries
+from venire.judges.providers import LOCAL, open_provider
+from venire.judges.providers.base import CallError, Reply, Request, SetupError
+from venire.judges.systems.journal import Journal
+from venire.judges.systems.prompts import Prompt, Settings
+
+MAX_ERRORS_IN_A_ROW = 5
+
+
+class Generation:
+    def __init__(
+        self, model: str, prompts: Sequence[Prompt], settings: Settings, journal: Journal
+    ) -> None:
+        self.model, self._settings, self._journal = model, settings, journal
+        self.total = len(prompts) * settings.samples
+        self._missing = [
+            (prompt, sample, key)
+            for prompt in prompts
+            for sample in range(settings.samples)
+            if (key := prompt.key(model, sample, settings)) not in journal.replies
+        ]
+        self.done = self.total - len(self._missing)
+        self.error = ""
+        self._errors_in_a_row = 0
+        self._ending = threading.Event()
+        self._in_flight: dict[Future[Reply], str] = {}
+
+    def run(self, concurrency: int, on_progress: Callable[[str, int, int], None]) -> None:
+        """What failed is left for the next run, and `error` says why."""
+        if not self._missing:
+            return
+        name, _, model = self.model.partition("/")
+        try:
+            provider = open_provider(name, model)
+        except SetupError as error:
+            self.error = str(error)
+            return
+        requests, width = self._requests(), 1  # a wrong key or name then costs one call
+        with ThreadPoolExecutor(concurrency) as threads:
+            try:
+                while not self._ending.is_set():
+                    for key, request in islice(requests, width - len(self._in_flight)):
+                        call = threads.submit(ask_with_retries, provider, request, self._ending)
+                        self._in_flight[call] = key
+                    if not self._in_flight:
+                        break
+                    self._collect()
+                    on_progress(self.model, self.done, self.total)
+                    width = 1 if name == LOCAL else concurrency
+            finally:
+                self._ending.set()
+                while self._in_flight:  # these are paid for, even after Ctrl-C
+                    self._collect()
+
+    def _requests(self) -> Iterator[tuple[str, Request]]:
+        settings, shown, images = self._settings, None, []
+        for prompt, sample, key in self._missing:
+            if prompt is not shown:
+                shown, images = prompt, prompt.images(settings.image_side)
+            limits = settings.max_tokens, settings.temperature
+            yield key, Request(prompt.text, images, (), *limits, sample=sample)
+
+    def _collect(self) -> None:
+        for call in wait(self._in_flight, return_when=FIRST_COMPLETED).done:
+            key = self._in_flight.pop(call)
+            try:
+                self._journal.record(key, self.model, call.result())
+                self.done, self._errors_in_a_row = self.done + 1, 0
+            except AbandonedError:
+                pass
+            except (CallError, SetupError) as error:
+                self.error, self._errors_in_a_row = str(error), self._errors_in_a_row + 1
+                if isinstance(error, SetupError) or self._errors_in_a_row >= MAX_ERRORS_IN_A_ROW:
+                    self._ending.set()
