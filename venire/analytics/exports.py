@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from venire.analytics.extra_ratings import gaps_table
 from venire.analytics.people import ChecksTable, raters_table
+from venire.analytics.predictions import predictions_table
 from venire.analytics.study_report import study_report
 from venire.analytics.tables import (
     ComputedTable,
@@ -14,8 +15,12 @@ from venire.analytics.tables import (
     Table,
 )
 from venire.annotation.models import Study
+from venire.judges.ensembles import ensemble_judgments
 
-TABLE_NAMES = ("ratings", "judgments", "items", "results", "raters", "checks", "gaps", "norms")
+TABLE_NAMES = (
+    *("ratings", "judgments", "items", "results", "raters", "checks", "gaps", "norms"),
+    *("ensembles", "predictions"),
+)
 _PLAIN: dict[str, Callable[[Study], Table]] = {
     "judgments": JudgmentsTable,
     "items": ItemsTable,
@@ -23,6 +28,8 @@ _PLAIN: dict[str, Callable[[Study], Table]] = {
     "checks": ChecksTable,
     "gaps": lambda study: ComputedTable(gaps_table(study)),
     "norms": NormsTable,
+    "ensembles": lambda study: ComputedTable(ensemble_judgments(study)),
+    "predictions": predictions_table,
 }
 
 

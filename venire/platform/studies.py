@@ -7,6 +7,8 @@ from venire.annotation.importing import Imported, declared_answers, import_norms
 from venire.annotation.loading import Loaded, loading_study
 from venire.annotation.models import Annotator, Pool, Study
 from venire.annotation.pages.identity import personal_path
+from venire.judges.calibrated import calibration_notices
+from venire.judges.ensembles import ensemble_notices
 from venire.judges.importing import import_judgments
 from venire.judges.versions import store_judges
 from venire.platform.home import public_url
@@ -19,6 +21,7 @@ def load_study(path: Path, on_progress: Callable[[int, int], None] = lambda *_: 
     file = read_study_file(path)
     with loading_study(file, on_progress) as loaded:
         store_judges(loaded, file.judge_files)
+        loaded.notices += [*ensemble_notices(loaded.study), *calibration_notices(loaded.study)]
     return loaded
 
 

@@ -15,6 +15,7 @@ MIN_GROUPS = 20
 MIN_BAND_ITEMS = 50
 MAX_BANDS = 10
 FOLDS = 10
+STEEPEST = 3  # times the slope of a perfect correlation
 DECIMALS = 9  # so that an interval that ends on a possible mean includes it
 
 
@@ -90,14 +91,27 @@ def _band_edges(scores: np.ndarray, fewest: int) -> np.ndarray:
 
 
 def _fit_centre(scores: np.ndarray, means: np.ndarray, band: np.ndarray, bands: int) -> _Centre:
-    centred = scores - scores.mean()
-    slope = float(centred @ means / (centred @ centred)) if np.ptp(scores) > 1e-9 else 0.0
+    slope = _median_slope(scores, means)
     anchors, heights = np.empty((2, bands))
     for each in range(bands):
         own = band == each if (band == each).any() else np.ones(len(band), bool)
         anchors[each] = np.median(scores[own])
         heights[each] = np.median(means[own] - slope * (scores[own] - anchors[each]))
     return _Centre(anchors, heights, slope)
+
+
+def _median_slope(scores: np.ndarray, means: np.ndarray) -> float:
+    """Of the line with the least absolute error."""
+    from scipy.optimize import minimize_scalar  # slow to import, and needed only here
+
+    def error(slope: float) -> float:
+        residuals = means - slope * scores
+        return float(np.abs(residuals - np.median(residuals)).sum())
+
+    if min(np.ptp(scores), np.ptp(means)) < 1e-9:
+        return 0.0
+    steepest = STEEPEST * means.std() / scores.std()
+    return float(minimize_scalar(error, bounds=(-steepest, steepest), method="bounded").x)
 
 
 def _radius(errors: np.ndarray, confidence: float) -> float:

@@ -3,6 +3,6 @@
 Their judgments are derived each time that they are read, so they are never stale.
 """
 
-from venire.judges.ensembles.judgments import COLUMNS, ensemble_judgments, ensemble_notices
+from venire.judges.ensembles.judgments import ensemble_judgments, ensemble_notices
 
-__all__ = ["COLUMNS", "ensemble_judgments", "ensemble_notices"]
+__all__ = ["ensemble_judgments", "ensemble_notices"]

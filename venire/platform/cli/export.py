@@ -13,7 +13,10 @@ from venire.spec.tables import FORMATS, write_table
 @click.option(
     "--table",
     type=click.Choice(
-        ["ratings", "judgments", "items", "results", "raters", "checks", "gaps", "norms"]
+        [
+            *("ratings", "judgments", "items", "results", "raters", "checks", "gaps", "norms"),
+            *("ensembles", "predictions"),
+        ]
     ),
     default="ratings",
     show_default=True,

@@ -29,7 +29,12 @@ def command(
     from venire.platform.studies import find_study
 
     report = study_report(
-        find_study(study), by=by, resamples=resamples, seed=seed, epsilon=epsilon, with_excluded=with_excluded
+        find_study(study),
+        by=by,
+        resamples=resamples,
+        seed=seed,
+        epsilon=epsilon,
+        with_excluded=with_excluded,
     )
     with open_output(out) as stream:
         stream.write(render_report(report, report_format).encode())

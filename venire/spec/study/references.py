@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from venire.spec.problems import Problem
 from venire.spec.questions import CANNOT_JUDGE, Field, Question
 from venire.spec.section import did_you_mean
+from venire.spec.study.derived import faults_in_calibration, faults_in_ensembles
 from venire.spec.study.document import Document, KeyPath
 from venire.spec.study.items import ItemTable
 from venire.spec.study.schema import StudySpec
@@ -28,6 +29,8 @@ def broken_references(spec: StudySpec, document: Document, table: ItemTable) -> 
         *_conditions("questionnaire", spec.questionnaire),
         *_about_people(spec),
         *_checks(spec, {item.name for item in table.items}),
+        *faults_in_ensembles(spec.ensembles, [judge.name for judge in spec.judges]),
+        *faults_in_calibration(spec.calibration, spec.form.judged_fields, spec.ensembles),
     ]
     yield from (document.problem(path, message) for path, message in faults)
     if spec.form.compares_responses:

@@ -10,6 +10,7 @@ from venire.spec.questions import AnyQuestion, Form
 from venire.spec.section import Name, OneOrMore, Section
 from venire.spec.strings import StringOverrides
 from venire.spec.study.crowd import CareSpec, CheckSpec, ConsentSpec, PanelSpec, QualitySpec
+from venire.spec.study.derived import CalibrationSpec, EnsembleSpec
 from venire.spec.study.judges import Judges, Money, Prices
 from venire.spec.text import Language, Text
 
@@ -48,6 +49,8 @@ class StudySpec(Section):
     questions: Annotated[list[AnyQuestion], Field(min_length=1, max_length=50)]
     pools: Annotated[list[PoolSpec], Field(min_length=1, max_length=100)]
     judges: Judges = []
+    ensembles: Annotated[list[EnsembleSpec], Field(max_length=50)] = []
+    calibration: Annotated[list[CalibrationSpec], Field(max_length=50)] = []
     prices: Prices = {}
     """For each model, what a million tokens cost."""
     budget: Money | None = None
