@@ -31,7 +31,7 @@ TIME_TO_NEXT_ITEM = """async () => {
 def first_visit(page: Page, url: str) -> dict[str, int]:
     page.goto(url, wait_until="networkidle")
     entries = page.evaluate(
-        "[...performance.getEntriesByType('navigation'), ...performance.getEntriesByType('resource')]"
+        "['navigation', 'resource'].flatMap((type) => performance.getEntriesByType(type))"
         ".map((entry) => [entry.name, entry.transferSize])"
     )
     return {name: size for name, size in entries if "/images/" not in name}

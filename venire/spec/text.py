@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
+from unicodedata import bidirectional
 
 from pydantic import AfterValidator, BeforeValidator
 
@@ -39,6 +40,16 @@ def broader_languages(language: str) -> Iterator[str]:
 
 def direction(language: str) -> str:
     return "rtl" if language.partition("-")[0] in _RIGHT_TO_LEFT else "ltr"
+
+
+def direction_of(words: str) -> str:
+    """By most of its words. A browser goes by the first, so `iPhone` would turn Urdu around."""
+    kinds = [
+        next((kind for kind in map(bidirectional, word) if kind in ("L", "R", "AL")), "")
+        for word in words.split()
+    ]
+    right_to_left = kinds.count("R") + kinds.count("AL")
+    return "rtl" if right_to_left and right_to_left >= kinds.count("L") else "ltr"
 
 
 def is_written_in(text: Mapping[str, str], language: str) -> bool:

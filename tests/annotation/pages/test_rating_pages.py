@@ -98,3 +98,12 @@ def test_without_cookies_the_page_says_so_in_the_pool_s_language(load, link):
     entry = Visitor().open(link(load(), "cn"))
     assert "Cookie" in (page := Visitor().submit(entry)).text
     assert "无法确认" in page.text
+
+
+@pytest.mark.parametrize(
+    ("prompt", "direction"),
+    [("iPhone تحفے میں دینا مناسب ہے؟", "rtl"), ("سلام is a greeting.", "ltr")],
+)
+def test_a_prompt_in_two_scripts_runs_the_way_that_most_of_it_does(load, link, prompt, direction):
+    page = Visitor().join(link(load(items=[{"item": "a", "prompt": prompt}])))
+    assert f'dir="{direction}">{prompt}' in page.text

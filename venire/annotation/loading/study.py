@@ -63,6 +63,12 @@ def _store(loaded: Loaded, spec: StudySpec, file: StudyFile, images: ImageIntake
     study.pools.exclude(name__in=[pool.name for pool in spec.pools]).delete()
     for pool_spec in spec.pools:
         lay_out_slots(study.pools.get_or_create(name=pool_spec.name)[0])
+    translated = {p.language for p in spec.pools if has_catalogue(p.language)} - {"en"}
+    if loaded.created and translated:
+        loaded.notices.append(
+            f"Venire's own words in {', '.join(sorted(translated))} are model-translated. Have a"
+            " native speaker read the pages; `strings:` replaces any of them."
+        )
     loaded.notices += [*map(str, file.table.notices), *_notices(spec, file)]
     return loaded
 

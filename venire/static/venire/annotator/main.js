@@ -45,6 +45,7 @@ function show(screen) {
   let isTouched = false;
   form.addEventListener("input", () => {
     isTouched = true;
+    if (!outbox.sending) outbox.onState(""); // "Saved" was about the item before
     drafts.set(assignment, answersOf(form));
   });
   form.addEventListener("submit", (event) => {
