@@ -8,6 +8,7 @@ from venire.annotation.locks import writing_to
 from venire.annotation.models import Annotator, Assignment, CheckAnswer, Rating, Slot
 from venire.annotation.quota import settle_slots
 from venire.spec.questions import Answers
+from venire.spec.questions.changes import still_meaningful
 
 MAX_PROBLEM_LENGTH = 1000
 
@@ -36,7 +37,8 @@ def submit_rating(
             annotator=annotator,
             slot_id=assignment.slot_id,
             form_version_id=assignment.form_version_id,
-            answers=answers,
+            # An unanswered question may have been changed since this page was made.
+            answers=still_meaningful(answers, assignment.form_version.form, pool.study.spec.form),
             language=pool.spec.language,
             swapped=assignment.swapped,
             submission=submission,

@@ -57,11 +57,11 @@ def is_written_in(text: Mapping[str, str], language: str) -> bool:
 
 
 def translate(text: Mapping[str, str], language: str) -> str:
-    """The text in that language; failing that the plain string, English, or the first given."""
+    """The text in that language; failing that the plain string, English, or any other."""
     for key in (*broader_languages(language), ANY_LANGUAGE, "en"):
         if key in text:
             return text[key]
-    return next(iter(text.values()), "")
+    return text[min(text)] if text else ""
 
 
 def joined(first: Mapping[str, str], second: Mapping[str, str]) -> dict[str, str]:

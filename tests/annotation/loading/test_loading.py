@@ -92,7 +92,7 @@ def test_rewording_makes_a_new_version_and_old_ratings_keep_theirs(load, tmp_pat
     rate(annotator := join(load()), 1)
     in_hand = next_assignment(annotator)
     loaded = load_study(write_study(tmp_path / "study", questions=[APPEAL | {"text": "Tasty?"}]))
-    assert "'appeal' is reworded" in loaded.notices[0]
+    assert "'appeal' is reworded" in " ".join(loaded.notices)
     submit(annotator, in_hand)
     rate(join(loaded.study), 1)
     versions = loaded.study.ratings.order_by("pk").values_list("form_version__number", flat=True)
@@ -146,3 +146,10 @@ def test_a_replaced_image_is_deleted(tmp_path, django_capture_on_commit_callback
         load_study(path)
     assert len(stored_files(tmp_path)) == 2
     assert not set(before) & set(stored_files(tmp_path))
+
+
+def test_an_answer_on_its_way_survives_an_edit_to_another_question(load):
+    in_hand = next_assignment(join(load(questions=[APPEAL, KIND])))
+    study = load(questions=[APPEAL | {"points": 7}, KIND])
+    annotator = study.pools.get(name="us").annotators.get()
+    assert submit(annotator, in_hand, appeal=5, kind="art").answers == {"kind": "art"}

@@ -103,3 +103,10 @@ def test_an_item_cannot_name_a_file_outside_the_study_s_folder(read, tmp_path, i
     file = read(items=f"item,image\na,{image.format(secret=secret)}\n")
     assert [problem.place for problem in file.problems] == ["row 2"]
     assert file.table.items[0].images == []
+
+
+def test_likely_slips_in_the_item_table_are_mentioned(read):
+    table = read(items="item,prompt,picture,group\na,Hi,a.png,lunch\nb,Ho,b.png,Lunch.\n").table
+    hidden, twins = (notice.message for notice in table.notices)
+    assert "metadata: picture" in hidden
+    assert "'lunch' and 'Lunch.'" in twins

@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef
 from venire.annotation.loading.images import ImageIntake
 from venire.annotation.models import Item, Norm, Rating, Study
 from venire.spec.problems import Problem
-from venire.spec.questions import Field
+from venire.spec.questions.changes import changes_meaning
 from venire.spec.study import ItemSpec, StudyFile, StudySpec
 from venire.spec.text import ANY_LANGUAGE, translate
 
@@ -28,33 +28,6 @@ def is_answered(study: Study, field_name: str) -> bool:
         study.ratings.filter(answers__has_key=field_name).exists()
         or Norm.objects.filter(slot__pool__study=study, question=field_name).exists()
     )
-
-
-def changes_meaning(old: Field, new: Field | None) -> str:
-    """How the new field would misread answers to the old one, if it would."""
-    if new is None:
-        return "removed"
-    if type(new) is not type(old):
-        return "given another type"
-    reordered = old.level != "nominal" and old.values != new.values
-    if reordered or set(old.values) != set(new.values):
-        return f"changed from {_listed(old)} to {_listed(new)}"
-    old_places, new_places = _label_places(old), _label_places(new)
-    if any(new_places.get(label, values) != values for label, values in old_places.items()):
-        return "changed so that a label stands for another answer"
-    return ""
-
-
-def _listed(field: Field) -> str:
-    return f"[{', '.join(map(str, field.values))}]"
-
-
-def _label_places(field: Field) -> dict[str, set[int | str]]:
-    places: dict[str, set[int | str]] = {}
-    for option in field.options:
-        for label in option.label.values():
-            places.setdefault(label.casefold(), set()).add(option.value)
-    return places
 
 
 def _question_edits(study: Study, spec: StudySpec, file: StudyFile) -> Iterator[Problem]:

@@ -5,13 +5,14 @@ from dataclasses import asdict, dataclass, field
 from django.db import transaction
 from django.db.models import QuerySet
 
-from venire.annotation.loading.edits import changes_meaning, is_answered, refused_edits
+from venire.annotation.loading.edits import is_answered, refused_edits
 from venire.annotation.loading.images import ImageIntake, OnProgress
 from venire.annotation.locks import holding
 from venire.annotation.models import Assignment, Item, Study
 from venire.annotation.quota import in_batches
 from venire.annotation.slots import lay_out_slots
 from venire.spec.problems import InputError
+from venire.spec.questions.changes import changes_meaning
 from venire.spec.strings import has_catalogue
 from venire.spec.study import StudyFile, StudySpec
 from venire.spec.text import is_written_in
@@ -78,11 +79,12 @@ def _store_form(loaded: Loaded, before: StudySpec) -> None:
     if not loaded.created and form.to_json() == before.form.to_json():
         return
     version = study.forms.create(number=study.forms.count() + 1, questions_json=form.to_json())
-    for name, old in before.form.fields.items():
-        if changes_meaning(old, form.fields.get(name)):
-            # An answer still on its way would be to a question that no longer exists.
-            _unanswered(study).delete()
-        elif old != form.fields[name] and is_answered(study, name):
+    fields = before.form.fields.items()
+    kept = {name: old for name, old in fields if not changes_meaning(old, form.fields.get(name))}
+    if not kept:
+        _unanswered(study).delete()  # no answer still on its way would fit the new form
+    for name, old in kept.items():
+        if old != form.fields[name] and is_answered(study, name):
             loaded.notices.append(
                 f"Question {name!r} is reworded in form version {version.number}. Its earlier"
                 " ratings keep their version and are analysed with the new ones; if the meaning"

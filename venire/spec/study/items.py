@@ -1,6 +1,8 @@
 """The item table: what each screen shows."""
 
-from dataclasses import dataclass, field
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from venire.spec.paths import file_inside
@@ -43,8 +45,11 @@ class ItemTable:
 
 
 def read_items(path: Path, folder: Path, encoding: str) -> ItemTable:
-    table = read_table(path, encoding=encoding or None, expect=("item", "image", "prompt"))
-    result = ItemTable(table.file, notices=list(table.notices))
+    try:
+        table = read_table(path, encoding=encoding or None, expect=("item", "image", "prompt"))
+    except InputError as error:
+        raise InputError(map(_for_study_file, error.problems)) from error
+    result = ItemTable(table.file, notices=[*map(_for_study_file, table.notices)])
     roles = _column_roles(table, result.problems)
     if table.frame.empty:
         raise InputError(Problem("the table has no items", table.file))
@@ -64,7 +69,24 @@ def read_items(path: Path, folder: Path, encoding: str) -> ItemTable:
             faults.append("the item has a response_b but no response")
         result.problems += [result.problem(item, fault) for fault in faults]
         result.items.append(item)
+    result.notices += [Problem(doubt, table.file) for doubt in _doubts(roles, result.items)]
     return result
+
+
+def _for_study_file(problem: Problem) -> Problem:
+    """The reader speaks of a command's option; a study names its table's encoding by a key."""
+    return replace(problem, message=problem.message.replace("--encoding", "items_encoding:"))
+
+
+def _doubts(roles: list[tuple[str, str]], items: list[ItemSpec]) -> Iterator[str]:
+    """What is valid, but may not be what was meant."""
+    if metadata := [name for role, name in roles if role == "metadata"]:
+        yield f"annotators will not see these columns, which are metadata: {', '.join(metadata)}."
+    first_spelling: dict[str, str] = {}
+    for group in dict.fromkeys(item.group for item in items):
+        letters = "".join(filter(str.isalnum, unicodedata.normalize("NFKC", group).casefold()))
+        if (twin := first_spelling.setdefault(letters, group)) != group and not letters.isdigit():
+            yield f"{twin!r} and {group!r} are two different groups."
 
 
 def _column_roles(table: Table, problems: list[Problem]) -> list[tuple[str, str]]:
