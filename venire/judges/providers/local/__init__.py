@@ -27,7 +27,7 @@ class LocalProvider(Provider):
 
     def _score(self, request: Request) -> Reply:
         start = self._model.read(request, LEAD_IN)
-        scores = self._model.score(start, request.codes)
+        scores = {code: self._model.score(start, code) for code in request.codes}
         if sum(scores.values()) >= 0.5:
             text = f" {max(scores, key=scores.__getitem__)}"
         else:

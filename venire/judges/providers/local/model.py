@@ -11,13 +11,12 @@ from django.conf import settings
 
 from venire.judges.providers.base import Request
 from venire.judges.providers.local.readers import SharingReader, WholeReader
-from venire.judges.providers.local.state import State
+from venire.judges.providers.local.state import State, Tokens
 
 # The reply is begun for the model: small ones often write this first, and then answer.
 LEAD_IN = "Answer:"
-NEGLIGIBLE = 1e-5
-
-Spelling = tuple[int, ...]
+# A spelling less likely than this is not worth a pass of its own.
+NEGLIGIBLE = 2e-5
 
 
 class Model:
@@ -59,40 +58,32 @@ class Model:
         )
         if lead_in:
             chat += lead_in if chat[-1].isspace() else f" {lead_in}"
-        return self._reader.read(chat, images, len(request.images))
+        return self._reader.read(chat, images, len(request.images), self._spellings(request.codes))
 
-    def score(self, start: State, codes: Sequence[str]) -> dict[str, float]:
-        """The probability that the whole answer is each code, however it is spelled.
+    def score(self, start: State, code: str) -> float:
+        """The probability that the whole answer is `code`, however it is spelled.
 
         Whole, because a space can be a token of its own, `1` also starts `10`, and `A` also
-        starts `A picture of`. All spellings advance together, a token at a time.
+        starts `A picture of`.
         """
-        code_of = {spelling: code for code in codes for spelling in self._spellings(code)}
-        scores = dict.fromkeys(codes, 0.0)
-        state = start
-        begun: dict[Spelling, float] = {(): 1.0}
-        while True:
-            longer: dict[Spelling, tuple[int, float]] = {}
-            for row, (tokens, probability) in enumerate(begun.items()):
-                following = state.next_token[row]
-                if code := code_of.get(tokens):
-                    extends = self._extends_number if code.isdigit() else self._extends_word
-                    scores[code] += probability * (1 - float(following[extends].sum()))
-                for spelling in code_of:
-                    if len(spelling) > len(tokens) and spelling[: len(tokens)] == tokens:
-                        step = spelling[: len(tokens) + 1]
-                        if (reached := probability * float(following[step[-1]])) >= NEGLIGIBLE:
-                            longer[step] = (row, reached)
-            if not longer:
-                return scores
-            state = state.branching([row for row, _ in longer.values()], [s[-1] for s in longer])
-            begun = {tokens: reached for tokens, (_, reached) in longer.items()}
+        extends = self._extends_number if code.isdigit() else self._extends_word
+        wide = "".join(unicodedata.lookup(f"FULLWIDTH {unicodedata.name(char)}") for char in code)
+        total = 0.0
+        for tokens in self._spellings([code, wide]):
+            probability = 1.0
+            for place, token in enumerate(tokens):
+                probability *= float(start.after(tokens[:place])[token])
+                if probability < NEGLIGIBLE and tokens[: place + 1] not in start.predictions:
+                    break
+            else:
+                total += probability * (1 - float(start.after(tokens)[extends].sum()))
+        return total
 
     def write(self, state: State, limit: int, temperature: float = 0, seed: int = 0) -> list[int]:
         generator = torch.Generator().manual_seed(seed)
         tokens: list[int] = []
         while len(tokens) < limit:
-            following = state.next_token[0]
+            following = state.after()
             if temperature:
                 weights = (following.log() / temperature).softmax(-1)
                 token = int(torch.multinomial(weights, 1, generator=generator))
@@ -113,16 +104,15 @@ class Model:
             text = text.replace(control, f"{control[0]}\u200b{control[1:]}")
         return text
 
-    def _spellings(self, code: str) -> set[Spelling]:
-        wide = "".join(unicodedata.lookup(f"FULLWIDTH {unicodedata.name(char)}") for char in code)
+    def _spellings(self, answers: Sequence[str]) -> list[Tokens]:
         # Encoded after the lead-in, since some tokenizers put a space before a lone word.
         lead = self._tokenizer.encode(LEAD_IN, add_special_tokens=False)
         encoded = (
             self._tokenizer.encode(LEAD_IN + space + spelling, add_special_tokens=False)
             for space in ("", " ")
-            for spelling in (code, wide)
+            for spelling in answers
         )
-        return {tuple(tokens[len(lead) :]) for tokens in encoded if tokens[: len(lead)] == lead}
+        return sorted({tuple(each[len(lead) :]) for each in encoded if each[: len(lead)] == lead})
 
 
 def _matching(pieces: Sequence[str], pattern: str) -> Any:

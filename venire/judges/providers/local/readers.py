@@ -15,7 +15,7 @@ from PIL import Image
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
-from venire.judges.providers.local.state import State
+from venire.judges.providers.local.state import State, Tokens
 
 # Beginnings of prompts that stay in memory: an item's images, and each question's examples.
 BEGINNINGS_KEPT = 12
@@ -27,7 +27,10 @@ class WholeReader:
     def __init__(self, processor: Any, network: Any) -> None:
         self._processor, self._network = processor, network
 
-    def read(self, chat: str, images: Sequence[bytes], own_images: int) -> State:
+    def read(
+        self, chat: str, images: Sequence[bytes], own_images: int, futures: Sequence[Tokens]
+    ) -> State:
+        """The last `own_images` are the item's. `futures` are the likely answers."""
         return State(self._network).reading(**self._inputs(chat, images))
 
     def _inputs(self, chat: str, images: Sequence[bytes]) -> Any:
@@ -57,20 +60,22 @@ class SharingReader(WholeReader):
         self._folder = folder / self._fingerprint()
         self._state_after = lru_cache(BEGINNINGS_KEPT)(self._read_pieces)
 
-    def read(self, chat: str, images: Sequence[bytes], own_images: int) -> State:
+    def read(
+        self, chat: str, images: Sequence[bytes], own_images: int, futures: Sequence[Tokens]
+    ) -> State:
         text = chat.replace(self._mark, self._places)
         tokens = tuple(self._processor.tokenizer.encode(text, add_special_tokens=False))
         if not images:
-            return self._read_pieces(((tokens, ()),))
+            return State(self._network).reading_ahead(tokens, futures)
         places = [place for place, token in enumerate(tokens) if token == self._image_token]
         shown = len(images) - own_images
         end = places[-1] + 1
         start = places[shown * len(places) // len(images)] if shown and own_images else 0
         examples = ((tokens[:start], tuple(images[:shown])),) if start else ()
         pictures = (tokens[start:end], tuple(images[shown:] if start else images))
-        return self._read_pieces((*examples, pictures, (tokens[end:], ())))
+        return self._state_after((*examples, pictures)).reading_ahead(tokens[end:], futures)
 
-    def _read_pieces(self, pieces: tuple[tuple[tuple[int, ...], tuple[bytes, ...]], ...]) -> State:
+    def _read_pieces(self, pieces: tuple[tuple[Tokens, tuple[bytes, ...]], ...]) -> State:
         before = self._state_after(pieces[:-1]) if len(pieces) > 1 else State(self._network)
         tokens, images = pieces[-1]
         ids = torch.tensor([tokens], device=self._network.device)

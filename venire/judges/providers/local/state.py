@@ -2,41 +2,73 @@
 
 import copy
 import inspect
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
 
+Tokens = tuple[int, ...]
+
 
 @dataclass(frozen=True)
 class State:
-    """Never changed, so that many continuations can start from one. It may hold several rows."""
+    """Many continuations can start from one state."""
 
     network: Any
     cache: Any = None
-    next_token: Any = None
-    """For each row, the probability of every token."""
     length: int = 0
+    predictions: dict[Tokens, Any] = field(default_factory=dict)
+
+    def after(self, tokens: Tokens = ()) -> Any:
+        """The probability of every token, once these have followed."""
+        if tokens not in self.predictions:
+            self.predictions[tokens] = self.reading(input_ids=self._ids(tokens)).after()
+        return self.predictions[tokens]
 
     def reading(self, **inputs: Any) -> "State":
-        return self._forward(copy.deepcopy(self.cache), inputs)
+        return self._continued(copy.deepcopy(self.cache), inputs)
 
-    def branching(self, rows: list[int], tokens: list[int]) -> "State":
-        """One new row for each token, continuing the row given beside it."""
-        cache, device = copy.deepcopy(self.cache), self.network.device
-        cache.reorder_cache(torch.tensor(rows, device=device))
-        return self._forward(cache, {"input_ids": torch.tensor(tokens, device=device)[:, None]})
+    def reading_ahead(self, tokens: Tokens, futures: Sequence[Tokens]) -> "State":
+        """Reads `tokens`, and in the same pass predicts what follows each of the futures.
+
+        A pass costs much the same for one token as for twenty. The futures' tokens are laid out
+        after the text, each masked so that it sees only the text and its own beginning.
+        """
+        nodes = sorted({future[: n + 1] for future in futures for n in range(len(future))})
+        length = self.length + len(tokens)
+        sees = torch.ones(len(tokens) + len(nodes), length + len(nodes)).tril(self.length).bool()
+        if nodes:
+            own = [[node[: len(other)] == other for other in nodes] for node in nodes]
+            sees[len(tokens) :, length:] = torch.tensor(own)
+        dtype = self.network.dtype
+        mask = torch.zeros(sees.shape, dtype=dtype).masked_fill(~sees, torch.finfo(dtype).min)
+        places = (*range(self.length, length), *(length + len(node) - 1 for node in nodes))
+        inputs = {
+            "input_ids": self._ids((*tokens, *(node[-1] for node in nodes))),
+            "position_ids": self._ids(places),
+            "attention_mask": mask[None, None].to(self.network.device),
+        }
+        cache, rows = self._forward(copy.deepcopy(self.cache), inputs, 1 + len(nodes))
+        if nodes:
+            cache.crop(-len(nodes))
+        return State(self.network, cache, length, dict(zip([(), *nodes], rows, strict=True)))
 
     def advancing(self, token: int) -> "State":
         """Uses this state up, which spares a long reply a copy at every token."""
-        tokens = torch.tensor([[token]], device=self.network.device)
-        return self._forward(self.cache, {"input_ids": tokens})
+        return self._continued(self.cache, {"input_ids": self._ids((token,))})
 
-    def _forward(self, cache: Any, inputs: dict[str, Any]) -> "State":
+    def _continued(self, cache: Any, inputs: dict[str, Any]) -> "State":
+        cache, rows = self._forward(cache, inputs, 1)
+        return State(self.network, cache, int(cache.get_seq_length()), {(): rows[0]})
+
+    def _forward(self, cache: Any, inputs: dict[str, Any], kept: int) -> tuple[Any, Any]:
         # transformers renamed this argument during version 5.
         takes = inspect.signature(self.network.forward).parameters
         name = "cache" if "cache" in takes else "past_key_values"
-        output = self.network(**inputs, **{name: cache}, use_cache=True, logits_to_keep=1)
+        output = self.network(**inputs, **{name: cache}, use_cache=True, logits_to_keep=kept)
         cache = output["cache" if "cache" in output else "past_key_values"]
-        probabilities = output.logits[:, -1].float().softmax(-1).cpu()
-        return State(self.network, cache, probabilities, int(cache.get_seq_length()))
+        return cache, output.logits[0, -kept:].float().softmax(-1).cpu()
+
+    def _ids(self, numbers: Tokens) -> Any:
+        return torch.tensor([numbers], device=self.network.device)

@@ -1,0 +1,92 @@
+"""The local provider against one plain forward pass per prompt, on 4 questions × 3 personas.
+
+    python benchmarks/judges_local.py [--model NAME] [--pictures N]
+
+Each persona goes through all the pictures before the next begins, as judges do in a run.
+"""
+
+import argparse
+import io
+import os
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import django
+import torch
+import transformers
+from PIL import Image
+
+import venire
+
+PERSONAS = ["", "adults in the United States", "adults in mainland China"]
+QUALITIES = ["appealing", "familiar", "festive", "expensive"]
+CODES = ["1", "2", "3", "4", "5"]
+TARGET_SPEED_UP, TARGET_DIFFERENCE = 5, 1e-3
+
+
+def prompt(persona: str, quality: str) -> str:
+    who = f"You are one of these people: {persona}. Answer from their point of view.\n\n"
+    return (
+        f"{who * bool(persona)}Question: How {quality} is this?\n1 = Not at all\n5 = Very\n"
+        "Answer with one number from 1 to 5 and nothing else."
+    )
+
+
+def jpeg(path: Path) -> bytes:
+    buffer = io.BytesIO()
+    Image.open(path).convert("RGB").save(buffer, "JPEG")
+    return buffer.getvalue()
+
+
+def shares(probabilities: list[float]) -> list[float]:
+    return [probability / sum(probabilities) for probability in probabilities]
+
+
+@torch.inference_mode()
+def plain_pass(processor: Any, network: Any, text: str, picture: bytes) -> list[float]:
+    """SmolVLM writes a digit with or without a space before it, so two places are read."""
+    content = [{"type": "image"}, {"type": "text", "text": text}]
+    chat = processor.apply_chat_template(
+        [{"role": "user", "content": content}], add_generation_prompt=True
+    )
+    image = Image.open(io.BytesIO(picture))
+    inputs = processor(text=chat + " Answer: ", images=[image], return_tensors="pt")
+    before, after = network(**inputs, logits_to_keep=2).logits[0].softmax(-1)
+    space, digits = inputs["input_ids"][0, -1], processor.tokenizer.convert_tokens_to_ids(CODES)
+    return shares((before[digits] + before[space] * after[digits]).tolist())
+
+
+def main(model: str, pictures: int) -> int:
+    from venire.judges.providers import open_provider
+    from venire.judges.providers.base import Request
+
+    files = sorted((Path(venire.__file__).parent / "platform/demo/pictures").iterdir())[:pictures]
+    cases = [(prompt(p, q), jpeg(f)) for p in PERSONAS for f in files for q in QUALITIES]
+    provider = open_provider("local", model)
+    started = time.process_time()
+    replies = [provider.ask(Request(text, [picture], CODES)) for text, picture in cases]
+    ours = time.process_time() - started
+
+    processor = transformers.AutoProcessor.from_pretrained(model, do_image_splitting=False)
+    network = transformers.AutoModelForImageTextToText.from_pretrained(model, dtype="float32")
+    started = time.process_time()
+    expected = [plain_pass(processor, network, *case) for case in cases]
+    plain = time.process_time() - started
+
+    scored = [shares(list((reply.code_probabilities or {}).values())) for reply in replies]
+    difference = float((torch.tensor(scored) - torch.tensor(expected)).abs().max())
+    print(f"{len(cases)} prompts. Plain passes: {plain:.1f} CPU-s. Venire: {ours:.1f} CPU-s.")
+    print(f"{plain / ours:.1f} times faster; probabilities differ by {difference:.1e} at most.")
+    return int(plain / ours < TARGET_SPEED_UP or difference > TARGET_DIFFERENCE)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", default="HuggingFaceTB/SmolVLM-256M-Instruct")
+    parser.add_argument("--pictures", type=int, default=2)
+    with tempfile.TemporaryDirectory() as home:  # so that no image is encoded yet
+        os.environ.update(VENIRE_HOME=home, DJANGO_SETTINGS_MODULE="venire.platform.settings")
+        django.setup()
+        raise SystemExit(main(**vars(parser.parse_args())))
