@@ -17,6 +17,10 @@ def test_a_study_goes_from_files_to_a_report_with_no_service_installed(model_ser
     (folder / "old.csv").write_text("\n".join(["item,rater,pool,question,value", *rows]))
     assert "6 added" in installation.run("import", "taste", "old.csv").stderr
 
+    planned = installation.run("judge", "taste", "g*", "--dry-run").stdout
+    assert 'prompt: "Prompt 0"' in planned
+    assert ("gpt: 3 calls" in planned, model_server.requests) == (True, [])
+
     model_server.answer = lambda body: failure(401, "Incorrect API key provided: sk-test-key")
     paused = installation.run("judge", "taste", fails=True).stderr
     assert "The key was not accepted" in paused

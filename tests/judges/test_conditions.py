@@ -66,6 +66,8 @@ def test_the_report_says_what_a_condition_changed(load, run, rate, model_server)
     results = study_report(study, resamples=50).results
     change = results[results["metric"] == "mae_change"]
     assert change[["judge", "pool", "value"]].to_numpy().tolist() == [["gpt.as-cn", "cn", -3]]
+    study.judges.get(name="gpt").judgments.all().delete()  # as if only the cell had been run
+    assert "mae_change" not in set(study_report(study, resamples=50).results["metric"])
 
 
 @pytest.mark.parametrize(

@@ -88,6 +88,7 @@ def test_a_budget_allows_for_prompts_that_are_billed_above_the_estimate(load, ru
     prices = {"openai/gpt-4o": {"input": 40, "output": 0}}
     judge = run(load(items=20, judges=[GPT | {"concurrency": 16}], prices=prices, budget=5.5))
     assert (len(model_server.requests), judge.spent) == (5, pytest.approx(5))
+    assert run(judge.study).spent == pytest.approx(5)  # and the next run has learnt from this one
 
 
 def test_a_budget_needs_a_price_which_the_installation_can_give(

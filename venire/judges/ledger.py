@@ -7,6 +7,7 @@ runners from making the same request, and keeps them from spending the same mone
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from django.db import connection
 from django.db.models import F, Sum
 from django.utils import timezone
 
@@ -20,6 +21,7 @@ from venire.judges.providers.base import Reply
 
 # How much more than estimated a prompt is taken to cost, until a bill shows that it is more.
 MARGIN = 1.5
+RECENT_BILLS = 1000
 
 
 @dataclass
@@ -33,7 +35,7 @@ class Admission:
 
 
 def spent_by(study: Study) -> float:
-    return max(0.0, study.judges.aggregate(total=Sum("spent"))["total"] or 0.0)
+    return round(study.judges.aggregate(total=Sum("spent"))["total"] or 0.0, 9) or 0.0
 
 
 def known_replies(keys: Iterable[str]) -> dict[str, Reply]:
@@ -56,8 +58,9 @@ class Ledger:
     def __init__(self, judge: Judge, runner: str) -> None:
         self._judge, self._runner = judge, runner
         self._open: dict[str, Call] = {}
-        self._margins = dict.fromkeys(judge.spec.all_models, MARGIN)
-        self._prices = {model: price_of(model, judge.study.spec) for model in self._margins}
+        self._unrecorded = 0.0  # what this transaction has yet to add to the judge's total
+        self._ratios: dict[str, float] = {}
+        self._prices = {m: price_of(m, judge.study.spec) for m in judge.spec.all_models}
 
     def account(
         self, ended: Iterable[tuple[Ask, object]], asks: Sequence[Ask], budget: float | None
@@ -65,10 +68,15 @@ class Ledger:
         """Settles the calls that have ended, and decides on those that are wanted next."""
         with writing_to(self._judge.study_id):
             # A study's runners take turns: they share its budget, and often its requests.
-            studies = Study.objects.select_for_update(no_key=True)
-            list(studies.filter(pk=self._judge.study_id).values_list("pk"))
+            if connection.features.has_select_for_update:
+                studies = Study.objects.select_for_update(no_key=True)
+                list(studies.filter(pk=self._judge.study_id).values_list("pk"))
             self._settle(ended)
-            return self._admit(asks, budget)
+            admission = self._admit(asks, budget)
+            if self._unrecorded:
+                Judge.objects.filter(pk=self._judge.pk).update(spent=F("spent") + self._unrecorded)
+                self._unrecorded = 0
+        return admission
 
     def _admit(self, asks: Sequence[Ask], budget: float | None) -> Admission:
         stored = Call.objects.filter(key__in=[ask.key for ask in asks])
@@ -88,21 +96,29 @@ class Ledger:
 
     def _settle(self, ended: Iterable[tuple[Ask, object]]) -> None:
         """A call with no reply is struck out, and may be made again."""
-        change = 0.0
+        answered, failed = [], []
         for ask, reply in ended:
             call = self._open.pop(ask.key)
-            row = Call.objects.filter(pk=call.pk)
-            change -= call.cost
+            self._unrecorded -= call.cost
             if isinstance(reply, Reply):
-                billed = self._billed(ask, reply)
-                row.update(cost=billed, reply_json=reply.to_json(), runner="")
-                change += billed
+                self._bill(call, ask, reply)
+                call.reply_json, call.runner = reply.to_json(), ""
+                self._unrecorded += call.cost
+                answered.append(call)
             else:
-                row.delete()
-        self._spend(change)
+                failed.append(call.pk)
+        # An upsert is one plain statement, and threads stand idle while this runs.
+        Call.objects.bulk_create(
+            answered,
+            update_conflicts=True,
+            unique_fields=["id"],
+            update_fields=["cost", "billed_ratio", "reply_json", "runner"],
+        )
+        if failed:
+            Call.objects.filter(pk__in=failed).delete()
 
     def _within(self, budget: float, asks: list[Ask]) -> tuple[list[Ask], str]:
-        spent = spent_by(self._judge.study)
+        spent = spent_by(self._judge.study) + self._unrecorded
         left, affordable = budget - spent, []
         for ask in asks:
             if self._prices[ask.model] is None:
@@ -126,34 +142,45 @@ class Ledger:
         if not asks:
             return []
         calls = [
-            Call(judge=self._judge, key=ask.key, runner=self._runner, cost=self._at_most(ask))
+            Call(
+                judge=self._judge,
+                key=ask.key,
+                model=ask.model,
+                runner=self._runner,
+                cost=self._at_most(ask),
+            )
             for ask in sorted(asks, key=lambda ask: ask.key)  # two runners then cannot deadlock
         ]
         Call.objects.bulk_create(calls, ignore_conflicts=True)
         won = Call.objects.filter(key__in=[ask.key for ask in asks], runner=self._runner)
         ours = {str(call.key): call for call in won}
         self._open |= ours
-        self._spend(sum(call.cost for call in ours.values()))
+        self._unrecorded += sum(call.cost for call in ours.values())
         return [ask for ask in asks if ask.key in ours]
 
     def _at_most(self, ask: Ask) -> float:
         if (price := self._prices[ask.model]) is None or price == FREE:
             return 0.0
-        read = estimated_input_tokens(ask.request) * self._margins[ask.model]
+        read = estimated_input_tokens(ask.request) * max(MARGIN, 1.1 * self._ratio(ask.model))
         return cost(price, read, ask.request.max_tokens)
 
-    def _billed(self, ask: Ask, reply: Reply) -> float:
-        if (price := self._prices[ask.model]) is None or price == FREE:
-            return 0.0
-        if reply.input_tokens is None or reply.output_tokens is None:
-            return self._at_most(ask)
-        ratio = reply.input_tokens / estimated_input_tokens(ask.request)
-        self._margins[ask.model] = max(self._margins[ask.model], ratio * 1.1)
-        return cost(price, reply.input_tokens, reply.output_tokens)
+    def _bill(self, call: Call, ask: Ask, reply: Reply) -> None:
+        """Where a server reports no usage, the call keeps the most that it could cost."""
+        price = self._prices[ask.model]
+        if price and reply.input_tokens is not None and reply.output_tokens is not None:
+            call.cost = cost(price, reply.input_tokens, reply.output_tokens)
+            call.billed_ratio = reply.input_tokens / estimated_input_tokens(ask.request)
+            self._ratios[ask.model] = max(self._ratio(ask.model), call.billed_ratio)
 
-    def _spend(self, amount: float) -> None:
-        if amount:
-            Judge.objects.filter(pk=self._judge.pk).update(spent=F("spent") + amount)
+    def _ratio(self, model: str) -> float:
+        """Until this run has a bill of its own, those of the study's other runs are the guide."""
+        if model not in self._ratios:
+            calls = Call.objects.filter(judge__study=self._judge.study_id, model=model)
+            latest = calls.filter(runner="").order_by("-pk").values_list("billed_ratio", flat=True)
+            if not (ratios := list(latest[:RECENT_BILLS])):
+                return 0
+            self._ratios[model] = max(ratios)
+        return self._ratios[model]
 
 
 def _write_off_lost_calls() -> None:

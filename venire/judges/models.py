@@ -118,6 +118,8 @@ class Call(models.Model):
         max_length=64, null=True, unique=True, help_text="None once it may be asked again."
     )
     runner = models.CharField(max_length=32, blank=True, help_text="Set while it is in flight.")
+    model = models.CharField(max_length=300)
+    billed_ratio = models.FloatField(default=0, help_text="Input tokens billed, over our estimate.")
     reply_json = models.TextField(blank=True)
     cost = models.FloatField(default=0, help_text="Until the reply comes, the most it may cost.")
     created_at = models.DateTimeField(default=timezone.now)

@@ -10,6 +10,7 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from venire.annotation.locks import holding
 from venire.annotation.models import Study
+from venire.judges.costs import money
 from venire.judges.ledger import forget_replies
 from venire.judges.models import Judge, Judgment
 from venire.judges.tasks import call_worker
@@ -26,6 +27,11 @@ class JudgeProgress:
     @property
     def done(self) -> int:
         return sum(self.by_status.values())
+
+    @property
+    def spent(self) -> str:
+        """Empty for a judge that has cost nothing."""
+        return money(self.judge.spent) if self.judge.spent > 1e-9 else ""
 
     @property
     def can_be_cancelled(self) -> bool:

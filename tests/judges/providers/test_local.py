@@ -9,6 +9,12 @@ from venire.judges.providers.base import Example, Request, SetupError
 QUESTION = "How many fingers do two hands have? Answer with one number from 1 to 10."
 
 
+def gradient(angle=0):
+    buffer = io.BytesIO()
+    Image.linear_gradient("L").rotate(angle).convert("RGB").save(buffer, "JPEG")
+    return buffer.getvalue()
+
+
 def test_whole_answers_are_scored_as_a_plain_forward_pass_scores_them(local_model):
     import torch
     import transformers
@@ -51,9 +57,7 @@ def test_an_image_is_encoded_once_and_scored_as_a_plain_forward_pass_scores_it(
     import torch
     import transformers
 
-    buffer = io.BytesIO()
-    Image.linear_gradient("L").convert("RGB").save(buffer, "JPEG")
-    picture = buffer.getvalue()
+    picture = gradient(90)
     processor = transformers.AutoProcessor.from_pretrained(local_model, do_image_splitting=False)
     network = transformers.AutoModelForImageTextToText.from_pretrained(local_model, dtype="float32")
     encoder, encoded = type(network.model.vision_model), []
@@ -79,6 +83,21 @@ def test_an_image_is_encoded_once_and_scored_as_a_plain_forward_pass_scores_it(
     expected = float(after[0, space] * after[1, three] * (1 - after[2, digits].sum()))
     assert expected > 0.05
     assert scored.code_probabilities["3"] == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_model_of_another_family_is_read_whole_with_the_same_result(local_model, monkeypatch):
+    import torch
+
+    from venire.judges.providers.local.model import LEAD_IN, Model
+    from venire.judges.providers.local.readers import SharingReader
+
+    request = Request("Is it dark? A. Yes B. No. Answer with a letter.", [gradient()], ["A", "B"])
+    shared = open_provider("local", local_model).ask(request).code_probabilities
+    monkeypatch.setattr(SharingReader, "MODEL_TYPES", ())
+    with torch.inference_mode():
+        start = (model := Model(local_model)).read(request, LEAD_IN)
+        assert {code: model.score(start, code) for code in "AB"} == pytest.approx(shared, abs=1e-3)
+    assert min(shared.values()) > 0.01
 
 
 def test_free_text_is_drawn_again_only_for_another_sample(local_model):

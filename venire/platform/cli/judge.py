@@ -141,14 +141,13 @@ def _has_shared_workers() -> bool:
 
 
 def _summarise(runs: list["JudgeProgress"]) -> None:
-    from venire.judges.costs import money
     from venire.judges.models import Judgment
 
     unfinished = []
     for run in runs:
         name, failures = run.judge.name, run.failures
         counts = "".join(f", {count:,} {status}" for status, count in failures.items())
-        spent = f" Spent: {money(run.judge.spent)}." if run.judge.spent > 1e-9 else ""
+        spent = f" Spent: {run.spent}." if run.spent else ""
         answered = run.done - sum(failures.values())
         say(f"{name}: {answered:,} of {run.total:,} answered{counts}.{spent}")
         errors = run.judge.judgments.filter(is_current=True, status=Judgment.Status.ERROR)

@@ -1,11 +1,25 @@
+from typing import Any
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from venire.annotation.models import Study
+from venire.judges.costs import money
+from venire.judges.ledger import spent_by
 from venire.judges.models import Judge
-from venire.judges.runs import cancel_runs, current_judges, start_run, stop_runs
+from venire.judges.runs import cancel_runs, current_judges, judge_progress, start_run, stop_runs
 from venire.platform.accounts.views import researcher_required
+
+
+def judges_section(study: Study) -> dict[str, Any]:
+    """What `dashboard/judges.html` shows."""
+    spent, budget = spent_by(study), study.spec.budget
+    return {
+        "judges": judge_progress(study),
+        "spent": money(spent) if spent or budget is not None else "",
+        "budget": "" if budget is None else money(budget),
+    }
 
 
 @require_POST

@@ -13,8 +13,9 @@ from venire.analytics.study_report import slicing_columns, study_report
 from venire.annotation.models import Annotator, Rating, Study
 from venire.annotation.progress import pool_progress
 from venire.judges.models import Judge
-from venire.judges.runs import current_judges, judge_progress
+from venire.judges.runs import current_judges
 from venire.platform.accounts.views import researcher_required
+from venire.platform.dashboard.judges import judges_section
 from venire.platform.downloads import download
 from venire.platform.studies import entry_link
 from venire.spec.problems import InputError
@@ -32,7 +33,7 @@ def studies(request: HttpRequest) -> HttpResponse:
 @researcher_required
 def study(request: HttpRequest, name: str) -> HttpResponse:
     found = get_object_or_404(Study, name=name)
-    context = {"judges": judge_progress(found), "tables": TABLE_NAMES, "formats": list(FORMATS)}
+    context = {**judges_section(found), "tables": TABLE_NAMES, "formats": list(FORMATS)}
     return render(request, "dashboard/study.html", _overview(found) | context)
 
 
