@@ -200,7 +200,7 @@ def _choose_sources(sheet: Sheet, rows: Tables) -> Tables:
 
 
 def _coding(name: str, rows: Tables, scale: Scale | None, level: str | None) -> Coding:
-    judged = rows.judgments["value"][rows.judgments["status"] == ANSWERED]
+    judged = rows.judgments[rows.judgments["status"] == ANSWERED]
     coding = infer_coding(name, scale, level, rows.ratings["value"], judged, rows.norms["mean"])
     if len(rows.norms) and not coding.has_means:
         raise DataError(f"norms: {name!r} has unordered labels, which have no mean")

@@ -25,7 +25,10 @@ def read_probabilities(texts: pd.Series, coding: Coding, judge: str) -> np.ndarr
             'objects such as {"1": 0.2, "2": 0.8}'
         ) from error
     codes, distinct = pd.factorize(answers)
-    column = coding.nearest(coding.lookup(pd.Series(distinct)))[codes]
+    # What is given to an answer off the scale is left out, not moved to the nearest point.
+    column = pd.Index(coding.points).get_indexer(pd.Index(coding.lookup(pd.Series(distinct))))[
+        codes
+    ]
     row = np.repeat(np.arange(len(parsed)), [len(each) for each in parsed])
     table = np.zeros((len(parsed), len(coding.points)))
     np.add.at(table, (row, column), masses * (column >= 0))

@@ -1,16 +1,19 @@
 """A question's scale, and how its answers become numbers."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from venire.stats.errors import DataError
+from venire.stats.inputs import as_text
+from venire.stats.points import MAX_POINTS, Said, nominal_points, ordered_points
 
 LEVELS = ("nominal", "ordinal", "interval", "ratio")
-MAX_POINTS = 21  # more distinct numbers than this, undeclared, are taken as continuous
 MAX_LABELS = 1000
 MAX_MAGNITUDE = 1e15
+PROBABILITY_KEY = re.compile(r'"([^"]{1,30})"\s*:')
 
 
 @dataclass(frozen=True)
@@ -103,20 +106,23 @@ def infer_coding(
     scale: Scale | None,
     level: str | None,
     rated: pd.Series,
-    judged: pd.Series,
+    judged: pd.DataFrame,
     norm_means: pd.Series,
 ) -> Coding:
-    """The declared scale, completed from the answers where it is silent."""
+    """The declared scale, completed from the answers where it is silent.
+
+    `judged` holds the judgments that have a score.
+    """
     declared = scale.values if scale else None
     level = scale.level if scale else level
     answers = pd.Series(declared) if declared else pd.Series(rated.unique())
     if answers.empty and norm_means.empty:
-        answers = pd.Series(judged.unique())
+        answers = pd.Series(judged["value"].unique())
     numbers = _numbers(answers)
     if np.isnan(numbers).any() or (declared and isinstance(declared[0], str)):
         if declared:
             return _label_coding(question, level or "nominal", tuple(_texts(answers)))
-        return _unordered_coding(question, level, answers, judged)
+        return _unordered_coding(question, level, answers, judged["value"])
     return _number_coding(question, level or "ordinal", bool(declared), numbers, judged, norm_means)
 
 
@@ -125,12 +131,13 @@ def _number_coding(
     level: str,
     declared: bool,
     numbers: np.ndarray,
-    judged: pd.Series,
+    judged: pd.DataFrame,
     norm_means: pd.Series,
 ) -> Coding:
-    scores = np.concatenate([_numbers(judged), norm_means.to_numpy(float)])
-    scores = scores[np.abs(scores) <= MAX_MAGNITUDE]  # `encode` refuses the rest
     if declared:
+        given = [_numbers(judged[column]) for column in ("value", "answer") if column in judged]
+        scores = np.concatenate([*given, norm_means.to_numpy(float)])
+        scores = scores[np.abs(scores) <= MAX_MAGNITUDE]  # `encode` refuses the rest
         coding = _declared_coding(question, level, np.unique(numbers), scores)
     elif len(norm_means) and level == "nominal":
         raise DataError(f"{question!r} has norms, which are means, so its level cannot be nominal")
@@ -138,7 +145,7 @@ def _number_coding(
         known = np.concatenate([numbers, norm_means.to_numpy(float)]).tolist() or [0.0]
         coding = Coding(question, level, None, None, min(known), max(known))
     else:
-        coding = _observed_coding(question, level, np.unique(numbers), scores)
+        coding = _observed_coding(question, level, np.unique(numbers), judged)
     if level == "ratio" and coding.low < 0:
         raise DataError(f"{question!r} has negative answers, which a ratio scale cannot have")
     return coding
@@ -155,25 +162,27 @@ def _declared_coding(question: str, level: str, points: np.ndarray, scores: np.n
     return Coding(question, level, points, None, low, high)
 
 
-def _observed_coding(question: str, level: str, points: np.ndarray, scores: np.ndarray) -> Coding:
-    if level == "nominal":
-        if len(points) != 2:  # between two answers, a judge's number is a probability
-            points = np.union1d(points, scores[scores % 1 == 0])
-        _limit_labels(question, len(points))
-    elif len(points) > MAX_POINTS:
-        return Coding(question, level, None, None, points[0], points[-1])
-    elif (points % 1 == 0).all() and np.abs(points).max() <= MAX_MAGNITUDE:
-        points = _whole_scale(points, scores)
+def _observed_coding(question: str, level: str, rated: np.ndarray, judged: pd.DataFrame) -> Coding:
+    if np.abs(rated).max() > MAX_MAGNITUDE:  # `encode` refuses these
+        return Coding(question, level, None, None, rated[0], rated[-1])
+    points = (nominal_points if level == "nominal" else ordered_points)(rated, _said(judged))
+    if points is None:
+        return Coding(question, level, None, None, rated[0], rated[-1])
+    _limit_labels(question, len(points))
     return Coding(question, level, points, None, points[0], points[-1])
 
 
-def _whole_scale(points: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """Add the points that no rater used: those in between, and those that judges reach."""
-    step = np.gcd.reduce(np.diff(points).astype(int)) or 1
-    steps = np.round((np.concatenate([points, scores]) - points[0]) / step)
-    if np.ptp(steps) >= MAX_POINTS:
-        return points
-    return points[0] + step * np.arange(steps.min(), steps.max() + 1)
+def _said(judged: pd.DataFrame) -> Said:
+    scores = _numbers(judged["value"])
+    stated = _numbers(judged["answer"]) if "answer" in judged else np.full(len(judged), np.nan)
+    texts = as_text(judged["probabilities"]).tolist() if "probabilities" in judged else []
+    keys = pd.Series(list(set(PROBABILITY_KEY.findall("".join(texts)))), dtype=object)
+    named = np.concatenate([stated, _numbers(keys)])
+    bare = np.isnan(stated) & (np.abs(scores) <= MAX_MAGNITUDE)
+    by_judge = pd.Series(scores[bare]).groupby(judged["judge"].to_numpy()[bare])
+    return Said(
+        np.unique(named[np.abs(named) <= MAX_MAGNITUDE]), [each.unique() for _, each in by_judge]
+    )
 
 
 def _unordered_coding(

@@ -24,7 +24,9 @@ def design_from_pilot(ratings: pd.DataFrame, scale: Scale | None = None) -> Desi
     if len(pools) != 2:
         raise DataError(f"a pilot has two pools, and this has {', '.join(pools)}")
     values = tables.ratings["value"]
-    coding = infer_coding(questions[0], scale, None, values, values[:0], tables.norms["mean"])
+    coding = infer_coding(
+        questions[0], scale, None, values, tables.judgments[:0], tables.norms["mean"]
+    )
     points = coding.points
     if points is None or not coding.has_means or (points % 1).any():
         raise DataError(
