@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from scipy import stats
+from sklearn.isotonic import IsotonicRegression
 
 from venire.stats import Design, PoolDesign, analyze, analyze_in_full, simulate
 
@@ -77,3 +78,41 @@ def test_tests_agree_with_intervals_and_hold_a_false_discovery_rate(study):
         assert family["q"].tolist() == pytest.approx(stats.false_discovery_control(family["p"]))
     tests = tests.query("metric not in ('permutation_p', 'spread_ratio')")
     assert ((tests["p"] < 0.05) == ((tests["low"] > 0) | (tests["high"] < 0))).all()
+
+
+def test_a_rare_failure_has_wilsons_interval(ratings_of, judgments_of, figure):
+    judgments = judgments_of(j=[None] * 3 + [1] * 297)
+    rate = figure(analyze(ratings_of(a=[[1, 2]]), judgments), "failure_rate", judge="j")
+    expected = stats.binomtest(3, 300).proportion_ci(method="wilson")
+    assert (rate["low"], rate["high"]) == pytest.approx(expected, rel=0.05)
+
+
+def test_ties_that_are_left_out_add_no_precision(ratings_of, judgments_of, figure):
+    ratings = ratings_of(a=[[1] * 100, [1] * 6 + [2] * 94])
+    accuracy = figure(analyze(ratings, judgments_of(j=[1] * 100)), "accuracy", "a", judge="j")
+    assert accuracy["low"] == pytest.approx(stats.binomtest(6, 6).proportion_ci().low)
+
+
+def test_items_rated_once_do_not_earn_alpha_an_interval(ratings_of, figure):
+    ratings = ratings_of(a=[[1, 2, 3, 4] * 25, [1, 3, 3, 5]])
+    assert "fewer than 5 independent" in figure(analyze(ratings), "within_item_sd", "a")["note"]
+    assert np.isnan(figure(analyze(ratings), "krippendorff_alpha", "a")["low"])
+
+
+def test_spread_between_a_few_raters_reaches_the_chi_squared_limit(ratings_of, figure):
+    leniency = np.array([-1.0, -0.6, 0.1, 0.5, 1.0])
+    answers = leniency[:, None] + np.random.default_rng(0).normal(size=50)
+    row = figure(analyze(ratings_of(a=answers)), "within_item_sd", "a")
+    assert row["high"] == pytest.approx(
+        leniency.std(ddof=1) * (4 / stats.chi2.ppf(0.025, 4)) ** 0.5, rel=0.01
+    )
+
+
+def test_a_calibration_interval_allows_for_overfitting(ratings_of, judgments_of, figure):
+    scores, noise = np.random.default_rng(0).normal(size=(2, 60))
+    means = scores + noise / 4
+    results = analyze(ratings_of(a=[means]), judgments_of(j=scores))
+    row = figure(results, "mae_isotonic", "a", judge="j")
+    on_own_items = np.abs(IsotonicRegression().fit_transform(scores, means) - means).mean()
+    lopsided = (row["value"] - row["low"]) - (row["high"] - row["value"])
+    assert lopsided == pytest.approx((row["value"] - on_own_items) / 2, rel=0.25)

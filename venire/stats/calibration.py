@@ -1,6 +1,7 @@
 """Maps from a judge's scores to a pool's means, judged on items that they were not fitted on."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -32,8 +33,11 @@ def calibrate(sheet: Sheet, question: Question, pool: Pool, judge: Judge) -> lis
         scores, means = sample.of(judge.score), sample.of(pool.mean)
         ends = scores.min(), scores.max()
         predicted = _cross_fit_curve(fit, scores, means, _folds(sample))
-        sheet.add(f"mae_{method}", _error(sample, pool, predicted))
-        curve = zip(*fit(scores, means, ends), strict=True)
+        error, on_all = _error(sample, pool, predicted), fit(scores, means, ends)
+        # A map does worse than the best map on new items, and about as much better on its own.
+        on_own_items = np.abs(np.interp(scores, *on_all) - means).mean()
+        sheet.add(f"mae_{method}", replace(error, excess=max(error.value - on_own_items, 0) / 2))
+        curve = zip(*on_all, strict=True)
         rows += [(*keys, method, score, mapped, np.nan) for score, mapped in curve]
     if judge.probabilities is not None and (known := ~np.isnan(judge.probabilities[:, 0])).any():
         assert question.coding.points is not None

@@ -16,6 +16,8 @@ class Estimate:
     """`replicates` vary the items; `influence` is the shift in `value` when a rating is left out.
 
     An estimate with a `reason` is undefined, and so is everything computed from it.
+    `at_widest_habits` is the value if raters differ as much as they may (see `habits`), and
+    `excess` is how far the value is expected to lie too high. Neither survives a formula.
     """
 
     value: float
@@ -25,12 +27,14 @@ class Estimate:
     influence: dict[Assignments, np.ndarray] = field(default_factory=dict)
     reason: str = ""
     notes: tuple[str, ...] = ()
+    at_widest_habits: float | None = None
+    excess: float = 0.0
 
     def noting(self, *notes: str) -> "Estimate":
         return replace(self, notes=(*self.notes, *filter(None, notes)))
 
     def on_items(self, items: int) -> "Estimate":
-        return replace(self, items=items)
+        return replace(self, items=items, units=min(self.units, items))
 
     def as_variance(self) -> "Estimate":
         """A resample of equal values leaves rounding error, which must not become a divisor."""
@@ -69,7 +73,7 @@ def combine(formula: Callable[..., Any], *parts: Estimate) -> Estimate:
     return Estimate(
         float(results[0]),
         max(part.items for part in parts),
-        max(part.units for part in parts),
+        min(part.units for part in parts),
         formula(*(part.replicates for part in parts)),
         influence,
     )

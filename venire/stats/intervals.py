@@ -73,8 +73,27 @@ def spread(estimate: Estimate) -> Spread:
     # A few unusual raters skew a figure. Lengthen that side by the Cornish-Fisher term.
     skew = sum(part.skew * (part.variance / total) ** 1.5 for part in parts)
     lengthen = np.maximum([-skew, skew], 0) * (2 * NORMAL_QUANTILE**2 + 1) / (6 * NORMAL_QUANTILE)
-    below, above = np.sqrt(by_items + by_raters) * (1 + lengthen)
-    return Spread(float(below), float(above), max(satterthwaite, 1))
+    errors = np.sqrt(by_items + by_raters) * (1 + lengthen)
+    freedom = max(satterthwaite, 1)
+    if estimate.at_widest_habits is not None:
+        reach = estimate.at_widest_habits - estimate.value
+        side = int(reach > 0)
+        needed = np.hypot(reach, NORMAL_QUANTILE * np.sqrt(by_items[side]))
+        errors[side] = max(errors[side], needed / stdtrit(freedom, 1 - TAIL))
+    return Spread(float(errors[0]), float(errors[1]), freedom)
+
+
+def share_interval(estimate: Estimate) -> tuple[float, float]:
+    """Wilson's interval, for as many independent items as would vary like the resamples.
+
+    Percentiles end too low for a share that rests on a handful of cases.
+    """
+    share, units = estimate.value, estimate.units
+    variance = np.nanvar(estimate.replicates) * units / (units - 1)
+    pull = stdtrit(units - 1, 1 - TAIL) ** 2 * variance / (share * (1 - share))
+    half = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    low, high = (share + pull / 2 + np.array([-half, half])) / (1 + pull)
+    return float(low), float(high)
 
 
 def rater_part(pool: Assignments, shifts: np.ndarray) -> Part:

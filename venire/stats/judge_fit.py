@@ -7,6 +7,7 @@ import numpy as np
 
 from venire.stats.correlation import MIN_ITEMS, Scores, is_constant, pearson, spearman, standardise
 from venire.stats.estimate import Estimate, combine, undefined
+from venire.stats.habits import unseen_variance, widen_distance
 from venire.stats.item_values import ItemValues
 from venire.stats.majority import judge_against_majority, rater_against_majority
 from venire.stats.pool import Pool, Ratings
@@ -112,8 +113,8 @@ def compare_judge(sheet: Sheet, question: Question, pool: Pool, judge: Judge) ->
 def _one_more_human(sheet: Sheet, sample: Sample, ratings: Ratings, judge: Judge) -> None:
     """Each rater in turn is scored against the mean of the item's other ratings."""
     pool, others = ratings.assignments, ratings.others_mean
-    human = sample.mean(pool.average(np.abs(ratings.value - others)).needing_pairs())
-    sheet.add("human_mae", human)
+    human = sample.mean(ratings.distance_to_others)
+    sheet.add("human_mae", widen_distance(human, np.sqrt(unseen_variance(ratings, sample)[1])))
     sheet.add("human_pearson", _human_pearson(sample, ratings))
     # The judge faces the same means. Raters sway its error much as they sway its plain MAE.
     errors = pool.sum_by_item(np.abs(judge.score.values[pool.item] - others)) / pool.per_item

@@ -1,5 +1,7 @@
 """Answers against a pool's majority label."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from venire.stats.estimate import Estimate, combine, undefined
@@ -42,18 +44,49 @@ def rater_against_majority(
         return nothing, nothing
     weight = 1 / pool.per_item[pool.item[used]]
     own, theirs = _shares(label[used], points, weight), _shares(others[used], points, weight)
+    counted, hit, luck = (
+        pool.average(used * each) for each in (1.0, label == others, own[others] + theirs[label])
+    )
+    counted_without, hit_without = held_out_without(ratings)
+    # Each rating's luck is taken to stay as it is, whichever others are there.
+    chance = own @ theirs
+    luck_without = (luck - 2 * chance * counted).without[pool] + 2 * chance * counted_without
     parts = [
-        pool.average(used * each).needing_pairs()
-        for each in (1.0, label == others, own[others] + theirs[label])
+        ItemValues(each.values, {pool: without})
+        for each, without in ((counted, counted_without), (hit, hit_without), (luck, luck_without))
     ]
-    return _accuracy_and_kappa(sample, parts, own @ theirs)
+    return _accuracy_and_kappa(sample, parts, chance)
+
+
+def held_out_without(ratings: Ratings) -> tuple[np.ndarray, np.ndarray]:
+    """With each rating gone, the share of the rest who face a majority, and who match it."""
+    pool = ratings.assignments
+    items, _, counts = ratings.tally
+    most = np.zeros(pool.item_count, int)
+    np.maximum.at(most, items, counts)
+    behind = most[pool.item] - (ratings.matches + 1)
+    # How many labels are then 0, 1 and 2 ratings short of what was the highest count.
+    short = [
+        np.bincount(items, most[items] - counts == gap, pool.item_count)[pool.item]
+        - (behind == gap)
+        + (behind == gap - 1)
+        for gap in range(3)
+    ]
+    lead_shrinks = short[0] == 0
+    top = most[pool.item] - lead_shrinks
+    leaders = np.where(lead_shrinks, short[1], short[0])
+    runners_up = np.where(lead_shrinks, short[2], short[1])
+    hits = top * ((leaders == 1) & (runners_up == 0))
+    counted = np.select([leaders == 1, leaders == 2], [pool.others - top + hits, 2 * top], 0)
+    rest = np.where(pool.others > 1, pool.others, np.nan)
+    return counted / rest, hits / rest
 
 
 def _accuracy_and_kappa(
     sample: Sample, parts: list[ItemValues], chance: float
 ) -> tuple[Estimate, Estimate]:
     """Chance agreement is a product of two sets of shares; `luck` varies it to first order."""
-    counted, hit, luck = map(sample.mean, parts)
+    counted, hit, luck = (_despite_ties(sample.mean(part), sample, parts[0]) for part in parts)
     accuracy = hit / counted
     if chance > 1 - 1e-12:
         return accuracy, undefined("no variance: both always give the same answer", hit.items)
@@ -62,6 +95,16 @@ def _accuracy_and_kappa(
         accuracy,
         luck / counted,
     )
+
+
+def _despite_ties(mean: Estimate, sample: Sample, counted: ItemValues) -> Estimate:
+    """Leaving a rating out can make more ties. The shifts of a ratio then rest on fewer items."""
+    influence = {}
+    for pool, without in counted.without.items():
+        used = sample.chosen[pool.item] & ~np.isnan(without)
+        before, after = counted.values[pool.item[used]].sum(), without[used].sum()
+        influence[pool] = mean.influence[pool] * (before / after if before > after > 0 else 1)
+    return replace(mean, influence=influence)
 
 
 def _index(labels: np.ndarray) -> np.ndarray:

@@ -9,8 +9,7 @@ from venire.stats.results import Figure, Sheet
 
 MAX_RATINGS = 20_000  # beyond this the test reads a random part of the items
 BATCH = 50
-# Besag and Clifford (1991): once this many permutations reach the observed statistic, the
-# p-value is known well enough to stop.
+# Once this many permutations reach the observed statistic, the p-value is known well enough.
 ENOUGH_EXCEEDANCES = 100
 
 

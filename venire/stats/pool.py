@@ -42,6 +42,29 @@ class Ratings:
         return pool.average_pairs(to_others / 2)
 
     @cached_property
+    def distance_to_others(self) -> ItemValues:
+        """Each item's mean distance from a rating to the mean of the other ratings.
+
+        Leaving a rating out takes its own distance away, and also moves everyone else's.
+        """
+        pool, rest = self.assignments, self.others_mean
+        distinct, position = np.unique(self.value, return_inverse=True)
+        keys = pool.item * len(distinct) + position
+        order = np.argsort(keys)
+        centre = self.mean.values[pool.item]
+        running = np.concatenate([[0], np.cumsum((self.value - centre)[order])])
+        start = (np.cumsum(pool.per_item) - pool.per_item).astype(int)[pool.item]
+        cut = np.searchsorted(
+            keys[order], pool.item * len(distinct) + np.searchsorted(distinct, rest)
+        )
+        # Distances below a mean sum to as much as those above it.
+        below = (cut - start) * (rest - centre) - (running[cut] - running[start])
+        below -= np.maximum(rest - self.value, 0)
+        without = 2 * below / np.where(pool.others > 1, pool.others - 1, np.nan)
+        whole = pool.sum_by_item(np.abs(self.value - rest)) / pool.per_item
+        return ItemValues(whole, {pool: without})
+
+    @cached_property
     def tally(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The item, label and count of every answer given, sorted by item and label."""
         assert self.label is not None

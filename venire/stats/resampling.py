@@ -67,7 +67,8 @@ class Sample:
             pool: _influence(pool, without - value, deviation, share / total)
             for pool, without in quantity.without.items()
         }
-        return Estimate(value, int(counted.sum()), self.units, replicates, influence)
+        units = np.count_nonzero(np.bincount(self.unit, counted[self.chosen]))
+        return Estimate(value, int(counted.sum()), int(units), replicates, influence)
 
     def _resample(self, per_item: np.ndarray) -> np.ndarray:
         return self.resampler.weights(self.units) @ np.bincount(self.unit, per_item)

@@ -89,7 +89,9 @@ class Sheet:
             low, high = value - unseen, value + unseen
         elif high - low <= 1e-12 * abs(value):
             figure.notes.append("the same in every resample")
-        figure.low, figure.high = max(low, floor), min(high, ceiling)
+        elif metric in SHARES and metric not in NULLS and not estimate.influence:
+            low, high = intervals.share_interval(estimate)
+        figure.low, figure.high = max(low - estimate.excess, floor), min(high, ceiling)
         if metric in NULLS:
             figure.p = spread.p_value(value, NULLS[metric])
         return figure

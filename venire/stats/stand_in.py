@@ -67,7 +67,7 @@ def _judge_lead(coding: Coding, ratings: Ratings, judge: Judge) -> np.ndarray:
 
 
 def prediction_powered_mean(sheet: Sheet, question: Question, pool: Pool, judge: Judge) -> None:
-    """The pool's mean over every judged item (PPI++; Angelopoulos, Duchi and Zrnic 2023)."""
+    """The pool's mean over every judged item, by prediction-powered inference."""
     rated = pool.rated & judge.answered
     sample = question.sample(judge.answered)
     if rated.sum() == sample.size:

@@ -104,4 +104,5 @@ def _stretched_tilt(
         return undefined(f"no variance: {judge.name} scores every item alike", sample.size)
     stretch = (coding.high - coding.low) / np.ptp(scores)
     stretched = Scores(sample, coding.low + (judge.score - scores.min()) * stretch, judge.name)
-    return lean(stretched, first, second).tilt.noting("stretching does not remove leniency")
+    ends = f"stretched from {coding.low:g} to {coding.high:g}"
+    return lean(stretched, first, second).tilt.noting(ends, "stretching does not remove leniency")

@@ -1,9 +1,12 @@
 """Figures about one pool."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from venire.stats.alpha import krippendorff_alpha, mean_square
 from venire.stats.estimate import Estimate, combine, undefined
+from venire.stats.habits import unseen_variance, widen_agreement
 from venire.stats.pool import Pool, Ratings
 from venire.stats.question import Question
 from venire.stats.reliability import MIN_RELIABILITY, intraclass, pool_scores
@@ -42,8 +45,13 @@ def _describe_scores(sheet: Sheet, pool: Pool, sample: Sample) -> None:
         sample.mean(mean_square(scores.centred, pool.variance, pool.count), pool.count),
         sample.mean(pool.mean, pool.count),
     )
-    sheet.add("sd", sd if total > 1 else undefined("only one rating", 1))
     within = combine(_root, sample.mean(pool.variance, np.maximum(pool.count - 1, 0)))
+    if pool.ratings is not None:
+        unseen, _ = unseen_variance(pool.ratings, sample)
+        sd, within = (
+            replace(each, at_widest_habits=np.sqrt(each.value**2 + unseen)) for each in (sd, within)
+        )
+    sheet.add("sd", sd if total > 1 else undefined("only one rating", 1))
     sheet.add("within_item_sd", within if pool.count.max() > 1 else undefined(pool.why_no_pairs))
 
 
@@ -60,7 +68,10 @@ def _describe_answers(sheet: Sheet, coding: Coding, pool: Pool, sample: Sample) 
         agreement = sample.mean(assignments.average_pairs(ratings.matches), pool.count > 1)
     else:
         agreement = undefined(pool.why_no_pairs)
-    sheet.add("gwet_ac", _gwet_ac(coding, pool, ratings, sample, agreement))
+    gwet = _gwet_ac(coding, pool, ratings, sample, agreement)
+    if coding.has_means:
+        gwet = widen_agreement(gwet, unseen_variance(ratings, sample)[1])
+    sheet.add("gwet_ac", gwet)
     sheet.add("raw_agreement", agreement)
     commonest = np.bincount(ratings.label).argmax()
     share = sample.mean(assignments.average(1.0 * (ratings.label == commonest)), pool.count)

@@ -1,0 +1,49 @@
+"""Figures of disagreement, which grow with the variance of the raters' leniency.
+
+Raters who happen to be alike give both a low figure and a small jackknife variance, so the
+jackknife alone ends too early on that side. The variance of leniency has a χ² limit of its own,
+and such a figure's interval must reach the value that it would have there.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import chdtri
+
+from venire.stats.estimate import Estimate
+from venire.stats.intervals import NORMAL_QUANTILE, TAIL
+from venire.stats.pool import Ratings
+from venire.stats.resampling import Sample
+
+
+def unseen_variance(ratings: Ratings, sample: Sample) -> tuple[float, float]:
+    """How much more the raters' leniency may vary than it does here.
+
+    The second number is the factor by which that would raise the variance within an item.
+    """
+    pool = ratings.assignments
+    used = sample.chosen[pool.item] & (pool.others > 0)
+    rater, gap = pool.rater[used], (ratings.value - ratings.others_mean)[used]
+    raters = pool.effective_raters(used)
+    if not gap.any():
+        return 0.0, 1.0
+    workload = np.maximum(np.bincount(rater), 1)
+    # A gap from the other raters is a little wider than one from the whole pool.
+    per_rating = (raters - 1) / raters / len(gap)
+    between = (np.bincount(rater, gap) ** 2 / workload).sum() * per_rating
+    by_chance = (np.bincount(rater, gap**2) / workload).sum() * per_rating
+    freedom = max(raters - 1, 1)
+    to_limit = between * (freedom / chdtri(freedom, 1 - TAIL) - 1)
+    in_bootstrap = by_chance * NORMAL_QUANTILE * np.sqrt(2 / freedom)
+    unseen = float(np.sqrt(max(to_limit**2 - in_bootstrap**2, 0)))
+    others = pool.others[used]
+    return unseen, 1 + unseen / float(np.mean(gap**2 * others / (others + 1)))
+
+
+def widen_distance(distance: Estimate, factor: float) -> Estimate:
+    return replace(distance, at_widest_habits=distance.value * factor)
+
+
+def widen_agreement(agreement: Estimate, factor: float) -> Estimate:
+    """For a figure that is 1 less some disagreement."""
+    return replace(agreement, at_widest_habits=1 - (1 - agreement.value) * factor)
