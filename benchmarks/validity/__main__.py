@@ -20,7 +20,7 @@ COVERED = {
     "`tilt`": "tilt/a/b/leaning",
     "`orientation`": "orientation/a/b/leaning",
 }
-BY_JUDGE = ("venire", "naive tilt", "naive tilt_stretched", "naive orientation")
+BY_JUDGE = ("venire", "interval alone", "naive tilt", "naive tilt_stretched", "naive orientation")
 BY_POOLS = (
     *("called different", "permutation test rejects", "called alike"),
     *("any item contested", "false-discovery rate", "planted items found"),

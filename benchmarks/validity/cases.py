@@ -18,6 +18,10 @@ class Case:
     level: str = "ordinal"
 
     @property
+    def has_orientation(self) -> bool:
+        return bool(self.design.judges) and self.level != "nominal"
+
+    @property
     def pools_are_identical(self) -> bool:
         return self.design.correlation == 1
 
@@ -59,6 +63,22 @@ CASES = {
     "panel": Case(
         "five raters a pool, who all rate all 200 items",
         replace(both_pools(OPPOSED, raters=5), items=200),
+    ),
+    "origins": Case(
+        "300 items, judges of two origins that fail on 1% and 10%",
+        replace(
+            OPPOSED,
+            items=300,
+            judges=(
+                replace(NEUTRAL, origin="b", failure_rate=0.01),
+                replace(LEANING, origin="a", failure_rate=0.1, baseline=""),
+            ),
+        ),
+    ),
+    "labels": Case(
+        "300 items, judges on four unordered labels",
+        replace(OPPOSED, points=4, items=300),
+        "nominal",
     ),
     "identical": Case("identical pools", IDENTICAL),
     "identical-few": Case(

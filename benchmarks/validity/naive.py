@@ -32,6 +32,8 @@ def intervals(study: SimulatedStudy, level: str, seed: int) -> dict[tuple, np.nd
     }
     for judge, rows in study.judgments.groupby("judge"):
         score = rows["value"].to_numpy()
+        if np.isnan(score).any() or level == "nominal":
+            continue
         stretched = 1 + (score - score.min()) / np.ptp(score) * (points[-1] - 1)
         figures |= {
             ("mae", "a", "", judge): weights @ abs(score - a),
