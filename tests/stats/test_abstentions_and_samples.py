@@ -13,6 +13,7 @@ def test_an_abstention_is_neither_a_failure_nor_a_score(ratings_of, judgments_of
     assert rows["value"]["failure_rate", "", "j"] == pytest.approx(1 / 5)
     assert "abstained" not in rows["note"]["failure_rate", "", "j"]
     assert rows["value"]["mae", "us", "j"] == pytest.approx(0.5)
+    assert analysis.warnings["message"].str.contains("j abstained on 20.0%").any()
 
 
 def test_self_agreement_weighs_each_prompt_alike(ratings_of, judgments_of):

@@ -50,7 +50,7 @@ def study_report(
         items=ItemsTable(study).frame(),
         raters=rater_attributes(study),
         scales=scales,
-        question_texts={name: translate(field.text, "en") for name, field in fields.items()},
+        question_texts=_question_texts(study),
         answer_labels={
             name: {o.value: translate(o.label, "en") for o in field.options if o.label}
             for name, field in fields.items()
@@ -71,6 +71,14 @@ def study_report(
         return build_report(source)
     except DataError as error:
         raise InputError(str(error)) from error
+
+
+def _question_texts(study: Study) -> dict[str, str]:
+    """A pairwise question has figures of its own, beside those of its criteria."""
+    texts = {}
+    for question in study.spec.questions:
+        texts |= {question.name: question.text, **{f.name: f.text for f in question.fields}}
+    return {name: translate(text, "en") for name, text in texts.items()}
 
 
 def _with_ensembles(study: Study) -> pd.DataFrame:

@@ -19,3 +19,8 @@ def describe_coverage(sheet: Sheet, question: Question, pool: Pool | None, judge
         asked = judge.asked if pool is None else judge.asked & pool.rated
         share = question.sample(asked).mean(ItemValues(1.0 * judge.answered))
         sheet.add("coverage", share.noting(f"{judge.abstained[asked].sum():,} abstained"))
+    if pool is None and judge.abstained.any():
+        message = (
+            f"{judge.name} abstained on {judge.abstained[judge.asked].mean():.1%} of its items."
+        )
+        sheet.warn("abstentions", f"{message} Its figures are on the rest, which may be easier.")

@@ -1,7 +1,7 @@
 """Predicts a pool's mean answer on a new item from a judge's score, with a conformal interval.
 
 The scores are cut into bands, and each band has its own interval (Mondrian conformal prediction).
-So the narrow intervals, which are the ones that a pipeline acts on, keep their coverage too.
+So coverage holds in each band, and rating only the doubtful bands' items does not spoil it.
 """
 
 import math

@@ -65,8 +65,8 @@ def figures(response, *keys):
 def test_a_pipeline_gets_predictions_and_only_the_pool_in_doubt_is_asked(study, post, run, client):
     picture = io.BytesIO()
     Image.new("RGB", (8, 8)).save(picture, "PNG")
-    plain = {"item": "new1", "prompt": "plain", "images": [base64.b64encode(picture.getvalue())]}
-    plain["images"] = [image.decode() for image in plain["images"]]
+    encoded = base64.b64encode(picture.getvalue()).decode()
+    plain = {"item": "new1", "prompt": "plain", "images": [encoded]}
     rich, odd = {"item": "new2", "prompt": {"en": "rich"}}, {"item": "new3", "prompt": "odd"}
     assert [post(**item).status_code for item in (plain, rich, odd)] == [202] * 3
     assert study.judges.get().is_wanted
@@ -139,6 +139,7 @@ def test_a_pipeline_does_not_restart_a_paused_judge(load, post, run, model_serve
         ({"item": "new"}, "nothing to show"),
         ({"item": "new", "promt": "x"}, "The keys are"),
         ({"item": "new", "prompt": [1]}, "new"),
+        ({"item": "new", "prompt": "\ud800"}, "surrogate"),
         ({"item": "new", "images": ["?"]}, "base64"),
         ({"item": "new", "images": ["AAAA"]}, "corrupt"),
         ({"item": "i0", "prompt": "Something else"}, "different item"),

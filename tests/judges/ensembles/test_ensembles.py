@@ -11,6 +11,7 @@ from venire.annotation.importing import import_ratings
 from venire.judges.importing import import_judgments
 from venire.platform.studies import load_study
 from venire.spec.problems import InputError
+from venire.spec.tables import read_judgments, write_table
 
 pytestmark = pytest.mark.django_db
 
@@ -87,6 +88,14 @@ def test_the_report_has_coverage_kappa_and_spearman_for_each_pool(panel):
     page = render_report(report, "html")
     assert "Ensembles against each pool" in page
     assert "failed and went unscored" not in page
+
+
+def test_its_export_reads_back_as_judgments(panel, tmp_path):
+    table = open_table(panel("040", "053"), "ensembles")
+    (tmp_path / "e.csv").write_bytes(b"".join(write_table(table.columns, table.rows(), "csv")))
+    read = read_judgments(tmp_path / "e.csv")
+    assert read.judgments["status"].tolist() == ["answered"] * 3 + ["abstained"]
+    assert read.judges["model"].tolist() == ["ensemble"]
 
 
 def test_an_unknown_member_is_pointed_out(tmp_path):

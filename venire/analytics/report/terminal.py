@@ -31,7 +31,8 @@ def as_text(page: Page) -> str:
 
 
 def _chapter(chapter: Chapter) -> Iterator[str]:
-    title = ": ".join(dict.fromkeys([chapter.name, chapter.text]))
+    has_name = f"{chapter.text} (".startswith(f"{chapter.name} (")
+    title = chapter.text if has_name else f"{chapter.name}: {chapter.text}"
     yield from ("", title, "-" * min(cells(title), WIDTH))
     yield from _wrap(chapter.coding)
     for finding in [*chapter.opening, *chapter.further]:

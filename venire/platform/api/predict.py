@@ -1,6 +1,8 @@
 """A pipeline sends an item, and gets each pool's predicted answer."""
 
 import base64
+import json
+import re
 from typing import Any
 
 from drf_spectacular.utils import OpenApiResponse, extend_schema, inline_serializer
@@ -41,6 +43,9 @@ class NewItem(s.Serializer):
     def validate(self, data: Any) -> Any:
         if unknown := sorted(set(self.initial_data) - set(self.fields)):
             raise s.ValidationError({unknown[0]: f"The keys are {', '.join(self.fields)}."})
+        for part in TEXT_COLUMNS:
+            if re.search("[\ud800-\udfff]", json.dumps(data.get(part), ensure_ascii=False)):
+                raise s.ValidationError({part: "Half of a surrogate pair is not text."})
         return data
 
 

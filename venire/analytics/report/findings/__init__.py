@@ -44,6 +44,7 @@ WARNING_NAMES = {
     "low_reliability": "noisy means",
     "rare_labels": "rare answers",
     "judge_failures": "failed judgments",
+    "abstentions": "abstentions",
     "norms": "norms only",
 }
 
