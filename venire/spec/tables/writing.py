@@ -172,8 +172,11 @@ def _xlsx(names: Sequence[str], rows: Rows) -> Iterator[bytes]:
             if number > XLSX_ROWS:
                 raise _too_large(f"The table has over {XLSX_ROWS:,} rows")
             sheet.append([sheet_cell(_plain(value), number) for value in row])
-    finally:
-        book.save(file)  # the only call that removes openpyxl's own temporary file
+    except BaseException:
+        with file:
+            book.save(file)  # the only call that removes openpyxl's own temporary file
+        raise
+    book.save(file)
     return _read_and_close(file)
 
 
