@@ -1,6 +1,6 @@
 """The report of a stored study: the same tables and statistics as for a bare ratings file."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
@@ -75,7 +75,7 @@ def study_report(
 
 def _question_texts(study: Study) -> dict[str, str]:
     """A pairwise question has figures of its own, beside those of its criteria."""
-    texts = {}
+    texts: dict[str, Mapping[str, str]] = {}
     for question in study.spec.questions:
         texts |= {question.name: question.text, **{f.name: f.text for f in question.fields}}
     return {name: translate(text, "en") for name, text in texts.items()}
