@@ -30,10 +30,9 @@ def intervals(study: SimulatedStudy, level: str, seed: int) -> dict[tuple, np.nd
         ("mean_difference", "a", "b", ""): weights @ (a - b),
         ("pearson", "a", "b", ""): _pearson(a, b, weights),
     }
-    for judge, rows in study.judgments.groupby("judge"):
+    scores_all = level != "nominal" and not any(each.failure_rate for each in study.design.judges)
+    for judge, rows in study.judgments.groupby("judge") if scores_all else ():
         score = rows["value"].to_numpy()
-        if np.isnan(score).any() or level == "nominal":
-            continue
         stretched = 1 + (score - score.min()) / np.ptp(score) * (points[-1] - 1)
         figures |= {
             ("mae", "a", "", judge): weights @ abs(score - a),

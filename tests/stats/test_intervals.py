@@ -108,6 +108,12 @@ def test_spread_between_a_few_raters_reaches_the_chi_squared_limit(ratings_of, f
     )
 
 
+def test_two_raters_give_possible_limits_and_say_what_is_left_out(ratings_of, figure):
+    results = analyze(ratings_of(a=[[1, 2, 3, 4] * 5, [2, 3, 3, 5] * 5]))
+    assert figure(results, "within_item_sd", "a")["high"] == pytest.approx((5 - 1) / 2, rel=0.01)
+    assert "these two only" in figure(results, "krippendorff_alpha", "a")["note"]
+
+
 def test_a_calibration_interval_allows_for_overfitting(ratings_of, judgments_of, figure):
     scores, noise = np.random.default_rng(0).normal(size=(2, 60))
     means = scores + noise / 4

@@ -5,12 +5,9 @@ jackknife alone ends too early on that side. The variance of leniency has a χ²
 and such a figure's interval must reach the value that it would have there.
 """
 
-from dataclasses import replace
-
 import numpy as np
 from scipy.special import chdtri
 
-from venire.stats.estimate import Estimate
 from venire.stats.intervals import NORMAL_QUANTILE, TAIL
 from venire.stats.pool import Ratings
 from venire.stats.resampling import Sample
@@ -35,15 +32,9 @@ def unseen_variance(ratings: Ratings, sample: Sample) -> tuple[float, float]:
     freedom = max(raters - 1, 1)
     to_limit = between * (freedom / chdtri(freedom, 1 - TAIL) - 1)
     in_bootstrap = by_chance * NORMAL_QUANTILE * np.sqrt(2 / freedom)
-    unseen = float(np.sqrt(max(to_limit**2 - in_bootstrap**2, 0)))
     others = pool.others[used]
-    return unseen, 1 + unseen / float(np.mean(gap**2 * others / (others + 1)))
-
-
-def widen_distance(distance: Estimate, factor: float) -> Estimate:
-    return replace(distance, at_widest_habits=distance.value * factor)
-
-
-def widen_agreement(agreement: Estimate, factor: float) -> Estimate:
-    """For a figure that is 1 less some disagreement."""
-    return replace(agreement, at_widest_habits=1 - (1 - agreement.value) * factor)
+    within = float(np.mean(gap**2 * others / (others + 1)))
+    # No pool varies more than one split evenly between the ends of the scale.
+    room = max(np.ptp(ratings.value) ** 2 / 4 - within, 0)
+    unseen = float(min(np.sqrt(max(to_limit**2 - in_bootstrap**2, 0)), room))
+    return unseen, 1 + unseen / within

@@ -1,13 +1,13 @@
 """How close a judge is to one pool, and how close one more of its raters would be."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from venire.stats.correlation import MIN_ITEMS, Scores, is_constant, pearson, spearman, standardise
 from venire.stats.estimate import Estimate, combine, undefined
-from venire.stats.habits import unseen_variance, widen_distance
+from venire.stats.habits import unseen_variance
 from venire.stats.item_values import ItemValues
 from venire.stats.majority import judge_against_majority, rater_against_majority
 from venire.stats.pool import Pool, Ratings
@@ -114,12 +114,14 @@ def _one_more_human(sheet: Sheet, sample: Sample, ratings: Ratings, judge: Judge
     """Each rater in turn is scored against the mean of the item's other ratings."""
     pool, others = ratings.assignments, ratings.others_mean
     human = sample.mean(ratings.distance_to_others)
-    sheet.add("human_mae", widen_distance(human, np.sqrt(unseen_variance(ratings, sample)[1])))
+    widest = human.value * np.sqrt(unseen_variance(ratings, sample)[1])
+    sheet.add("human_mae", replace(human, at_widest_habits=widest))
     sheet.add("human_pearson", _human_pearson(sample, ratings))
     # The judge faces the same means. Raters sway its error much as they sway its plain MAE.
     errors = pool.sum_by_item(np.abs(judge.score.values[pool.item] - others)) / pool.per_item
     swayed = abs(judge.score - ratings.mean).without
-    sheet.add("mae_over_human", sample.mean(ItemValues(errors, swayed)) - human)
+    error = sample.mean(ItemValues(errors, swayed))
+    sheet.add("mae_over_human", replace(error - human, at_widest_habits=error.value - widest))
 
 
 def _human_pearson(sample: Sample, ratings: Ratings) -> Estimate:

@@ -25,10 +25,26 @@ def judge_against_majority(
     counted = apply(lambda top, own: _if_known(top, (top >= 0) & (own >= 0)), majority, label)
     hit = counted * apply(np.equal, majority, label)
     luck = counted * (apply(lambda top: own[_index(top)], majority) + theirs[label])
-    figures = _accuracy_and_kappa(sample, [counted, hit, luck], own @ theirs)
+    accuracy, kappa = _accuracy_and_kappa(sample, [counted, hit, luck], own @ theirs)
+    figures = _smoothed(accuracy, ratings, np.where(sample.chosen, label, -1)), kappa
     ties = f"{sample.size - used.sum():,} ties left out" if used.sum() < sample.size else ""
     accuracy, kappa = (each.on_items(int(used.sum())).noting(ties) for each in figures)
     return accuracy, kappa
+
+
+def _smoothed(accuracy: Estimate, ratings: Ratings, label: np.ndarray) -> Estimate:
+    """Replace each rating's shift by its regression on whether the rating sides with the judge.
+
+    A majority turns on few ratings, so raw shifts are too noisy to show what raters add.
+    """
+    pool = ratings.assignments
+    sides = pool.average(1.0 * (ratings.label == label[pool.item]))
+    pull = np.nan_to_num(sides.without[pool] - sides.values[pool.item])
+    if not pull.any():
+        return accuracy
+    shifts = accuracy.influence[pool]
+    fitted = pull * (pull @ shifts) / (pull @ pull)
+    return replace(accuracy, influence={pool: np.where(pool.others > 0, fitted, shifts)})
 
 
 def rater_against_majority(

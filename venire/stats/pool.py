@@ -128,6 +128,8 @@ class Pool:
             return f"{self.name} is known by its norms, so the interval leaves out rater effects"
         if len(self.ratings.rater_names) == 1:
             return f"{self.name} has one rater, so the interval leaves out rater effects"
+        if len(self.ratings.rater_names) == 2:
+            return f"{self.name} has two raters, so intervals of agreement hold for these two only"
         return ""
 
     @property

@@ -6,7 +6,7 @@ import numpy as np
 
 from venire.stats.alpha import krippendorff_alpha, mean_square
 from venire.stats.estimate import Estimate, combine, undefined
-from venire.stats.habits import unseen_variance, widen_agreement
+from venire.stats.habits import unseen_variance
 from venire.stats.pool import Pool, Ratings
 from venire.stats.question import Question
 from venire.stats.reliability import MIN_RELIABILITY, intraclass, pool_scores
@@ -70,7 +70,8 @@ def _describe_answers(sheet: Sheet, coding: Coding, pool: Pool, sample: Sample) 
         agreement = undefined(pool.why_no_pairs)
     gwet = _gwet_ac(coding, pool, ratings, sample, agreement)
     if coding.has_means:
-        gwet = widen_agreement(gwet, unseen_variance(ratings, sample)[1])
+        widest = 1 - (1 - gwet.value) * unseen_variance(ratings, sample)[1]
+        gwet = replace(gwet, at_widest_habits=widest)
     sheet.add("gwet_ac", gwet)
     sheet.add("raw_agreement", agreement)
     commonest = np.bincount(ratings.label).argmax()
