@@ -2,7 +2,8 @@
 
     python benchmarks/judges_local.py [--model NAME] [--pictures N]
 
-Each persona goes through all the pictures before the next begins, as judges do in a run.
+Each persona is a judge of its own. In a real run it comes to a picture long after the one before
+it did, so what the provider holds in memory is cleared in between.
 """
 
 import argparse
@@ -45,17 +46,32 @@ def shares(probabilities: list[float]) -> list[float]:
 
 
 @torch.inference_mode()
-def plain_pass(processor: Any, network: Any, text: str, picture: bytes) -> list[float]:
-    """SmolVLM writes a digit with or without a space before it, so two places are read."""
+def plain_pass(
+    processor: Any, network: Any, text: str, picture: bytes
+) -> tuple[list[float], float]:
+    """The answers' probabilities, and the CPU-seconds of the one pass over picture and prompt.
+
+    SmolVLM writes a digit with or without a space before it, so two places are read. Venire leaves
+    out a `1` that goes on to be `10`; the steps that do the same here are not timed.
+    """
+    started = time.process_time()
     content = [{"type": "image"}, {"type": "text", "text": text}]
     chat = processor.apply_chat_template(
         [{"role": "user", "content": content}], add_generation_prompt=True
     )
     image = Image.open(io.BytesIO(picture))
     inputs = processor(text=chat + " Answer: ", images=[image], return_tensors="pt")
-    before, after = network(**inputs, logits_to_keep=2).logits[0].softmax(-1)
-    space, digits = inputs["input_ids"][0, -1], processor.tokenizer.convert_tokens_to_ids(CODES)
-    return shares((before[digits] + before[space] * after[digits]).tolist())
+    output = network(**inputs, logits_to_keep=2, use_cache=True)
+    seconds = time.process_time() - started
+
+    to_ids = processor.tokenizer.convert_tokens_to_ids
+    space, codes, digits = inputs["input_ids"][0, -1], to_ids(CODES), to_ids(list("0123456789"))
+    before, after = output.logits[0].softmax(-1)
+    name = "cache" if "cache" in output else "past_key_values"
+    output[name].batch_repeat_interleave(len(codes))
+    further = network(input_ids=torch.tensor(codes)[:, None], **{name: output[name]})
+    ends = 1 - further.logits[:, -1].softmax(-1)[:, digits].sum(-1)
+    return shares(((before[codes] + before[space] * after[codes]) * ends).tolist()), seconds
 
 
 def main(model: str, pictures: int) -> int:
@@ -66,14 +82,17 @@ def main(model: str, pictures: int) -> int:
     cases = [(prompt(p, q), jpeg(f)) for p in PERSONAS for f in files for q in QUALITIES]
     provider = open_provider("local", model)
     started = time.process_time()
-    replies = [provider.ask(Request(text, [picture], CODES)) for text, picture in cases]
+    replies = []
+    for number, (text, picture) in enumerate(cases):
+        if number % len(QUALITIES) == 0:
+            provider._model._reader._state_after.cache_clear()
+        replies.append(provider.ask(Request(text, [picture], CODES)))
     ours = time.process_time() - started
 
     processor = transformers.AutoProcessor.from_pretrained(model, do_image_splitting=False)
     network = transformers.AutoModelForImageTextToText.from_pretrained(model, dtype="float32")
-    started = time.process_time()
-    expected = [plain_pass(processor, network, *case) for case in cases]
-    plain = time.process_time() - started
+    expected, seconds = zip(*(plain_pass(processor, network, *case) for case in cases), strict=True)
+    plain = sum(seconds)
 
     scored = [shares(list((reply.code_probabilities or {}).values())) for reply in replies]
     difference = float((torch.tensor(scored) - torch.tensor(expected)).abs().max())
@@ -85,7 +104,7 @@ def main(model: str, pictures: int) -> int:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="HuggingFaceTB/SmolVLM-256M-Instruct")
-    parser.add_argument("--pictures", type=int, default=2)
+    parser.add_argument("--pictures", type=int, default=1)
     with tempfile.TemporaryDirectory() as home:  # so that no image is encoded yet
         os.environ.update(VENIRE_HOME=home, DJANGO_SETTINGS_MODULE="venire.platform.settings")
         django.setup()

@@ -19,8 +19,8 @@ judges:
   - name: smol-256m
     model: local/HuggingFaceTB/SmolVLM-256M-Instruct
     grid: &conditions
-      - persona: [US, CN]
-      - demonstrations: [US, CN]
+      - persona: CN
+      - demonstrations: CN
   - name: smol-500m
     model: local/HuggingFaceTB/SmolVLM-500M-Instruct
     grid: *conditions

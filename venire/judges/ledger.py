@@ -131,7 +131,7 @@ class Ledger:
             left -= most
             affordable.append(ask)
         in_flight = Call.objects.filter(judge__study=self._judge.study_id).exclude(runner="")
-        if affordable or in_flight.exists():
+        if affordable or in_flight.filter(cost__gt=0).exists():  # they may hand some back
             return affordable, ""
         return [], (
             f"The study has spent {money(spent)} of its budget of {money(budget)}, and the next"
