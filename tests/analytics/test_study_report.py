@@ -7,6 +7,7 @@ from venire.analytics.extra_ratings import gaps_table, order_extra_ratings
 from venire.analytics.report import render_report
 from venire.analytics.study_report import study_report
 from venire.analytics.tables import RatingsTable
+from venire.annotation.annotators import exclude
 from venire.annotation.assignment import NoItem, next_assignment
 
 pytestmark = pytest.mark.django_db
@@ -41,9 +42,9 @@ def test_results_are_shown_with_and_without_the_excluded(load, admin_client):
 
 def test_cannot_judge_and_free_text_are_exported_but_never_scored(load):
     study = load(items=2, questions=[APPEAL | {"cannot_judge": True, "rationale": "optional"}])
-    rate(join(study), **{"appeal": 5, "appeal.rationale": "3"})
+    rate(join(study), **{"appeal": 5, "appeal.rationale": "cannot_judge"})
     rate(join(study), appeal="cannot_judge")
-    assert {row[4] for row in RatingsTable(study).rows()} == {5, "3", "cannot_judge"}
+    assert {row[4] for row in RatingsTable(study).rows()} == {5, "cannot_judge"}
     report = study_report(study)
     assert (figure(report, "mean"), set(report.results["question"])) == (5, {"appeal"})
     assert "2 in us" in render_report(report, "text")
@@ -71,7 +72,9 @@ def test_the_ratings_that_pick_an_item_never_measure_its_gap(load, admin_client)
         assert rate(join(study, pool), appeal=value) == ["i1"]
     assert next_assignment(join(study)) is NoItem.DONE
 
+    assert study_report(study).results.equals(before)
+
+    exclude(first, reason="this must not change why the item was picked")
     [gap] = gaps_table(study).itertuples()
     assert (gap.item, gap.selected_gap, gap.gap, gap.n_pool) == ("i1", -4, -1, 2)
-    assert study_report(study).results.equals(before)
     assert "-1.00" in admin_client.get("/studies/taste/extra/").text

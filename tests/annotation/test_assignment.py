@@ -13,6 +13,7 @@ from tests.support.studies import pools
 from venire.annotation.annotators import exclude, finish, reinstate
 from venire.annotation.assignment import NoItem, next_assignment
 from venire.annotation.models import Assignment, Rating, Slot
+from venire.annotation.ratings import answers_given, submit_rating
 from venire.spec.problems import InputError
 
 pytestmark = pytest.mark.django_db
@@ -178,3 +179,15 @@ def test_any_sequence_of_events_keeps_the_books(load, seed):
 def test_the_sides_of_a_pair_are_shuffled(load):
     study = load(**crowd_study("comparison", items=20, checks=None))
     assert {next_assignment(join(study)).swapped for _ in range(40)} == {True, False}
+
+
+def test_the_answer_given_last_counts_even_if_an_older_one_arrives_after_it(load):
+    study = load()
+    given = next_assignment(annotator := join(study))
+    submit(annotator, given, appeal=5)
+    submit_rating(annotator=annotator, assignment=given, answers={"appeal": 1}, age=60)
+    assert dict(study.ratings.values_list("status", "answers")) == {
+        "counted": {"appeal": 5},
+        "superseded": {"appeal": 1},
+    }
+    assert answers_given(given) == {"appeal": 5}

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 import pandas as pd
 from django.db.models import Count, Sum
 
+from venire.analytics.analysed import analysed_fields
 from venire.annotation.models import Rating, Study
 from venire.spec.questions import CANNOT_JUDGE
 from venire.stats import Scale, analyze
@@ -30,7 +31,8 @@ def caveats(study: Study, ratings: pd.DataFrame, *, with_excluded: bool) -> Iter
         yield "These figures include the ratings of the excluded annotators."
     if uncounted := uncounted_ratings(study, with_excluded=with_excluded):
         yield f"Ratings on record but left out of every figure: {uncounted}."
-    unable = ratings[ratings["value"] == CANNOT_JUDGE].groupby("pool").size()
+    closed = ratings[ratings["question"].isin(list(analysed_fields(study)))]
+    unable = closed[closed["value"] == CANNOT_JUDGE].groupby("pool").size()
     if len(unable):
         counts = ", ".join(f"{count:,} in {pool}" for pool, count in unable.items())
         yield f'Answers of "cannot judge", which are in no figure: {counts}.'

@@ -19,35 +19,43 @@ def order_extra_ratings(study: Study, *, question: str, items: int, ratings: int
     counted = scores_in(RatingsTable(study).frame(), [question])
     gaps = widest_gaps(counted, scale_of(fields[question], counted))
     picked = _picked(study)
-    gaps = gaps[~gaps["item"].isin([*_unfinished(study), *picked]) & (gaps["selected_gap"] != 0)]
-    wanted = max(0, items - list(picked.values()).count(question))
+    gaps = gaps[~gaps["item"].isin([*_unfinished(study), *picked["item"]])]
+    gaps = gaps[gaps["selected_gap"] != 0]
+    wanted = max(0, items - int((picked["question"] == question).sum()))
     if wanted and gaps.empty:
         raise InputError("No further item is finished in every pool and has a gap between them.")
-    chosen = gaps["item"].head(wanted).tolist()
+    chosen = {item: gap for item, *gap in gaps.head(wanted).to_numpy().tolist()}
     request_extra_ratings(study, chosen, question, ratings)
-    return chosen
+    return list(chosen)
 
 
 def gaps_table(study: Study) -> pd.DataFrame:
     """For each picked item, the gap that picked it beside the gap in the extra ratings."""
-    picked, tables = _picked(study), []
-    if not picked:
-        return pd.DataFrame(columns=["question", *GAP_COLUMNS, "simulated"])
-    everything = RatingsTable(study, everything=True).frame()
-    for question, field in analysed_fields(study).items():
-        ratings = scores_in(everything, [question])
-        ratings = ratings[ratings["item"].map(picked) == question]
-        first, fresh = (ratings[ratings["status"] == s] for s in (Rating.Status.COUNTED, EXTRA))
-        scale = scale_of(field, ratings)
-        gaps = measure_gaps(widest_gaps(first, scale), fresh, scale)
+    columns, fields, picked = (
+        ["question", *GAP_COLUMNS, "simulated"],
+        analysed_fields(study),
+        _picked(study),
+    )
+    if picked.empty:
+        return pd.DataFrame(columns=columns)
+    everything, tables = RatingsTable(study, everything=True).frame(), []
+    for question, selected in picked.groupby("question", sort=False):
+        ratings = scores_in(everything, [str(question)])
+        fresh, scale = ratings[ratings["status"] == EXTRA], scale_of(fields[str(question)], ratings)
+        gaps = measure_gaps(selected.drop(columns="question"), fresh, scale)
         simulated = gaps["item"].isin(ratings["item"][ratings["simulated"]])
         tables.append(gaps.assign(question=question, simulated=simulated))
-    return pd.concat(tables)[["question", *GAP_COLUMNS, "simulated"]]
+    return pd.concat(tables)[columns]
 
 
-def _picked(study: Study) -> dict[str, str]:
+def _picked(study: Study) -> pd.DataFrame:
     extra = Slot.objects.filter(pool__study=study).exclude(extra_for="")
-    return dict(extra.values_list("item__name", "extra_for"))
+    by_item = {
+        item: (question, item, *gap)
+        for item, question, gap in extra.values_list("item__name", "extra_for", "picked_by")
+    }
+    widest_first = sorted(by_item.values(), key=lambda row: (-abs(row[-1]), row[1]))
+    return pd.DataFrame(widest_first, columns=["question", *GAP_COLUMNS[:5]])
 
 
 def _unfinished(study: Study) -> list[str]:

@@ -7,6 +7,7 @@ import pandas as pd
 from django.db.models import QuerySet
 
 from venire.analytics.tables import Row, StoredTable
+from venire.annotation.crowd.checks import has_passed
 from venire.annotation.crowd.review import review_pool
 from venire.annotation.models import Annotator, CheckAnswer, Study
 from venire.spec.questions import Field
@@ -43,7 +44,7 @@ def raters_table(study: Study) -> pd.DataFrame:
             rows.append(
                 (
                     *(person.pseudonym, pool.name, person.source, person.outcome),
-                    *(person.rated_count, conduct.median_seconds),
+                    *(person.rated_count, conduct.skipped, conduct.median_seconds),
                     *(review.attention_missed, len(conduct.attention)),
                     *(review.gold_missed, len(conduct.gold)),
                     *(len(conduct.repeat_distances), conduct.repeat_distance),
@@ -57,17 +58,19 @@ def raters_table(study: Study) -> pd.DataFrame:
 class ChecksTable(StoredTable):
     columns = ("item", "rater", "pool", "kind", "answers", "passed", "created_at")
 
+    def __init__(self, study: Study) -> None:
+        super().__init__(study)
+        self._pools = {pool.name: pool for pool in study.pools.all()}
+
     def records(self) -> QuerySet[Any, Any]:
         return CheckAnswer.objects.filter(assignment__item__study=self.study).values_list(
             *("pk", "assignment__item__name", "assignment__annotator__pseudonym"),
-            *(
-                "assignment__slot__pool__name",
-                "assignment__kind",
-                "answers",
-                "passed",
-                "created_at",
-            ),
+            *("assignment__slot__pool__name", "assignment__kind", "answers", "created_at"),
         )
 
     def expand(self, record: Any) -> list[Row]:
-        return [(*record[1:5], json.dumps(record[5], ensure_ascii=False), *record[6:])]
+        _, item, rater, pool, kind, answers, created_at = record
+        passed = has_passed(self._pools[pool], kind, item, answers)
+        return [
+            (item, rater, pool, kind, json.dumps(answers, ensure_ascii=False), passed, created_at)
+        ]

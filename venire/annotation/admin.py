@@ -60,7 +60,10 @@ class StudyAdmin(RecordAdmin):
         return deleted, counts, set(), protected
 
     def save_model(self, request: HttpRequest, obj: Study, form: Any, change: bool) -> None:
-        obj.save(update_fields=self.editable)
+        if obj.is_open:
+            obj.save(update_fields=self.editable)
+        else:
+            annotators.close_study(obj)
 
 
 class AnnotatorForm(forms.ModelForm):
@@ -111,7 +114,7 @@ admin.site.register(Pool, RecordAdmin, list_display=["name", "study"])
 admin.site.register(FormVersion, RecordAdmin, list_display=["number", "study"])
 admin.site.register(Slot, RecordAdmin, list_display=["item", "pool", "free"])
 admin.site.register(Norm, RecordAdmin, list_display=["slot", "question", "mean", "sd", "n"])
-admin.site.register(CheckAnswer, RecordAdmin, list_display=["assignment", "answers", "passed"])
+admin.site.register(CheckAnswer, RecordAdmin, list_display=["assignment", "answers"])
 admin.site.register(ConsentText, RecordAdmin, list_display=["version", "study"])
 admin.site.register(Consent, RecordAdmin, list_display=["annotator", "text", "given_at"])
 admin.site.register(PanelIdentity, RecordAdmin, list_display=["panel", "study"])

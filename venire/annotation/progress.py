@@ -12,6 +12,7 @@ from venire.annotation.models import Annotator, Norm, Pool, Rating, Study
 class PoolProgress:
     pool: Pool
     places: int
+    extra_places: int
     places_filled: int
     items_finished: int
     annotators: int
@@ -41,6 +42,7 @@ def _progress(pool: Pool) -> PoolProgress:
     return PoolProgress(
         pool=pool,
         places=pool.slots.aggregate(places=Sum("quota", default=0))["places"],
+        extra_places=sum(pool.slots.exclude(extra_for="").values_list("quota", flat=True)),
         places_filled=filled,
         items_finished=finished,
         annotators=annotators["everyone"],

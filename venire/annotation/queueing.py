@@ -3,7 +3,7 @@
 import hashlib
 import io
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
 from django.db.models import F
@@ -104,12 +104,15 @@ def request_ratings(pool: Pool, item: Item) -> None:
         count_items(pool)
 
 
-def request_extra_ratings(study: Study, items: Iterable[str], question: str, count: int) -> None:
-    """A second quota in every pool, for people who have not seen the item."""
+def request_extra_ratings(
+    study: Study, gaps: Mapping[str, Sequence[object]], question: str, count: int
+) -> None:
+    """A second quota in every pool, for people who have not seen the item. `gaps` is by item."""
     with holding(study.pk):
-        fresh = study.items.filter(name__in=list(items)).exclude(slots__extra_for__gt="")
-        Slot.objects.bulk_create(
-            new_slot(pool, item.pk, item.name, count, extra_for=question)
-            for item in fresh
-            for pool in study.pools.all()
-        )
+        slots = []
+        for item in study.items.filter(name__in=list(gaps)).exclude(slots__extra_for__gt=""):
+            for pool in study.pools.all():
+                slot = new_slot(pool, item.pk, item.name, count)
+                slot.extra_for, slot.picked_by = question, gaps[item.name]
+                slots.append(slot)
+        Slot.objects.bulk_create(slots)

@@ -1,5 +1,7 @@
 """Storing an annotator's answers: every answer is kept, and none is kept twice."""
 
+from datetime import timedelta
+
 from django.utils import timezone
 
 from venire.annotation.assignment import EXPIRED, ITEM, LEASED, lease_end, lock_annotator
@@ -20,10 +22,12 @@ def submit_rating(
     answers: Answers,
     submission: str = "",
     seconds: float | None = None,
+    age: float = 0,
 ) -> Rating | CheckAnswer:
     """`submission` names one press of the button, so that a late retry cannot undo a revision.
 
-    `seconds` is the browser's own measure, which leaves out the time that the line took.
+    `seconds` is the browser's own measure, which leaves out the time that the line took, and
+    `age` is how many seconds the answer has waited on the device.
     """
     pool, now = annotator.pool, timezone.now()
     with writing_to(pool.study_id):
@@ -31,7 +35,7 @@ def submit_rating(
         if state != Assignment.State.DONE:
             _close(annotator, assignment, Assignment.State.DONE)
         if assignment.kind != ITEM:
-            return record_check(annotator, assignment, answers, submission)
+            return record_check(assignment, answers, submission)
         rating = Rating(
             study_id=pool.study_id,
             annotator=annotator,
@@ -43,6 +47,7 @@ def submit_rating(
             swapped=assignment.swapped,
             submission=submission,
             seconds=round(seconds or (now - assignment.leased_at).total_seconds(), 3),
+            created_at=now - timedelta(seconds=age),
         )
         if state == Assignment.State.DONE:
             return _revise(rating)
@@ -88,13 +93,16 @@ def _close(annotator: Annotator, assignment: Assignment, state: str) -> None:
 def _revise(revision: Rating) -> Rating:
     # The slot's lock keeps the earlier rating from being promoted while it is replaced.
     Slot.objects.select_for_update(no_key=True).get(pk=revision.slot_id)
-    history = list(revision.annotator.ratings.filter(slot=revision.slot_id).order_by("pk"))
-    earlier = history[-1]
+    history = list(revision.annotator.ratings.filter(slot=revision.slot_id))
+    current = next(rating for rating in history if rating.status != Rating.Status.SUPERSEDED)
     is_retry = revision.submission and revision.submission in {r.submission for r in history}
-    if is_retry or earlier.answers == revision.answers:
-        return earlier
-    revision.status, revision.seconds = earlier.status, earlier.seconds
-    Rating.objects.filter(pk=earlier.pk).update(status=Rating.Status.SUPERSEDED)
+    if is_retry or current.answers == revision.answers:
+        return current
+    if revision.created_at < current.created_at:  # given first, on a device that was offline
+        revision.status = Rating.Status.SUPERSEDED
+    else:
+        revision.status, revision.seconds = current.status, current.seconds
+        Rating.objects.filter(pk=current.pk).update(status=Rating.Status.SUPERSEDED)
     revision.save()
     return revision
 
@@ -105,5 +113,5 @@ def answers_given(assignment: Assignment) -> Answers:
         if assignment.kind == ITEM
         else assignment.check_answers.all()
     )
-    answers: Answers = stored.order_by("pk").values_list("answers", flat=True).last() or {}
+    answers: Answers = stored.order_by("created_at").values_list("answers", flat=True).last() or {}
     return answers

@@ -12,11 +12,9 @@ def position_of(item_name: str, seed: int) -> int:
     return int.from_bytes(digest) >> 1
 
 
-def new_slot(pool: Pool, item_id: int, name: str, quota: int, extra_for: str = "") -> Slot:
+def new_slot(pool: Pool, item_id: int, name: str, quota: int) -> Slot:
     position = position_of(name, pool.study.spec.seed)
-    return Slot(
-        pool=pool, item_id=item_id, position=position, quota=quota, free=quota, extra_for=extra_for
-    )
+    return Slot(pool=pool, item_id=item_id, position=position, quota=quota, free=quota)
 
 
 def lay_out_slots(pool: Pool) -> None:

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from django.db.models import Q
+
 from venire.annotation.importing import Imported, declared_answers, import_norms, import_ratings
 from venire.annotation.loading import Loaded, loading_study
 from venire.annotation.models import Annotator, Pool, Study
@@ -23,11 +25,6 @@ def load_study(path: Path, on_progress: Callable[[int, int], None] = lambda *_: 
         store_judges(loaded, file.judge_files)
         loaded.notices += [*ensemble_notices(loaded.study), *calibration_notices(loaded.study)]
     return loaded
-
-
-def close_study(study: Study) -> None:
-    study.is_open = False
-    study.save(update_fields=["is_open"])
 
 
 def find_study(name: str) -> Study:
@@ -54,7 +51,9 @@ def find_pool(study: Study, name: str) -> Pool:
 
 
 def find_annotator(pool: Pool, rater: str) -> Annotator:
-    if annotator := pool.annotators.filter(pseudonym=rater).first():
+    if annotator := pool.annotators.filter(
+        Q(pseudonym=rater) | Q(identity__panel_id=rater)
+    ).first():
         return annotator
     raise InputError(f"Pool {pool.name!r} has no rater {rater!r}. The raters table lists them.")
 

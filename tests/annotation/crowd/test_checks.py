@@ -74,3 +74,10 @@ def test_practice_gives_feedback_and_a_check_looks_like_any_item(load, link):
         page = visitor.submit(page, appeal=1)
     assert len(shapes) == 4
     assert len(set(shapes)) == 1
+
+
+def test_correcting_a_check_corrects_its_marks(load):
+    work(join(study := load(checks=CHECKS[1:2])), lambda assignment: 4)
+    assert raters_table(study)["attention_missed"].tolist() == [1]
+    study = load(checks=[CHECKS[1] | {"expect": {"appeal": 4}}])
+    assert raters_table(study)["attention_missed"].tolist() == [0]

@@ -5,12 +5,11 @@ import pytest
 from tests.support.studies import PROLIFIC, pools
 from tests.support.visitor import Visitor
 from venire.analytics.exports import TABLE_NAMES, open_table
-from venire.annotation.annotators import exclude
+from venire.annotation.annotators import close_study, exclude
 from venire.annotation.crowd.panels import invite
 from venire.annotation.crowd.payments import write_list
 from venire.annotation.models import Annotator, PanelIdentity
 from venire.annotation.pages.identity import personal_path
-from venire.platform.studies import close_study
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -91,6 +90,7 @@ def test_someone_halfway_when_the_study_ends_is_paid(load, link, ending):
     page = visitor.submit(visitor.join(link(study) + ANN), appeal=1)
     if ending == "closes":
         close_study(study)
+        load(items=3, pools=pools(1, panel=PROLIFIC))  # opening it again takes nothing back
         assert listed(study, "approve") == "5f00a1\n"
     else:
         other.submit(other.join(link(study) + BO), appeal=1)
@@ -111,10 +111,27 @@ def test_payment_lists_and_no_panel_id_anywhere_else(study, link):
         assert "5f00" not in str(list(open_table(study, name, everything=True).rows()))
 
 
-def test_stopping_early_does_not_give_the_completion_code(study, link):
-    item = (visitor := Visitor()).join(link(study) + ANN)
-    page = visitor.submit(visitor.open(item.url + "help/"))
-    assert (Annotator.objects.get().outcome, "DONE123" in page.text) == ("stopped", False)
+@pytest.mark.parametrize("how", ["stops", "skips", "is excluded"])
+def test_whoever_does_not_do_the_work_gets_the_code_that_gives_the_place_back(study, link, how):
+    page = (visitor := Visitor()).join(link(study) + ANN)
+    if how == "stops":
+        help_page = visitor.open(page.url + "help/")
+        assert "you will not get the completion code" in help_page.text
+        page = visitor.submit(help_page)
+    elif how == "is excluded":
+        exclude(Annotator.objects.get(), reason="a bot")
+    while page.is_item:
+        page = visitor.submit(page, _skip=1)
+    assert ("NO789" in page.text, "DONE123" in page.text) == (True, False)
+    assert (Annotator.objects.get().outcome, listed(study, "approve")) == ("stopped", "")
+
+
+@pytest.mark.parametrize(("new_rate", "owed"), [("0.01", "0.25"), ("0.5", "1.00")])
+def test_nobody_is_paid_less_than_the_bonus_that_they_joined_for(study, link, load, new_rate, owed):
+    visitor = Visitor()
+    visitor.submit(visitor.submit(visitor.join(link(study) + ANN), appeal=1), appeal=1)
+    edited = load(pools=pools(panel=PROLIFIC, items_per_annotator=2, bonus_per_item=new_rate))
+    assert listed(edited, "bonus") == f"5f00a1,{owed}\n"
 
 
 def test_another_panel_gets_its_own_parameters_back(load, link):

@@ -49,6 +49,8 @@ def test_screening_follows_the_pool_s_rule_and_going_back_does_not_help(load, li
     asked = outsider.join(link(study, "us") + ID)
     assert "OUT456" in outsider.submit(asked, lives="cn").text
     assert "OUT456" in outsider.submit(asked, lives="us").text
+    outsider.open(asked.url + "withdraw/", asked.forms[0][1])
+    assert Annotator.objects.get().screening == {}
     assert "OUT456" in Visitor().join(link(study, "us") + ID).text
     passed = local.submit(local.join(link(study, "cn") + ID + "x"), lives="cn")
     assert local.submit(passed).is_item
@@ -95,7 +97,7 @@ def test_a_break_comes_between_items(load, link):
 def test_a_full_pool_says_so_before_anyone_spends_time_on_it(load, link):
     study, visitor = load(items=1, pools=pools(1)), Visitor()
     visitor.submit(visitor.join(link(study)), appeal=1)
-    assert "not taking new participants" in Visitor().open(link(study)).text
+    assert "has enough participants" in Visitor().open(link(study)).text
 
 
 def test_a_study_overrides_any_string(load, link):

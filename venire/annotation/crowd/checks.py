@@ -51,23 +51,23 @@ def take_due_check(annotator: Annotator) -> tuple[str, Slot] | None:
     return None
 
 
-def check_of(assignment: Assignment, pool: Pool) -> CheckSpec | None:
+def check_of(pool: Pool, kind: str, item: str) -> CheckSpec | None:
     checks = pool.study.spec.checks_for(pool.name)
-    return next(
-        (c for c in checks if (c.kind, c.item) == (assignment.kind, assignment.item.name)), None
-    )
+    return next((check for check in checks if (check.kind, check.item) == (kind, item)), None)
 
 
-def record_check(
-    annotator: Annotator, assignment: Assignment, answers: Answers, submission: str
-) -> CheckAnswer:
+def has_passed(pool: Pool, kind: str, item: str, answers: Answers) -> bool | None:
+    """By today's study file, so that correcting a check corrects its marks. None for a repeat."""
+    check = check_of(pool, kind, item)
+    return meets(answers, check.expect) if check else None
+
+
+def record_check(assignment: Assignment, answers: Answers, submission: str) -> CheckAnswer:
     history = list(assignment.check_answers.order_by("pk"))
     is_retry = submission and submission in {earlier.submission for earlier in history}
     if history and (is_retry or history[-1].answers == answers):
         return history[-1]
-    check = check_of(assignment, annotator.pool)
-    passed = meets(answers, check.expect) if check else None
-    return assignment.check_answers.create(answers=answers, passed=passed, submission=submission)
+    return assignment.check_answers.create(answers=answers, submission=submission)
 
 
 def _hidden_checks(pool: Pool) -> list[tuple[str, str]]:

@@ -27,6 +27,7 @@ class Conduct:
     answers: dict[Hashable, Hashable] = field(default_factory=dict)
     """By item."""
     seconds: list[float] = field(default_factory=list)
+    skipped: int = 0
     attention: list[bool] = field(default_factory=list)
     gold: dict[Hashable, bool] = field(default_factory=dict)
     """Whether each gold item was passed."""
@@ -63,6 +64,7 @@ def flag_pool(pool: Sequence[Conduct], min_seconds: float) -> PoolFlags:
             "attention": _missed_half(one.attention),
             "speed": len(one.seconds) >= MIN_TIMED_ITEMS and median(one.seconds) < too_fast,
             "straight_lining": _is_straight_lining(one, given),
+            "skipping": one.skipped > len(one.answers),
             "inconsistent": len(one.repeat_distances) >= MIN_REPEATS
             and fmean(one.repeat_distances) > MAX_REPEAT_DISTANCE,
         }

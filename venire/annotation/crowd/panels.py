@@ -26,6 +26,8 @@ class Arrival:
 class WayBack:
     code: str = ""
     url: str = ""
+    is_missing: bool = False
+    """The person came from a panel, and the study has no code or address for their outcome."""
 
 
 def read_arrival(panel: PanelSpec, query: Mapping[str, str]) -> Arrival | None:
@@ -87,7 +89,10 @@ def arrival_of(annotator: Annotator) -> Arrival | None:
 
 def way_back(pool: Pool, outcome: Outcome, arrival: Arrival | None) -> WayBack:
     panel = pool.spec.panel
-    if panel is None or arrival is None:
+    if panel is None or panel.kind == "invitation" or arrival is None:
         return WayBack()
+    if outcome == "stopped" and outcome not in panel.codes | panel.return_urls:
+        outcome = "no_consent"  # to a panel, both mean that the place is given back
     url = panel.return_url(outcome, arrival.panel_id, arrival.parameters)
-    return WayBack(panel.codes.get(outcome, ""), url)
+    code = panel.codes.get(outcome, "")
+    return WayBack(code, url, is_missing=not (code or url))

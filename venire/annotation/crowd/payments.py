@@ -20,21 +20,27 @@ class Payment:
 
     @property
     def is_approved(self) -> bool:
-        """Someone who was halfway when the study closed has done all that they could."""
         person = self.annotator
-        was_cut_short = not (person.outcome or person.pool.study.is_open) and person.rated_count > 0
-        has_finished = person.outcome == Annotator.Outcome.COMPLETE or was_cut_short
-        return has_finished and not person.excluded_at
+        return person.outcome == Annotator.Outcome.COMPLETE and not person.excluded_at
 
 
 def payments_of(pool: Pool) -> list[Payment]:
-    """Every rating given earns the bonus, surplus or not. Parts of a cent round up."""
-    identities = PanelIdentity.objects.filter(annotator__pool=pool).order_by("pk")
-    rate, cent = pool.spec.bonus_per_item, Decimal("0.01")
+    identities = PanelIdentity.objects.filter(annotator__pool=pool).select_related("annotator")
     return [
-        Payment(one, one.annotator, (rate * one.annotator.rated_count).quantize(cent, ROUND_UP))
-        for one in identities.select_related("annotator__pool__study")
+        Payment(one, one.annotator, _bonus(pool, one.annotator))
+        for one in identities.order_by("pk")
     ]
+
+
+def keep_bonus_promise(pool: Pool, rate: Decimal) -> None:
+    """Before a pool's bonus is lowered: those who have joined keep the rate that they had."""
+    pool.annotators.filter(promised_bonus__lt=rate).update(promised_bonus=rate)
+
+
+def _bonus(pool: Pool, annotator: Annotator) -> Decimal:
+    """Every rating given earns it, surplus or not. Parts of a cent round up."""
+    rate = max(pool.spec.bonus_per_item, annotator.promised_bonus)
+    return (rate * annotator.rated_count).quantize(Decimal("0.01"), ROUND_UP)
 
 
 def write_list(pool: Pool, which: str) -> Iterator[bytes]:

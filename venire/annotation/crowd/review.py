@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import fmean
 
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 
+from venire.annotation.crowd.checks import has_passed
 from venire.annotation.crowd.flags import Conduct, flag_pool
 from venire.annotation.models import Annotator, Assignment, CheckAnswer, Pool, Rating, Study
 from venire.spec.questions import Answers, Field
@@ -35,7 +36,7 @@ class PoolReview:
 
 
 def review_pool(pool: Pool) -> PoolReview:
-    annotators = list(pool.annotators.order_by("pk"))
+    annotators = list(pool.annotators.select_related("identity").order_by("pk"))
     conduct = _conduct_in(pool)
     found = flag_pool([conduct[a.pk] for a in annotators], pool.study.spec.quality.min_seconds)
     reviews = [Review(a, conduct[a.pk], f) for a, f in zip(annotators, found.flags, strict=True)]
@@ -77,17 +78,22 @@ def _conduct_in(pool: Pool) -> dict[int, Conduct]:
         if seconds is not None:
             conduct[person].seconds.append(seconds)
 
+    skips = Assignment.objects.filter(annotator__pool=pool, state=Assignment.State.SKIPPED)
+    for person, count in skips.values_list("annotator").annotate(Count("pk")):
+        conduct[person].skipped = count
+
     checks = CheckAnswer.objects.filter(assignment__annotator__pool=pool).order_by("pk")
     latest = {check.assignment_id: check for check in checks.select_related("assignment__item")}
     for check in latest.values():
         given = check.assignment
         own = conduct[given.annotator_id]
+        passed = has_passed(pool, given.kind, given.item.name, check.answers)
         if given.kind == Assignment.Kind.REPEAT:
             first = rated.get((given.annotator_id, given.slot_id), {})
             if (apart := distance(first, check.answers, fields)) is not None:
                 own.repeat_distances.append(apart)
-        elif given.kind == Assignment.Kind.ATTENTION and check.passed is not None:
-            own.attention.append(check.passed)
-        elif given.kind == Assignment.Kind.GOLD and check.passed is not None:
-            own.gold[given.item.name] = check.passed
+        elif given.kind == Assignment.Kind.ATTENTION and passed is not None:
+            own.attention.append(passed)
+        elif given.kind == Assignment.Kind.GOLD and passed is not None:
+            own.gold[given.item.name] = passed
     return conduct

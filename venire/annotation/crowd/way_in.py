@@ -57,11 +57,11 @@ def decline_consent(annotator: Annotator) -> None:
 
 
 def record_answers(annotator: Annotator, step: Step, answers: Answers) -> None:
-    """The first answers stand, so going back is no way around the screening."""
+    """The first answers stand. Those of someone who is screened out are not kept."""
+    is_out = step == Step.SCREENING and not meets(answers, annotator.pool.spec.requires)
     with writing_to(annotator.pool.study_id):
         unanswered = Annotator.objects.filter(pk=annotator.pk, **{f"{step}__isnull": True})
-        is_first = unanswered.update(**{str(step): answers})
-        if is_first and step == Step.SCREENING and not meets(answers, annotator.pool.spec.requires):
+        if unanswered.update(**{str(step): {} if is_out else answers}) and is_out:
             finish(annotator, Annotator.Outcome.SCREENED_OUT)
 
 

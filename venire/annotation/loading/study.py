@@ -1,21 +1,22 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
+from decimal import Decimal
 
 from django.db import transaction
 from django.db.models import QuerySet
 
+from venire.annotation.crowd.payments import keep_bonus_promise
 from venire.annotation.loading.edits import is_answered, refused_edits
 from venire.annotation.loading.images import ImageIntake, OnProgress
+from venire.annotation.loading.notices import notices_about
 from venire.annotation.locks import holding
 from venire.annotation.models import Assignment, Item, Study
 from venire.annotation.quota import in_batches
 from venire.annotation.slots import lay_out_slots
 from venire.spec.problems import InputError
 from venire.spec.questions.changes import changes_meaning
-from venire.spec.strings import has_catalogue
 from venire.spec.study import StudyFile, StudySpec
-from venire.spec.text import is_written_in
 
 
 @dataclass
@@ -55,6 +56,10 @@ def loading_study(file: StudyFile, on_progress: OnProgress) -> Iterator[Loaded]:
 
 def _store(loaded: Loaded, spec: StudySpec, file: StudyFile, images: ImageIntake) -> Loaded:
     study, before = loaded.study, loaded.study.spec
+    if not study.is_open:
+        loaded.notices.append(
+            f"The study was closed, and is open again. `venire close {study}` undoes that."
+        )
     study.spec_json, study.is_open = spec.model_dump_json(), True
     _store_form(loaded, before)
     _store_consent(study)
@@ -62,15 +67,16 @@ def _store(loaded: Loaded, spec: StudySpec, file: StudyFile, images: ImageIntake
     study.item_count = study.items.count()
     study.save()
     study.pools.exclude(name__in=[pool.name for pool in spec.pools]).delete()
+    old_bonus = {pool.name: pool.bonus_per_item for pool in before.pools}
     for pool_spec in spec.pools:
-        lay_out_slots(study.pools.get_or_create(name=pool_spec.name)[0])
-    translated = {p.language for p in spec.pools if has_catalogue(p.language)} - {"en"}
-    if loaded.created and translated:
-        loaded.notices.append(
-            f"Venire's own words in {', '.join(sorted(translated))} are model-translated. Have a"
-            " native speaker read the pages; `strings:` replaces any of them."
-        )
-    loaded.notices += [*map(str, file.table.notices), *_notices(spec, file)]
+        pool = study.pools.get_or_create(name=pool_spec.name)[0]
+        lay_out_slots(pool)
+        if (promised := old_bonus.get(pool.name, 0)) > pool_spec.bonus_per_item:
+            keep_bonus_promise(pool, Decimal(promised))
+            loaded.notices.append(
+                f"Those who have joined pool {pool.name!r} keep the higher bonus."
+            )
+    loaded.notices += notices_about(spec, file, is_new=loaded.created)
     return loaded
 
 
@@ -137,32 +143,3 @@ def _store_consent(study: Study) -> None:
         study.consent_texts.update_or_create(
             version=consent.version, defaults={"text": consent.text}
         )
-
-
-def _notices(spec: StudySpec, file: StudyFile) -> Iterator[str]:
-    for pool in spec.pools:
-        language = pool.language
-        if not has_catalogue(language):
-            yield f"Pool {pool.name!r} will see buttons in English: Venire has none in {language}."
-        texts = {
-            "instructions": [spec.instructions],
-            "content warning": [spec.care.content_warning],
-            "feedback": [check.feedback for check in spec.checks_for(pool.name)],
-        }
-        for what, given in texts.items():
-            if not all(is_written_in(text, language) for text in given if text):
-                yield f"Pool {pool.name!r} will see the {what} in a language other than {language}."
-        if pool.panel and not pool.items_per_annotator:
-            yield (
-                f"Pool {pool.name!r} has a panel but no `items_per_annotator`, so a person gets"
-                " the completion code only after every open item."
-            )
-        untranslated = sum(
-            any(not is_written_in(text, language) for text in item.texts.values())
-            for item in file.table.items
-        )
-        if untranslated:
-            yield (
-                f"{untranslated:,} items have text that is not given in {language}; pool"
-                f" {pool.name!r} will see it in another language."
-            )

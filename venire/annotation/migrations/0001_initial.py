@@ -63,6 +63,7 @@ class Migration(migrations.Migration):
                         default=0, help_text="Screens before the last break."
                     ),
                 ),
+                ("promised_bonus", models.DecimalField(decimal_places=4, default=0, max_digits=8)),
                 (
                     "outcome",
                     models.CharField(
@@ -259,7 +260,6 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("answers", models.JSONField()),
-                ("passed", models.BooleanField(help_text="Empty for a repeated item.", null=True)),
                 ("submission", models.CharField(blank=True, max_length=40)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
@@ -308,6 +308,10 @@ class Migration(migrations.Migration):
                         help_text="In the second slot of a contested item, the question that it was picked for.",
                         max_length=200,
                     ),
+                ),
+                (
+                    "picked_by",
+                    models.JSONField(blank=True, help_text="The gap that it had then.", null=True),
                 ),
                 (
                     "free",

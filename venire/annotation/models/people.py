@@ -46,6 +46,7 @@ class Annotator(models.Model):
         default=0, help_text="Screens before the last break."
     )
 
+    promised_bonus = models.DecimalField(max_digits=8, decimal_places=4, default=0)
     outcome = models.CharField(max_length=20, choices=Outcome, blank=True)
     finished_at = models.DateTimeField(null=True, blank=True)
     excluded_at = models.DateTimeField(null=True, blank=True)

@@ -137,6 +137,7 @@ class Slot(models.Model):
         blank=True,
         help_text="In the second slot of a contested item, the question that it was picked for.",
     )
+    picked_by = models.JSONField(null=True, blank=True, help_text="The gap that it had then.")
     free = models.PositiveIntegerField(help_text="The database refuses to go below zero.")
 
     class Meta:

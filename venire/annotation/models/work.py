@@ -89,7 +89,6 @@ class CheckAnswer(models.Model):
 
     assignment = models.ForeignKey(Assignment, models.CASCADE, related_name="check_answers")
     answers = models.JSONField()
-    passed = models.BooleanField(null=True, help_text="Empty for a repeated item.")
     submission = models.CharField(max_length=40, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
 

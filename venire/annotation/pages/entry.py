@@ -69,7 +69,8 @@ def _returning(
 def _new(request: HttpRequest, pool: Pool, arrival: Arrival | None = None) -> HttpResponse:
     # Someone who was let onto the page is let in, even if the last place has just gone.
     if not pool.study.is_open or not (request.method == "POST" or has_places(pool)):
-        return render_message(request, pool, "closed")
+        key = "full" if pool.study.is_open else "closed"
+        return render_message(request, pool, key, way_back=way_back(pool, "full", arrival))
     if request.method != "POST":
         if pool.study.spec.consent:
             return consent_page(request, pool, visit=new_secret())

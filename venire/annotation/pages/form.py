@@ -82,8 +82,8 @@ def show_form(
             earlier = form.fields[condition.field]
             values = [str(earlier.mirrored(v) if swapped else v) for v in condition.values]
             wanted.append([earlier.name, values])
-            hint = f"{translate(earlier.label, language)} {spell_answers(earlier, values, pool)}"
-            hints.append(hint.strip())
+            answers = spell_answers(earlier, values, pool)
+            hints.append(f"{answers} ({translate(earlier.text, language)})")
         return ShownField(
             field=field,
             text=translate(field.text, language),

@@ -29,9 +29,10 @@ def help_page(request: HttpRequest, annotator: Annotator) -> HttpResponse:
 def finish(request: HttpRequest, annotator: Annotator) -> HttpResponse:
     pool = annotator.pool
     if request.method == "POST":
-        # Whoever finds no work has completed the study; whoever leaves work has stopped.
-        has_none = not next_step(annotator) and isinstance(next_assignment(annotator), NoItem)
-        annotators.finish(annotator, "complete" if has_none else "stopped")
+        if not next_step(annotator) and isinstance(next_assignment(annotator), NoItem):
+            annotators.finish_for_lack_of_work(annotator)
+        else:
+            annotators.finish(annotator, Annotator.Outcome.STOPPED)
         return redirect(request.path)
     if not annotator.outcome:
         return redirect(annotator_path(annotator))
@@ -51,6 +52,9 @@ def finish(request: HttpRequest, annotator: Annotator) -> HttpResponse:
 @annotator_required
 def withdraw(request: HttpRequest, annotator: Annotator) -> HttpResponse:
     pool = annotator.pool
+    if annotator.outcome == Annotator.Outcome.SCREENED_OUT:
+        # Their answers were never kept, and erasing the id would let them try other ones.
+        return redirect(annotator_path(annotator, "finish"))
     if request.method == "GET":
         return render_page(request, pool, "withdraw", annotator=annotator)
     back = way_back(pool, "no_consent", arrival_of(annotator))

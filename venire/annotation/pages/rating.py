@@ -6,7 +6,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_GET, require_http_methods, require_safe
 
-from venire.annotation.annotators import finish
+from venire.annotation.annotators import finish_for_lack_of_work
 from venire.annotation.assignment import NoItem, next_assignment
 from venire.annotation.crowd.checks import REPEAT_GAP
 from venire.annotation.crowd.way_in import next_step
@@ -38,7 +38,7 @@ def rate(request: HttpRequest, annotator: Annotator) -> HttpResponse:
         response["Refresh"] = str(WAIT_SECONDS)
         return response
     if assignment is NoItem.DONE:
-        finish(annotator)
+        finish_for_lack_of_work(annotator)
         return redirect(annotator_path(annotator, "finish"))
     place = place_of(assignment)
     if _needs_break(annotator, assignment, place):
@@ -137,6 +137,7 @@ def _submit(request: HttpRequest, annotator: Annotator) -> HttpResponse:
                 answers=filled.answers,
                 submission="".join(filter(str.isalnum, request.POST.get("_submission", "")[:40])),
                 seconds=_number(request, "_seconds", MAX_SECONDS),
+                age=_number(request, "_age", 365 * MAX_SECONDS) or 0,
             )
             if assignment.kind == PRACTICE:
                 then = annotator_path(annotator, "back", assignment.number + 1)

@@ -80,7 +80,8 @@ def render_screen(
 
 def _feedback(annotator: Annotator, assignment: Assignment) -> dict[str, Any]:
     pool, answers = annotator.pool, answers_given(assignment)
-    fields, check = assignment.form_version.form.fields, check_of(assignment, pool)
+    fields = assignment.form_version.form.fields
+    check = check_of(pool, assignment.kind, assignment.item.name)
     expected = {n: values for n, values in (check.expect if check else {}).items() if n in fields}
     return {
         "text": translate(check.feedback if check else {}, pool.spec.language),

@@ -78,7 +78,7 @@ ROWS: dict[str, dict[str, Any]] = {
     "items": _texts("item", "image", "prompt", "group"),
     "raters": {
         **_texts("rater", "pool", "source", "outcome"),
-        **_numbers("ratings", "median_seconds", "attention_missed", "attention_seen"),
+        **_numbers("ratings", "skipped", "median_seconds", "attention_missed", "attention_seen"),
         **_numbers("gold_missed", "gold_seen", "repeats_seen", "repeat_distance"),
         **_texts("flags"),
         "excluded": s.BooleanField(),

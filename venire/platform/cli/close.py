@@ -8,8 +8,9 @@ from venire.platform.cli.installation import uses_installation
 @click.argument("study")
 @uses_installation
 def command(study: str) -> None:
-    """Stop giving out items. Whoever is halfway gets their completion code."""
-    from venire.platform.studies import close_study, find_study
+    """Stop giving out items. Whoever has begun gets their completion code."""
+    from venire.annotation.annotators import close_study
+    from venire.platform.studies import find_study
 
     close_study(find_study(study))
     say(f"{study} is closed. Loading its study file opens it again.")

@@ -12,7 +12,10 @@ from venire.platform.cli.installation import uses_installation
 @click.option("--undo", is_flag=True, help="Count the annotator again.")
 @uses_installation
 def command(study: str, pool: str, rater: str, reason: str, undo: bool) -> None:
-    """Leave an annotator's ratings out, and reopen their places."""
+    """Leave an annotator's ratings out, and reopen their places.
+
+    RATER is their pseudonym, or their panel's id for them.
+    """
     from venire.annotation.annotators import exclude, reinstate
     from venire.platform.studies import find_annotator, find_pool, find_study
 

@@ -12,7 +12,7 @@ from venire.spec.section import Name, OneOrMore, Section, invalid_at
 from venire.spec.strings import fill
 from venire.spec.text import Text
 
-Outcome = Literal["complete", "stopped", "screened_out", "no_consent"]
+Outcome = Literal["complete", "stopped", "screened_out", "no_consent", "full"]
 
 _PROLIFIC_RETURN = "https://app.prolific.com/submissions/complete?cc={code}"
 

@@ -82,11 +82,15 @@ def _doubts(roles: list[tuple[str, str]], items: list[ItemSpec]) -> Iterator[str
     """What is valid, but may not be what was meant."""
     if metadata := [name for role, name in roles if role == "metadata"]:
         yield f"annotators will not see these columns, which are metadata: {', '.join(metadata)}."
-    first_spelling: dict[str, str] = {}
-    for group in dict.fromkeys(item.group for item in items):
-        letters = "".join(filter(str.isalnum, unicodedata.normalize("NFKC", group).casefold()))
-        if (twin := first_spelling.setdefault(letters, group)) != group and not letters.isdigit():
-            yield f"{twin!r} and {group!r} are two different groups."
+    columns = {name: [item.metadata.get(name, "") for item in items] for name in metadata}
+    for column, cells in {"group": [item.group for item in items], **columns}.items():
+        first_spelling: dict[str, str] = {}
+        for cell in dict.fromkeys(cells):
+            letters = "".join(filter(str.isalnum, unicodedata.normalize("NFKC", cell).casefold()))
+            twin = first_spelling.setdefault(letters, cell)
+            if twin != cell and letters and not letters.isdigit():
+                yield f"in the column {column!r}, {twin!r} and {cell!r} count as different."
+                break
 
 
 def _column_roles(table: Table, problems: list[Problem]) -> list[tuple[str, str]]:

@@ -13,7 +13,7 @@ from venire.spec.text import is_written_in
 
 # Columns that the raters table has of its own, beside the answers about each person.
 RATER_COLUMNS = (
-    *("rater", "pool", "source", "outcome", "ratings", "median_seconds"),
+    *("rater", "pool", "source", "outcome", "ratings", "skipped", "median_seconds"),
     *("attention_missed", "attention_seen", "gold_missed", "gold_seen"),
     *("repeats_seen", "repeat_distance", "flags", "excluded", "exclusion_reason"),
     "consent_version",

@@ -28,7 +28,7 @@ class PoolSpec(Section):
     requires: dict[str, OneOrMore] = {}
     """For each screening question, the answers that let a person in."""
     panel: PanelSpec | None = None
-    bonus_per_item: Annotated[Decimal, Field(ge=0, le=1000)] = Decimal(0)
+    bonus_per_item: Annotated[Decimal, Field(ge=0, le=1000, decimal_places=4)] = Decimal(0)
 
     @property
     def screening_questions(self) -> set[str]:

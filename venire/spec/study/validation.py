@@ -111,7 +111,11 @@ def _missing_languages(document: Document) -> Iterator[Problem]:
     with suppress(ValidationError):
         if TypeAdapter(bool).validate_python(document.data.get("language_fallback", False)):
             return
-    pools = [pool for _, pool in _valid_entries(document, "pools", PoolSpec)]
+    pools = []
+    for _, entry in _entries(document, "pools"):
+        with suppress(ValidationError):
+            needed = {key: entry[key] for key in ("name", "language", "requires") if key in entry}
+            pools.append(PoolSpec.model_validate(needed))
     asked = (
         entry for key in QUESTION_LISTS for entry in _valid_entries(document, key, AnyQuestion)
     )

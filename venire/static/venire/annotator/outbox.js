@@ -92,7 +92,7 @@ export class Outbox {
     try {
       const response = await fetch(this.url, {
         method: "POST",
-        body: new URLSearchParams(entry.fields),
+        body: new URLSearchParams([...entry.fields, ["_age", (Date.now() - entry.at) / 1000]]),
         headers: { "Venire-Background": "1", "X-CSRFToken": cookie ? cookie[1] : this.token },
         signal: abort.signal,
       });

@@ -1,0 +1,57 @@
+"""What is allowed in a study, but that the researcher should hear of before paying anyone."""
+
+from collections.abc import Iterator
+
+from venire.spec.strings import has_catalogue
+from venire.spec.study import Outcome, PoolSpec, StudyFile, StudySpec
+from venire.spec.text import is_written_in
+
+
+def notices_about(spec: StudySpec, file: StudyFile, *, is_new: bool) -> Iterator[str]:
+    yield from map(str, file.table.notices)
+    translated = {pool.language for pool in spec.pools if has_catalogue(pool.language)} - {"en"}
+    if is_new and translated:
+        yield (
+            f"Venire's own words in {', '.join(sorted(translated))} are model-translated. Have a"
+            " native speaker read the pages; `strings:` replaces any of them."
+        )
+    for pool in spec.pools:
+        yield from _language(spec, pool, file)
+        yield from _panel(spec, pool)
+
+
+def _language(spec: StudySpec, pool: PoolSpec, file: StudyFile) -> Iterator[str]:
+    language = pool.language
+    if not has_catalogue(language):
+        yield f"Pool {pool.name!r} will see buttons in English: Venire has none in {language}."
+    texts = {
+        "instructions": [spec.instructions],
+        "content warning": [spec.care.content_warning],
+        "feedback": [check.feedback for check in spec.checks_for(pool.name)],
+    }
+    for what, given in texts.items():
+        if not all(is_written_in(text, language) for text in given if text):
+            yield f"Pool {pool.name!r} will see the {what} in a language other than {language}."
+    untranslated = sum(
+        any(not is_written_in(text, language) for text in item.texts.values())
+        for item in file.table.items
+    )
+    if untranslated:
+        yield (
+            f"{untranslated:,} items have text that is not given in {language}; pool"
+            f" {pool.name!r} will see it in another language."
+        )
+
+
+def _panel(spec: StudySpec, pool: PoolSpec) -> Iterator[str]:
+    if pool.panel is None or pool.panel.kind == "invitation":
+        return
+    if not pool.items_per_annotator:
+        yield (
+            f"Pool {pool.name!r} has a panel but no `items_per_annotator`, so a person gets"
+            " the completion code only after every open item."
+        )
+    possible: dict[Outcome, object] = {"screened_out": pool.requires, "no_consent": spec.consent}
+    for outcome, can_happen in possible.items():
+        if can_happen and outcome not in pool.panel.codes | pool.panel.return_urls:
+            yield f"Pool {pool.name!r} has no `{outcome}` code or return URL for its panel."
