@@ -78,3 +78,13 @@ def test_the_ratings_that_pick_an_item_never_measure_its_gap(load, admin_client)
     [gap] = gaps_table(study).itertuples()
     assert (gap.item, gap.selected_gap, gap.gap, gap.n_pool) == ("i1", -4, -1, 2)
     assert "-1.00" in admin_client.get("/studies/taste/extra/").text
+
+
+def test_the_methods_count_ratings_as_the_dashboard_does_and_mention_the_excluded(load):
+    study = load(questions=[APPEAL, APPEAL | {"name": "fit"}])
+    for _ in range(3):
+        rate(last := join(study), appeal=2, fit=3)
+    exclude(last, reason="a bot")
+    page = render_report(study_report(study), "html")
+    assert "us (2 raters, 8 ratings)" in page
+    assert "in no figure: 1 excluded" in page

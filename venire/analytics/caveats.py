@@ -6,7 +6,7 @@ import pandas as pd
 from django.db.models import Count, Sum
 
 from venire.analytics.analysed import analysed_fields
-from venire.annotation.models import Rating, Study
+from venire.annotation.models import Annotator, Rating, Study
 from venire.spec.questions import CANNOT_JUDGE
 from venire.stats import Scale, analyze
 
@@ -36,12 +36,22 @@ def caveats(study: Study, ratings: pd.DataFrame, *, with_excluded: bool) -> Iter
     if len(unable):
         counts = ", ".join(f"{count:,} in {pool}" for pool, count in unable.items())
         yield f'Answers of "cannot judge", which are in no figure: {counts}.'
-    if withdrawn := study.pools.aggregate(count=Sum("withdrawn_count"))["count"]:
-        yield f"People who withdrew, and whose data was erased: {withdrawn:,}."
     versions = study.ratings.values_list("form_version__number", flat=True).distinct()
     if len(versions) > 1:
         numbers = ", ".join(map(str, sorted(versions)))
         yield f"The form was edited during the study. Ratings of versions {numbers} count together."
+
+
+def attrition(study: Study, *, with_excluded: bool) -> Iterator[str]:
+    """For the methods paragraph: who came, but is in no figure."""
+    people = Annotator.objects.filter(pool__study=study)
+    counts = {
+        "screened out": people.filter(outcome=Annotator.Outcome.SCREENED_OUT).count(),
+        "withdrew": study.pools.aggregate(count=Sum("withdrawn_count"))["count"],
+        "excluded": 0 if with_excluded else people.exclude(excluded_at=None).count(),
+    }
+    if listed := ", ".join(f"{count:,} {what}" for what, count in counts.items() if count):
+        yield f"Further participants are in no figure: {listed}."
 
 
 def effect_of_exclusion(ratings: pd.DataFrame, scales: Mapping[str, Scale]) -> Iterator[str]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from venire.analytics.analysed import analysed_fields, scale_of, scores_in
-from venire.analytics.caveats import caveats, effect_of_exclusion
+from venire.analytics.caveats import attrition, caveats, effect_of_exclusion
 from venire.analytics.people import attribute_fields, rater_attributes
 from venire.analytics.report import Report, ReportInput, build_report
 from venire.analytics.tables import ItemsTable, JudgmentsTable, NormsTable, RatingsTable
@@ -61,6 +61,7 @@ def study_report(
             *effect_of_exclusion(scores_in(on_record, fields), scales),
             *ensemble_notices(study),
         ),
+        attrition=tuple(attrition(study, with_excluded=with_excluded)),
         picture=lambda item: _picture(study, item),
         by=tuple(by),
         resamples=resamples,

@@ -90,6 +90,7 @@ def _data(report: Report, pools: Sequence[Party], judges: Sequence[Party]) -> li
         sizes = [f"{p} ({'; '.join(filter(None, [p.size, p.simulation]))})" for p in rated]
         words.append(f"Ratings come from {counted(len(rated), 'pool')}: {listed(sizes, EVERY)}.")
         words += ["Pools are never merged."] * (len(rated) > 1)
+    words += report.source.attrition
     if judges:
         names = [f"{j} ({j.simulation})" if j.simulated else str(j) for j in judges]
         words.append(f"We evaluate {counted(len(judges), 'judge')}: {listed(names, EVERY)}.")

@@ -53,7 +53,8 @@ def pair_label(first: Party, second: Party, word: str = "and") -> str:
 
 def find_pools(source: ReportInput) -> dict[str, Party]:
     """In the study's order, then by name."""
-    answers, simulated = _count(source.ratings, "pool")
+    # A rating is all of one rater's answers on one item.
+    answers, simulated = _count(source.ratings.drop_duplicates(["pool", "rater", "item"]), "pool")
     norms, simulated_norms = _count(source.norms, "pool")
     sizes = {}
     if answers:

@@ -32,5 +32,7 @@ class ReportInput:
     pools: Sequence[str] = ()
     #: Sentences to show above the findings, such as what was left out.
     notices: Sequence[str] = ()
+    #: Sentences for the methods paragraph, on who took part but is not in the ratings.
+    attrition: Sequence[str] = ()
     #: From an item's name to the bytes of its image, if it has one.
     picture: Callable[[str], bytes | None] | None = None

@@ -73,8 +73,9 @@ def command(
     dataset = read_dataset(
         ratings, options, judgments=judges, items=items, raters=raters, answers=answers, by=by
     )
-    for notice in dataset.notices:
-        say(notice)
+    if out or report_format != "text":  # the text report opens with them
+        for notice in dataset.notices:
+            say(notice)
     try:
         source = ReportInput(
             title=ratings.name,

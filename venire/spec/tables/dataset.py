@@ -156,6 +156,13 @@ def _match(judged: pd.Series, rated: Collection[str], findings: Findings) -> pd.
     judged = follow_spelling(judged, rated, findings)
     if len(rated) and len(unrated := judged[~judged.isin(list(rated))]):
         names = unrated.unique().tolist()
+        padded = {name.lstrip("0"): name for name in set(rated) - set(judged)}
+        if twin := next((name for name in names if name.lstrip("0") in padded), None):
+            findings.problem(
+                f"the item {quote(twin)} is {quote(padded[twin.lstrip('0')])} in the ratings. A"
+                " spreadsheet may have dropped leading zeros; spell the ids alike.",
+                unrated.index[unrated == twin],
+            )
         message = f"{count(names, 'judged item')} had no ratings: {quote_all(names, 5)}."
         findings.notice(message, unrated.index)
     return judged

@@ -60,7 +60,7 @@ def _wanted(present: list[str], options: ReadOptions, findings: Findings) -> lis
     by_key = {name_key(name): name for name in options.questions}
     found = [name for name in present if name_key(name) in by_key]
     if absent := [by_key[key] for key in sorted(by_key.keys() - set(map(name_key, found)))]:
-        message = f"has no question {quote_all(absent)} among {quote_all(present)}."
+        message = f"has no question {quote_all(absent)}, only {quote_all(present)}."
         (findings.notice if found else findings.problem)(message)
     if not found:
         findings.raise_problems()
