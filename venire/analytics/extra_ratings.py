@@ -1,5 +1,7 @@
 """Spending further ratings on the items that the pools seem to disagree about."""
 
+from typing import Any
+
 import pandas as pd
 from django.db.models import Count, F, Q
 
@@ -50,8 +52,8 @@ def gaps_table(study: Study) -> pd.DataFrame:
 
 def _picked(study: Study) -> pd.DataFrame:
     extra = Slot.objects.filter(pool__study=study).exclude(extra_for="")
-    by_item = {
-        item: (question, item, *gap)
+    by_item: dict[str, tuple[Any, ...]] = {
+        item: (question, item, *(gap or ()))
         for item, question, gap in extra.values_list("item__name", "extra_for", "picked_by")
     }
     widest_first = sorted(by_item.values(), key=lambda row: (-abs(row[-1]), row[1]))

@@ -63,6 +63,7 @@ class Judgment(models.Model):
         TRUNCATED = "truncated"
         UNREADABLE = "unreadable"
         ERROR = "error"
+        ABSTAINED = "abstained"  # only in imports: neither a score nor a failure
 
     class Method(models.TextChoices):
         LOGITS = "logits"

@@ -39,7 +39,8 @@ class JudgeProgress:
 
     @property
     def failures(self) -> dict[str, int]:
-        return {s: n for s, n in sorted(self.by_status.items()) if s != Judgment.Status.ANSWERED}
+        fine = (Judgment.Status.ANSWERED, Judgment.Status.ABSTAINED)
+        return {status: n for status, n in sorted(self.by_status.items()) if status not in fine}
 
 
 def current_judges(study: Study) -> QuerySet[Judge]:

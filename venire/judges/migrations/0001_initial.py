@@ -162,6 +162,7 @@ class Migration(migrations.Migration):
                             ("truncated", "Truncated"),
                             ("unreadable", "Unreadable"),
                             ("error", "Error"),
+                            ("abstained", "Abstained"),
                         ],
                         max_length=10,
                     ),

@@ -14,7 +14,8 @@ from venire.spec.paths import file_inside
 from venire.spec.problems import InputError
 from venire.spec.tables import ANY_QUESTION, Answers, Dataset, ReadOptions, read_dataset
 from venire.stats import DataError, Scale
-from venire.stats.scale import LEVELS, MAX_POINTS
+from venire.stats.points import MAX_POINTS
+from venire.stats.scale import LEVELS
 
 MAX_PICTURE_BYTES = 50_000_000
 WIDEST_SCALE = 10_000
