@@ -28,7 +28,8 @@ RANGES = {
     **dict.fromkeys(
         ["cohen_kappa", "human_kappa", "human_pearson", "icc", "pearson", "spearman"], (-1.0, 1.0)
     ),
-    **dict.fromkeys(["cronbach_alpha", "gwet_ac", "krippendorff_alpha", "xrr"], (-math.inf, 1.0)),
+    **dict.fromkeys(["cronbach_alpha", "gwet_ac", "xrr"], (-math.inf, 1.0)),
+    "krippendorff_alpha": (-1.0, 1.0),
     **dict.fromkeys(
         [
             "compression",

@@ -51,9 +51,15 @@ def _on_scores(pair: dict[str, Figure], sd: float) -> tuple[str, str]:
     # Where raters cannot be permuted, as with norms, the intervals decide alone.
     could_be_chance = test.q > FALSE_DISCOVERY_RATE
     shown = f"corrected for noise, their item means correlate {_with_interval(corrected)}"
-    if corrected.value < DIFFERENT_BELOW and corrected.high < 1 and not could_be_chance:
+    looks_different = corrected.value < DIFFERENT_BELOW and corrected.high < 1
+    if looks_different and not could_be_chance:
         return "rank_differently", shown
     if not corrected.low >= ALIKE_ABOVE:
+        if looks_different:
+            shown += (
+                ", but raters dealt between the pools at random are often as far apart"
+                f" (q = {test.q:.2f}), so it takes more raters to tell pools from individuals"
+            )
         return _undecided(test.q <= RATE_PER_TEST, corrected, shown)
     gap, spread = pair["mean_difference"], pair["spread_ratio"]
     subject, ways = gap.subject, []

@@ -148,3 +148,12 @@ def test_a_named_server_never_gets_the_openai_key(load, run, model_server, monke
     run(load(items=1, judges=[{"name": "q", "model": "my-vllm/Qwen/Qwen2-VL"}]))
     assert model_server.requests[0]["model"] == "Qwen/Qwen2-VL"
     assert "sk-test-key" not in model_server.keys[0]
+
+
+def test_an_empty_answer_that_was_billed_is_not_asked_for_again(load, run, model_server):
+    usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
+    model_server.answer = lambda body: (200, {"choices": [], "usage": usage}, {})
+    prices = {"openai/m": {"input": 1000, "output": 1000}}
+    judge = run(load(items=1, judges=[{"name": "j", "model": "openai/m"}], prices=prices))
+    assert (len(model_server.requests), judge.judgments.get().status) == (1, "unreadable")
+    assert judge.spent == pytest.approx(0.11)

@@ -83,11 +83,14 @@ def _content(text: str, images: Sequence[bytes]) -> Any:
 
 
 def _read(completion: ChatCompletion) -> Reply:
-    choice, usage = completion.choices[0], completion.usage
+    usage = completion.usage
     billed: dict[str, Any] = {
         "input_tokens": usage and usage.prompt_tokens,
         "output_tokens": usage and usage.completion_tokens,
     }
+    if not completion.choices and usage and usage.prompt_tokens:
+        return Reply("", **billed)  # it was billed, so it counts and is not repeated unasked
+    choice = completion.choices[0]
     text = str(choice.message.content or "")
     if choice.message.refusal or choice.finish_reason == "content_filter":
         return Reply(choice.message.refusal or text, "refused", **billed)

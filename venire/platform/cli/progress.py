@@ -25,8 +25,14 @@ def showing_progress() -> Iterator[Callable[[str, int, int], None]]:
         now = time.monotonic()
         if label not in tasks:
             tasks[label], last_line[label] = bars.add_task(escape(label)), now
+        has_moved = done != bars.tasks[tasks[label]].completed
         bars.update(tasks[label], completed=done, total=total)
-        if bars.disable and done < total and now - last_line[label] > SECONDS_BETWEEN_LINES:
+        if (
+            bars.disable
+            and has_moved
+            and done < total
+            and now - last_line[label] > SECONDS_BETWEEN_LINES
+        ):
             last_line[label] = now
             say(f"{label}: {done:,} of {total:,}")
 

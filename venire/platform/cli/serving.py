@@ -30,7 +30,7 @@ def own_worker() -> Iterator[subprocess.Popen[bytes]]:
         [sys.executable, "-m", "venire", "worker", "--quiet"],
         env=os.environ | {PARENT_VARIABLE: str(os.getpid())},
         stdin=subprocess.DEVNULL,
-        stdout=sys.stderr,
+        stdout=subprocess.DEVNULL,  # its log goes to standard error
         start_new_session=True,  # Ctrl-C reaches it once, from here, so it stops in good order
     )
     try:

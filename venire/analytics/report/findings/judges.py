@@ -64,6 +64,7 @@ def tracking(question: Question) -> Finding | None:
     elif above:
         headline = f"{judges_do(above, question, 'follow')} {_whom(question)} beyond chance."
         links = {subject: link for subject, link in links.items() if subject.judge in above}
+        name = name if len(above) == len(question.judges) else f"Among those, {name}"
     else:
         headline = f"No judge is shown to follow {_whom(question)} beyond chance."
     evidence = _range(name, links)
