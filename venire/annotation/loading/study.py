@@ -3,7 +3,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from decimal import Decimal
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import QuerySet
 
 from venire.annotation.crowd.payments import keep_bonus_promise
@@ -76,8 +76,16 @@ def _store(loaded: Loaded, spec: StudySpec, file: StudyFile, images: ImageIntake
             loaded.notices.append(
                 f"Those who have joined pool {pool.name!r} keep the higher bonus."
             )
+    transaction.on_commit(_update_planner, robust=True)
     loaded.notices += notices_about(spec, file, is_new=loaded.created)
     return loaded
+
+
+def _update_planner() -> None:
+    """Until PostgreSQL has counted the new slots, it sorts them all to lease one."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("ANALYZE annotation_slot, annotation_item, annotation_pool")
 
 
 def _store_form(loaded: Loaded, before: StudySpec) -> None:
