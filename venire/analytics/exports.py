@@ -17,10 +17,6 @@ from venire.analytics.tables import (
 from venire.annotation.models import Study
 from venire.judges.ensembles import ensemble_judgments
 
-TABLE_NAMES = (
-    *("ratings", "judgments", "items", "results", "raters", "checks", "gaps", "norms"),
-    *("ensembles", "predictions"),
-)
 _PLAIN: dict[str, Callable[[Study], Table]] = {
     "judgments": JudgmentsTable,
     "items": ItemsTable,

@@ -37,7 +37,8 @@ def study_report(
     on_record = RatingsTable(study, with_excluded=True).frame()
     given = on_record if with_excluded else on_record[on_record["status"] == Rating.Status.COUNTED]
     ratings, norms = scores_in(given, fields), NormsTable(study).frame()
-    scales = {name: scale_of(field, scores_in(on_record, fields)) for name, field in fields.items()}
+    scores_on_record = scores_in(on_record, fields)
+    scales = {name: scale_of(field, scores_on_record) for name, field in fields.items()}
     judgments = scores_in(_with_ensembles(study), fields)
     unrated_checks = {check.item for check in study.spec.checks} - set(ratings["item"])
     judgments = judgments[~judgments["item"].isin(unrated_checks)]
@@ -58,7 +59,7 @@ def study_report(
         pools=tuple(pool.name for pool in study.spec.pools),
         notices=(
             *caveats(study, given, with_excluded=with_excluded),
-            *effect_of_exclusion(scores_in(on_record, fields), scales),
+            *effect_of_exclusion(scores_on_record, scales),
             *ensemble_notices(study),
         ),
         attrition=tuple(attrition(study, with_excluded=with_excluded)),

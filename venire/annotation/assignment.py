@@ -142,12 +142,15 @@ def _may_come_back(annotator: Annotator) -> bool:
     dealt_with = annotator.assignments.filter(item=OuterRef("item")).exclude(
         state=EXPIRED, slot=OuterRef("slot")
     )
-    leases = Assignment.objects.filter(state=LEASED, kind=ITEM, annotator__pool=annotator.pool_id)
+    leases = _item_leases(annotator.pool)
     # A lease that lapsed since the window was read has left an open place instead.
     return leases.filter(~Exists(dealt_with)).exists() or _open_to(annotator).exists()
 
 
 def has_places(pool: Pool) -> bool:
     """Whether a newcomer may get an item, now or after a wait."""
-    leases = Assignment.objects.filter(state=LEASED, kind=ITEM, annotator__pool=pool)
-    return pool.slots.filter(free__gt=0).exists() or leases.exists()
+    return pool.slots.filter(free__gt=0).exists() or _item_leases(pool).exists()
+
+
+def _item_leases(pool: Pool) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(state=LEASED, kind=ITEM, annotator__pool=pool)

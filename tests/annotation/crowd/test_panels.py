@@ -4,7 +4,8 @@ import pytest
 
 from tests.support.studies import PROLIFIC, pools
 from tests.support.visitor import Visitor
-from venire.analytics.exports import TABLE_NAMES, open_table
+from venire.analytics.exports import open_table
+from venire.analytics.table_names import TABLE_NAMES
 from venire.annotation.annotators import close_study, exclude
 from venire.annotation.crowd.panels import invite
 from venire.annotation.crowd.payments import write_list

@@ -109,36 +109,43 @@ def _number(request: HttpRequest, name: str, highest: float) -> float | None:
 
 
 def _submit(request: HttpRequest, annotator: Annotator) -> HttpResponse:
-    in_background, then = BACKGROUND_HEADER in request.headers, annotator_path(annotator)
     # There is no assignment if the researcher has just removed the item or its question.
-    assignment = _own_assignment(annotator, request.POST.get("_assignment", ""))
-    with suppress(Assignment.DoesNotExist):
-        if assignment and "_problem" in request.POST:
-            problem = request.POST["_problem"].strip() or "(no details)"
-            skip_item(annotator=annotator, assignment=assignment, problem=problem)
-        elif assignment and "_skip" in request.POST:
-            if annotator.pool.study.spec.care.skip:
+    if assignment := _own_assignment(annotator, request.POST.get("_assignment", "")):
+        with suppress(Assignment.DoesNotExist):
+            if "_problem" in request.POST:
+                problem = request.POST["_problem"].strip() or "(no details)"
+                skip_item(annotator=annotator, assignment=assignment, problem=problem)
+            elif "_skip" not in request.POST:
+                return _take_answers(request, annotator, assignment)
+            elif annotator.pool.study.spec.care.skip:
                 skip_item(annotator=annotator, assignment=assignment)
-        elif assignment:
-            posted = dict(request.POST.lists())
-            filled = assignment.form_version.form.read_posted(
-                posted, swapped=bool(assignment.swapped)
-            )
-            if filled.errors and in_background:
-                return HttpResponse(status=422)
-            if filled.errors:
-                place = place_of(assignment)
-                return render_screen(
-                    request, annotator, assignment, place, posted=posted, errors=filled.errors
-                )
-            submit_rating(
-                annotator=annotator,
-                assignment=assignment,
-                answers=filled.answers,
-                submission="".join(filter(str.isalnum, request.POST.get("_submission", "")[:40])),
-                seconds=_number(request, "_seconds", MAX_SECONDS),
-                age=_number(request, "_age", 365 * MAX_SECONDS) or 0,
-            )
-            if assignment.kind == PRACTICE:
-                then = annotator_path(annotator, "back", assignment.number + 1)
-    return HttpResponse(status=204) if in_background else redirect(then)
+    return _acknowledge(request, annotator_path(annotator))
+
+
+def _take_answers(
+    request: HttpRequest, annotator: Annotator, assignment: Assignment
+) -> HttpResponse:
+    posted = dict(request.POST.lists())
+    filled = assignment.form_version.form.read_posted(posted, swapped=bool(assignment.swapped))
+    if filled.errors and BACKGROUND_HEADER in request.headers:
+        return HttpResponse(status=422)
+    if filled.errors:
+        place = place_of(assignment)
+        return render_screen(
+            request, annotator, assignment, place, posted=posted, errors=filled.errors
+        )
+    submit_rating(
+        annotator=annotator,
+        assignment=assignment,
+        answers=filled.answers,
+        submission="".join(filter(str.isalnum, request.POST.get("_submission", "")[:40])),
+        seconds=_number(request, "_seconds", MAX_SECONDS),
+        age=_number(request, "_age", 365 * MAX_SECONDS) or 0,
+    )
+    if assignment.kind == PRACTICE:
+        return _acknowledge(request, annotator_path(annotator, "back", assignment.number + 1))
+    return _acknowledge(request, annotator_path(annotator))
+
+
+def _acknowledge(request: HttpRequest, then: str) -> HttpResponse:
+    return HttpResponse(status=204) if BACKGROUND_HEADER in request.headers else redirect(then)

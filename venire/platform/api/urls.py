@@ -2,7 +2,7 @@ from django.urls import path
 from drf_spectacular.renderers import OpenApiJsonRenderer
 from drf_spectacular.views import SpectacularAPIView
 
-from venire.analytics.exports import TABLE_NAMES
+from venire.analytics.table_names import TABLE_NAMES
 from venire.platform.api.predict import PredictView
 from venire.platform.api.views import StudiesView, table_view
 

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import click
 
+from venire.analytics.table_names import TABLE_NAMES
 from venire.platform.cli.console import open_output, out_option, say
 from venire.platform.cli.installation import uses_installation
 from venire.spec.tables import FORMATS, write_table
@@ -12,12 +13,7 @@ from venire.spec.tables import FORMATS, write_table
 @click.argument("study")
 @click.option(
     "--table",
-    type=click.Choice(
-        [
-            *("ratings", "judgments", "items", "results", "raters", "checks", "gaps", "norms"),
-            *("ensembles", "predictions"),
-        ]
-    ),
+    type=click.Choice(TABLE_NAMES),
     default="ratings",
     show_default=True,
 )

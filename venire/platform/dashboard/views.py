@@ -7,9 +7,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
-from venire.analytics.exports import TABLE_NAMES, open_table
+from venire.analytics.exports import open_table
 from venire.analytics.report import Report, pool_colour, render_report, render_report_body
 from venire.analytics.study_report import slicing_columns, study_report
+from venire.analytics.table_names import TABLE_NAMES
 from venire.annotation.models import Annotator, Rating, Study
 from venire.annotation.progress import pool_progress
 from venire.judges.models import Judge
