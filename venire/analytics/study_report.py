@@ -33,6 +33,25 @@ def study_report(
     epsilon: float = 0.1,
     with_excluded: bool = False,
 ) -> Report:
+    source = report_input(
+        study, by=by, resamples=resamples, seed=seed, epsilon=epsilon, with_excluded=with_excluded
+    )
+    try:
+        return build_report(source)
+    except DataError as error:
+        raise InputError(str(error)) from error
+
+
+def report_input(
+    study: Study,
+    *,
+    by: Sequence[str] = (),
+    resamples: int = 1000,
+    seed: int = 0,
+    epsilon: float = 0.1,
+    with_excluded: bool = False,
+) -> ReportInput:
+    """Only reads the database."""
     fields = analysed_fields(study)
     on_record = RatingsTable(study, with_excluded=True).frame()
     given = on_record if with_excluded else on_record[on_record["status"] == Rating.Status.COUNTED]
@@ -42,7 +61,7 @@ def study_report(
     judgments = scores_in(_with_ensembles(study), fields)
     unrated_checks = {check.item for check in study.spec.checks} - set(ratings["item"])
     judgments = judgments[~judgments["item"].isin(unrated_checks)]
-    source = ReportInput(
+    return ReportInput(
         title=study.title,
         ratings=ratings[RATING_COLUMNS],
         judgments=_unless_empty(judgments[JUDGMENT_COLUMNS]),
@@ -69,10 +88,6 @@ def study_report(
         seed=seed,
         epsilon=epsilon,
     )
-    try:
-        return build_report(source)
-    except DataError as error:
-        raise InputError(str(error)) from error
 
 
 def _question_texts(study: Study) -> dict[str, str]:
