@@ -1,0 +1,1 @@
+"""Keeping an installation up: backups, checks, logs, metrics and limits."""
