@@ -8,8 +8,15 @@ from venire.platform.cli.serving import host_option, port_option, serve
 @port_option
 @host_option
 @click.option("--worker/--no-worker", default=True, help="Also run a worker for the judges.")
+@click.option(
+    "--processes",
+    type=click.IntRange(1, 64),
+    default=1,
+    show_default=True,
+    help="Web processes, up to one a core. Put a proxy in front of more than one.",
+)
 @uses_installation
-def command(port: int, host: str, worker: bool) -> None:
+def command(port: int, host: str, worker: bool, processes: int) -> None:
     """Serve the annotator pages, the dashboard and the API."""
     from venire.platform.accounts.credentials import owner, sign_in_link
 
@@ -18,4 +25,4 @@ def command(port: int, host: str, worker: bool) -> None:
         if (user := owner()).last_login is None:
             click.echo(f"Sign in: {sign_in_link(user)}")
 
-    serve(host, port, with_worker=worker, announce=announce)
+    serve(host, port, with_worker=worker, announce=announce, processes=processes)

@@ -1,0 +1,23 @@
+import psutil
+
+from tests.support.services import wait_until
+from tests.support.studies import write_study
+from tests.support.visitor import Visitor
+
+
+def test_processes_that_are_killed_are_replaced_and_all_stop_together(installation):
+    installation.run("load", write_study(installation.folder))
+    server = installation.serve("serve", "--processes", 2)
+    master, visitor = psutil.Process(server.pid), Visitor()
+    page = visitor.submit(visitor.join(installation.links()["us"]), appeal=2)
+    wait_until(lambda: len(master.children()) == 3)  # the third is the worker
+    killed = master.children()
+    for process in killed:
+        process.kill()
+    psutil.wait_procs(killed, timeout=30)
+    assert "Item 3 of" in visitor.submit(page, appeal=4).text
+    wait_until(lambda: len(master.children()) == 3)
+    replacements = master.children()
+    server.terminate()
+    assert server.wait(30) == 0
+    assert not any(process.is_running() for process in replacements)

@@ -1,0 +1,86 @@
+"""One web process is waitress, which runs anywhere and copes with slow phones by itself.
+
+Several are gunicorn, which replaces a process that dies and leaves slow clients to a proxy.
+"""
+
+import gc
+import socket
+from collections.abc import Callable, Iterable
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+import waitress
+from django.db import connections
+from django.urls import get_resolver
+
+THREADS = 8
+GRACE_SECONDS = 10
+
+
+def run_web_server(
+    application: WSGIApplication,
+    listener: socket.socket,
+    *,
+    processes: int,
+    scheme: str,
+    when_ready: Callable[[], None],
+) -> None:
+    """Serves until it is told to stop."""
+
+    def with_scheme(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        environ["wsgi.url_scheme"] = scheme
+        return application(environ, start_response)
+
+    get_resolver().check()  # imports every view now, so that the first visitor does not wait
+    connections.close_all()  # a forked process must not share one
+    gc.freeze()  # or each full collection walks all that was imported, while requests wait
+    when_ready()
+    if processes == 1:
+        _run_waitress(with_scheme, listener)
+    else:
+        _run_gunicorn(with_scheme, listener, processes)
+
+
+def _run_waitress(application: WSGIApplication, listener: socket.socket) -> None:
+    waitress.create_server(
+        application,
+        sockets=[listener],
+        threads=THREADS,
+        connection_limit=900,
+        asyncore_use_poll=True,
+        clear_untrusted_proxy_headers=False,  # as gunicorn does: the application decides
+        ident="venire",
+    ).run()
+
+
+def _run_gunicorn(application: WSGIApplication, listener: socket.socket, processes: int) -> None:
+    # These cannot be imported on Windows.
+    from gunicorn.app.base import BaseApplication
+    from gunicorn.glogging import Logger
+
+    class OurLog(Logger):
+        def setup(self, cfg: object) -> None:
+            super().setup(cfg)
+            self.error_log.handlers, self.error_log.propagate = [], True
+
+    options = {
+        "bind": f"fd://{listener.detach()}",
+        "workers": processes,
+        "worker_class": "gthread",
+        "threads": THREADS,
+        "keepalive": 150,  # longer than a proxy keeps an idle connection, so that it closes first
+        "graceful_timeout": GRACE_SECONDS,
+        "limit_request_line": 8190,
+        "control_socket_disable": True,
+        "logger_class": OurLog,
+        "loglevel": "warning",
+    }
+
+    class Server(BaseApplication):
+        def load_config(self) -> None:
+            for name, value in options.items():
+                self.cfg.set(name, value)
+
+        def load(self) -> WSGIApplication:
+            return application
+
+    Server().run()
