@@ -2,7 +2,21 @@
 
 import re
 import unicodedata
-from pathlib import Path
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from itertools import permutations
+from pathlib import Path, PurePosixPath
+
+# What Windows writes a zip's file names in: Chinese, Korean, Japanese and Western systems.
+NAME_ENCODINGS = ("gb18030", "cp950", "cp949", "cp932", "cp850")
+
+Listing = dict[str, list[Path]]
+
+
+class NoSuchFileError(ValueError):
+    pass
 
 
 def file_inside(folder: Path, typed: str) -> Path:
@@ -20,4 +34,72 @@ def file_inside(folder: Path, typed: str) -> Path:
                 return path
         except (OSError, RuntimeError):
             break
-    raise ValueError("was not found; paths start from the study file's folder")
+    raise NoSuchFileError("was not found; paths start from the study file's folder")
+
+
+class PictureFolder:
+    """Finds an item's picture also where one file alone has nearly the path that was typed."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._listings: dict[Path, Listing] = {}
+        self.near_matches: dict[str, str] = {}
+        """The real path, by the path as typed."""
+
+    def find(self, typed: str) -> Path:
+        try:
+            return file_inside(self._folder, typed)
+        except NoSuchFileError:
+            found = sorted(p.relative_to(self._folder).as_posix() for p in self._near(typed))
+            if not found:
+                raise
+        if len(found) > 1:
+            raise ValueError(f"could be {found[0]!r} or {found[1]!r}; write the path in full")
+        self.near_matches[typed] = found[0]
+        return file_inside(self._folder, found[0])
+
+    def _near(self, typed: str) -> set[Path]:
+        slashed = unicodedata.normalize("NFC", typed).replace("\\", "/")
+        for spellings in ([slashed], _misreadings(slashed)):
+            paths = {PurePosixPath(_folded(spelling)).parts for spelling in spellings} - {()}
+            found = {file for path in paths for file in self._walk(self._list(self._folder), path)}
+            if found := found or {file for p in paths for file in self._walk(self._wrapped, p)}:
+                return found
+        return set()
+
+    def _walk(self, listing: Listing, parts: tuple[str, ...]) -> Iterator[Path]:
+        for entry in listing.get(parts[0], ()):
+            if parts[1:]:
+                yield from self._walk(self._list(entry), parts[1:])
+            elif entry.is_file():
+                yield entry
+
+    def _list(self, folder: Path) -> Listing:
+        if folder not in self._listings:
+            self._listings[folder] = listing = defaultdict(list)
+            with suppress(OSError):
+                for entry in folder.iterdir():
+                    listing[_folded(entry.name)].append(entry)
+        return self._listings[folder]
+
+    @cached_property
+    def _wrapped(self) -> Listing:
+        """What lies one folder further down, where zipping a folder puts everything."""
+        merged: Listing = defaultdict(list)
+        for wrappers in self._list(self._folder).values():
+            for wrapper in wrappers:
+                for name, entries in self._list(wrapper).items():
+                    merged[name] += entries
+        return merged
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", name).casefold())
+
+
+def _misreadings(name: str) -> Iterator[str]:
+    """A few short names do not show a zip's encoding for certain. The table settles it."""
+    if not name.isascii():
+        for written, read in permutations((*NAME_ENCODINGS, "utf-8"), 2):
+            with suppress(UnicodeError):
+                yield name.encode(written).decode(read)

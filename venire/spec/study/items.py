@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from venire.spec.paths import file_inside
+from venire.spec.paths import PictureFolder
 from venire.spec.problems import InputError, Problem
 from venire.spec.tables import Table, read_table
 from venire.spec.text import ANY_LANGUAGE, language_tag
@@ -20,6 +20,8 @@ class ImageSource:
     path: Path
     typed: str
     """The path as the table gives it."""
+    stored: str = ""
+    """The digest of a picture that the study already holds. `path` is then not read."""
 
 
 @dataclass
@@ -54,9 +56,10 @@ def read_items(path: Path, folder: Path, encoding: str) -> ItemTable:
     if table.frame.empty:
         raise InputError(Problem("the table has no items", table.file))
     first_rows: dict[str, int] = {}
+    pictures = PictureFolder(folder)
     for row, *cells in table.frame.itertuples(name=None):
         item = ItemSpec(name="", row=row)
-        faults = _fill(item, roles, cells, folder)
+        faults = _fill(item, roles, cells, pictures)
         if not item.name:
             faults.append("the item has no id")
         elif len(item.name) > MAX_NAME_LENGTH:
@@ -70,6 +73,12 @@ def read_items(path: Path, folder: Path, encoding: str) -> ItemTable:
         result.problems += [result.problem(item, fault) for fault in faults]
         result.items.append(item)
     result.notices += [Problem(doubt, table.file) for doubt in _doubts(roles, result.items)]
+    if near := pictures.near_matches:
+        typed, found = next(iter(near.items()))
+        others = f", and {len(near) - 1:,} more likewise" if len(near) > 1 else ""
+        result.notices.append(
+            Problem(f"image {typed!r} was found as {found!r}{others}.", table.file)
+        )
     return result
 
 
@@ -118,7 +127,7 @@ def _column_roles(table: Table, problems: list[Problem]) -> list[tuple[str, str]
 
 
 def _fill(
-    item: ItemSpec, roles: list[tuple[str, str]], cells: list[str], folder: Path
+    item: ItemSpec, roles: list[tuple[str, str]], cells: list[str], pictures: PictureFolder
 ) -> list[str]:
     faults = []
     for (role, key), typed in sorted(zip(roles, cells, strict=True), key=lambda cell: cell[0][0]):
@@ -135,7 +144,7 @@ def _fill(
             item.texts.setdefault(role, {})[key] = cell
         else:
             try:
-                item.images.append(ImageSource(file_inside(folder, cell), cell))
+                item.images.append(ImageSource(pictures.find(cell), cell))
             except ValueError as error:
                 faults.append(f"image {cell!r} {error}")
     return faults

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 import charset_normalizer
@@ -48,6 +48,13 @@ def to_utf8(data: bytes, encoding: str | None, findings: Findings) -> bytes:
     except (LookupError, ValueError):
         message = f"{quote(encoding)} is no encoding. Try utf-8, gb18030, big5 or windows-1252."
         raise InputError(Problem(message, findings.file)) from None
+
+
+def likeliest_encoding(data: bytes, encodings: Sequence[str]) -> str:
+    """For where nobody can be asked. The first wins a tie, and one must fit any bytes."""
+    shares = {_codec(name): share for name, share in PLAUSIBILITY.items()}
+    readings = {name: text for name in encodings if (text := _decode(data, name))}
+    return max(readings, key=lambda n: shares.get(n, _western_share)(readings[n][:SAMPLE_BYTES]))
 
 
 def _codec(encoding: str) -> str:
