@@ -18,14 +18,15 @@ def assert_colour(picture, at, colour):
     assert picture.convert("RGB").getpixel(at) == pytest.approx(colour, abs=8)
 
 
-def test_a_phone_photo_is_turned_upright_and_loses_its_metadata(tmp_path):
+@pytest.mark.parametrize("name", ["a.jpg", "IMG_0001.HEIC", "a.png", "a.tif", "a.webp"])
+def test_a_phone_photo_is_turned_upright_and_loses_its_metadata(tmp_path, name):
     sideways = Image.new("RGB", (80, 40), "blue")
     sideways.paste("red", (0, 0, 40, 40))
     exif = Image.Exif()
     exif[0x0112] = 6  # the stored left edge is the top
     exif[0x013B] = "Photographer Name"
-    sideways.save(tmp_path / "a.jpg", exif=exif, comment="Photographer Name")
-    for picture in both_copies(tmp_path / "a.jpg"):
+    sideways.save(tmp_path / name, exif=exif.tobytes(), comment="Photographer Name")
+    for picture in both_copies(tmp_path / name):
         assert picture.size == (40, 80)
         assert_colour(picture, (20, 10), (255, 0, 0))
         assert not picture.getexif()
@@ -38,6 +39,8 @@ def test_a_phone_photo_is_turned_upright_and_loses_its_metadata(tmp_path):
     [
         (Image.new("CMYK", (9, 9), (0, 255, 255, 0)), "a.jpg", {}, (255, 0, 0)),
         (Image.new("RGBA", (9, 9), (0, 0, 0, 0)), "a.png", {}, (255, 255, 255)),
+        (Image.new("CMYK", (9, 9), (0, 255, 255, 0)), "a.tif", {}, (255, 0, 0)),
+        (Image.new("RGBA", (64, 64), (0, 0, 0, 0)), "a.heic", {}, (255, 255, 255)),
         (Image.new("LA", (9, 9), (0, 128)), "a.png", {}, (127, 127, 127)),
         (Image.new("P", (9, 9), 0), "a.gif", {"transparency": 0}, (255, 255, 255)),
         (Image.fromarray(np.full((9, 9), 0x4000, np.uint16)), "a.png", {}, (64, 64, 64)),
@@ -63,8 +66,9 @@ def test_a_large_picture_gets_a_display_size_and_a_model_size(tmp_path):
     assert [p.size for p in both_copies(tmp_path / "a.jpg")] == [(1280, 640), (1024, 512)]
 
 
-def test_a_cut_off_file_is_refused(tmp_path):
-    Image.effect_noise((200, 200), 50).save(path := tmp_path / "a.jpg")
+@pytest.mark.parametrize("name", ["a.jpg", "a.heic"])
+def test_a_cut_off_file_is_refused(tmp_path, name):
+    Image.effect_noise((200, 200), 50).save(path := tmp_path / name)
     path.write_bytes(path.read_bytes()[:3000])
     with pytest.raises(BadImageError, match="corrupt"):
         store_image(path, "digest")

@@ -3,12 +3,14 @@
 import hashlib
 import io
 import secrets
+import struct
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
+import pillow_heif
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
@@ -18,10 +20,13 @@ MAX_PIXELS = 64_000_000
 DISPLAY_SIDE = 1280
 MODEL_SIDE = 1024
 # Named, so that Pillow never hands a file to an outside program, as it does for EPS.
-FORMATS = ["JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF"]
+FORMATS = ["JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIF"]
+# A downloaded picture is the stored WebP file with one more chunk: the digest, and a checksum.
+_IDENTITY_CHUNK = b"VNIR" + struct.pack("<I", 96)
 
 # MAX_PIXELS is lower than the size that Pillow warns about.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 
 
 class BadImageError(Exception):
@@ -51,6 +56,12 @@ class StoredImage:
     def read_for_model(self) -> bytes:
         return _read(self.model_name)
 
+    def download(self) -> tuple[str, bytes]:
+        """An ending, with its dot, and a file that loads anywhere as this very picture."""
+        display, digest = self.read_display(), self.digest.encode()
+        checksum = hashlib.sha256(display + digest).digest()
+        return ".webp", _as_riff(display[8:] + _IDENTITY_CHUNK + digest + checksum)
+
     def delete(self) -> None:
         default_storage.delete(self.display_name)
         default_storage.delete(self.model_name)
@@ -62,20 +73,52 @@ def _read(name: str) -> bytes:
     return content
 
 
-def digest_of(path: Path) -> str:
+def _as_riff(body: bytes) -> bytes:
+    return b"RIFF" + struct.pack("<I", len(body)) + body
+
+
+def _as_downloaded(content: bytes) -> tuple[bytes, str] | None:
+    """The display copy and the digest, if this is what `download` gave and nobody has edited it."""
+    if content[-104:-96] != _IDENTITY_CHUNK:
+        return None
+    display, digest = _as_riff(content[8:-104]), content[-96:-32]
+    is_bare = display[8:20] == b"WEBPVP8 " + struct.pack("<I", max(len(display) - 20, 0))
+    if is_bare and digest.isalnum() and hashlib.sha256(display + digest).digest() == content[-32:]:
+        return display, digest.decode()
+    return None
+
+
+def _content_of(file: Path | BinaryIO) -> bytes:
     try:
-        if path.stat().st_size > MAX_BYTES:
+        if isinstance(file, Path):
+            with file.open("rb") as stream:
+                return _content_of(stream)
+        size = file.seek(0, io.SEEK_END)
+        if size > MAX_BYTES:
             raise BadImageError(f"is larger than {MAX_BYTES // 1_000_000} MB")
-        with path.open("rb") as stream:
-            return hashlib.file_digest(stream, "sha256").hexdigest()
+        file.seek(0)
+        return file.read(size)
     except OSError as error:
         raise BadImageError(f"cannot be read: {error.strerror}") from error
 
 
+def digest_of(file: Path | BinaryIO) -> str:
+    content = _content_of(file)
+    downloaded = _as_downloaded(content)
+    return downloaded[1] if downloaded else hashlib.sha256(content).hexdigest()
+
+
 def store_image(file: Path | BinaryIO, digest: str) -> StoredImage:
-    picture = open_clean(file)
+    content = _content_of(file)
+    picture = open_clean(io.BytesIO(content))
+    downloaded = _as_downloaded(content)
+    if downloaded and Image.open(io.BytesIO(content)).size == picture.size:
+        display = downloaded[0]
+    else:
+        display = _encode(picture, "WEBP", quality=82, method=3)
     image = StoredImage(secrets.token_hex(16), digest, *picture.size)
-    display = _encode(picture, "WEBP", quality=82, method=3)
+    # Made from what people see, so that a downloaded study shows judges the same pixels too.
+    picture = Image.open(io.BytesIO(display))
     picture.thumbnail((MODEL_SIDE, MODEL_SIDE), Image.Resampling.LANCZOS)
     for_model = _encode(picture, "JPEG", quality=95, subsampling=0)
     try:
@@ -99,9 +142,9 @@ def open_clean(file: Path | BinaryIO) -> Image.Image:
         raise BadImageError(f"has more than {MAX_PIXELS // 1_000_000} megapixels") from error
     except UnidentifiedImageError as error:
         raise BadImageError(
-            "is corrupt, or is not a JPEG, PNG, WebP, GIF, BMP, TIFF or AVIF image"
+            "is corrupt, or is not a JPEG, PNG, WebP, GIF, BMP, TIFF, AVIF or HEIC image"
         ) from error
-    except (OSError, SyntaxError, ValueError, EOFError, ImageCms.PyCMSError) as error:
+    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError, ImageCms.PyCMSError) as error:
         raise BadImageError(f"is corrupt: {error}") from error
     picture.thumbnail((DISPLAY_SIDE, DISPLAY_SIDE), Image.Resampling.LANCZOS)
     return picture

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from venire.annotation.images import BadImageError, StoredImage, digest_of, open_clean, store_image
 from venire.spec.problems import Problem
-from venire.spec.study import ItemSpec
+from venire.spec.study import ImageSource, ItemSpec
 from venire.spec.study.items import ItemTable
 
 # Called with the number done and the number in all.
@@ -24,7 +24,8 @@ class ImageIntake:
 
     def take_in(self, table: ItemTable, *, store: bool, on_progress: OnProgress) -> list[Problem]:
         """With `store` off the images are only checked, as the load has already failed."""
-        paths = list(dict.fromkeys(image.path for item in table.items for image in item.images))
+        sources = [(item, image) for item in table.items for image in item.images]
+        paths = list(dict.fromkeys(image.path for _, image in sources if not image.stored))
         faults = {}
         # Pillow releases the interpreter lock, so threads use every core.
         workers = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
@@ -37,18 +38,23 @@ class ImageIntake:
         finally:
             workers.shutdown(cancel_futures=True)
         return [
-            table.problem(item, f"image {image.typed!r} {faults[image.path]}")
-            for item in table.items
-            for image in item.images
-            if image.path in faults
+            table.problem(item, f"image {image.typed!r} {fault}")
+            for item, image in sources
+            if (fault := self._lost(image) if image.stored else faults.get(image.path, ""))
         ]
 
-    def images_of(self, item: ItemSpec) -> list[StoredImage]:
-        return [self._by_path[image.path] for image in item.images]
+    def images_of(self, item: ItemSpec, before: Iterable[StoredImage] = ()) -> list[StoredImage]:
+        """A study may hold one picture twice. An item keeps the copy that it had `before`."""
+        own = {image.digest: image for image in before}
+        taken = (self._known[i.stored] if i.stored else self._by_path[i.path] for i in item.images)
+        return [own.get(image.digest, image) for image in taken]
 
     def discard(self) -> None:
         for image in self._added:
             image.delete()
+
+    def _lost(self, image: ImageSource) -> str:
+        return "" if image.stored in self._known else "is no longer stored; upload it again"
 
     def _store(self, path: Path) -> str:
         try:
