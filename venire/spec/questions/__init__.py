@@ -3,9 +3,9 @@
 import importlib
 import pkgutil
 
+from venire.spec.cannot_judge import CANNOT_JUDGE
 from venire.spec.questions import types
 from venire.spec.questions.fields import (
-    CANNOT_JUDGE,
     Answers,
     ChoiceField,
     Condition,

@@ -10,15 +10,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from venire.spec.cannot_judge import CANNOT_JUDGE
 from venire.spec.questions import replies
 from venire.spec.text import translate
 
 Value = int | float | str
 Answers = dict[str, Value]
 Level = Literal["nominal", "ordinal", "interval", "ratio"]
-
-# The value of an answer that says so. It is counted, and is in no statistic.
-CANNOT_JUDGE = "cannot_judge"
 
 
 class InvalidAnswerError(Exception):

@@ -4,7 +4,8 @@ from typing import Annotated, Any
 
 import pydantic
 
-from venire.spec.questions.fields import CANNOT_JUDGE, Option
+from venire.spec.cannot_judge import CANNOT_JUDGE
+from venire.spec.questions.fields import Option
 from venire.spec.section import Section
 from venire.spec.text import ANY_LANGUAGE, Text
 

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from venire.spec.cannot_judge import CANNOT_JUDGE
 from venire.spec.tables.cells import number_text
 from venire.spec.tables.grid import name_key
 from venire.spec.tables.messages import Findings, count, quote, quote_all
@@ -14,7 +15,6 @@ from venire.spec.tables.numbers import read_numbers
 from venire.spec.tables.options import ANY_QUESTION, Answers, AnswersByQuestion, ReadOptions
 from venire.spec.tables.wordings import best_wording, label_number, numbered_labels
 
-CANNOT_JUDGE = "cannot_judge"
 NO_ANSWER = frozenset({"na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n", ".", "-", "—"})
 MISSING_CODES = frozenset({-9999, -999, -99, -98, -88, -77, -9, -8, -1, 77, 88, 98, 99, 999, 9999})
 LONGEST_SHORT_SCALE = 11
