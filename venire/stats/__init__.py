@@ -1,6 +1,7 @@
 """Statistics for pools of raters and the judges that stand in for them: tables in, tables out."""
 
 from venire.stats.analysis import Analysis, analyze, analyze_in_full
+from venire.stats.benchmark.scores import score_systems
 from venire.stats.errors import DataError
 from venire.stats.results import RESULT_COLUMNS
 from venire.stats.scale import Scale
@@ -23,5 +24,6 @@ __all__ = [
     "analyze_in_full",
     "design_from_pilot",
     "plan",
+    "score_systems",
     "simulate",
 ]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from numbers import Integral
 
 import numpy as np
 import pandas as pd
@@ -28,7 +27,6 @@ from venire.stats.slices import check_slices, split
 from venire.stats.systems import compare_samples
 from venire.stats.verdict import VERDICT_COLUMNS, reach_verdicts
 
-MAX_RESAMPLES = 20_000
 DETAIL_COLUMNS = {
     "contested": CONTESTED_COLUMNS,
     "item_means": descriptives.ITEM_MEAN_COLUMNS,
@@ -67,10 +65,6 @@ class _Settings:
     def __post_init__(self) -> None:
         if self.level is not None:
             Scale(self.level)
-        if not isinstance(self.resamples, Integral) or not 0 <= self.resamples <= MAX_RESAMPLES:
-            raise DataError(f"resamples must be a whole number from 0 to {MAX_RESAMPLES:,}")
-        if not isinstance(self.seed, Integral) or self.seed < 0:
-            raise DataError("the seed must be a whole number, 0 or more")
         if not 0 <= self.epsilon < 1:
             raise DataError("epsilon must be at least 0 and under 1")
 

@@ -35,9 +35,9 @@ def check_tables(
     norms: pd.DataFrame | None = None,
 ) -> Tables:
     tables = Tables(
-        _checked(ratings, "ratings", _check_ratings),
+        check_ratings(ratings),
         _checked(judgments, "judgments", _check_judgments),
-        _checked(items, "items", _check_items),
+        check_items(items),
         _checked(raters, "raters", _check_raters),
         _checked(judges, "judges", _check_judges),
         _checked(norms, "norms", _check_norms),
@@ -48,6 +48,14 @@ def check_tables(
     if len(pools) > MAX_POOLS:
         raise DataError(f"there are {len(pools):,} pools and the limit is {MAX_POOLS}")
     return tables
+
+
+def check_ratings(ratings: pd.DataFrame | None) -> pd.DataFrame:
+    return _checked(ratings, "ratings", _check_ratings)
+
+
+def check_items(items: pd.DataFrame | None) -> pd.DataFrame:
+    return _checked(items, "items", _check_items)
 
 
 def rows_by(table: pd.DataFrame, column: str) -> Iterator[tuple[str, pd.DataFrame]]:

@@ -90,7 +90,16 @@ def share_interval(estimate: Estimate) -> tuple[float, float]:
     """
     share, units = estimate.value, estimate.units
     variance = np.nanvar(estimate.replicates) * units / (units - 1)
-    pull = stdtrit(units - 1, 1 - TAIL) ** 2 * variance / (share * (1 - share))
+    return _wilson(share, variance, units - 1)
+
+
+def rate_interval(share: float, spread: Spread) -> tuple[float, float]:
+    """Wilson's interval for a share that raters add variance to."""
+    return _wilson(share, ((spread.below + spread.above) / 2) ** 2, spread.freedom)
+
+
+def _wilson(share: float, variance: float, freedom: float) -> tuple[float, float]:
+    pull = stdtrit(freedom, 1 - TAIL) ** 2 * variance / (share * (1 - share))
     half = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
     low, high = (share + pull / 2 + np.array([-half, half])) / (1 + pull)
     return float(low), float(high)

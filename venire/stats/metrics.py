@@ -4,12 +4,16 @@ import math
 
 FALSE_DISCOVERY_RATE = 0.05
 
-SHARES = frozenset(
+# Shares of ratings that are often near 0, where percentiles end too early.
+RATES = frozenset({"label_rate", "violation_rate"})
+
+SHARES = RATES | frozenset(
     {
         "accuracy",
         "alt_test_advantage",
         "conflict_matching_rate",
         "coverage",
+        "exact_match",
         "failure_rate",
         "flip_rate",
         "human_accuracy",
@@ -23,7 +27,9 @@ SHARES = frozenset(
 )
 
 RANGES = {
-    **dict.fromkeys(SHARES | {"pearson_ceiling"}, (0.0, 1.0)),
+    **dict.fromkeys(SHARES | {"calibration_error", "pearson_ceiling"}, (0.0, 1.0)),
+    **dict.fromkeys(["bleu", "chrf"], (0.0, 100.0)),
+    "cider": (0.0, 10.0),
     **dict.fromkeys(["length_bias", "position_bias"], (-1.0, 1.0)),
     **dict.fromkeys(
         ["cohen_kappa", "human_kappa", "human_pearson", "icc", "pearson", "spearman"], (-1.0, 1.0)

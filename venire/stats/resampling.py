@@ -1,21 +1,28 @@
 """Means over items, with their bootstrap replicates and each rating's influence."""
 
 from functools import lru_cache
+from numbers import Integral
 
 import numpy as np
 
+from venire.stats.errors import DataError
 from venire.stats.estimate import Estimate, undefined
 from venire.stats.item_values import Assignments, ItemValues
 
 # More groups than this are dealt at random into this many blocks, which are resampled whole.
 # Sums of independent groups are independent too, and the cost stops growing with the study.
 MAX_UNITS = 1000
+MAX_RESAMPLES = 20_000
 
 
 class Resampler:
     """Draws the bootstrap's weights. Equally large samples share them, as drawing is the cost."""
 
     def __init__(self, resamples: int, seed: int) -> None:
+        if not isinstance(resamples, Integral) or not 0 <= resamples <= MAX_RESAMPLES:
+            raise DataError(f"resamples must be a whole number from 0 to {MAX_RESAMPLES:,}")
+        if not isinstance(seed, Integral) or seed < 0:
+            raise DataError("the seed must be a whole number, 0 or more")
         self.resamples = resamples
         self.seed = seed
         self.weights = lru_cache(maxsize=4)(self._draw)
@@ -69,6 +76,12 @@ class Sample:
         }
         units = np.count_nonzero(np.bincount(self.unit, counted[self.chosen]))
         return Estimate(value, int(counted.sum()), int(units), replicates, influence)
+
+    def resampled_totals(self, counts: np.ndarray) -> np.ndarray:
+        """A row of column totals for each resample, from a row of counts for each chosen item."""
+        by_unit = np.zeros((self.units, counts.shape[1]))
+        np.add.at(by_unit, self.unit, counts)
+        return self.resampler.weights(self.units) @ by_unit
 
     def _resample(self, per_item: np.ndarray) -> np.ndarray:
         return self.resampler.weights(self.units) @ np.bincount(self.unit, per_item)

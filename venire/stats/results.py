@@ -11,7 +11,7 @@ import pandas as pd
 
 from venire.stats import intervals
 from venire.stats.estimate import Estimate
-from venire.stats.metrics import NULLS, RANGES, SHARES
+from venire.stats.metrics import NULLS, RANGES, RATES, SHARES
 
 KEY_COLUMNS = ("question", "metric", "pool", "versus", "judge", "slice")
 RESULT_COLUMNS = (*KEY_COLUMNS, "value", "low", "high", "n", "note")
@@ -89,6 +89,8 @@ class Sheet:
             low, high = value - unseen, value + unseen
         elif high - low <= 1e-12 * abs(value):
             figure.notes.append("the same in every resample")
+        elif metric in RATES:
+            low, high = intervals.rate_interval(value, spread)
         elif metric in SHARES and metric not in NULLS and not estimate.influence:
             low, high = intervals.share_interval(estimate)
         figure.low, figure.high = max(low - estimate.excess, floor), min(high, ceiling)

@@ -1,0 +1,1 @@
+"""Scores for systems under test: against references, and as each pool rates them."""

@@ -1,0 +1,83 @@
+"""Reads the item table of a benchmark: who answered, what, and what would have been right."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from venire.stats.inputs import as_text
+from venire.stats.question import item_groups
+from venire.stats.systems import SOURCE, SYSTEM
+
+FACETS = ("task", "language", "modality")
+SECOND_SYSTEM = f"{SYSTEM}_b"
+REFERENCE = re.compile(r"references?([ _.]?\d+)?")
+
+
+@dataclass(frozen=True, eq=False)
+class Responses:
+    """One entry for each item that one system answered, in the order of the items' names."""
+
+    items: pd.Index
+    groups: np.ndarray
+    labels: pd.DataFrame
+    """The system and the facets, with "" for none."""
+    texts: list[str | None]
+    """None where it is unclear which of several translations the system wrote."""
+    references: list[tuple[str, ...]]
+    confidences: list[str]
+
+
+def names_one_system(cells: Iterable[tuple[object, object]]) -> bool:
+    """Whether an item with these columns and values is one system's response, and no pair."""
+    filled = {str(column).strip().lower() for column, value in cells if value}
+    return SYSTEM in filled and SECOND_SYSTEM not in filled
+
+
+def read_responses(items: pd.DataFrame) -> Responses:
+    # Of two columns that differ only in case, the first counts.
+    columns = {str(name).strip().lower(): name for name in reversed(items.columns)}
+
+    def column(name: str) -> pd.Series:
+        if name not in columns:
+            return pd.Series("", index=items.index, dtype="str")
+        return as_text(items[columns[name]]).str.strip()
+
+    items = items[(column(SYSTEM) != "") & (column(SECOND_SYSTEM) == "")].sort_values("item")
+    labels = pd.DataFrame({name: column(name) for name in (SYSTEM, *FACETS)}).reset_index(drop=True)
+    names = pd.Index(items["item"])
+    together = column("group").where(column("group") != "", column(SOURCE))
+    versions = {
+        name.partition(".")[2]: column(name).tolist()
+        for name in columns
+        if name.partition(".")[0] == "response"
+    }
+    references = [column(name).tolist() for name in sorted(columns) if REFERENCE.fullmatch(name)]
+    return Responses(
+        items=names,
+        groups=item_groups(names, pd.DataFrame({"item": items["item"], "group": together})),
+        labels=labels,
+        texts=[
+            _as_written(
+                {tag: texts[row] for tag, texts in versions.items() if texts[row]}, language
+            )
+            for row, language in enumerate(labels["language"])
+        ],
+        references=[
+            tuple(texts[row] for texts in references if versions and texts[row])
+            for row in range(len(names))
+        ],
+        confidences=column("confidence").tolist(),
+    )
+
+
+def _as_written(versions: dict[str, str], language: str) -> str | None:
+    """The response in the item's own language. The others are translations for raters."""
+    tag = language.lower().replace("_", "-")
+    related = [each for each in versions if each.partition("-")[0] == tag.partition("-")[0]]
+    for candidates in ([tag], related, [""], list(versions)):
+        if len(candidates) == 1 and candidates[0] in versions:
+            return versions[candidates[0]]
+    return None if versions else ""
