@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 from typing import ClassVar, Literal
 
+from venire.spec.cannot_judge import CANNOT_JUDGE
 from venire.spec.questions.fields import (
-    CANNOT_JUDGE,
     Answers,
     ChoiceField,
     Field,
