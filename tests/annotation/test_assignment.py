@@ -137,7 +137,7 @@ def test_exclusion_frees_the_quota_keeps_the_ratings_and_can_be_undone(load):
 def test_a_closed_study_gives_no_item_but_takes_the_answer_in_hand(load):
     study = load()
     given = next_assignment(annotator := join(study))
-    annotator.pool.study.is_open = False
+    annotator.pool.study.state = "closed"
     assert submit(annotator, given).status == "counted"
     assert next_assignment(annotator) is NoItem.DONE
 

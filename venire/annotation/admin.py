@@ -48,8 +48,7 @@ class RecordAdmin(admin.ModelAdmin):
 
 @admin.register(Study)
 class StudyAdmin(RecordAdmin):
-    editable = ("is_open",)
-    list_display = ["name", "is_open", "item_count", "created_at"]
+    list_display = ["name", "state", "item_count", "created_at"]
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return admin.ModelAdmin.has_delete_permission(self, request, obj)
@@ -58,12 +57,6 @@ class StudyAdmin(RecordAdmin):
         """A study's parts go with it, though none can be deleted alone. Ratings protect it."""
         deleted, counts, _, protected = super().get_deleted_objects(objs, request)
         return deleted, counts, set(), protected
-
-    def save_model(self, request: HttpRequest, obj: Study, form: Any, change: bool) -> None:
-        if obj.is_open:
-            obj.save(update_fields=self.editable)
-        else:
-            annotators.close_study(obj)
 
 
 class AnnotatorForm(forms.ModelForm):

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from venire.annotation.assignment import ITEM, LEASED, lock_annotator, release
 from venire.annotation.locks import holding, writing_to
-from venire.annotation.models import Annotator, Assignment, Pool, Rating, Study
+from venire.annotation.models import Annotator, Assignment, Pool, Rating
 from venire.annotation.quota import settle_slots
 from venire.spec.problems import InputError
 
@@ -32,18 +32,6 @@ def finish_for_lack_of_work(annotator: Annotator) -> None:
     skipped = annotator.assignments.filter(state=Assignment.State.SKIPPED).count()
     fell_short = bool(annotator.excluded_at) or (skipped > rated and not (cap and rated >= cap))
     finish(annotator, Annotator.Outcome.STOPPED if fell_short else Annotator.Outcome.COMPLETE)
-
-
-def close_study(study: Study) -> None:
-    """Whoever has begun to rate has done all that they could, even if they never come back."""
-    with holding(study.pk):
-        study.is_open = False
-        study.save(update_fields=["is_open"])
-        at_work = Annotator.objects.filter(
-            pool__study=study, source=Annotator.Source.BROWSER, outcome="", rated_count__gt=0
-        )
-        for annotator in at_work.select_related("pool__study"):
-            finish_for_lack_of_work(annotator)
 
 
 def withdraw(annotator: Annotator) -> None:

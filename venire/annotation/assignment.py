@@ -28,7 +28,7 @@ _STATE = ("screens_given", "items_given", "checks_given", "rated_count", "outcom
 
 
 class NoItem(Enum):
-    WAIT = "others hold the last places, and may give them back"
+    WAIT = "others hold the last places, and may give them back; or the study is paused"
     DONE = "nothing is left for this annotator"
 
 
@@ -79,8 +79,10 @@ def release(leases: QuerySet[Assignment]) -> None:
 def _try_to_assign(annotator: Annotator, after: int) -> Assignment | NoItem | None:
     pool = annotator.pool
     lock_annotator(annotator)
-    if annotator.outcome or annotator.excluded_at or not pool.study.is_open:
+    if annotator.outcome or annotator.excluded_at or pool.study.state == Study.State.CLOSED:
         return NoItem.DONE
+    if not pool.study.is_open:
+        return NoItem.WAIT
     held = list(annotator.assignments.filter(state=LEASED).order_by("number"))
     if ahead := [assignment for assignment in held if assignment.number > after]:
         return ahead[0]

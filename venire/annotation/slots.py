@@ -23,9 +23,13 @@ def lay_out_slots(pool: Pool) -> None:
     stored = {slot.item_id: slot for slot in pool.slots.filter(extra_for="")}
     added, changed = [], []
     items = Item.objects.filter(study=pool.study_id).values_list("pk", "name", "in_study_file")
+    given_out = [name for _, name, in_file in items if in_file and name not in checks]
+    if pool.study.pilot_items:
+        given_out.sort(key=lambda name: position_of(name, pool.study.spec.seed))
+    wanted_names = set(given_out[: pool.study.pilot_items or None])
     for item_id, name, in_study_file in items:
         slot = stored.get(item_id)
-        is_wanted = name not in checks if in_study_file else bool(slot and slot.quota)
+        is_wanted = name in wanted_names if in_study_file else bool(slot and slot.quota)
         wanted = new_slot(pool, item_id, name, pool.spec.ratings_per_item if is_wanted else 0)
         if slot is None:
             added.append(wanted)

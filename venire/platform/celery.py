@@ -15,7 +15,7 @@ PARENT_VARIABLE = "VENIRE_PARENT_PID"
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "venire.platform.settings")
 
-app = Celery("venire", include=["venire.judges.tasks"])
+app = Celery("venire", include=["venire.judges.tasks", "venire.platform.jobs"])
 app.config_from_object("django.conf:settings", namespace="CELERY")
 logger = logging.getLogger(__name__)
 
@@ -36,11 +36,13 @@ def _sweep() -> None:
     from django.db import close_old_connections
 
     from venire.judges.tasks import call_workers_for_unattended, shutting_down
+    from venire.platform.jobs import call_workers_for_jobs
 
     while True:
         try:
             close_old_connections()
             call_workers_for_unattended()
+            call_workers_for_jobs()
         except Exception:
             logger.exception("The sweep failed, and will be tried again")
         if shutting_down.wait(SWEEP_SECONDS):

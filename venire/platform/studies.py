@@ -1,6 +1,7 @@
 """Use cases that span the apps."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from django.db.models import Q
@@ -9,22 +10,39 @@ from venire.annotation.importing import Imported, declared_answers, import_norms
 from venire.annotation.loading import Loaded, loading_study
 from venire.annotation.models import Annotator, Pool, Study
 from venire.annotation.pages.identity import personal_path
+from venire.annotation.states import open_study, pilot_study
 from venire.judges.calibrated import calibration_notices
 from venire.judges.ensembles import ensemble_notices
 from venire.judges.importing import import_judgments
 from venire.judges.versions import store_judges
+from venire.platform.accounts.access import Access
 from venire.platform.home import public_url
 from venire.spec.problems import InputError, Problem
-from venire.spec.study import read_study_file
+from venire.spec.study import StudyFile, read_study_file
 from venire.spec.tables import ReadOptions, read_judgments, read_ratings
 
 
 def load_study(path: Path, on_progress: Callable[[int, int], None] = lambda *_: None) -> Loaded:
-    file = read_study_file(path)
+    """Creates or updates a study from its study file, and opens it. A pilot stays a pilot."""
+    with storing_study(read_study_file(path), on_progress) as loaded:
+        study = loaded.study
+        if study.state in (Study.State.PAUSED, Study.State.CLOSED):
+            loaded.notices.append(f"The study was {study.state}, and is open again.")
+        if study.pilot_items:
+            pilot_study(study, study.pilot_items)
+        else:
+            open_study(study)
+        Access.of_command_line(study).record("loaded the study file", path.name)
+    return loaded
+
+
+@contextmanager
+def storing_study(file: StudyFile, on_progress: Callable[[int, int], None]) -> Iterator[Loaded]:
+    """The caller's block runs in the same transaction."""
     with loading_study(file, on_progress) as loaded:
         store_judges(loaded, file.judge_files)
         loaded.notices += [*ensemble_notices(loaded.study), *calibration_notices(loaded.study)]
-    return loaded
+        yield loaded
 
 
 def find_study(name: str) -> Study:

@@ -6,11 +6,12 @@ from tests.support.studies import PROLIFIC, pools
 from tests.support.visitor import Visitor
 from venire.analytics.exports import open_table
 from venire.analytics.table_names import TABLE_NAMES
-from venire.annotation.annotators import close_study, exclude
+from venire.annotation.annotators import exclude
 from venire.annotation.crowd.panels import invite
 from venire.annotation.crowd.payments import write_list
 from venire.annotation.models import Annotator, PanelIdentity
 from venire.annotation.pages.identity import personal_path
+from venire.annotation.states import close_study
 
 pytestmark = pytest.mark.django_db(transaction=True)
 

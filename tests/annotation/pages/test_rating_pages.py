@@ -88,7 +88,7 @@ def test_someone_who_must_wait_is_not_told_that_it_is_over(load, link):
 def test_a_closed_study_lets_nobody_new_in(load, link):
     study, visitor = load(), Visitor()
     entry = visitor.open(link(study))
-    study.is_open = False
+    study.state = "closed"
     study.save()
     assert "closed" in visitor.submit(entry).text
     assert not Annotator.objects.exists()

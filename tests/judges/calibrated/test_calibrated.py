@@ -129,7 +129,7 @@ def test_a_pipeline_does_not_restart_a_paused_judge(load, post, run, model_serve
     run(study := load(**CALIBRATED))
     response = post(item="new", prompt="plain")
     assert response.status_code == 409
-    assert "j is paused" in response.json()["detail"]
+    assert "j is paused" in response.json()["error"]["message"]
     assert not study.judges.get().is_wanted
 
 

@@ -32,7 +32,7 @@ class Loaded:
 
 @contextmanager
 def loading_study(file: StudyFile, on_progress: OnProgress) -> Iterator[Loaded]:
-    """Stores the study and opens it. The caller's block runs in the same transaction."""
+    """Stores the study. The caller's block runs in the same transaction."""
     spec = file.spec
     stored = Item.objects.filter(study__name=spec.name if spec else "").only("images_json")
     images = ImageIntake(image for item in stored for image in item.images)
@@ -56,11 +56,7 @@ def loading_study(file: StudyFile, on_progress: OnProgress) -> Iterator[Loaded]:
 
 def _store(loaded: Loaded, spec: StudySpec, file: StudyFile, images: ImageIntake) -> Loaded:
     study, before = loaded.study, loaded.study.spec
-    if not study.is_open:
-        loaded.notices.append(
-            f"The study was closed, and is open again. `venire close {study}` undoes that."
-        )
-    study.spec_json, study.is_open = spec.model_dump_json(), True
+    study.spec_json, study.judge_files = spec.model_dump_json(), file.judge_files
     _store_form(loaded, before)
     _store_consent(study)
     _store_items(loaded, file, images)

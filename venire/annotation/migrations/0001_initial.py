@@ -162,10 +162,31 @@ class Migration(migrations.Migration):
                 ),
                 ("name", models.CharField(max_length=64, unique=True)),
                 (
-                    "is_open",
-                    models.BooleanField(default=True, help_text="Whether annotators can rate."),
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("draft", "Draft"),
+                            ("pilot", "Pilot"),
+                            ("open", "Open"),
+                            ("paused", "Paused"),
+                            ("closed", "Closed"),
+                        ],
+                        default="draft",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "pilot_items",
+                    models.PositiveIntegerField(
+                        default=0,
+                        help_text="Until it opens in full, only so many items are given out.",
+                    ),
                 ),
                 ("spec_json", models.TextField(verbose_name="study file, as loaded")),
+                (
+                    "judge_files",
+                    models.JSONField(default=dict, help_text="Templates and notes, by path."),
+                ),
                 ("item_count", models.PositiveIntegerField(default=0)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
             ],

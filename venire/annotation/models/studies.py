@@ -26,9 +26,20 @@ def _strings(spec_json: str, language: str) -> dict[str, str]:
 
 
 class Study(models.Model):
+    class State(models.TextChoices):
+        DRAFT = "draft"
+        PILOT = "pilot"
+        OPEN = "open"
+        PAUSED = "paused"
+        CLOSED = "closed"
+
     name = models.CharField(max_length=64, unique=True)
-    is_open = models.BooleanField(default=True, help_text="Whether annotators can rate.")
+    state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
+    pilot_items = models.PositiveIntegerField(
+        default=0, help_text="Until it opens in full, only so many items are given out."
+    )
     spec_json = models.TextField("study file, as loaded")
+    judge_files = models.JSONField(default=dict, help_text="Templates and notes, by path.")
     item_count = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -41,6 +52,11 @@ class Study(models.Model):
     @property
     def spec(self) -> StudySpec:
         return StudySpec.from_json(self.spec_json)
+
+    @property
+    def is_open(self) -> bool:
+        """Whether items are given out."""
+        return self.state in (Study.State.PILOT, Study.State.OPEN)
 
     @property
     def title(self) -> str:

@@ -19,7 +19,7 @@ from venire.annotation.crowd.way_in import (
     mark_instructions_read,
     opens_with_instructions,
 )
-from venire.annotation.models import Annotator, Pool, new_secret
+from venire.annotation.models import Annotator, Pool, Study, new_secret
 from venire.annotation.pages.frame import render_message, render_page
 from venire.annotation.pages.identity import annotator_with, enter_as, last_annotator
 from venire.annotation.pages.steps import consent_page
@@ -67,6 +67,8 @@ def _returning(
 
 
 def _new(request: HttpRequest, pool: Pool, arrival: Arrival | None = None) -> HttpResponse:
+    if pool.study.state in (Study.State.DRAFT, Study.State.PAUSED):
+        return render_message(request, pool, "paused")
     # Someone who was let onto the page is let in, even if the last place has just gone.
     if not pool.study.is_open or not (request.method == "POST" or has_places(pool)):
         key = "full" if pool.study.is_open else "closed"

@@ -1,1 +1,1 @@
-"""Researchers: the owner, sign-in links and API tokens."""
+"""Researchers: their credentials, their teams, and what each may do."""

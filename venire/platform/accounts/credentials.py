@@ -2,14 +2,16 @@
 
 import hashlib
 import secrets
+from collections.abc import Collection
 
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
 from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.urls import reverse
 
+from venire.annotation.models import Study
 from venire.platform.home import public_url
-from venire.platform.models import ApiToken
+from venire.platform.models import ApiToken, Scope
 from venire.spec.problems import InputError
 
 
@@ -42,15 +44,29 @@ def user_of_link(user_id: int, token: str) -> User | None:
     return user if SignInTokens().check_token(user, token) else None
 
 
-def issue_token(user: User) -> str:
+def issue_token(
+    user: User,
+    *,
+    name: str = "",
+    scopes: Collection[str] = Scope.values,
+    study: Study | None = None,
+) -> str:
     token = f"venire_{secrets.token_hex(24)}"
-    ApiToken.objects.create(user=user, digest=_digest(token), prefix=token[:12])
+    ApiToken.objects.create(
+        user=user,
+        name=name,
+        digest=digest_of(token),
+        prefix=token[:12],
+        scopes=[scope for scope in Scope.values if scope in scopes],
+        study=study,
+    )
     return token
 
 
-def user_of_token(token: str) -> User | None:
-    return User.objects.filter(api_tokens__digest=_digest(token), is_active=True).first()
+def find_token(token: str) -> ApiToken | None:
+    usable = ApiToken.objects.filter(user__is_active=True).select_related("user")
+    return usable.filter(digest=digest_of(token)).first()
 
 
-def _digest(token: str) -> str:
-    return hashlib.sha256(token.encode()).hexdigest()
+def digest_of(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()

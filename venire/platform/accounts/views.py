@@ -1,13 +1,10 @@
 from django.contrib import messages
 from django.contrib.auth import login
-from django.contrib.auth.decorators import user_passes_test
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_GET
 
 from venire.platform.accounts.credentials import user_of_link
-
-researcher_required = user_passes_test(lambda user: user.is_staff)
 
 
 @require_GET

@@ -4,14 +4,15 @@ from django.contrib.auth.models import User
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework import authentication, exceptions
 
-from venire.platform.accounts.credentials import user_of_token
+from venire.platform.accounts.credentials import find_token
+from venire.platform.models import ApiToken
 
 
 class TokenAuthentication(authentication.TokenAuthentication):
-    def authenticate_credentials(self, key: str) -> tuple[User, None]:
-        if user := user_of_token(key):
-            return user, None
-        raise exceptions.AuthenticationFailed("This token is unknown. `venire token` makes one.")
+    def authenticate_credentials(self, key: str) -> tuple[User, ApiToken]:
+        if token := find_token(key):
+            return token.user, token
+        raise exceptions.AuthenticationFailed("This token is unknown, or was revoked.")
 
 
 class TokenScheme(OpenApiAuthenticationExtension):
@@ -19,7 +20,7 @@ class TokenScheme(OpenApiAuthenticationExtension):
     name = "token"
 
     def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
-        description = "`Token ` and then the output of `venire token`."
+        description = "`Token ` and then a token from your account page or `venire token`."
         return {
             "type": "apiKey",
             "in": "header",

@@ -5,21 +5,21 @@ import json
 import re
 from typing import Any
 
+from django.urls import path
 from drf_spectacular.utils import OpenApiResponse, extend_schema, inline_serializer
-from rest_framework import exceptions, parsers
 from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
-from venire.annotation.models import Study
 from venire.annotation.queueing import add_item
 from venire.judges.calibrated import JudgePausedError, Status, predict_item
+from venire.platform.accounts.access import Right
+from venire.platform.api.base import StudyView
+from venire.platform.api.errors import ConflictError
 from venire.platform.api.serializers import ROWS
 from venire.spec.problems import InputError
 from venire.spec.study.items import IMAGE_COLUMNS, TEXT_COLUMNS
 
-MAX_BODY_BYTES = 100_000_000
 RETRY_SECONDS = 2
 
 
@@ -41,8 +41,6 @@ class NewItem(s.Serializer):
             raise s.ValidationError("Give each image file's bytes in base64.") from error
 
     def validate(self, data: Any) -> Any:
-        if unknown := sorted(set(self.initial_data) - set(self.fields)):
-            raise s.ValidationError({unknown[0]: f"The keys are {', '.join(self.fields)}."})
         for part in TEXT_COLUMNS:
             if re.search("[\ud800-\udfff]", json.dumps(data.get(part), ensure_ascii=False)):
                 raise s.ValidationError({part: "Half of a surrogate pair is not text."})
@@ -54,8 +52,9 @@ _ANSWER = inline_serializer(
 )
 
 
-class PredictView(APIView):
-    parser_classes = [parsers.JSONParser]
+class PredictView(StudyView):
+    rights = {"POST": Right.EDIT}
+    max_body_bytes = 100_000_000
 
     @extend_schema(
         operation_id="predict",
@@ -68,25 +67,23 @@ class PredictView(APIView):
     )
     def post(self, request: Request, name: str) -> Response:
         """Adds an item, has it judged, and sends it to each pool whose answer is in doubt."""
-        study = Study.objects.filter(name=name).first()
-        if study is None:
-            raise exceptions.NotFound(f"There is no study {name!r}.")
+        study = self.access.study
         if not study.spec.calibration:
-            raise exceptions.ParseError(f"Study {name!r} has no `calibration:` in its study file.")
-        if int(request.META.get("CONTENT_LENGTH") or 0) > MAX_BODY_BYTES:
-            return Response({"detail": f"The limit is {MAX_BODY_BYTES // 10**6} MB."}, 413)
-        body = NewItem(data=request.data)
-        body.is_valid(raise_exception=True)
-        given = dict(body.validated_data)
+            raise InputError(f"Study {name!r} has no `calibration:` in its study file.")
+        given = self.parsed(NewItem)
         texts = {part: given.pop(part) for part in TEXT_COLUMNS if part in given}
+        items_before = study.item_count
+        item = add_item(study, name=given.pop("item"), texts=texts, **given)
+        if study.item_count > items_before:
+            self.access.record("added an item", item.name)
         try:
-            item = add_item(study, name=given.pop("item"), texts=texts, **given)
             rows = predict_item(study, item)
-        except InputError as error:
-            raise exceptions.ParseError(str(error)) from error
         except JudgePausedError as error:
-            return Response({"detail": str(error)}, 409)
+            raise ConflictError(str(error)) from error
         answer = {"results": list(map(vars, rows))}
         if any(row.status == Status.PENDING for row in rows):
             return Response(answer, 202, headers={"Retry-After": str(RETRY_SECONDS)})
         return Response(answer)
+
+
+urlpatterns = [path("predict/", PredictView.as_view(), name="predict")]

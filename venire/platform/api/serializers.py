@@ -119,17 +119,10 @@ ROWS: dict[str, dict[str, Any]] = {
         **_numbers("value", "low", "high", "n"),
         **_texts("note"),
     },
-    "studies": {
-        **_texts("name", "title"),
-        "is_open": s.BooleanField(),
-        "items": s.IntegerField(),
-        "pools": s.ListField(child=s.CharField()),
-        "questions": s.ListField(child=s.CharField()),
-    },
 }
 
 
-def page_of(table: str) -> s.Serializer:
+def table_page(table: str) -> s.Serializer:
     rows = inline_serializer(f"{table.title()}Row", ROWS[table], many=True)
     return inline_serializer(
         f"{table.title()}Page", {"next": s.URLField(allow_null=True), "results": rows}

@@ -9,7 +9,7 @@ from venire.platform.cli.installation import uses_installation
 @uses_installation
 def command(study: str) -> None:
     """Stop giving out items. Whoever has begun gets their completion code."""
-    from venire.annotation.annotators import close_study
+    from venire.annotation.states import close_study
     from venire.platform.studies import find_study
 
     close_study(find_study(study))

@@ -13,9 +13,9 @@ from venire.platform.cli.installation import uses_installation
 @click.option(
     "--queue",
     "queues",
-    type=click.Choice(["local", "remote"]),
+    type=click.Choice(["local", "remote", "jobs"]),
     multiple=True,
-    help="Take only local models, or only models behind an API.  [default: both]",
+    help="Take only local models, models behind an API, or jobs such as reports.  [default: all]",
 )
 @click.option(
     "--judges",
@@ -27,14 +27,14 @@ from venire.platform.cli.installation import uses_installation
 @click.option("--quiet", is_flag=True, help="Log only what goes wrong.")
 @uses_installation
 def command(queues: tuple[str, ...], judges: int, quiet: bool) -> None:
-    """Run a Celery worker for the judges."""
+    """Run a Celery worker for the judges and for long jobs."""
     if quiet:  # about running as root, which the user chose for the command that started this
         warnings.filterwarnings("ignore", category=SecurityWarning)
     # Threads, not forks: torch does not survive a fork, and each child would load its own model.
     app.Worker(
         pool_cls="threads",
         concurrency=judges,
-        queues=list(queues or ("local", "remote")),
+        queues=list(queues or ("local", "remote", "jobs")),
         hostname=f"venire-{os.getpid()}@{socket.gethostname()}",
         loglevel="ERROR" if quiet else "WARNING",
         quiet=quiet,

@@ -4,10 +4,9 @@ from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
+from django.shortcuts import redirect
+from django.urls import path, reverse
 from django.utils.http import content_disposition_header, urlencode
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from venire.analytics.analysed import analysed_fields
 from venire.analytics.extra_ratings import gaps_table, order_extra_ratings
@@ -16,23 +15,25 @@ from venire.annotation.annotators import exclude, reinstate
 from venire.annotation.crowd.panels import invite
 from venire.annotation.crowd.payments import LISTS, payments_of, write_list
 from venire.annotation.crowd.review import reported_problems, review_pool
-from venire.annotation.models import Pool, Study
-from venire.platform.accounts.views import researcher_required
+from venire.annotation.models import Pool
+from venire.platform.accounts.access import Access, Right
+from venire.platform.dashboard.pages import needs, study_page
 from venire.platform.studies import find_annotator, personal_link
 from venire.spec.problems import InputError
 
 PAGE_SIZE = 100
 
 
-@require_safe
-@researcher_required
-def annotators_page(request: HttpRequest, name: str) -> HttpResponse:
-    study = get_object_or_404(Study, name=name)
-    pools = study.pools_in_order()
+@needs(Right.SEE_POOL)
+def annotators_page(request: HttpRequest, access: Access) -> HttpResponse:
+    study = access.study
+    pools = access.pools
     pool = next((pool for pool in pools if pool.name == request.GET.get("pool")), pools[0])
     reviewed, payments = review_pool(pool), payments_of(pool)
     flagged_first = sorted(reviewed.reviews, key=lambda review: -len(review.flags))
-    invited = [p for p in payments if p.identity.panel == "invitation"]
+    invited = [
+        p for p in payments if p.identity.panel == "invitation" and access.allows(Right.RUN_POOL)
+    ]
     context = {
         "study": study,
         "pools": pools,
@@ -45,13 +46,12 @@ def annotators_page(request: HttpRequest, name: str) -> HttpResponse:
         "invited": [(p.identity.panel_id, personal_link(p.annotator)) for p in invited],
         "problems": reported_problems(study).filter(annotator__pool=pool),
     }
-    return render(request, "dashboard/annotators.html", context)
+    return study_page(request, access, "dashboard/annotators.html", context)
 
 
-@require_POST
-@researcher_required
-def exclusion(request: HttpRequest, name: str, pool: str) -> HttpResponse:
-    found = _pool(name, pool)
+@needs(post=Right.RUN_POOL)
+def exclusion(request: HttpRequest, access: Access, pool: str) -> HttpResponse:
+    found = access.pool(pool)
     try:
         annotator = find_annotator(found, request.POST.get("rater", "").replace("\0", ""))
         if "undo" in request.POST:
@@ -65,10 +65,9 @@ def exclusion(request: HttpRequest, name: str, pool: str) -> HttpResponse:
     return _back_to(found)
 
 
-@require_POST
-@researcher_required
-def invitations(request: HttpRequest, name: str, pool: str) -> HttpResponse:
-    found = _pool(name, pool)
+@needs(post=Right.RUN_POOL)
+def invitations(request: HttpRequest, access: Access, pool: str) -> HttpResponse:
+    found = access.pool(pool)
     try:
         invite(found, [line for line in request.POST.get("names", "").splitlines() if line.strip()])
     except InputError as error:
@@ -76,15 +75,14 @@ def invitations(request: HttpRequest, name: str, pool: str) -> HttpResponse:
     return _back_to(found)
 
 
-@require_safe
-@researcher_required
-def payments(request: HttpRequest, name: str, pool: str, which: str) -> HttpResponse:
+@needs(Right.RUN_POOL)
+def payments(request: HttpRequest, access: Access, pool: str, which: str) -> HttpResponse:
     if which not in LISTS:
         raise Http404
     ending, media_type = ("csv", "text/csv") if which == "everyone" else ("txt", "text/plain")
-    attachment = content_disposition_header(True, f"{name}-{pool}-{which}.{ending}")
+    attachment = content_disposition_header(True, f"{access.study.name}-{pool}-{which}.{ending}")
     return HttpResponse(
-        write_list(_pool(name, pool), which),
+        write_list(access.pool(pool), which),
         content_type=f"{media_type}; charset=utf-8",
         headers={"Content-Disposition": attachment},
     )
@@ -96,10 +94,9 @@ class ExtraRatingsForm(forms.Form):
     ratings = forms.IntegerField(min_value=2, max_value=1000)
 
 
-@require_http_methods(["GET", "POST"])
-@researcher_required
-def extra_ratings(request: HttpRequest, name: str) -> HttpResponse:
-    study = get_object_or_404(Study, name=name)
+@needs(Right.EDIT, post=Right.EDIT)
+def extra_ratings(request: HttpRequest, access: Access) -> HttpResponse:
+    study = access.study
     if request.method == "POST":
         form = ExtraRatingsForm(request.POST)
         try:
@@ -113,13 +110,18 @@ def extra_ratings(request: HttpRequest, name: str) -> HttpResponse:
     table = ComputedTable(gaps_table(study))
     gaps = [dict(zip(table.columns, row, strict=True)) for row in table.rows()]
     context = {"study": study, "questions": list(analysed_fields(study)), "gaps": gaps}
-    return render(request, "dashboard/extra_ratings.html", context)
-
-
-def _pool(study: str, pool: str) -> Pool:
-    return get_object_or_404(Pool, study__name=study, name=pool)
+    return study_page(request, access, "dashboard/extra_ratings.html", context)
 
 
 def _back_to(pool: Pool) -> HttpResponse:
     page = reverse("dashboard:annotators", args=[pool.study.name])
     return redirect(f"{page}?{urlencode({'pool': pool.name})}")
+
+
+urlpatterns = [
+    path("annotators/", annotators_page, name="annotators"),
+    path("pools/<name:pool>/exclusion/", exclusion, name="exclusion"),
+    path("pools/<name:pool>/invitations/", invitations, name="invite"),
+    path("pools/<name:pool>/pay/<slug:which>", payments, name="payments"),
+    path("extra/", extra_ratings, name="extra"),
+]

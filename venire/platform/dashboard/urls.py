@@ -1,19 +1,16 @@
-from django.urls import path
+from django.urls import include, path
 
-from venire.platform.dashboard import crowd, judges, views
+from venire.platform.dashboard.progress import studies
 
 app_name = "dashboard"
 
+# Each of these modules has the routes of its subject within a study.
+SUBJECTS = (
+    *("progress", "setup", "team", "jobs", "crowd", "judges", "items", "tables", "reports"),
+    *("writing", "taxonomy", "benchmark", "releases"),
+)
+
 urlpatterns = [
-    path("", views.studies, name="studies"),
-    path("studies/<name:name>/", views.study, name="study"),
-    path("studies/<name:name>/annotators/", crowd.annotators_page, name="annotators"),
-    path("studies/<name:name>/pools/<name:pool>/exclusion/", crowd.exclusion, name="exclusion"),
-    path("studies/<name:name>/pools/<name:pool>/invitations/", crowd.invitations, name="invite"),
-    path("studies/<name:name>/pools/<name:pool>/pay/<slug:which>", crowd.payments, name="payments"),
-    path("studies/<name:name>/extra/", crowd.extra_ratings, name="extra"),
-    path("studies/<name:name>/report/", views.report, name="report"),
-    path("studies/<name:name>/report.html", views.offline_report, name="offline-report"),
-    path("studies/<name:name>/tables/<slug:table>.<slug:file_format>", views.table, name="table"),
-    path("studies/<name:name>/judges/<name:judge>/", judges.control_judge, name="judge"),
+    path("", studies, name="studies"),
+    *(path("studies/<name:name>/", include(f"{__package__}.{subject}")) for subject in SUBJECTS),
 ]

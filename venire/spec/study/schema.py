@@ -9,9 +9,11 @@ from pydantic import Field, field_validator
 from venire.spec.questions import AnyQuestion, Form
 from venire.spec.section import Name, OneOrMore, Section
 from venire.spec.strings import StringOverrides
+from venire.spec.study.benchmark import BenchmarkSpec
 from venire.spec.study.crowd import CareSpec, CheckSpec, ConsentSpec, PanelSpec, QualitySpec
 from venire.spec.study.derived import CalibrationSpec, EnsembleSpec
 from venire.spec.study.judges import Judges, Money, Prices
+from venire.spec.study.writing import WritingSpec
 from venire.spec.text import Language, Text
 
 FORMAT_VERSION = 1
@@ -29,6 +31,8 @@ class PoolSpec(Section):
     """For each screening question, the answers that let a person in."""
     panel: PanelSpec | None = None
     bonus_per_item: Annotated[Decimal, Field(ge=0, le=1000, decimal_places=4)] = Decimal(0)
+    pay_per_hour: Annotated[Decimal, Field(ge=0, le=1_000_000, decimal_places=4)] | None = None
+    """What the pool is paid, for the estimate of the cost that is left."""
 
     @property
     def screening_questions(self) -> set[str]:
@@ -69,6 +73,8 @@ class StudySpec(Section):
     checks: Annotated[list[CheckSpec], Field(max_length=1000)] = []
     quality: QualitySpec = QualitySpec()
     care: CareSpec = CareSpec()
+    writing: WritingSpec = WritingSpec()
+    benchmark: BenchmarkSpec = BenchmarkSpec()
 
     @field_validator("venire")
     @classmethod

@@ -1,0 +1,1 @@
+"""Frozen, versioned, verifiable bundles of a study."""

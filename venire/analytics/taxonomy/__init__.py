@@ -1,0 +1,1 @@
+"""Categories that grow out of what annotators wrote."""

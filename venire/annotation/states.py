@@ -1,0 +1,61 @@
+"""A study's way from draft to closed."""
+
+from venire.annotation.annotators import finish_for_lack_of_work
+from venire.annotation.locks import holding
+from venire.annotation.models import Annotator, Study
+from venire.annotation.slots import lay_out_slots
+from venire.spec.problems import InputError
+
+PILOT_ITEMS = 20
+State = Study.State
+
+
+def pilot_study(study: Study, items: int = PILOT_ITEMS) -> None:
+    """Gives out only the first items of the order. Their ratings count like any others."""
+    with holding(study.pk):
+        study.refresh_from_db()
+        if study.state != State.DRAFT and not study.pilot_items and study.ratings.exists():
+            raise InputError("This study has been open in full. To try a change, pilot a clone.")
+        _give_out(study, State.PILOT, items)
+
+
+def open_study(study: Study) -> None:
+    with holding(study.pk):
+        study.refresh_from_db()
+        _give_out(study, State.OPEN, 0)
+
+
+def pause_study(study: Study) -> None:
+    """Answers on their way are kept, and annotators are asked to wait."""
+    with holding(study.pk):
+        study.refresh_from_db()
+        if not (study.is_open or study.state == State.PAUSED):
+            raise InputError(f"Only a study that is running can be paused. This is {study.state}.")
+        _set(study, State.PAUSED)
+
+
+def close_study(study: Study) -> None:
+    """Whoever has begun to rate has done all that they could, even if they never come back."""
+    with holding(study.pk):
+        _set(study, State.CLOSED)
+        at_work = Annotator.objects.filter(
+            pool__study=study, source=Annotator.Source.BROWSER, outcome="", rated_count__gt=0
+        )
+        for annotator in at_work.select_related("pool__study"):
+            finish_for_lack_of_work(annotator)
+
+
+def _give_out(study: Study, state: State, pilot_items: int) -> None:
+    if not study.items.exists():
+        raise InputError("The study has no items yet. Upload or write some first.")
+    if study.pilot_items != pilot_items:
+        study.pilot_items = pilot_items
+        study.save(update_fields=["pilot_items"])
+        for pool in study.pools.all():
+            lay_out_slots(pool)
+    _set(study, state)
+
+
+def _set(study: Study, state: State) -> None:
+    study.state = state
+    study.save(update_fields=["state"])

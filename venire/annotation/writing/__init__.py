@@ -1,0 +1,1 @@
+"""Items that regional experts write, confirm and translate."""

@@ -1,0 +1,81 @@
+"""What every view of the API has in common."""
+
+from typing import Any
+
+from django.contrib.auth.models import User
+from drf_spectacular.utils import inline_serializer
+from rest_framework import exceptions, serializers
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.permissions import SAFE_METHODS
+from rest_framework.request import Request
+from rest_framework.views import APIView
+
+from venire.platform.accounts.access import Access, Right, access_to
+from venire.platform.api.errors import TooLargeError
+from venire.platform.models import ApiToken, Scope
+
+
+class FormatParameterDecides(DefaultContentNegotiation):
+    """A client that asks for CSV may say so in `Accept` too, and must not get a 406."""
+
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
+        return renderers[0], renderers[0].media_type
+
+
+class TokenView(APIView):
+    content_negotiation_class = FormatParameterDecides
+    metadata_class = None  # the schema describes the API
+    max_body_bytes = 2_000_000
+    user: User
+    token: ApiToken
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        assert isinstance(request.auth, ApiToken)
+        self.token, self.user = request.auth, request.auth.user
+        self.require_scope(Scope.READ if request.method in SAFE_METHODS else Scope.WRITE)
+        length = request.META.get("CONTENT_LENGTH") or "0"
+        if length.isdecimal() and int(length) > self.max_body_bytes:
+            raise TooLargeError(f"The limit here is {self.max_body_bytes // 10**6:,} MB.")
+
+    def require_scope(self, scope: Scope) -> None:
+        if scope not in self.token.scopes:
+            raise exceptions.PermissionDenied(f"This token lacks the scope `{scope}`.")
+
+    def parsed(self, shape: type[serializers.Serializer[Any]]) -> dict[str, Any]:
+        """The request's body. An unknown key is a mistake, never ignored."""
+        try:
+            body = shape(data=self.request.data)
+        except RecursionError as error:
+            raise exceptions.ParseError("The JSON is nested too deeply.") from error
+        body.is_valid(raise_exception=True)
+        if unknown := sorted(set(body.initial_data) - set(body.fields)):
+            keys = ", ".join(body.fields)
+            raise exceptions.ValidationError({unknown[0]: f"Unknown key. The keys are {keys}."})
+        return dict(body.validated_data)
+
+    def query(self, shape: type[serializers.Serializer[Any]]) -> dict[str, Any]:
+        parameters = shape(data=self.request.query_params)
+        parameters.is_valid(raise_exception=True)
+        return dict(parameters.validated_data)
+
+
+class StudyView(TokenView):
+    """`rights` names the right that each method needs. Methods still get the argument `name`."""
+
+    rights: dict[str, Right]
+    access: Access
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        self.access = access_to(kwargs["name"], self.user, self.token)
+        method = "GET" if request.method == "HEAD" else request.method or ""
+        if method not in self.rights:
+            raise exceptions.MethodNotAllowed(method)
+        self.access.require(self.rights[method])
+
+
+def page_of(row: type[serializers.Serializer[Any]]) -> Any:
+    """The schema of a list. Call it once for each kind of row."""
+    fields = {"next": serializers.URLField(allow_null=True), "results": row(many=True)}
+    return inline_serializer(f"{row.__name__}Page", fields)

@@ -1,0 +1,51 @@
+from django.urls import path, reverse
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers as s
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from venire.platform.accounts.access import Right
+from venire.platform.api.base import StudyView
+from venire.platform.home import public_url
+from venire.platform.jobs import find_job
+from venire.platform.models import Job
+
+RETRY_SECONDS = 1
+
+
+class Problem(s.Serializer):
+    message = s.CharField()
+    file = s.CharField(allow_blank=True)
+    place = s.CharField(allow_blank=True, help_text="Such as `row 4`.")
+
+
+class JobStatus(s.Serializer):
+    url = s.SerializerMethodField(help_text="Ask here until `state` is `done` or `failed`.")
+    title = s.CharField()
+    state = s.ChoiceField(Job.State.values)
+    step = s.CharField(allow_blank=True)
+    done = s.IntegerField()
+    total = s.IntegerField()
+    result = s.DictField()
+    problems = Problem(many=True)
+
+    def get_url(self, job: Job) -> str:
+        return public_url() + reverse("api:job", args=[job.study.name, job.pk])
+
+
+def job_accepted(job: Job) -> Response:
+    """In the schema: `responses={202: JobStatus}`."""
+    body = JobStatus(job).data
+    return Response(body, 202, headers={"Location": body["url"], "Retry-After": str(RETRY_SECONDS)})
+
+
+class JobView(StudyView):
+    rights = {"GET": Right.VISIT}
+
+    @extend_schema(operation_id="job", responses=JobStatus)
+    def get(self, request: Request, name: str, job_id: int) -> Response:
+        """How far a piece of long work has come."""
+        return Response(JobStatus(find_job(self.access, job_id)).data)
+
+
+urlpatterns = [path("jobs/<int:job_id>/", JobView.as_view(), name="job")]

@@ -1,0 +1,31 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import path
+
+from venire.platform.accounts.access import Access, Right
+from venire.platform.dashboard.pages import needs, study_page
+from venire.platform.jobs import find_job
+from venire.platform.models import Job
+
+REFRESH_SECONDS = 1
+
+
+def job_page(job: Job) -> HttpResponse:
+    return redirect("dashboard:job", job.study.name, job.pk)
+
+
+@needs(Right.VISIT)
+def progress_of_job(request: HttpRequest, access: Access, job_id: int) -> HttpResponse:
+    job = find_job(access, job_id)
+    if job.state == Job.State.DONE and "url" in job.result:
+        if "message" in job.result:
+            messages.info(request, job.result["message"])
+        return redirect(job.result["url"])
+    response = study_page(request, access, "dashboard/job.html", {"job": job})
+    if not job.is_finished:
+        response["Refresh"] = str(REFRESH_SECONDS)
+    return response
+
+
+urlpatterns = [path("jobs/<int:job_id>/", progress_of_job, name="job")]

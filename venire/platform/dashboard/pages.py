@@ -1,0 +1,74 @@
+"""What every page of a study has in common."""
+
+from collections.abc import Callable, Mapping
+from functools import wraps
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
+
+from venire.platform.accounts.access import Access, Right, access_to
+from venire.platform.dashboard.tabs import tabs_for
+from venire.spec.problems import InputError
+
+View = Callable[..., HttpResponseBase]
+
+
+def needs(get: Right | None = None, *, post: Right | None = None) -> Callable[[View], View]:
+    """Hands the view an `Access` in place of the study's name. A method with no right is refused.
+
+    A user's mistake becomes a message on the page that they came from.
+    """
+    rights = {"GET": get, "HEAD": get, "POST": post}
+
+    def guard(view: View) -> View:
+        @login_required
+        @wraps(view)
+        def guarded(request: HttpRequest, name: str, **arguments: Any) -> HttpResponseBase:
+            access = access_to(name, signed_in(request))
+            if (right := rights.get(request.method or "")) is None:
+                return HttpResponseNotAllowed([method for method in rights if rights[method]])
+            access.require(right)
+            try:
+                return view(request, access, **arguments)
+            except InputError as error:
+                messages.error(request, str(error))
+                return _back(request)
+
+        return guarded
+
+    return guard
+
+
+def signed_in(request: HttpRequest) -> User:
+    assert isinstance(request.user, User)
+    return request.user
+
+
+def study_page(
+    request: HttpRequest,
+    access: Access,
+    template: str,
+    context: Mapping[str, Any] | None = None,
+    *,
+    status: int = 200,
+) -> HttpResponse:
+    frame = {
+        "study": access.study,
+        "access": access,
+        "may": {right.value: access.allows(right) for right in Right},
+        "tabs": tabs_for(access, request.path),
+    }
+    return render(request, template, {**frame, **(context or {})}, status=status)
+
+
+def _back(request: HttpRequest) -> HttpResponse:
+    came_from = request.headers.get("Referer", "")
+    is_ours = url_has_allowed_host_and_scheme(came_from, {request.get_host()})
+    would_loop = request.method != "POST" and came_from == request.build_absolute_uri()
+    return redirect(came_from if is_ours and not would_loop else "dashboard:studies")

@@ -1,0 +1,175 @@
+"""Long work, done by a worker. The database is the queue, and a message only says "look"."""
+
+import hashlib
+import json
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import asdict
+from datetime import timedelta
+from time import monotonic
+from typing import Any, TypeVar
+
+from celery import shared_task
+from django.db import DatabaseError, InterfaceError, OperationalError, connection, transaction
+from django.db.models import F, QuerySet
+from django.http import Http404
+from django.utils import timezone
+from django.utils.module_loading import import_string
+from kombu.exceptions import OperationalError as BrokerError
+
+from venire.platform.accounts.access import Access, Right, access_of
+from venire.platform.models import Job
+from venire.spec.problems import InputError, Problem
+
+QUEUE = "jobs"
+HOLD = timedelta(seconds=45)
+REPORT_SECONDS = 0.5
+MAX_ATTEMPTS = 3
+MAX_PROBLEMS_KEPT = 500
+KEEP_FINISHED = timedelta(days=7)
+
+# Called with the step's name, how much of it is done, and how much there is.
+Progress = Callable[[str, int, int], None]
+Work = TypeVar("Work", bound=Callable[..., dict[str, Any]])
+
+logger = logging.getLogger(__name__)
+_titles: dict[Callable[..., object], str] = {}
+
+
+def job(title: str) -> Callable[[Work], Work]:
+    """Marks `function(access, progress, **arguments)`, which must be safe to run twice.
+
+    In its result, `message` is shown to the researcher, and `url` is where they go next.
+    """
+
+    def mark(function: Work) -> Work:
+        _titles[function] = title
+        return function
+
+    return mark
+
+
+def start_job(access: Access, function: Callable[..., dict[str, Any]], **arguments: Any) -> Job:
+    """The same work is not queued again until it has finished."""
+    path = f"{function.__module__}.{function.__name__}"
+    key = hashlib.sha256(json.dumps([path, arguments], sort_keys=True).encode()).hexdigest()
+    details = {"title": _titles[function], "function": path, "arguments": arguments}
+    started, is_new = access.study.jobs.filter(state__in=Job.UNFINISHED).get_or_create(
+        study=access.study, key=key, defaults={"user": access.user, "via": access.via, **details}
+    )
+    if is_new:
+        access.study.jobs.filter(held_until__lt=timezone.now() - KEEP_FINISHED).exclude(
+            state__in=Job.UNFINISHED
+        ).delete()
+        transaction.on_commit(lambda: _call_worker(started.pk))
+    return started
+
+
+def find_job(access: Access, job_id: int) -> Job:
+    """Those who see one pool see only their own jobs."""
+    jobs = access.study.jobs.all()
+    if not access.allows(Right.SEE_ALL):
+        jobs = jobs.filter(user=access.user)
+    if found := jobs.filter(pk=job_id).first():
+        return found
+    raise Http404(f"There is no job {job_id}.")
+
+
+def call_workers_for_jobs() -> None:
+    for job_id in _unattended():
+        _call_worker(job_id)
+
+
+def run_waiting_jobs() -> None:
+    """In this process, without a worker."""
+    while job_id := _unattended().first():
+        _run(job_id, in_worker=False)
+
+
+@shared_task
+def run_job(job_id: int) -> None:
+    try:
+        _run(job_id, in_worker=True)
+    finally:
+        connection.close()
+
+
+def _unattended() -> QuerySet[Job, int]:
+    jobs = Job.objects.filter(state__in=Job.UNFINISHED, held_until__lte=timezone.now())
+    return jobs.order_by("pk").values_list("pk", flat=True)
+
+
+def _call_worker(job_id: int) -> None:
+    try:
+        run_job.apply_async([job_id], queue=QUEUE, retry=False)
+    except BrokerError as error:
+        logger.warning("The broker is down (%s). Job %s starts when it is back.", error, job_id)
+
+
+def _run(job_id: int, *, in_worker: bool) -> None:
+    claim = {"state": Job.State.RUNNING, "held_until": timezone.now() + HOLD}
+    if not _unattended().filter(pk=job_id).update(attempts=F("attempts") + 1, **claim):
+        return
+    claimed = Job.objects.select_related("study", "user").get(pk=job_id)
+    ours = Job.objects.filter(pk=job_id, attempts=claimed.attempts)
+    try:
+        with _reporting(ours) if in_worker else nullcontext(lambda *_: None) as progress:
+            result = _work(claimed, progress)
+    except InputError as error:
+        _fail(ours, error.problems)
+    except (OperationalError, InterfaceError):
+        raise  # the hold lapses, and the job is taken up again
+    except Exception:
+        if not in_worker:
+            raise
+        logger.exception("Job %s failed", job_id)
+        _fail(ours, [Problem("Something went wrong on the server. Its log has the details.")])
+    else:
+        ours.update(state=Job.State.DONE, result=result)
+
+
+def _work(claimed: Job, progress: Progress) -> dict[str, Any]:
+    if claimed.attempts > MAX_ATTEMPTS:
+        raise InputError(f"This was cut off {MAX_ATTEMPTS} times. The worker may lack memory.")
+    access = Access.of_command_line(claimed.study)
+    if claimed.user:
+        try:
+            access = access_of(claimed.user, claimed.study, claimed.via)
+        except Http404 as error:
+            raise InputError("Whoever asked for this has left the team.") from error
+    function = import_string(claimed.function)
+    result: dict[str, Any] = function(access, progress, **claimed.arguments)
+    return result
+
+
+def _fail(ours: QuerySet[Job], problems: list[Problem]) -> None:
+    kept = problems[:MAX_PROBLEMS_KEPT]
+    if more := len(problems) - len(kept):
+        kept.append(Problem(f"and {more:,} more"))
+    ours.update(state=Job.State.FAILED, problems=[asdict(problem) for problem in kept])
+
+
+@contextmanager
+def _reporting(ours: QuerySet[Job]) -> Iterator[Progress]:
+    """From a thread of its own, so that progress shows while the work holds a transaction."""
+    latest: dict[str, Any] = {}
+    ended = threading.Event()
+
+    def report() -> None:
+        reported: dict[str, Any] = {}
+        renew_at = 0.0
+        while not ended.wait(REPORT_SECONDS):
+            if latest != reported or monotonic() > renew_at:
+                reported, renew_at = dict(latest), monotonic() + HOLD.seconds / 3
+                with suppress(DatabaseError, InterfaceError):
+                    connection.close_if_unusable_or_obsolete()
+                    ours.update(held_until=timezone.now() + HOLD, **reported)
+        connection.close()
+
+    threading.Thread(target=report, daemon=True).start()
+    try:
+        yield lambda step, done, total: latest.update(step=step, done=done, total=total)
+    finally:
+        ended.set()

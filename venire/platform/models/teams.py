@@ -1,0 +1,78 @@
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from venire.annotation.models import Pool, Study
+
+
+class Role(models.TextChoices):
+    OWNER = "owner"
+    EDITOR = "editor"
+    VIEWER = "viewer"
+    LEAD = "lead", "Regional lead"
+    WRITER = "writer", "Item writer"
+
+
+REGIONAL_ROLES = (Role.LEAD, Role.WRITER)
+_POOL_FITS_ROLE = Q(role__in=REGIONAL_ROLES, pool__isnull=False) | (
+    ~Q(role__in=REGIONAL_ROLES) & Q(pool__isnull=True)
+)
+
+
+class Via(models.TextChoices):
+    BROWSER = "browser"
+    API = "api", "API"
+    COMMAND_LINE = "command line"
+
+
+class Membership(models.Model):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=10, choices=Role)
+    pool = models.ForeignKey(Pool, models.CASCADE, null=True, blank=True, related_name="+")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["study", "user"], name="one_role"),
+            models.CheckConstraint(condition=_POOL_FITS_ROLE, name="member_pool_fits_role"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.user} in {self.study}"
+
+
+class Invitation(models.Model):
+    """A link that works once. As with a token, only its digest is stored."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="invitations")
+    role = models.CharField(max_length=10, choices=Role)
+    pool = models.ForeignKey(Pool, models.CASCADE, null=True, blank=True, related_name="+")
+    note = models.CharField(max_length=100, blank=True, help_text="Whom it is for.")
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+    expires_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(condition=_POOL_FITS_ROLE, name="invitation_pool_fits_role")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.role} of {self.study}"
+
+
+class Activity(models.Model):
+    """Who changed or exported what."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="activity")
+    user = models.CharField(max_length=150, blank=True, help_text="Outlives the account.")
+    via = models.CharField(max_length=12, choices=Via)
+    action = models.TextField()
+    detail = models.TextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        verbose_name_plural = "activity"
+
+    def __str__(self) -> str:
+        return f"{self.user or self.via} {self.action}"

@@ -1,0 +1,74 @@
+"""Settings come from environment variables; `docs/installation.md` lists them."""
+
+from pathlib import Path
+
+from venire.platform.home import home
+from venire.platform.settings.database import *  # noqa: F403
+from venire.platform.settings.logs import *  # noqa: F403
+from venire.platform.settings.security import *  # noqa: F403
+from venire.platform.settings.services import *  # noqa: F403
+
+PACKAGE = Path(__file__).resolve().parents[2]
+HOME = home()
+
+INSTALLED_APPS = [
+    "venire.platform",
+    "venire.analytics",
+    "venire.analytics.releases",
+    "venire.analytics.taxonomy",
+    "venire.judges",
+    "venire.annotation",
+    "venire.annotation.writing",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+]
+ROOT_URLCONF = "venire.platform.urls"
+WSGI_APPLICATION = "venire.platform.wsgi.application"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [PACKAGE / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+
+LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
+LOGIN_REDIRECT_URL = "dashboard:studies"
+PASSWORD_RESET_TIMEOUT = 24 * 3600  # how long a sign-in link works
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("MinimumLength", "CommonPassword")
+]
+CSRF_FAILURE_VIEW = "venire.annotation.pages.identity.cookies_missing"
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["venire.platform.api.authentication.TokenAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "EXCEPTION_HANDLER": "venire.platform.api.errors.error_response",
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "URL_FORMAT_OVERRIDE": None,  # `format` is our own parameter
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Venire",
+    "VERSION": "1",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "COMPONENT_SPLIT_REQUEST": True,
+    "POSTPROCESSING_HOOKS": ["venire.platform.api.errors.describe_errors"],
+}
+
+USE_I18N = False  # annotators' languages are in `locale/`
+TIME_ZONE = "UTC"

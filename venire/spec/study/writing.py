@@ -1,0 +1,5 @@
+from venire.spec.section import Section
+
+
+class WritingSpec(Section):
+    pass
