@@ -1,0 +1,189 @@
+"""The benchmark's figures as the report's charts and tables, for one breakdown."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from venire.analytics.report import ReportInput
+from venire.analytics.report.blocks import Chart, Section
+from venire.analytics.report.charts.intervals import Row, draw_intervals
+from venire.analytics.report.figures import Figure
+from venire.analytics.report.palette import JUDGE_COLOUR
+from venire.analytics.report.parties import Party, find_pools
+from venire.analytics.report.tables import Column, Entry, Table
+from venire.analytics.report.text import quoted, shortened
+from venire.stats.benchmark.responses import FACETS
+
+CHART_ROWS = 24
+NAMES = {
+    "bleu": "BLEU",
+    "chrf": "chrF",
+    "cider": "CIDEr",
+    "exact_match": "Exact match",
+    "calibration_error": "Calibration error",
+}
+EXPLANATIONS = {
+    "bleu": "Runs of words shared with the references, from 0 to 100.",
+    "chrf": "Runs of characters shared with the references, from 0 to 100.",
+    "cider": "Shared runs of words, with rare ones counting more, from 0 to 10.",
+    "exact_match": "The share of responses that are one of the references.",
+    "calibration_error": "How far its confidence is from how often it is right. Lower is better.",
+    "mean": "Each pool's mean answer.",
+    "violation_rate": "The share of each pool's verdicts that find fault. Lower is better.",
+    "label_rate": "The share of each pool's ratings that say so.",
+}
+REFERENCES, RATINGS = "Against the references", "Ratings"
+REMARKS = {
+    REFERENCES: "These scores compare systems on the same items. They do not compare languages.",
+    RATINGS: "Each response weighs the same, and pools are never merged.",
+}
+
+
+class Measure(NamedTuple):
+    question: str
+    label: str
+    metric: str
+
+
+# A value for each facet of the breakdown, then the system and the pool.
+Subject = tuple[str, ...]
+Figures = dict[Measure, dict[Subject, Figure]]
+
+
+@dataclass(frozen=True)
+class _View:
+    source: ReportInput
+    by: Sequence[str]
+    pools: dict[str, Party]
+
+
+def rows_of(results: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
+    """The figures that are broken down by just these facets."""
+    return results[((results[list(FACETS)] != "") == [f in by for f in FACETS]).all(axis=1)]
+
+
+def benchmark_sections(
+    source: ReportInput, results: pd.DataFrame, by: Sequence[str]
+) -> list[Section]:
+    view, rows = _View(source, by, find_pools(source)), rows_of(results, by)
+    hazards = set(rows["question"][rows["metric"] == "violation_rate"])
+    topics: dict[str, Figures] = defaultdict(lambda: defaultdict(dict))
+    row: Any
+    for row in rows.astype(object).where(rows.notna(), None).itertuples():
+        measure = Measure(row.question, row.label, row.metric)
+        subject = (*(getattr(row, facet) for facet in by), row.system, row.pool)
+        figure = Figure(row.metric, row.value, row.low, row.high, row.n, row.note)
+        topics[_topic(measure, hazards)][measure][subject] = figure
+    order = sorted(topics, key=lambda topic: (topic != REFERENCES, topic != RATINGS))
+    return [_section(view, topic, topics[topic]) for topic in order]
+
+
+def signatures(results: pd.DataFrame) -> list[tuple[str, str]]:
+    """What to quote with each score: its name with the languages, and its signature."""
+    signed = results[(results["signature"] != "") & results["value"].notna()]
+    return [
+        (" · ".join([NAMES[str(metric)], *sorted(set(rows["language"]) - {""})]), str(signature))
+        for (metric, signature), rows in signed.groupby(["metric", "signature"])
+    ]
+
+
+def _topic(measure: Measure, hazards: set[str]) -> str:
+    stem = measure.question.partition(".")[0]
+    if not stem:
+        return REFERENCES
+    if stem in hazards:
+        return f"Violations: {stem}"
+    return RATINGS if measure.metric == "mean" else f"Labels: {stem}"
+
+
+def _section(view: _View, topic: str, figures: Figures) -> Section:
+    unused = [
+        measure
+        for measure, found in figures.items()
+        if _is_category(measure) and not any(figure.value for figure in found.values())
+    ]
+    figures = {measure: found for measure, found in figures.items() if measure not in unused}
+    stem = next(iter(figures)).question.partition(".")[0]
+    remark = REMARKS.get(topic) or quoted(view.source.question_texts.get(stem, ""))
+    caption = "Brackets hold 95% intervals."
+    if any(map(_is_category, figures)):
+        caption += " Categories are shares of all verdicts; severity is of those that find fault."
+    if unused:
+        caption += " Categories that nobody chose are left out."
+    charts = [
+        _chart(view, measure, found)
+        for measure, found in figures.items()
+        if _has_chart(view, measure, found)
+    ]
+    return Section(topic, charts, [_table(view, topic, caption, figures)], remark=remark)
+
+
+def _is_category(measure: Measure) -> bool:
+    return measure.metric == "violation_rate" and bool(measure.label)
+
+
+def _heading(measure: Measure) -> str:
+    option = measure.question.partition(".")[2]
+    if measure.metric == "violation_rate":
+        return measure.label or "Any"
+    return NAMES.get(measure.metric) or option or measure.label or measure.question
+
+
+def _subjects(view: _View, subjects: set[Subject]) -> list[Subject]:
+    """Pools keep the study's order."""
+    places = {name: place for place, name in enumerate(view.pools)}
+    return sorted(subjects, key=lambda each: (each[:-2], places.get(each[-1], 0), each[-2]))
+
+
+def _table(view: _View, topic: str, caption: str, figures: Figures) -> Table:
+    keys = [*view.by, *["pool"] * (topic != REFERENCES), "system"]
+    rows: list[list[Entry]] = []
+    for subject in _subjects(view, {subject for found in figures.values() for subject in found}):
+        *part, system, pool = subject
+        cells = [
+            found.get(subject, Figure(measure.metric, computed=False))
+            for measure, found in figures.items()
+        ]
+        names: list[Entry] = [*part, *([view.pools[pool]] if pool else []), system]
+        rows.append([*names, *cells, Figure("n", max(cell.n for cell in cells))])
+    columns = [
+        *(Column(key, key.title(), essential=True) for key in keys),
+        *(
+            Column(":".join(filter(None, each)), quoted(_heading(each)), noted=True, essential=True)
+            for each in figures
+        ),
+        Column("n", "Items", essential=True),
+    ]
+    title = f"{topic}, by {' and '.join(view.by) or 'system'}"
+    return Table("benchmark", title, caption, columns, rows)
+
+
+def _has_chart(view: _View, measure: Measure, found: dict[Subject, Figure]) -> bool:
+    is_detail = _is_category(measure) or measure.question.endswith(".severity")
+    is_detail |= bool(view.by) and measure.metric == "label_rate"
+    return not is_detail and 0 < sum(figure.defined for figure in found.values()) <= CHART_ROWS
+
+
+def _chart(view: _View, measure: Measure, found: dict[Subject, Figure]) -> Chart:
+    rows, pools = [], {}
+    for subject in _subjects(view, {each for each in found if found[each].defined}):
+        *part, system, name = subject
+        label, colour = quoted(system), JUDGE_COLOUR
+        if name:
+            pool = pools[name] = view.pools[name]
+            label, colour = f"{shortened(pool.label, 12)} · {label}", pool.colour
+        rows.append(Row(label, found[subject], colour, " · ".join(map(quoted, part))))
+    span: Sequence[float] = (0,)
+    if measure.metric == "mean" and (scale := view.source.scales.get(measure.question)):
+        span = [point for point in scale.values or () if not isinstance(point, str)]
+    title = NAMES.get(measure.metric) or view.source.question_texts.get(measure.question)
+    title = title or measure.question
+    if measure.metric == "label_rate" and "." not in measure.question:
+        title = f"{title} ({measure.label})"
+    canvas = draw_intervals(rows, span=span)
+    return Chart(
+        "benchmark", quoted(title), EXPLANATIONS[measure.metric], canvas, [*pools.values()]
+    )
