@@ -1,1 +1,1 @@
-"""Categories that grow out of what annotators wrote."""
+"""From free-text answers to proposed categories, and from those to a question of the form."""
