@@ -39,20 +39,11 @@ def add_item(
             for image, digest in zip(images, digests, strict=True):
                 stored.append(store_image(io.BytesIO(image), digest))
         with holding(study.pk):
-            values: dict[str, object] = {
-                "texts": tagged,
-                "group": group,
-                "metadata": dict(metadata or {}),
-            }
-            values |= {"images_json": [asdict(image) for image in stored], "in_study_file": False}
-            item, created = study.items.get_or_create(name=name, defaults=values)
-            if created:
-                Slot.objects.bulk_create(
-                    new_slot(pool, item.pk, name, 0) for pool in study.pools.all()
-                )
-                Study.objects.filter(pk=study.pk).update(item_count=F("item_count") + 1)
-                study.item_count += 1
-        stored = [] if created else stored
+            found = study.items.filter(name=name).first()
+            item = found or create_item(
+                study, name=name, texts=tagged, images=stored, group=group, metadata=metadata or {}
+            )
+        stored = stored if found else []
     except BadImageError as error:
         raise InputError(f"Image {len(stored) + 1} of item {name!r} {error}.") from error
     finally:
@@ -60,6 +51,30 @@ def add_item(
             unused.delete()
     if (item.texts, [image.digest for image in item.images]) != (tagged, digests):
         raise InputError(f"The study already has a different item {name!r}. Use another id.")
+    return item
+
+
+def create_item(
+    study: Study,
+    *,
+    name: str,
+    texts: dict[str, dict[str, str]],
+    images: Sequence[StoredImage],
+    group: str,
+    metadata: Mapping[str, str],
+) -> Item:
+    """Stores an item that has been checked, with no quota yet. Call while holding the study."""
+    item = study.items.create(
+        name=name,
+        texts=texts,
+        images_json=[asdict(image) for image in images],
+        group=group,
+        metadata=dict(metadata),
+        in_study_file=False,
+    )
+    Slot.objects.bulk_create(new_slot(pool, item.pk, name, 0) for pool in study.pools.all())
+    Study.objects.filter(pk=study.pk).update(item_count=F("item_count") + 1)
+    study.item_count += 1
     return item
 
 
@@ -96,7 +111,7 @@ def _checked(
 
 
 def request_ratings(pool: Pool, item: Item) -> None:
-    """Opens the pool's quota for an item that `add_item` added."""
+    """Opens the pool's quota for an item that is not in the study file."""
     with holding(pool.study_id):
         slots = pool.slots.filter(item=item, item__in_study_file=False, extra_for="")
         slots.update(quota=pool.spec.ratings_per_item)

@@ -1,1 +1,1 @@
-"""Items that regional experts write, confirm and translate."""
+"""Items that regional experts write, confirm and translate before any pool sees them."""

@@ -1,5 +1,22 @@
+"""The study file's keys for items that the team writes and reviews."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from venire.spec.questions.options import Options, OptionSpec
 from venire.spec.section import Section
+from venire.spec.text import Language
+
+DOMAINS = ("dress", "etiquette", "family", "food", "history", "religion", "rituals", "symbols")
 
 
 class WritingSpec(Section):
-    pass
+    domains: Options = [OptionSpec(value=domain) for domain in DOMAINS]
+    """What items are about. Each item has one."""
+    confirmations: Annotated[int, Field(ge=1, le=10)] = 2
+    """How many people other than its author must confirm an item."""
+    harm_check: bool = True
+    """Whether text and image must each be harmless alone, and harmful together."""
+    translate_into: Annotated[list[Language], Field(max_length=100)] | None = None
+    """Every pool's language unless given. An item goes to the pools that can read it."""

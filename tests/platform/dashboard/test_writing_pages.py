@@ -1,0 +1,62 @@
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from tests.support.team import member
+from tests.support.writing import CLOCK, REVIEW, picture, write, writer
+
+pytestmark = pytest.mark.django_db
+ROOT = "/studies/taste/writing/"
+
+
+def test_no_page_shows_a_reviewer_the_whole_before_the_parts(load):
+    study = load(items=1)
+    draft, reviewer = write(writer(study)), member(study, "editor")
+    page, shown = f"{ROOT}drafts/{draft.name}/", []
+    for verdict in REVIEW:
+        everywhere = "".join(reviewer.get(url).text for url in (ROOT, ROOT + "drafts/", page))
+        parts = (CLOCK["prompt"], f"{page}image", CLOCK["rationale"])
+        shown.append([part in everywhere for part in parts])
+        reviewer.post(page, {"revision": 1, "verdict": verdict})
+    assert shown == [[True, False, False], [False, True, False], [True, True, True]]
+
+
+def test_a_draft_that_was_sent_back_stays_hidden_from_its_next_reviewers(load):
+    study = load(items=1)
+    page = f"{ROOT}drafts/{write(writer(study)).name}/"
+    objection = {"revision": 1, "verdict": "send_back", "reason": "Rude by itself"}
+    member(study, "writer", "cn").post(page, objection)
+    assert CLOCK["prompt"] not in (other := member(study, "writer", "cn")).get(page).text
+    assert other.get(page + "image").status_code == 403
+    assert other.get(page + "revise/").status_code == 302
+    assert "Rude by itself" in member(study, "lead", "cn").get(page).text
+
+
+def test_a_mistake_keeps_what_was_typed_as_text(load):
+    author = member(study := load(items=1), "writer", "cn")
+    typed = CLOCK | {"prompt": "</textarea><script>", "image": SimpleUploadedFile("a.png", b"no")}
+    refused = author.post(ROOT + "new/", typed)
+    assert refused.status_code == 400
+    assert "The image is corrupt" in refused.text
+    assert "&lt;/textarea&gt;&lt;script&gt;</textarea>" in refused.text
+    typed["image"] = SimpleUploadedFile("a.png", picture())
+    queue = author.post(ROOT + "new/", typed, follow=True).text
+    assert (study.drafts.get().prompt, "<script>" in queue) == (typed["prompt"], False)
+
+
+@pytest.mark.parametrize(
+    "posted",
+    [
+        {},
+        {"verdict": "confirm", "revision": "²"},
+        {"verdict": "send_back", "revision": "1", "reason": "\0"},
+        {"faithful": "yes", "translation": "9" * 30},
+        {"text": "x", "language": "\0", "revision": "1"},
+        {"group": "x" * 201},
+    ],
+)
+def test_a_mangled_form_changes_nothing(load, posted):
+    study = load(items=1)
+    draft = write(writer(study))
+    answer = member(study, "editor").post(f"{ROOT}drafts/{draft.name}/", posted)
+    assert answer.status_code in (302, 404)
+    assert not study.activity.filter(action__contains="draft").exists()
