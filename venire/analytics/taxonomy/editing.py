@@ -73,15 +73,15 @@ def move_answers(taxonomy: Taxonomy, answer_ids: Collection[int], category_id: i
         raise InputError("Choose an answer first.")
     with editing(taxonomy):
         target = None if category_id is None else _find(taxonomy, category_id)
-        touched = {category_id}
+        touched = [category_id]
         for batch in in_batches(set(answer_ids)):
             placements = taxonomy.placements.filter(pk__in=batch)
             sources = list(placements.values_list("category", flat=True))
             if len(sources) < len(batch):
                 raise InputError("Some of those answers are no longer here. Look again.")
-            touched.update(sources)
+            touched += sources
             placements.update(category=target, typicality=0)
-        taxonomy.categories.filter(pk__in=touched - {None}).update(edited=True)
+        taxonomy.categories.filter(pk__in={pk for pk in touched if pk}).update(edited=True)
 
 
 def _find(taxonomy: Taxonomy, category_id: int | None) -> Category:
