@@ -18,6 +18,7 @@ sign_in = auth_views.LoginView.as_view(template_name="dashboard/sign_in.html")
 urlpatterns = [
     path("", include("venire.annotation.urls")),
     path("", include("venire.platform.dashboard.urls")),
+    path("", include("venire.platform.operations.urls")),
     path("sign-in/", sign_in, name="sign-in"),
     path("sign-in/<int:user_id>/<slug:token>/", follow_sign_in_link, name="sign-in-link"),
     path("sign-out/", auth_views.LogoutView.as_view(), name="sign-out"),

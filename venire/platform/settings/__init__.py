@@ -13,6 +13,7 @@ HOME = home()
 
 INSTALLED_APPS = [
     "venire.platform",
+    "venire.platform.operations",
     "venire.analytics",
     "venire.analytics.releases",
     "venire.analytics.taxonomy",
