@@ -47,3 +47,12 @@ def test_items_of_one_group_count_once_and_more_confidence_needs_more_items():
         fit_predictor(scores, means, np.arange(60) // 4, span=SPAN)
     with pytest.raises(DataError, match="60 of the 99"):
         fit(scores, means, confidence=0.99)
+
+
+@pytest.mark.parametrize("slope", [1, 2, -0.5])
+def test_a_judge_on_a_line_gets_round_predictions_without_solver_noise(slope):
+    scores = np.tile([3.0, 4.0, 5.0, 6.0, 7.0], 9)
+    means = 5 + slope * (scores - 5)
+    means[:2] = 8, 2
+    value, low, high = fit(scores, means).predict(np.array([3.0, 5.0, 7.0]))
+    assert value.tolist() == low.tolist() == high.tolist() == [5 - 2 * slope, 5, 5 + 2 * slope]

@@ -17,6 +17,7 @@ MAX_BANDS = 10
 FOLDS = 10
 STEEPEST = 3  # times the slope of a perfect correlation
 DECIMALS = 9  # so that an interval that ends on a possible mean includes it
+SLOPE_STEPS = 60  # halvings, after which a float has no digit left to find
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,17 +102,23 @@ def _fit_centre(scores: np.ndarray, means: np.ndarray, band: np.ndarray, bands: 
 
 
 def _median_slope(scores: np.ndarray, means: np.ndarray) -> float:
-    """Of the line with the least absolute error."""
-    from scipy.optimize import minimize_scalar  # slow to import, and needed only here
+    """Of the line with the least absolute error, found by bisection on the error's derivative.
 
-    def error(slope: float) -> float:
-        residuals = means - slope * scores
-        return float(np.abs(residuals - np.median(residuals)).sum())
-
+    The error has a corner there, which a general minimiser misses by enough to show as 4.999997.
+    """
     if min(np.ptp(scores), np.ptp(means)) < 1e-9:
         return 0.0
-    steepest = STEEPEST * means.std() / scores.std()
-    return float(minimize_scalar(error, bounds=(-steepest, steepest), method="bounded").x)
+    high = STEEPEST * means.std() / scores.std()
+    low, half = -high, len(scores) // 2
+    for _ in range(SLOPE_STEPS):
+        slope = (low + high) / 2
+        order = np.argsort(means - slope * scores)
+        # Raising the slope helps while the upper half of the residuals has the higher scores.
+        if scores[order[-half:]].sum() > scores[order[:half]].sum():
+            low = slope
+        else:
+            high = slope
+    return float((low + high) / 2)
 
 
 def _radius(errors: np.ndarray, confidence: float) -> float:
