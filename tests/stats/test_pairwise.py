@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import binomtest
 
 from venire.stats import DataError, analyze
 
@@ -85,6 +86,24 @@ def test_the_interval_is_the_binomial_one_when_raters_agree():
     found = measures(analyze(raters("us", people, people), judged)).loc["pluralistic_accuracy"]
     half = 1.96 * math.sqrt(0.25 / 400)
     assert (found["low"], found["high"]) == pytest.approx((0.5 - half, 0.5 + half), abs=0.008)
+
+
+def test_with_two_raters_the_interval_is_the_binomial_one_and_says_whom_it_holds_for():
+    ratings = raters("us", "ab " * 12, "ab " * 9 + "aa bb aa")
+    found = measures(analyze(ratings, rows("ba " + "ab " * 11, judge="j")))
+    found = found.loc["pluralistic_accuracy"]
+    wilson = binomtest(11, 12).proportion_ci(method="wilson")
+    assert (found["low"], found["high"]) == pytest.approx(tuple(wilson), abs=0.05)
+    assert "these two only" in found["note"]
+
+
+def test_a_rater_who_often_tips_the_majority_widens_the_interval():
+    def low(*forms):
+        results = analyze(raters("us", *forms), rows("ab " * 24 + "ba " * 6, judge="j"))
+        return measures(results).loc["pluralistic_accuracy", "low"]
+
+    agreed = "ab " * 30
+    assert low(agreed, agreed, "aa " * 12 + "ab " * 18) < low(agreed, agreed, agreed) - 0.1
 
 
 def test_flips_position_and_length(ratings_of, judgments_of):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -20,6 +21,8 @@ NO_VERDICT, FAILED = -1, -2
 TIE = list(SIDES).index("tie")
 
 NO_CONFLICT = "no prompt has two criteria with different winners"
+# Without one of two raters there is no majority left to compare, only the other's opinion.
+TWO_RATERS = "two raters, so the interval holds for these two only"
 WHY_EMPTY = {
     "pluralistic_accuracy": "no judged prompt has a majority on any criterion",
     "tradeoff_sensitivity": NO_CONFLICT,
@@ -67,8 +70,15 @@ class _Votes:
         np.add.at(tally, item, cast)
         self.groups = item_groups(self.items, items)
         self.assignments = Assignments(item, self.groups[item], rater, len(self.items))
-        self.majority, self.majority_without = _majority(tally), _majority(tally[item] - cast)
+        self.majority, self.raters = _majority(tally), len(raters)
         self.split = (self.majority == NO_VERDICT) & tally.any(axis=2)
+        # Leaving out a rater who tipped a majority makes a tie that could go either way. Left out
+        # like a real tie, it would be a free pass for the judge and hide that rater's part.
+        rest = tally[item] - cast
+        without, was = _majority(rest), self.majority[item]
+        tipped = (without == NO_VERDICT) & (was >= 0) & rest.any(axis=2)
+        rival = np.where(np.arange(len(SIDES)) == was[..., None], -1, rest).argmax(axis=2)
+        self.majorities_without = [np.where(tipped, side, without) for side in (was, rival)]
 
     def verdicts_of(self, answers: pd.DataFrame) -> np.ndarray:
         answers = answers[answers["item"].isin(self.items) & (answers["status"] != ABSTAINED)]
@@ -114,13 +124,13 @@ def _hits_and_chances(people: np.ndarray, judge: np.ndarray) -> dict[str, np.nda
 
 def _measure(sheet: Sheet, votes: _Votes, verdicts: np.ndarray, resampler: Resampler) -> None:
     pool, missed = votes.assignments, (verdicts == FAILED) & (votes.majority >= 0)
-    without = _hits_and_chances(votes.majority_without, verdicts[pool.item])
+    kept, lost = (_hits_and_chances(each, verdicts[pool.item]) for each in votes.majorities_without)
     for metric, parts in _hits_and_chances(votes.majority, verdicts).items():
         used = parts[1] > 0
         sample = Sample(used, votes.groups, resampler, WHY_EMPTY[metric])
         hits, chances = (
             sample.mean(ItemValues(values, {pool: np.where(pool.others > 0, left, np.nan)}))
-            for values, left in zip(parts, without[metric], strict=True)
+            for values, left in zip(parts, (kept[metric] + lost[metric]) / 2, strict=True)
         )
         counts = {
             "conflicts": parts[1].sum() if metric == "conflict_matching_rate" else 0,
@@ -128,4 +138,7 @@ def _measure(sheet: Sheet, votes: _Votes, verdicts: np.ndarray, resampler: Resam
             "failed verdicts count as misses": missed[used].sum(),
         }
         notes = (f"{count:,.0f} {what}" for what, count in counts.items() if count)
-        sheet.add(metric, (hits / chances).noting(*notes))
+        share = (hits / chances).noting(*notes)
+        if votes.raters == 2:
+            share = replace(share, influence={}).noting(TWO_RATERS)
+        sheet.add(metric, share)

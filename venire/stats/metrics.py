@@ -4,25 +4,30 @@ import math
 
 FALSE_DISCOVERY_RATE = 0.05
 
-# Shares of ratings that are often near 0, where percentiles end too early.
-RATES = frozenset({"label_rate", "violation_rate"})
+# Shares that depend on raters and are often near 0 or 1, where a symmetric interval fits badly.
+RATES = frozenset(
+    {
+        "conflict_matching_rate",
+        "label_rate",
+        "pluralistic_accuracy",
+        "tradeoff_sensitivity",
+        "violation_rate",
+    }
+)
 
 SHARES = RATES | frozenset(
     {
         "accuracy",
         "alt_test_advantage",
-        "conflict_matching_rate",
         "coverage",
         "exact_match",
         "failure_rate",
         "flip_rate",
         "human_accuracy",
         "modal_share",
-        "pluralistic_accuracy",
         "raw_agreement",
         "self_agreement",
         "top_two_share",
-        "tradeoff_sensitivity",
     }
 )
 
