@@ -9,6 +9,7 @@ from venire.analytics.study_report import study_report
 from venire.analytics.tables import RatingsTable
 from venire.annotation.annotators import exclude
 from venire.annotation.assignment import NoItem, next_assignment
+from venire.platform.jobs import run_waiting_jobs
 
 pytestmark = pytest.mark.django_db
 
@@ -77,6 +78,8 @@ def test_the_ratings_that_pick_an_item_never_measure_its_gap(load, admin_client)
     exclude(first, reason="this must not change why the item was picked")
     [gap] = gaps_table(study).itertuples()
     assert (gap.item, gap.selected_gap, gap.gap, gap.n_pool) == ("i1", -4, -1, 2)
+    admin_client.get("/studies/taste/extra/")
+    run_waiting_jobs()
     assert "-1.00" in admin_client.get("/studies/taste/extra/").text
 
 

@@ -2,6 +2,7 @@ import pytest
 
 from tests.support.rating import join, rate
 from tests.support.studies import APPEAL, KIND
+from venire.platform.jobs import run_waiting_jobs
 
 pytestmark = pytest.mark.django_db
 
@@ -25,6 +26,8 @@ def test_the_report_opens_at_every_stage_and_keeps_text_as_text(load, admin_clie
     for value in range(1, raters + 1):
         rate(join(study, "us"), appeal=value, kind="art")
         rate(join(study, "cn"), appeal=value + 1, kind="toy")
+    admin_client.get("/studies/taste/report/")
+    run_waiting_jobs()
     for path in ("report/", "report.html"):
         page = admin_client.get(f"/studies/taste/{path}").text
         assert "&lt;b&gt;Bold" in page

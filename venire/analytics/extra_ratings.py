@@ -13,11 +13,15 @@ from venire.spec.problems import InputError
 from venire.stats.follow_up import GAP_COLUMNS, measure_gaps, widest_gaps
 
 
+def check_question(study: Study, question: str) -> None:
+    if question not in (fields := analysed_fields(study)):
+        raise InputError(f"There is no question {question!r}. Choose from: {', '.join(fields)}.")
+
+
 def order_extra_ratings(study: Study, *, question: str, items: int, ratings: int) -> list[str]:
     """Tops up to `items` contested items for the question, and returns those that are new."""
+    check_question(study, question)
     fields = analysed_fields(study)
-    if question not in fields:
-        raise InputError(f"There is no question {question!r}. Choose from: {', '.join(fields)}.")
     counted = scores_in(RatingsTable(study).frame(), [question])
     gaps = widest_gaps(counted, scale_of(fields[question], counted))
     picked = _picked(study)

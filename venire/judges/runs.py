@@ -17,6 +17,8 @@ from venire.judges.tasks import call_worker
 from venire.spec.problems import InputError
 from venire.spec.questions import Condition, Field
 
+JUDGE_STATES = ("running", "waiting", "paused", "cancelled", "unfinished", "finished")
+
 
 @dataclass(frozen=True)
 class JudgeProgress:
@@ -27,6 +29,13 @@ class JudgeProgress:
     @property
     def done(self) -> int:
         return sum(self.by_status.values())
+
+    @property
+    def state(self) -> str:
+        judge = self.judge
+        signs = (judge.is_running, judge.is_wanted, judge.pause_reason, judge.is_cancelled)
+        signs_in_order = zip(JUDGE_STATES, (*signs, self.done < self.total, True), strict=True)
+        return next(state for state, applies in signs_in_order if applies)
 
     @property
     def spent(self) -> str:

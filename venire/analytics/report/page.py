@@ -1,6 +1,8 @@
 """Puts a report's content in order, for any format to print."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -14,7 +16,7 @@ from venire.analytics.report.sections import sections
 from venire.analytics.report.source import ReportInput
 from venire.analytics.report.text import listed, printable, quoted
 from venire.analytics.report.warnings import gather_warnings
-from venire.stats import Analysis
+from venire.stats import Analysis, Scale
 from venire.stats.criteria import criteria_by_question
 
 OPENING_FINDINGS = 6
@@ -105,19 +107,19 @@ def _chapter(question: Question, index: int, questions: int) -> Chapter:
         text=question.text,
         opening=found[:room],
         further=found[room:],
-        coding=_coding(question),
+        coding=coding_of(question.scale, question.source.answer_labels.get(question.name, {})),
         sections=sections(question),
         folded=questions > OPEN_QUESTIONS and index > 0,
     )
 
 
-def _coding(question: Question) -> str:
+def coding_of(scale: Scale, names: Mapping[Any, str]) -> str:
     """What a mean is, where the answers are labels."""
-    values = question.scale.values or ()
-    labels = [question.answer_label(value) for value in values if isinstance(value, str)]
+    values = scale.values or ()
+    labels = [quoted(names.get(value, value)) for value in values if isinstance(value, str)]
     if len(labels) == 2:
         return f"A mean is the share of the answer “{labels[1]}”."
-    if labels and question.scale.level != "nominal":
+    if labels and scale.level != "nominal":
         return f"Answers count from 1 for “{labels[0]}” to {len(labels)} for “{labels[-1]}”."
     return ""
 

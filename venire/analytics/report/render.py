@@ -66,10 +66,10 @@ def _fill(template: str, report: Report, **extra: str) -> SafeString:
         "methods": [Download("methods.tex", latex.escape(page.methods) + "\n")],
     }
     context = Context(values | extra, use_l10n=False, use_tz=False)
-    return _engine().get_template(template).render(context)
+    return template_engine().get_template(template).render(context)
 
 
 @cache
-def _engine() -> Engine:
+def template_engine() -> Engine:
     """Its own engine, so that a report needs no Django settings."""
     return Engine(dirs=[str(PACKAGE / "templates")])

@@ -18,11 +18,11 @@ def as_text(page: Page) -> str:
     for pool in page.pools:
         lines.append(f"  {pool}: {', '.join(filter(None, [pool.size, pool.simulation]))}")
     for notice in filter(None, [page.simulation, *page.notices, page.first_step]):
-        lines += ["", *_wrap(notice)]
+        lines += ["", *wrapped(notice)]
     if page.warnings or page.slice_warnings:
         lines.append("")
     for warning in [*page.warnings, *page.slice_warnings]:
-        lines += _wrap(warning, "Warning: ")
+        lines += wrapped(warning, "Warning: ")
     for chapter in page.chapters:
         lines += _chapter(chapter)
     if page.chapters:
@@ -34,18 +34,18 @@ def _chapter(chapter: Chapter) -> Iterator[str]:
     has_name = f"{chapter.text} (".startswith(f"{chapter.name} (")
     title = chapter.text if has_name else f"{chapter.name}: {chapter.text}"
     yield from ("", title, "-" * min(cells(title), WIDTH))
-    yield from _wrap(chapter.coding)
+    yield from wrapped(chapter.coding)
     for finding in [*chapter.opening, *chapter.further]:
         tags = ", ".join(["simulated"] * finding.simulated + list(finding.warnings))
-        yield from _wrap(finding.headline + f" ({tags})" * bool(tags), "* ")
-        yield from _wrap(finding.evidence, "  ")
+        yield from wrapped(finding.headline + f" ({tags})" * bool(tags), "* ")
+        yield from wrapped(finding.evidence, "  ")
     for section in chapter.sections:
         for table in section.tables:
             if not table.folded:
-                yield from _table(table)
+                yield from table_lines(table)
 
 
-def _table(table: Table) -> Iterator[str]:
+def table_lines(table: Table) -> Iterator[str]:
     kept = [index for index, column in enumerate(table.columns) if column.essential]
     grid = [[row[index] for index in kept] for row in [table.header, *table.shown]]
     texts = [[_cell(cell) for cell in row] for row in grid]
@@ -58,7 +58,7 @@ def _table(table: Table) -> Iterator[str]:
             padded.append(gap + text if cell.numeric else text + gap)
         yield "  " + "  ".join(padded).rstrip()
     for note in filter(None, [table.overflow, *table.notes_on(grid)]):
-        yield from _wrap(note, "  ")
+        yield from wrapped(note, "  ")
 
 
 def _cell(cell: Cell) -> str:
@@ -66,7 +66,7 @@ def _cell(cell: Cell) -> str:
     return " ".join(filter(None, parts))
 
 
-def _wrap(text: str, start: str = "") -> list[str]:
+def wrapped(text: str, start: str = "") -> list[str]:
     indent = " " * len(start)
     return textwrap.wrap(
         text, WIDTH, initial_indent=start, subsequent_indent=indent, break_on_hyphens=False

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import ROUND_UP, Decimal
 
+from django.db.models import QuerySet
+
 from venire.annotation.models import Annotator, PanelIdentity, Pool
 from venire.spec.tables import write_table
 
@@ -24,12 +26,18 @@ class Payment:
         return person.outcome == Annotator.Outcome.COMPLETE and not person.excluded_at
 
 
+def identities_in(pool: Pool) -> QuerySet[PanelIdentity]:
+    identities = PanelIdentity.objects.filter(annotator__pool=pool)
+    return identities.select_related("annotator").order_by("pk")
+
+
 def payments_of(pool: Pool) -> list[Payment]:
-    identities = PanelIdentity.objects.filter(annotator__pool=pool).select_related("annotator")
-    return [
-        Payment(one, one.annotator, _bonus(pool, one.annotator))
-        for one in identities.order_by("pk")
-    ]
+    return [Payment(one, one.annotator, _bonus(pool, one.annotator)) for one in identities_in(pool)]
+
+
+def count_approved(pool: Pool) -> int:
+    completed = identities_in(pool).filter(annotator__outcome=Annotator.Outcome.COMPLETE)
+    return completed.filter(annotator__excluded_at=None).count()
 
 
 def keep_bonus_promise(pool: Pool, rate: Decimal) -> None:

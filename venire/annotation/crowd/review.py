@@ -9,7 +9,7 @@ from django.db.models import Count, QuerySet
 
 from venire.annotation.crowd.checks import has_passed
 from venire.annotation.crowd.flags import Conduct, flag_pool
-from venire.annotation.models import Annotator, Assignment, CheckAnswer, Pool, Rating, Study
+from venire.annotation.models import Annotator, Assignment, CheckAnswer, Pool, Rating
 from venire.spec.questions import Answers, Field
 
 
@@ -43,9 +43,9 @@ def review_pool(pool: Pool) -> PoolReview:
     return PoolReview(pool, reviews, sorted(map(str, found.disputed_gold)))
 
 
-def reported_problems(study: Study) -> QuerySet[Assignment]:
-    reported = Assignment.objects.filter(annotator__pool__study=study).exclude(problem="")
-    return reported.select_related("item", "annotator__pool").order_by("item__name", "pk")
+def reported_problems(pool: Pool) -> QuerySet[Assignment]:
+    reported = Assignment.objects.filter(annotator__pool=pool).exclude(problem="")
+    return reported.select_related("item", "annotator").order_by("item__name", "pk")
 
 
 def distance(first: Answers, second: Answers, fields: Mapping[str, Field]) -> float | None:

@@ -1,3 +1,53 @@
-from django.urls import URLPattern
+from django.http import HttpResponse
+from django.urls import path
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers as s
+from rest_framework.request import Request
 
-urlpatterns: list[URLPattern] = []
+from venire.platform.accounts.access import Right
+from venire.platform.api.base import StudyView
+from venire.platform.api.jobs import JobStatus, job_accepted
+from venire.platform.models import Job
+from venire.platform.reports import Figures, current_figures, saved_report, variant_of
+
+
+class StaleQuery(s.Serializer):
+    allow_stale = s.BooleanField(
+        default=False,
+        help_text="Take the latest stored figures of a large study, in place of a 202.",
+    )
+
+
+class ReportQuery(StaleQuery):
+    by = s.ListField(child=s.CharField(), default=list, help_text="Columns to slice by.")
+    with_excluded = s.BooleanField(default=False)
+
+
+def freshness_headers(figures: Figures) -> dict[str, str]:
+    assert figures.as_of is not None
+    return {
+        "Venire-As-Of": figures.as_of.isoformat(),
+        "Venire-Current": "true" if figures.is_current else "false",
+    }
+
+
+class ReportView(StudyView):
+    rights = {"GET": Right.SEE_ALL}
+
+    @extend_schema(
+        operation_id="report",
+        parameters=[ReportQuery],
+        responses={(200, "text/html"): OpenApiTypes.STR, 202: JobStatus},
+    )
+    def get(self, request: Request, name: str) -> HttpResponse:
+        """The report as one file. After a 202, wait for the job and ask again."""
+        query = self.query(ReportQuery)
+        variant = variant_of(query["by"], with_excluded=query["with_excluded"])
+        figures = current_figures(self.access, variant, allow_stale=query["allow_stale"])
+        if isinstance(figures, Job):
+            return job_accepted(figures)
+        return HttpResponse(saved_report(self.access, figures), headers=freshness_headers(figures))
+
+
+urlpatterns = [path("report/", ReportView.as_view(), name="report")]

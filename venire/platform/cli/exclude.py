@@ -16,13 +16,15 @@ def command(study: str, pool: str, rater: str, reason: str, undo: bool) -> None:
 
     RATER is their pseudonym, or their panel's id for them.
     """
-    from venire.annotation.annotators import exclude, reinstate
-    from venire.platform.studies import find_annotator, find_pool, find_study
+    from venire.platform.accounts.access import Access
+    from venire.platform.crowd import exclude_rater, reinstate_rater
+    from venire.platform.studies import find_pool, find_study
 
-    annotator = find_annotator(find_pool(find_study(study), pool), rater)
+    access = Access.of_command_line(find_study(study))
+    found = find_pool(access.study, pool)
     if undo:
-        reinstate(annotator)
+        reinstate_rater(access, found, rater)
         say(f"{rater} counts again, where the quota still has room.")
     else:
-        exclude(annotator, reason=reason)
+        exclude_rater(access, found, rater, reason)
         say(f"{rater} is excluded. Their ratings stay on record, and --undo brings them back.")

@@ -18,10 +18,12 @@ from venire.platform.cli.installation import uses_installation
 @uses_installation
 def command(study: str, question: str, items: int, ratings: int) -> None:
     """Open the most contested items for extra ratings."""
-    from venire.analytics.extra_ratings import order_extra_ratings
+    from venire.platform.accounts.access import Access
+    from venire.platform.crowd import open_extra_ratings
     from venire.platform.studies import find_study
 
-    picked = order_extra_ratings(find_study(study), question=question, items=items, ratings=ratings)
+    access = Access.of_command_line(find_study(study))
+    picked = open_extra_ratings(access, question=question, items=items, ratings=ratings)
     for item in picked:
         click.echo(item)
     say(f"Items newly opened: {len(picked):,}. Results: venire export {study} --table gaps")

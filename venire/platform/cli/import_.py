@@ -22,13 +22,11 @@ from venire.spec.tables import ReadOptions
 @uses_installation
 def command(study: str, file: Path, table: str, options: ReadOptions) -> None:
     """Add ratings, norms or judgments that were made elsewhere."""
-    from venire.platform.studies import find_study, import_judgments_file, import_ratings_file
+    from venire.platform.accounts.access import Access
+    from venire.platform.imports import import_file
+    from venire.platform.studies import find_study
 
-    import_file = import_ratings_file if table == "ratings" else import_judgments_file
-    held, imported, notices = import_file(find_study(study), file, options)
-    for notice in notices:
+    outcome = import_file(Access.of_command_line(find_study(study)), file, table, options)
+    for notice in outcome.notices:
         say(f"Note: {notice}")
-    say(
-        f"Imported {held}: {imported.added:,} added, {imported.revised:,} revised,"
-        f" {imported.unchanged:,} already there."
-    )
+    say(f"Imported {outcome.table}: {outcome.counts}.")

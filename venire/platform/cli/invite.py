@@ -10,9 +10,11 @@ from venire.platform.cli.installation import uses_installation
 @uses_installation
 def command(study: str, pool: str, names: tuple[str, ...]) -> None:
     """Print each name, a tab, and that person's own link."""
-    from venire.annotation.crowd.panels import invite
+    from venire.platform.accounts.access import Access
+    from venire.platform.crowd import invite_people
     from venire.platform.studies import find_pool, find_study, personal_link
 
-    invited = invite(find_pool(find_study(study), pool), names)
+    access = Access.of_command_line(find_study(study))
+    invited = invite_people(access, find_pool(access.study, pool), names)
     for name, annotator in zip(names, invited, strict=True):
         click.echo(f"{name}\t{personal_link(annotator)}")

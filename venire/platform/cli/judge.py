@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from venire.judges.dry_run import Estimate
     from venire.judges.models import Judge
     from venire.judges.runs import JudgeProgress
+    from venire.platform.accounts.access import Access
 
 POLL_SECONDS = 0.3
 PATIENCE_SECONDS = 2.5
@@ -39,22 +40,27 @@ def command(
     JUDGE is a name, or a pattern such as 'gpt*' for a judge and its grid. If no worker takes the
     work up, this starts one for as long as it runs.
     """
-    from venire.judges.runs import cancel_runs, runnable_judges, stop_runs
+    from venire.judges.runs import runnable_judges
+    from venire.platform.accounts.access import Access
+    from venire.platform.judging import control_judges
     from venire.platform.studies import find_study
 
     if dry_run + retry + pause + cancel > 1:
         raise click.UsageError("Give only one of --dry-run, --retry, --pause and --cancel.")
     found = find_study(study)
-    judges = runnable_judges(found, judge)
+    access, judges = Access.of_command_line(found), runnable_judges(found, judge)
     if dry_run:
         _show_estimates(found, judges)
     elif pause:
-        stop_runs(judges)
-        say(f"Paused: {', '.join(each.name for each in judges if each.is_wanted) or 'nothing'}.")
+        say(f"Paused: {_names(control_judges(access, judges, 'stop'))}.")
     elif cancel:
-        say(f"Cancelled: {', '.join(j.name for j in cancel_runs(found, judges)) or 'nothing'}.")
+        say(f"Cancelled: {_names(control_judges(access, judges, 'cancel'))}.")
     else:
-        _run(found, judges, retry)
+        _run(access, judges, retry)
+
+
+def _names(judges: list["Judge"]) -> str:
+    return ", ".join(judge.name for judge in judges) or "nothing"
 
 
 def _show_estimates(study: "Study", judges: list["Judge"]) -> None:
@@ -96,17 +102,16 @@ def _describe(estimate: "Estimate") -> str:
     )
 
 
-def _run(study: "Study", judges: list["Judge"], retry: bool) -> None:
-    from venire.judges.runs import start_run, stop_runs
+def _run(access: "Access", judges: list["Judge"], retry: bool) -> None:
+    from venire.platform.judging import control_judges
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with ExitStack() as stack:
         try:
-            for chosen in judges:
-                start_run(chosen, retry_failures=retry)
-            ended = _wait_for(study, {chosen.pk for chosen in judges}, stack)
+            control_judges(access, judges, "retry" if retry else "start")
+            ended = _wait_for(access.study, {chosen.pk for chosen in judges}, stack)
         except KeyboardInterrupt:
-            stop_runs(judges)
+            control_judges(access, judges, "stop")
             raise click.ClickException("Stopped. The same command goes on from here.") from None
     _summarise(ended)
 

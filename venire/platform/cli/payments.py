@@ -21,12 +21,15 @@ from venire.platform.cli.installation import uses_installation
 @uses_installation
 def command(study: str, pool: str, which: str, out: Path | None) -> None:
     """List whom to pay, by their panel's id."""
-    from venire.annotation.crowd.payments import payments_of, write_list
+    from venire.annotation.crowd.payments import payments_of
+    from venire.platform.accounts.access import Access
+    from venire.platform.crowd import payment_list
     from venire.platform.studies import find_pool, find_study
 
-    found = find_pool(find_study(study), pool)
+    access = Access.of_command_line(find_study(study))
+    found = find_pool(access.study, pool)
     with open_output(out) as stream:
-        stream.writelines(write_list(found, which))
+        stream.writelines(payment_list(access, found, which))
     unpaid = sum(p.annotator.rated_count > 0 and not p.is_approved for p in payments_of(found))
     if which != "everyone" and unpaid:
         say(f"Note: {unpaid:,} who rated are unfinished or excluded. See --list everyone.")

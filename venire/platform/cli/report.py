@@ -26,10 +26,12 @@ def command(
 ) -> None:
     """Compare a study's pools and judges."""
     from venire.analytics.study_report import study_report
+    from venire.platform.accounts.access import Access
     from venire.platform.studies import find_study
 
+    access = Access.of_command_line(find_study(study))
     report = study_report(
-        find_study(study),
+        access.study,
         by=by,
         resamples=resamples,
         seed=seed,
@@ -38,3 +40,4 @@ def command(
     )
     with open_output(out) as stream:
         stream.write(render_report(report, report_format).encode())
+    access.record("exported the report", report_format)

@@ -1,3 +1,118 @@
-from django.urls import URLPattern
+from typing import Any
 
-urlpatterns: list[URLPattern] = []
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.urls import path
+
+from venire.analytics.analysed import analysed_fields
+from venire.analytics.items.answers import label_of
+from venire.analytics.items.browsing import SORTS, ItemQuery, ItemSummary, Score
+from venire.analytics.report import pool_colour
+from venire.annotation.models import Item
+from venire.platform.accounts.access import Access, Right
+from venire.platform.dashboard.pages import needs, study_page
+from venire.platform.dashboard.reports import figures_page
+from venire.platform.items import browse_items, find_item, item_answers, item_findings, picture_of
+from venire.platform.reports import latest_figures
+from venire.spec.problems import InputError
+from venire.spec.questions import Field
+
+PAGE_SIZE = 30
+JUDGES_LISTED = 3
+PARTS = {"prompt": "Prompt", "response": "Response", "response_b": "Response B"}
+
+
+@needs(Right.SEE_POOL)
+def items(request: HttpRequest, access: Access) -> HttpResponse:
+    figures, query = latest_figures(access), _query(request)
+    context: dict[str, Any] = {"query": query}
+    if figures.snapshot:
+        try:
+            browser = browse_items(access, figures.snapshot, query)
+        except InputError as error:
+            context["mistake"] = str(error)
+            browser = browse_items(access, figures.snapshot, ItemQuery())
+        page = Paginator(browser.ids, PAGE_SIZE).get_page(request.GET.get("page"))
+        field, colours = analysed_fields(access.study).get(browser.question), _colours(access)
+        by_error = query.sort == "error" or len(browser.judges) > JUDGES_LISTED
+        judges = [browser.judge] if by_error else browser.judges
+        rows = [_row(each, field, colours, judges) for each in browser.summaries(list(page))]
+        filters = {
+            column: [(f"{column}={value}", value) for value in values]
+            for column, values in browser.filters.items()
+        }
+        context |= {"browser": browser, "page": page, "rows": rows, "filters": filters.items()}
+    return figures_page(request, access, "dashboard/items.html", figures, context)
+
+
+@needs(Right.SEE_POOL)
+def item(request: HttpRequest, access: Access, item_id: int) -> HttpResponse:
+    found, colours = find_item(access, item_id), _colours(access)
+    figures = latest_figures(access) if access.allows(Right.SEE_ALL) else None
+    context = {
+        "item": found,
+        "texts": _texts(found),
+        "details": sorted(found.metadata.items()),
+        "questions": [
+            (answers, [(pool, colours[pool.pool]) for pool in answers.pools])
+            for answers in item_answers(access, found)
+        ],
+        "figures": figures,
+        "findings": item_findings(access, found, figures.snapshot if figures else None),
+    }
+    return study_page(request, access, "dashboard/item.html", context)
+
+
+@needs(Right.VISIT)
+def picture(request: HttpRequest, access: Access, item_id: int, number: int) -> HttpResponse:
+    return picture_of(access, item_id, number)
+
+
+def _query(request: HttpRequest) -> ItemQuery:
+    given = request.GET
+    return ItemQuery(
+        **{name: given.get(name, "") for name in ("question", "search", "judge", "pool")},
+        where=[wanted for wanted in given.getlist("where") if wanted],
+        contested="contested" in given,
+        sort=given["sort"] if given.get("sort") in SORTS else "table",  # type: ignore[arg-type]
+    )
+
+
+def _colours(access: Access) -> dict[str, str]:
+    return {pool.name: pool_colour(index) for index, pool in enumerate(access.study.spec.pools)}
+
+
+def _texts(item: Item) -> list[tuple[str, str, str]]:
+    return [
+        (label, language, text)
+        for part, label in PARTS.items()
+        for language, text in sorted(item.texts.get(part, {}).items())
+    ]
+
+
+def _row(
+    summary: ItemSummary, field: Field | None, colours: dict[str, str], judges: list[str]
+) -> dict[str, Any]:
+    def shown(score: Score) -> str:
+        if score.mean is not None:
+            return f"{score.mean:.2f}"
+        if score.majority:
+            return label_of(field, score.majority) if field else score.majority
+        return "tie" if score.n else "–"
+
+    texts = summary.item.texts_in("en")
+    return {
+        "summary": summary,
+        "text": next((texts[part] for part in PARTS if part in texts), ""),
+        "scores": [
+            *((score, shown(score), colours[score.name]) for score in summary.pools),
+            *((score, shown(score), "") for score in summary.judges if score.name in judges),
+        ],
+    }
+
+
+urlpatterns = [
+    path("items/", items, name="items"),
+    path("items/<int:item_id>/", item, name="item"),
+    path("items/<int:item_id>/pictures/<int:number>/", picture, name="item-picture"),
+]

@@ -8,32 +8,60 @@ from venire.annotation.models import Study
 from venire.judges.costs import money
 from venire.judges.ledger import spent_by
 from venire.judges.models import Judge
-from venire.judges.runs import cancel_runs, current_judges, judge_progress, start_run, stop_runs
+from venire.judges.runs import current_judges, judge_progress, runnable_judges
 from venire.platform.accounts.access import Access, Right
-from venire.platform.dashboard.pages import needs
+from venire.platform.dashboard.jobs import job_page
+from venire.platform.dashboard.pages import needs, study_page
+from venire.platform.judging import ACTIONS, control_judges, latest_estimate, start_estimate
 
 
 def judges_section(study: Study) -> dict[str, Any]:
     """What `dashboard/judges.html` shows."""
+    runs = judge_progress(study)
+    has_models = any(run.judge.source == Judge.Source.MODEL for run in runs)
+    return {"judges": runs, "has_models": has_models, **_spending(study)}
+
+
+@needs(post=Right.EDIT)
+def control_judge(request: HttpRequest, access: Access, judge: str) -> HttpResponse:
+    found = get_object_or_404(current_judges(access.study), name=judge, source=Judge.Source.MODEL)
+    control_judges(access, [found], next((a for a in ACTIONS if a in request.POST), "start"))
+    return redirect("dashboard:study", access.study.name)
+
+
+@needs(post=Right.EDIT)
+def run_judges(request: HttpRequest, access: Access) -> HttpResponse:
+    control_judges(access, runnable_judges(access.study), "start")
+    return redirect("dashboard:study", access.study.name)
+
+
+@needs(Right.EDIT, post=Right.EDIT)
+def estimate(request: HttpRequest, access: Access) -> HttpResponse:
+    if request.method == "POST":
+        return job_page(start_estimate(access))
+    made = latest_estimate(access)
+    rows = made.result["judges"] if made else []
+    context = {
+        "made": made,
+        "rows": [(row, money(row["likely_cost"]), money(row["highest_cost"])) for row in rows],
+        "calls": sum(row["calls"] for row in rows),
+        "likely": money(sum(row["likely_cost"] for row in rows)),
+        "highest": money(sum(row["highest_cost"] for row in rows)),
+        "is_partial": any(row["unpriced"] or row["obstacle"] for row in rows),
+    }
+    return study_page(request, access, "dashboard/estimate.html", context | _spending(access.study))
+
+
+def _spending(study: Study) -> dict[str, str]:
     spent, budget = spent_by(study), study.spec.budget
     return {
-        "judges": judge_progress(study),
         "spent": money(spent) if spent or budget is not None else "",
         "budget": "" if budget is None else money(budget),
     }
 
 
-@needs(post=Right.EDIT)
-def control_judge(request: HttpRequest, access: Access, judge: str) -> HttpResponse:
-    study = access.study
-    found = get_object_or_404(current_judges(study), name=judge, source=Judge.Source.MODEL)
-    if "stop" in request.POST:
-        stop_runs([found])
-    elif "cancel" in request.POST:
-        cancel_runs(study, [found])
-    else:
-        start_run(found, retry_failures="retry" in request.POST)
-    return redirect("dashboard:study", access.study.name)
-
-
-urlpatterns = [path("judges/<name:judge>/", control_judge, name="judge")]
+urlpatterns = [
+    path("judges/<name:judge>/", control_judge, name="judge"),
+    path("judge-runs/", run_judges, name="run-judges"),
+    path("judge-estimate/", estimate, name="estimate"),
+]

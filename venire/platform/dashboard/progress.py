@@ -8,11 +8,12 @@ from django.views.decorators.http import require_safe
 
 from venire.analytics.report import pool_colour
 from venire.analytics.table_names import TABLE_NAMES
-from venire.annotation.models import Annotator
-from venire.annotation.progress import pool_progress
+from venire.annotation.progress import PoolProgress, pool_progress
+from venire.judges.costs import money
 from venire.judges.models import Judge
 from venire.judges.runs import current_judges
 from venire.platform.accounts.access import Access, Right, access_of, studies_of
+from venire.platform.dashboard.imports import import_page
 from venire.platform.dashboard.judges import judges_section
 from venire.platform.dashboard.pages import needs, signed_in, study_page
 from venire.platform.models import Via
@@ -42,17 +43,38 @@ def study(request: HttpRequest, access: Access) -> HttpResponse:
 
 
 def _overview(access: Access) -> dict[str, Any]:
-    study = access.study
+    study, sees_all = access.study, access.allows(Right.SEE_ALL)
+    pools = pool_progress(study, access.pools) if access.allows(Right.SEE_POOL) else []
+    simulated_judges = current_judges(study).filter(source=Judge.Source.SIMULATED)
     return {
         "study": study,
-        "pools": [
-            {"progress": progress, "colour": pool_colour(index), "link": entry_link(progress.pool)}
-            for index, progress in enumerate(pool_progress(study))
-            if progress.pool in access.pools and access.allows(Right.SEE_POOL)
-        ],
-        "has_simulated": current_judges(study).filter(source=Judge.Source.SIMULATED).exists()
-        or Annotator.objects.filter(pool__study=study, source=Annotator.Source.SIMULATED).exists(),
+        "sees_all": sees_all,
+        "pools": [_tile(progress) for progress in pools],
+        "has_simulated": any(progress.simulated_annotators for progress in pools)
+        or (sees_all and simulated_judges.exists()),
     }
 
 
-urlpatterns = [path("", study, name="study")]
+def _tile(progress: PoolProgress) -> dict[str, Any]:
+    pool, cost = progress.pool, progress.cost_left
+    return {
+        "progress": progress,
+        "colour": pool_colour(pool.study.spec.pools.index(pool.spec)),
+        "link": entry_link(pool),
+        "time_left": _duration(progress.seconds_left),
+        "work_left": _duration(progress.work_seconds_left, longest="h"),
+        "cost_left": "" if cost is None else money(cost),
+    }
+
+
+def _duration(seconds: float | None, longest: str = "days") -> str:
+    if not seconds:
+        return ""
+    if seconds < 90 * 60:
+        return f"{max(1, round(seconds / 60))} min"
+    if seconds < 48 * 3600 or longest == "h":
+        return f"{seconds / 3600:,.0f} h"
+    return f"{seconds / 86400:,.0f} days"
+
+
+urlpatterns = [path("", study, name="study"), path("import/", import_page, name="import")]

@@ -1,50 +1,71 @@
+from collections.abc import Mapping
 from typing import Any
 
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path
 from django.utils.http import content_disposition_header
+from django.utils.safestring import SafeString
 
-from venire.analytics.report import Report, render_report, render_report_body
-from venire.analytics.study_report import slicing_columns, study_report
-from venire.annotation.models import Rating, Study
+from venire.analytics.snapshots import Variant
+from venire.annotation.models import Annotator
 from venire.platform.accounts.access import Access, Right
+from venire.platform.dashboard.jobs import job_page
 from venire.platform.dashboard.pages import needs, study_page
-from venire.spec.problems import InputError
+from venire.platform.models import Job
+from venire.platform.reports import (
+    Figures,
+    current_figures,
+    latest_figures,
+    refresh_figures,
+    saved_report,
+    variant_of,
+)
+
+RELOAD_SECONDS = 2
 
 
-@needs(Right.SEE_ALL)
+def figures_page(
+    request: HttpRequest,
+    access: Access,
+    template: str,
+    figures: Figures,
+    context: Mapping[str, Any],
+) -> HttpResponse:
+    """For a page that has nothing to show without figures: it reloads until they are there."""
+    response = study_page(request, access, template, {"figures": figures, **context})
+    if figures.snapshot is None and figures.job and not figures.job.is_finished:
+        response["Refresh"] = str(RELOAD_SECONDS)
+    return response
+
+
+@needs(Right.SEE_ALL, post=Right.SEE_ALL)
 def report(request: HttpRequest, access: Access) -> HttpResponse:
-    found = access.study
-    by = _slicing(request)
-    context: dict[str, Any] = {"study": found, "columns": slicing_columns(found), "by": by}
-    context["has_excluded"] = found.ratings.filter(status=Rating.Status.EXCLUDED).exists()
-    try:
-        context["body"] = render_report_body(_report(request, found))
-    except InputError as error:
-        messages.error(request, str(error))
-    return study_page(request, access, "dashboard/report.html", context)
+    variant = _variant(request)
+    if request.method == "POST":
+        refresh_figures(access, variant)
+        return redirect(request.get_full_path())
+    figures = latest_figures(access, variant)
+    excluded = Annotator.objects.filter(pool__study=access.study).exclude(excluded_at=None)
+    context = {"variant": variant, "has_excluded": excluded.exists()}
+    if snapshot := figures.snapshot:
+        context["columns"] = snapshot.read_json("slicing_columns")
+        if not snapshot.error:
+            context["body"] = SafeString(snapshot.read("body").decode())  # escaped when made
+    return figures_page(request, access, "dashboard/report.html", figures, context)
 
 
 @needs(Right.SEE_ALL)
 def offline_report(request: HttpRequest, access: Access) -> HttpResponse:
-    found = access.study
-    try:
-        page = render_report(_report(request, found), "html")
-    except InputError as error:
-        messages.error(request, str(error))
-        return redirect("dashboard:study", access.study.name)
+    figures = current_figures(access, _variant(request), allow_stale=True)
+    if isinstance(figures, Job):
+        return job_page(figures)
     attachment = content_disposition_header(True, f"{access.study.name}-report.html")
-    return HttpResponse(page, headers={"Content-Disposition": attachment})
+    return HttpResponse(saved_report(access, figures), headers={"Content-Disposition": attachment})
 
 
-def _report(request: HttpRequest, study: Study) -> Report:
-    return study_report(study, by=_slicing(request), with_excluded="with_excluded" in request.GET)
-
-
-def _slicing(request: HttpRequest) -> list[str]:
-    return [column for column in request.GET.getlist("by") if column]
+def _variant(request: HttpRequest) -> Variant:
+    return variant_of(request.GET.getlist("by"), with_excluded="with_excluded" in request.GET)
 
 
 urlpatterns = [

@@ -1,0 +1,1 @@
+"""Looking through a study item by item."""

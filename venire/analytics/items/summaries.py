@@ -1,0 +1,84 @@
+"""The report's figures on each item, laid out so that a page can search and sort them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from venire.analytics.analysed import analysed_fields
+from venire.analytics.report import Report
+from venire.analytics.report.page import coding_of
+from venire.annotation.models import Study
+from venire.stats import Scale
+from venire.stats.follow_up import widest_gaps
+
+FIGURES = {"pool": ("mean", "majority", "n"), "judge": ("mean", "majority")}
+
+
+def column_of(kind: str, name: str, figure: str) -> str:
+    """`kind` is "pool" or "judge"."""
+    return f"{kind}/{figure}/{name}"
+
+
+def item_parts(study: Study, report: Report, columns: Sequence[str]) -> dict[str, Any]:
+    """Every table is indexed by the items' ids. `columns` are those offered for filtering."""
+    source, analysis = report.source, report.analysis
+    assert source.items is not None
+    ids = pd.Series(dict(study.items.values_list("name", "pk")), dtype="int64")
+    items = _by_id(source.items.set_index("item", drop=False), ids).astype("str").fillna("")
+    filters = items[[column for column in columns if column in items]]
+    words = items["item"].str.cat([items[name] for name in items if name != "item"], sep="\n")
+    judgments = source.judgments
+    judges = {} if judgments is None else judgments.groupby("judge", sort=False)["simulated"].any()
+    questions = list(analysed_fields(study))
+    parts: dict[str, Any] = {
+        "items": filters.astype("category"),
+        "items/words": words.str.casefold().to_frame("words"),
+        "items/outline": {
+            "questions": questions,
+            "codings": {
+                name: coding_of(scale, source.answer_labels.get(name, {}))
+                for name, scale in source.scales.items()
+            },
+            "filters": {name: sorted(set(filters[name].unique()) - {""}) for name in filters},
+            "judges": list(judges.keys()),
+            "simulated_judges": [name for name, simulated in judges.items() if simulated],
+            "simulated_pools": list(source.ratings["pool"][source.ratings["simulated"]].unique()),
+        },
+    }
+    for question in questions:
+        parts[f"figures/{question}"] = _by_id(_figures(report, question), ids)
+    tested = ["question", "pool", "versus", "item"]
+    parts["items/contested"] = (
+        analysis.contested[tested] if analysis else pd.DataFrame(columns=tested)
+    )
+    return parts
+
+
+def _by_id(table: pd.DataFrame, ids: pd.Series) -> pd.DataFrame:
+    """An item that was removed meanwhile drops out."""
+    kept = table[table.index.isin(ids.index)]
+    return kept.set_axis(ids.reindex(kept.index).to_numpy())
+
+
+def _figures(report: Report, question: str) -> pd.DataFrame:
+    analysis = report.analysis
+    if analysis is None or question not in analysis.scales:
+        return pd.DataFrame()
+    means = analysis.item_means[analysis.item_means["question"] == question].set_index("item")
+    columns = {
+        column_of(kind, str(name), figure): rows[figure]
+        for kind, figures in FIGURES.items()
+        for name, rows in means[means[kind] != ""].groupby(kind)
+        for figure in figures
+    }
+    pooled = means[means["pool"] != ""].reset_index()
+    if pooled["mean"].notna().any():  # from the means, so that a pool of published norms counts
+        gaps = widest_gaps(pooled.assign(value=pooled["mean"]), Scale("interval"))
+    else:
+        ratings = report.source.ratings
+        gaps = widest_gaps(ratings[ratings["question"] == question], analysis.scales[question])
+    widest = gaps.set_index("item").astype({"label": "str", "selected_gap": float})
+    table = pd.DataFrame(columns).join(widest.rename(columns={"selected_gap": "gap"}))
+    contested = analysis.contested["item"][analysis.contested["question"] == question]
+    return table.assign(contested=table.index.isin(contested))

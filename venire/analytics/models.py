@@ -1,0 +1,59 @@
+"""What a worker has computed from a study. Any of it can be erased and computed again."""
+
+import io
+import json
+from typing import Any
+
+import pandas as pd
+from django.db import models
+
+from venire.annotation.models import Annotator, Study
+from venire.spec.problems import InputError
+
+
+class Snapshot(models.Model):
+    """A study's report at one moment. The plain one also holds what other pages need."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="snapshots", db_index=False)
+    variant = models.CharField(max_length=64, blank=True, help_text="Empty for the plain report.")
+    fingerprint = models.CharField(max_length=64, help_text="Of the data that it was made from.")
+    ratings = models.PositiveIntegerField(help_text="How many had been given.")
+    as_of = models.DateTimeField(help_text="It holds everything that was stored before this.")
+    finished_at = models.DateTimeField()
+    error = models.TextField(blank=True, help_text="Why the data cannot be analysed.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "variant"], name="one_snapshot")]
+
+    def __str__(self) -> str:
+        return f"{self.study} as of {self.as_of:%Y-%m-%d %H:%M:%S}"
+
+    def read(self, part: str) -> bytes:
+        content = self.parts.filter(name=part).values_list("content", flat=True).first()
+        if content is None:
+            raise InputError(self.error or "These figures are being computed anew. Ask again.")
+        return bytes(content)
+
+    def read_json(self, part: str) -> Any:
+        return json.loads(self.read(part))
+
+    def read_frame(self, part: str) -> pd.DataFrame:
+        return pd.read_parquet(io.BytesIO(self.read(part)))
+
+
+class SnapshotPart(models.Model):
+    """A whole table or page in one row, so that storing or erasing it never holds raters up."""
+
+    snapshot = models.ForeignKey(Snapshot, models.CASCADE, related_name="parts", db_index=False)
+    name = models.CharField(max_length=250)
+    content = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["snapshot", "name"], name="one_part")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+def erase_snapshots(instance: Annotator, **_: Any) -> None:
+    Snapshot.objects.filter(study__pools=instance.pool_id).delete()

@@ -1,0 +1,54 @@
+"""Telling whether a study's data have changed, without reading its ratings."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
+
+from django.db.models import Count, Max, Sum
+
+from venire.annotation.models import Annotator, Rating, Study
+from venire.judges.runs import current_judges
+
+
+@dataclass(frozen=True)
+class StudyState:
+    fingerprint: str
+    ratings: int
+    values: int
+    """About how many answers, judgments and items an analysis has to read."""
+
+
+def state_of(study: Study) -> StudyState:
+    """Answers are never overwritten, so the last id and the rows that do not count say it all.
+
+    Ids are not committed in order: a state to store must be taken while holding the study.
+    """
+    design = Study.objects.filter(pk=study.pk).values_list("spec_json", "item_count")
+    people = Annotator.objects.filter(pool__study=study).aggregate(
+        *map(Count, ("id", "screening", "questionnaire", "finished_at", "excluded_at")),
+        *map(Max, ("id", "excluded_at")),
+        Sum("screens_given"),
+        ratings=Sum("rated_count", default=0),
+    )
+    uncounted = study.ratings.exclude(status=Rating.Status.COUNTED).values_list("status")
+    judges = list(current_judges(study))
+    judged = [judge.judgments.filter(is_current=True).count() for judge in judges]
+    marks = [
+        _software(),
+        design.first(),
+        list(study.pools.order_by("pk").values_list("pk", "withdrawn_count")),
+        sorted(people.items()),
+        study.ratings.aggregate(Max("id")),
+        list(uncounted.annotate(Count("id"), Sum("id")).order_by("status")),
+        [(judge.pk, judge.judgments.aggregate(Max("id"))) for judge in judges],
+        judged,
+    ]
+    values = people["ratings"] * len(study.spec.form.fields) + sum(judged) + study.item_count
+    return StudyState(hashlib.sha256(repr(marks).encode()).hexdigest(), people["ratings"], values)
+
+
+@cache
+def _software() -> str:
+    """An upgrade may mend a statistic."""
+    return version("venire")

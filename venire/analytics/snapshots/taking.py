@@ -1,0 +1,118 @@
+"""Computing a snapshot and storing it."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime
+from typing import Any
+
+import pandas as pd
+from django.db.models import Sum
+from django.utils import timezone
+
+from venire.analytics.benchmark.parts import benchmark_parts
+from venire.analytics.extra_ratings import gaps_table
+from venire.analytics.items.summaries import item_parts
+from venire.analytics.models import Snapshot, SnapshotPart
+from venire.analytics.report import Report, build_report, render_report, render_report_body
+from venire.analytics.snapshots.fingerprint import state_of
+from venire.analytics.standings import standing_parts
+from venire.analytics.study_report import report_input, slicing_columns
+from venire.annotation.locks import holding
+from venire.annotation.models import Study
+from venire.stats import DataError
+
+MAX_VARIANTS = 10
+STEPS = ("Reading the ratings", "Computing the figures", "Drawing the report", "Summing up items")
+
+
+@dataclass(frozen=True)
+class Variant:
+    by: tuple[str, ...] = ()
+    with_excluded: bool = False
+
+    @property
+    def key(self) -> str:
+        options = json.dumps(asdict(self)).encode()
+        return "" if self == PLAIN else hashlib.sha256(options).hexdigest()
+
+
+PLAIN = Variant()
+
+
+def stored_snapshot(study: Study, variant: Variant = PLAIN) -> Snapshot | None:
+    return study.snapshots.filter(variant=variant.key).first()
+
+
+def take_snapshot(
+    study: Study,
+    variant: Variant = PLAIN,
+    progress: Callable[[str, int, int], None] = lambda *_: None,
+) -> Snapshot | None:
+    """None if someone withdrew meanwhile: what was computed holds their answers, and is dropped."""
+    with holding(study.pk):
+        study = Study.objects.get(pk=study.pk)
+        as_of, state, withdrawn = timezone.now(), state_of(study), _withdrawn(study)
+    parts, error = _compute(study, variant, as_of, lambda n: progress(STEPS[n], n, len(STEPS)))
+    contents = {name: _encoded(part) for name, part in parts.items()}
+    with holding(study.pk):
+        if _withdrawn(study) != withdrawn:
+            return None
+        if (other := stored_snapshot(study, variant)) and other.as_of > as_of:
+            return other
+        facts = {"fingerprint": state.fingerprint, "ratings": state.ratings, "error": error}
+        snapshot, _ = study.snapshots.update_or_create(
+            variant=variant.key, defaults=facts | {"as_of": as_of, "finished_at": timezone.now()}
+        )
+        snapshot.parts.all().delete()
+        for name, content in contents.items():
+            SnapshotPart.objects.create(snapshot=snapshot, name=name, content=content)
+        variants = study.snapshots.exclude(variant="").order_by("-finished_at")
+        study.snapshots.filter(pk__in=[old.pk for old in variants[MAX_VARIANTS:]]).delete()
+    return snapshot
+
+
+def _withdrawn(study: Study) -> int | None:
+    """None for a study that has been deleted."""
+    return study.pools.aggregate(count=Sum("withdrawn_count"))["count"]
+
+
+def _compute(
+    study: Study, variant: Variant, as_of: datetime, begin: Callable[[int], None]
+) -> tuple[dict[str, Any], str]:
+    """The parts by name, and why there is no report among them."""
+    begin(0)
+    source = report_input(study, by=variant.by, with_excluded=variant.with_excluded)
+    begin(1)
+    try:
+        report, error = build_report(source), ""
+    except DataError as refusal:
+        report, error = Report(source, None), str(refusal)
+    begin(2)
+    parts: dict[str, Any] = {} if error else _report_parts(report, as_of)
+    parts["slicing_columns"] = columns = slicing_columns(study)
+    if variant == PLAIN:
+        begin(3)
+        gaps = gaps_table(study)
+        parts["gaps"] = gaps.astype(object).where(gaps.notna(), None).to_dict("records")
+        parts |= (
+            item_parts(study, report, columns) | standing_parts(study) | benchmark_parts(source)
+        )
+    return parts, error
+
+
+def _report_parts(report: Report, as_of: datetime) -> dict[str, Any]:
+    dated = (f"From the data as of {as_of:%Y-%m-%d %H:%M:%S} UTC.", *report.source.notices)
+    saved = replace(report, source=replace(report.source, notices=dated))
+    return {
+        "results": report.results,
+        "body": render_report_body(report).encode(),
+        "file": render_report(saved, "html").encode(),
+    }
+
+
+def _encoded(part: Any) -> bytes:
+    if isinstance(part, pd.DataFrame):
+        return part.to_parquet()
+    return part if isinstance(part, bytes) else json.dumps(part).encode()

@@ -1,0 +1,92 @@
+"""Excluding, inviting and paying annotators, and ordering extra ratings.
+
+The log names people by pseudonym alone: it outlives their withdrawal.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.urls import reverse
+
+from venire.analytics.extra_ratings import check_question, order_extra_ratings
+from venire.annotation.annotators import exclude, reinstate
+from venire.annotation.crowd.panels import invite
+from venire.annotation.crowd.payments import write_list
+from venire.annotation.models import Annotator, Pool
+from venire.platform.accounts.access import Access, Right
+from venire.platform.jobs import Progress, job, start_job
+from venire.platform.models import Job
+from venire.platform.studies import find_annotator
+from venire.spec.problems import InputError
+
+MAX_INVITATIONS = 1000
+MAX_EXTRA_ITEMS = 10_000
+MAX_EXTRA_RATINGS = 1000
+
+
+def annotators_in(access: Access, pool: Pool, search: str = "") -> QuerySet[Annotator]:
+    """Only those who may see panels' ids can search by them."""
+    people, matches = pool.annotators.order_by("pk"), Q(pseudonym__icontains=search)
+    if access.allows(Right.RUN_POOL):
+        matches |= Q(identity__panel_id__icontains=search)
+    return people.filter(matches) if search else people
+
+
+@transaction.atomic
+def exclude_rater(access: Access, pool: Pool, rater: str, reason: str) -> Annotator:
+    """`rater` is a pseudonym or a panel's id."""
+    annotator = find_annotator(pool, rater)
+    exclude(annotator, reason=reason)
+    access.record("excluded an annotator", f"{annotator} in {pool}")
+    return annotator
+
+
+@transaction.atomic
+def reinstate_rater(access: Access, pool: Pool, rater: str) -> Annotator:
+    annotator = find_annotator(pool, rater)
+    if annotator.excluded_at:
+        reinstate(annotator)
+        access.record("undid an exclusion", f"{annotator} in {pool}")
+    return annotator
+
+
+@transaction.atomic
+def invite_people(access: Access, pool: Pool, names: Sequence[str]) -> list[Annotator]:
+    if not 0 < len(names) <= MAX_INVITATIONS:
+        raise InputError(f"Give 1 to {MAX_INVITATIONS:,} names at a time.")
+    invited = invite(pool, names)
+    access.record("invited annotators", f"{len(set(invited)):,} to {pool}")
+    return invited
+
+
+def invited_to(pool: Pool) -> QuerySet[Annotator]:
+    return pool.annotators.filter(identity__panel="invitation").select_related("identity")
+
+
+def payment_list(access: Access, pool: Pool, which: str) -> Iterator[bytes]:
+    access.record("exported a payment list", f"{which}, for {pool}")
+    return write_list(pool, which)
+
+
+def open_extra_ratings(access: Access, *, question: str, items: int, ratings: int) -> list[str]:
+    picked = order_extra_ratings(access.study, question=question, items=items, ratings=ratings)
+    if picked:
+        access.record("ordered extra ratings", f"{ratings} of {len(picked):,} items, on {question}")
+    return picked
+
+
+def start_extra_ratings(access: Access, *, question: str, items: int, ratings: int) -> Job:
+    check_question(access.study, question)
+    return start_job(access, pick_items, question=question, items=items, ratings=ratings)
+
+
+@job("Picking the most contested items")
+def pick_items(access: Access, progress: Progress, **order: Any) -> dict[str, Any]:
+    picked = open_extra_ratings(access, **order)
+    return {
+        "items": picked,
+        "message": f"Items newly opened for extra ratings: {len(picked):,}.",
+        "url": reverse("dashboard:extra", args=[access.study.name]),
+    }

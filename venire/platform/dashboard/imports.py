@@ -1,0 +1,50 @@
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+
+from venire.platform.accounts.access import Access, Right
+from venire.platform.dashboard.jobs import job_page
+from venire.platform.dashboard.pages import needs, study_page
+from venire.platform.imports import CHOICES, HINTS, LISTS, start_import
+
+
+class Lines(forms.CharField):
+    widget = forms.Textarea({"rows": 2})
+
+    def clean(self, value: Any) -> list[str]:
+        return [line.strip() for line in super().clean(value).splitlines() if line.strip()]
+
+
+def _option(name: str) -> forms.Field:
+    described: dict[str, Any] = {"required": False, "help_text": HINTS[name]}
+    if name in CHOICES:
+        choices = [("", "as the file suggests"), *((each, each) for each in CHOICES[name])]
+        return forms.ChoiceField(choices=choices, **described)
+    return (Lines if name in LISTS else forms.CharField)(**described)
+
+
+class ImportForm(forms.Form):
+    file = forms.FileField(
+        help_text="CSV, xlsx, JSON, JSON Lines, Parquet or a Label Studio export."
+    )
+    table = forms.ChoiceField(
+        label="It holds",
+        choices=[("ratings", "Ratings, or published norms"), ("judgments", "Judgments of models")],
+    )
+
+    def __init__(self, *given: Any) -> None:
+        super().__init__(*given, label_suffix="")
+        self.fields.update({name: _option(name) for name in HINTS})
+
+    def options(self) -> list[forms.BoundField]:
+        return [self[name] for name in HINTS]
+
+
+@needs(Right.EDIT, post=Right.EDIT)
+def import_page(request: HttpRequest, access: Access) -> HttpResponse:
+    form = ImportForm(request.POST, request.FILES) if request.method == "POST" else ImportForm()
+    if form.is_valid():
+        return job_page(start_import(access, **form.cleaned_data))
+    status = 400 if form.is_bound else 200
+    return study_page(request, access, "dashboard/import.html", {"form": form}, status=status)

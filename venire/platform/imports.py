@@ -1,0 +1,105 @@
+"""Ratings, norms and judgments that were made elsewhere, from a path or an upload."""
+
+import secrets
+import shutil
+import tempfile
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import UploadedFile
+from django.urls import reverse
+
+from venire.platform.accounts.access import Access
+from venire.platform.jobs import Progress, job, start_job
+from venire.platform.models import Job
+from venire.platform.studies import import_judgments_file, import_ratings_file
+from venire.spec.problems import InputError
+from venire.spec.tables import ReadOptions, limits
+
+TABLES = ("ratings", "judgments")
+# The fields of ReadOptions, as the page and the API describe them.
+HINTS = {
+    "columns": "The file's own column names, each like rater=WorkerId.",
+    "questions": "Read only these. In a wide table, they are its columns.",
+    "missing": "Values that stand for no answer, such as 99.",
+    "pool": "The pool of a file that has no pool column.",
+    "encoding": "Such as gb18030 or windows-1252.",
+    "sheet": "The sheet of an xlsx workbook.",
+    "duplicates": "Which row counts when a rater answered twice.",
+    "letter_case": "Whether Ann and ann are one name or two.",
+    "decimal": "The decimal mark, where 1,234 leaves it open.",
+}
+LISTS = ("columns", "questions", "missing")
+CHOICES = {
+    "duplicates": ("last", "first", "refuse"),
+    "letter_case": ("merge", "keep"),
+    "decimal": ("point", "comma"),
+}
+MAX_NOTICES = 20
+MAX_NAME = 60  # characters, so that the name fits any file system in any script
+
+
+@dataclass(frozen=True)
+class ImportOutcome:
+    table: str
+    added: int
+    revised: int
+    unchanged: int
+    notices: list[str]
+
+    @property
+    def counts(self) -> str:
+        return f"{self.added:,} added, {self.revised:,} revised, {self.unchanged:,} already there"
+
+
+def import_file(access: Access, path: Path, table: str, options: ReadOptions) -> ImportOutcome:
+    read = import_ratings_file if table == "ratings" else import_judgments_file
+    held, imported, notices = read(access.study, path, options)
+    named = [str(replace(notice, file=notice.file and path.name)) for notice in notices]
+    outcome = ImportOutcome(held, **asdict(imported), notices=named)
+    access.record(f"imported {held}", f"{path.name}: {outcome.counts}")
+    return outcome
+
+
+def start_import(access: Access, *, file: UploadedFile, table: str, **options: Any) -> Job:
+    """`options` are those of ReadOptions, with `columns` as a list like ["rater=WorkerId"]."""
+    name = (file.name or "upload")[-MAX_NAME:]
+    limits.check_bytes(name, file.size or 0, limits.FILE_BYTES)
+    given = {key: value for key, value in options.items() if value}
+    given["columns"] = dict(map(_role_and_column, given.get("columns", ())))
+    stored = default_storage.save(f"imports/{secrets.token_hex(16)}", file)
+    return start_job(access, import_upload, stored=stored, name=name, table=table, options=given)
+
+
+@job("Importing")
+def import_upload(
+    access: Access, progress: Progress, stored: str, name: str, table: str, options: dict[str, Any]
+) -> dict[str, Any]:
+    if not default_storage.exists(stored):
+        raise InputError("The upload is gone. Send it again: importing twice adds nothing.")
+    lists = {key: tuple(value) for key, value in options.items() if isinstance(value, list)}
+    progress(f"Reading {name}", 0, 0)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, name)
+        with default_storage.open(stored) as upload, path.open("wb") as copy:
+            shutil.copyfileobj(upload, copy)
+        try:
+            outcome = import_file(access, path, table, ReadOptions(**options | lists))
+        except InputError as error:
+            default_storage.delete(stored)
+            raise InputError(replace(p, file=p.file and name) for p in error.problems) from error
+    default_storage.delete(stored)
+    notes = [f"Note: {notice}" for notice in outcome.notices[:MAX_NOTICES]]
+    return asdict(outcome) | {
+        "message": "\n".join([f"Imported {outcome.table}: {outcome.counts}.", *notes]),
+        "url": reverse("dashboard:study", args=[access.study.name]),
+    }
+
+
+def _role_and_column(pair: str) -> tuple[str, str]:
+    role, _, column = (part.strip() for part in pair.partition("="))
+    if not column:
+        raise InputError(f"{pair!r} is not like rater=WorkerId.")
+    return role.lower(), column

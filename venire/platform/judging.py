@@ -1,0 +1,74 @@
+"""Starting and stopping a study's judges, and telling beforehand what a run would cost."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.urls import reverse
+
+from venire.judges.dry_run import Estimate, estimate_runs
+from venire.judges.examiner import transcript
+from venire.judges.models import Judge
+from venire.judges.runs import cancel_runs, runnable_judges, start_run, stop_runs
+from venire.platform.accounts.access import Access
+from venire.platform.jobs import Progress, job, start_job
+from venire.platform.models import Job
+
+ACTIONS = {
+    "start": "started judges",
+    "retry": "retried judges' failures",
+    "stop": "stopped judges",
+    "cancel": "cancelled judges",
+}
+
+
+def control_judges(access: Access, judges: Sequence[Judge], action: str) -> list[Judge]:
+    """Returns those that it had an effect on."""
+    if action == "stop":
+        wanted = Judge.objects.filter(pk__in=[judge.pk for judge in judges], is_wanted=True)
+        affected = list(wanted.only("name").order_by("pk"))
+        stop_runs(judges)
+    elif action == "cancel":
+        affected = cancel_runs(access.study, judges)
+    else:
+        affected = list(judges)
+        for judge in judges:
+            start_run(judge, retry_failures=action == "retry")
+    if affected:
+        access.record(ACTIONS[action], ", ".join(judge.name for judge in affected))
+    return affected
+
+
+def start_estimate(access: Access, pattern: str = "*") -> Job:
+    runnable_judges(access.study, pattern)  # a wrong name is refused now, not by the worker
+    return start_job(access, estimate_cost, pattern=pattern)
+
+
+def latest_estimate(access: Access) -> Job | None:
+    estimates = access.study.jobs.filter(function=f"{__name__}.{estimate_cost.__name__}")
+    return estimates.filter(state=Job.State.DONE).order_by("pk").last()
+
+
+@job("Estimating the judges' cost")
+def estimate_cost(access: Access, progress: Progress, pattern: str) -> dict[str, Any]:
+    judges = runnable_judges(access.study, pattern)
+    rows = []
+    for estimate in estimate_runs(judges):
+        rows.append(_row(estimate))
+        progress("Judges", len(rows), len(judges))
+    return {"judges": rows, "url": reverse("dashboard:estimate", args=[access.study.name])}
+
+
+def _row(estimate: Estimate) -> dict[str, Any]:
+    copied = (
+        *("calls", "follow_ups", "reused", "input_tokens", "output_tokens"),
+        *("likely_cost", "highest_cost", "obstacle"),
+    )
+    return {
+        "judge": estimate.judge.name,
+        **{name: getattr(estimate, name) for name in copied},
+        "unpriced": sorted(estimate.unpriced),
+        "prompts": [
+            {"question": name, "images": len(ask.request.images), "text": transcript(ask.request)}
+            for name, ask in estimate.first_asks.items()
+        ],
+    }
