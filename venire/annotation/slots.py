@@ -4,6 +4,7 @@ import hashlib
 
 from venire.annotation.models import Item, Pool, Slot
 from venire.annotation.quota import settle_slots
+from venire.spec.study.item_pools import is_for_pool
 
 
 def position_of(item_name: str, seed: int) -> int:
@@ -22,8 +23,12 @@ def lay_out_slots(pool: Pool) -> None:
     checks = {check.item for check in pool.study.spec.checks}
     stored = {slot.item_id: slot for slot in pool.slots.filter(extra_for="")}
     added, changed = [], []
-    items = Item.objects.filter(study=pool.study_id).values_list("pk", "name", "in_study_file")
-    given_out = [name for _, name, in_file in items if in_file and name not in checks]
+    of_study = Item.objects.filter(study=pool.study_id)
+    items = of_study.values_list("pk", "name", "in_study_file")
+    listed = of_study.filter(in_study_file=True).values_list("name", "metadata")
+    given_out = [
+        n for n, metadata in listed if n not in checks and is_for_pool(metadata, pool.name)
+    ]
     if pool.study.pilot_items:
         given_out.sort(key=lambda name: position_of(name, pool.study.spec.seed))
     wanted_names = set(given_out[: pool.study.pilot_items or None])

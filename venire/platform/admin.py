@@ -4,7 +4,15 @@ from django.contrib import admin
 from django.http import HttpRequest
 
 from venire.annotation.admin import RecordAdmin
-from venire.platform.models import Activity, ApiToken, Invitation, Job, Membership, SignInAttempt
+from venire.platform.models import (
+    Activity,
+    ApiToken,
+    Invitation,
+    Job,
+    Membership,
+    SignInAttempt,
+    Upload,
+)
 
 admin.site.site_header = admin.site.site_title = "Venire admin"
 
@@ -23,3 +31,4 @@ admin.site.register(Invitation, RecordAdmin, list_display=["note", "study", "rol
 admin.site.register(Activity, RecordAdmin, list_display=["created_at", "study", "user", "action"])
 admin.site.register(Job, RecordAdmin, list_display=["title", "study", "state", "created_at"])
 admin.site.register(SignInAttempt, RecordAdmin, list_display=["made_at"])
+admin.site.register(Upload, RecordAdmin, list_display=["study", "created_at"])

@@ -13,11 +13,11 @@ from typing import Any, TypeVar
 
 from celery import shared_task
 from django.db import DatabaseError, InterfaceError, OperationalError, connection, transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.http import Http404
 from django.utils import timezone
 from django.utils.module_loading import import_string
-from kombu.exceptions import OperationalError as BrokerError
+from kombu.exceptions import ChannelError, KombuError
 
 from venire.platform.accounts.access import Access, Right, access_of
 from venire.platform.models import Job
@@ -27,7 +27,6 @@ QUEUE = "jobs"
 HOLD = timedelta(seconds=45)
 REPORT_SECONDS = 0.5
 MAX_ATTEMPTS = 3
-MAX_PROBLEMS_KEPT = 500
 KEEP_FINISHED = timedelta(days=7)
 
 # Called with the step's name, how much of it is done, and how much there is.
@@ -36,16 +35,20 @@ Work = TypeVar("Work", bound=Callable[..., dict[str, Any]])
 
 logger = logging.getLogger(__name__)
 _titles: dict[Callable[..., object], str] = {}
+_shared: set[str] = set()
 
 
-def job(title: str) -> Callable[[Work], Work]:
+def job(title: str, *, is_shared: bool = False) -> Callable[[Work], Work]:
     """Marks `function(access, progress, **arguments)`, which must be safe to run twice.
 
     In its result, `message` is shown to the researcher, and `url` is where they go next.
+    Every member may follow a job that `is_shared`.
     """
 
     def mark(function: Work) -> Work:
         _titles[function] = title
+        if is_shared:
+            _shared.add(_path_of(function))
         return function
 
     return mark
@@ -53,7 +56,7 @@ def job(title: str) -> Callable[[Work], Work]:
 
 def start_job(access: Access, function: Callable[..., dict[str, Any]], **arguments: Any) -> Job:
     """The same work is not queued again until it has finished."""
-    path = f"{function.__module__}.{function.__name__}"
+    path = _path_of(function)
     key = hashlib.sha256(json.dumps([path, arguments], sort_keys=True).encode()).hexdigest()
     details = {"title": _titles[function], "function": path, "arguments": arguments}
     started, is_new = access.study.jobs.filter(state__in=Job.UNFINISHED).get_or_create(
@@ -68,10 +71,10 @@ def start_job(access: Access, function: Callable[..., dict[str, Any]], **argumen
 
 
 def find_job(access: Access, job_id: int) -> Job:
-    """Those who see one pool see only their own jobs."""
+    """Those who see one pool see their own jobs and the shared ones."""
     jobs = access.study.jobs.all()
     if not access.allows(Right.SEE_ALL):
-        jobs = jobs.filter(user=access.user)
+        jobs = jobs.filter(Q(user=access.user) | Q(function__in=_shared))
     if found := jobs.filter(pk=job_id).first():
         return found
     raise Http404(f"There is no job {job_id}.")
@@ -96,6 +99,10 @@ def run_job(job_id: int) -> None:
         connection.close()
 
 
+def _path_of(function: Callable[..., object]) -> str:
+    return f"{function.__module__}.{function.__name__}"
+
+
 def _unattended() -> QuerySet[Job, int]:
     jobs = Job.objects.filter(state__in=Job.UNFINISHED, held_until__lte=timezone.now())
     return jobs.order_by("pk").values_list("pk", flat=True)
@@ -104,7 +111,7 @@ def _unattended() -> QuerySet[Job, int]:
 def _call_worker(job_id: int) -> None:
     try:
         run_job.apply_async([job_id], queue=QUEUE, retry=False)
-    except BrokerError as error:
+    except (KombuError, ChannelError, OSError) as error:
         logger.warning("The broker is down (%s). Job %s starts when it is back.", error, job_id)
 
 
@@ -118,8 +125,8 @@ def _run(job_id: int, *, in_worker: bool) -> None:
         with _reporting(ours) if in_worker else nullcontext(lambda *_: None) as progress:
             result = _work(claimed, progress)
     except InputError as error:
-        _fail(ours, error.problems)
-    except (OperationalError, InterfaceError):
+        _fail(ours, error.first_problems())
+    except (OperationalError, InterfaceError, ConnectionError):
         raise  # the hold lapses, and the job is taken up again
     except Exception:
         if not in_worker:
@@ -145,10 +152,7 @@ def _work(claimed: Job, progress: Progress) -> dict[str, Any]:
 
 
 def _fail(ours: QuerySet[Job], problems: list[Problem]) -> None:
-    kept = problems[:MAX_PROBLEMS_KEPT]
-    if more := len(problems) - len(kept):
-        kept.append(Problem(f"and {more:,} more"))
-    ours.update(state=Job.State.FAILED, problems=[asdict(problem) for problem in kept])
+    ours.update(state=Job.State.FAILED, problems=[asdict(problem) for problem in problems])
 
 
 @contextmanager

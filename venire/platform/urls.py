@@ -2,8 +2,10 @@ from django.contrib import admin
 from django.contrib.auth import views as auth_views
 from django.urls import include, path, register_converter
 from django.urls.converters import StringConverter
+from django.views.generic import RedirectView
 
-from venire.platform.accounts.views import follow_sign_in_link
+from venire.platform import error_pages
+from venire.platform.accounts import views as accounts
 from venire.platform.health import health
 
 
@@ -13,16 +15,21 @@ class NameConverter(StringConverter):
 
 register_converter(NameConverter, "name")
 
-sign_in = auth_views.LoginView.as_view(template_name="dashboard/sign_in.html")
+handler400, handler403 = error_pages.bad_request, error_pages.forbidden
+handler404, handler500 = error_pages.not_found, error_pages.server_error
 
 urlpatterns = [
     path("", include("venire.annotation.urls")),
     path("", include("venire.platform.dashboard.urls")),
     path("", include("venire.platform.operations.urls")),
-    path("sign-in/", sign_in, name="sign-in"),
-    path("sign-in/<int:user_id>/<slug:token>/", follow_sign_in_link, name="sign-in-link"),
+    path("sign-in/", accounts.SignIn.as_view(), name="sign-in"),
+    path("sign-in/<int:user_id>/<slug:token>/", accounts.follow_sign_in_link, name="sign-in-link"),
     path("sign-out/", auth_views.LogoutView.as_view(), name="sign-out"),
+    path("account/", accounts.account, name="account"),
+    path("invitation/<slug:secret>/", accounts.invitation, name="invitation"),
     path("api/v1/", include("venire.platform.api.urls")),
+    # The admin's own form would not limit attempts.
+    path("admin/login/", RedirectView.as_view(pattern_name="sign-in", query_string=True)),
     path("admin/", admin.site.urls),
     path("healthz", health, name="health"),
 ]

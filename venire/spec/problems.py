@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 MAX_PROBLEMS_SHOWN = 50
+MAX_PROBLEMS_KEPT = 500
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,11 @@ class InputError(Exception):
             problems = Problem(problems)
         self.problems = [problems] if isinstance(problems, Problem) else list(problems)
         super().__init__(self.problems)
+
+    def first_problems(self) -> list[Problem]:
+        """As many as a page or an API response lists."""
+        more = len(self.problems) - MAX_PROBLEMS_KEPT
+        return self.problems[:MAX_PROBLEMS_KEPT] + [Problem(f"and {more:,} more")] * (more > 0)
 
     def __str__(self) -> str:
         if len(self.problems) == 1:

@@ -19,7 +19,7 @@ def refused_edits(
         *_question_edits(study, spec, file),
         *_pool_edits(study, spec, file),
         *_consent_edits(study, spec, file),
-        *_item_edits(study, file, images),
+        *([] if file.keeps_items else _item_edits(study, file, images)),
     ]
 
 
@@ -82,7 +82,7 @@ def _item_edits(study: Study, file: StudyFile, images: ImageIntake) -> Iterator[
             message = f"item {item.name!r} has ratings, so it cannot be removed. Put it back"
             yield Problem(message, file.table.file)
             continue
-        same_images = images.images_of(spec) == item.images
+        same_images = images.images_of(spec, item.images) == item.images
         if part := _changed_text(item, spec, languages) if same_images else "image":
             yield file.table.problem(
                 spec,

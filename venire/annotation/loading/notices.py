@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from venire.spec.strings import has_catalogue
 from venire.spec.study import Outcome, PoolSpec, StudyFile, StudySpec
+from venire.spec.study.item_pools import is_for_pool
 from venire.spec.text import is_written_in
 
 
@@ -24,6 +25,8 @@ def _language(spec: StudySpec, pool: PoolSpec, file: StudyFile) -> Iterator[str]
     language = pool.language
     if not has_catalogue(language):
         yield f"Pool {pool.name!r} will see buttons in English: Venire has none in {language}."
+    for question in untranslated_questions(spec, pool):
+        yield f"Pool {pool.name!r} will see question {question!r} in another language."
     texts = {
         "instructions": [spec.instructions],
         "content warning": [spec.care.content_warning],
@@ -35,12 +38,25 @@ def _language(spec: StudySpec, pool: PoolSpec, file: StudyFile) -> Iterator[str]
     untranslated = sum(
         any(not is_written_in(text, language) for text in item.texts.values())
         for item in file.table.items
+        if is_for_pool(item.metadata, pool.name)
     )
     if untranslated:
         yield (
             f"{untranslated:,} items have text that is not given in {language}; pool"
             f" {pool.name!r} will see it in another language."
         )
+
+
+def untranslated_questions(spec: StudySpec, pool: PoolSpec) -> list[str]:
+    """There are such only with `language_fallback`."""
+    screening = [
+        question for question in spec.screening if question.name in pool.screening_questions
+    ]
+    return [
+        question.name
+        for question in (*spec.questions, *screening, *spec.questionnaire)
+        if not all(is_written_in(text, pool.language) for text in question.texts() if text)
+    ]
 
 
 def _panel(spec: StudySpec, pool: PoolSpec) -> Iterator[str]:

@@ -7,6 +7,7 @@ from django.db import connection, transaction
 from django.db.models import QuerySet
 
 from venire.annotation.crowd.payments import keep_bonus_promise
+from venire.annotation.images import StoredImage
 from venire.annotation.loading.edits import is_answered, refused_edits
 from venire.annotation.loading.images import ImageIntake, OnProgress
 from venire.annotation.loading.notices import notices_about
@@ -16,7 +17,8 @@ from venire.annotation.quota import in_batches
 from venire.annotation.slots import lay_out_slots
 from venire.spec.problems import InputError
 from venire.spec.questions.changes import changes_meaning
-from venire.spec.study import StudyFile, StudySpec
+from venire.spec.study import ItemSpec, StudyFile, StudySpec
+from venire.spec.study.item_pools import pools_named
 
 
 @dataclass
@@ -59,7 +61,8 @@ def _store(loaded: Loaded, spec: StudySpec, file: StudyFile, images: ImageIntake
     study.spec_json, study.judge_files = spec.model_dump_json(), file.judge_files
     _store_form(loaded, before)
     _store_consent(study)
-    _store_items(loaded, file, images)
+    if not file.keeps_items:
+        _store_items(loaded, file, images)
     study.item_count = study.items.count()
     study.save()
     study.pools.exclude(name__in=[pool.name for pool in spec.pools]).delete()
@@ -113,7 +116,11 @@ def _store_items(loaded: Loaded, file: StudyFile, images: ImageIntake) -> None:
     images_before = {image for item in stored.values() for image in item.images}
     added, edited = [], []
     for spec in file.table.items:
-        shown = {"texts": spec.texts, "images_json": [asdict(i) for i in images.images_of(spec)]}
+        item = stored.pop(spec.name, None)
+        pictures = images.images_of(spec, item.images if item else ())
+        shown = {"texts": spec.texts, "images_json": [asdict(image) for image in pictures]}
+        if item and _is_only_listed(item, spec, pictures):
+            continue
         files = [image.typed for image in spec.images]
         values: dict[str, object] = {
             **shown,
@@ -122,7 +129,6 @@ def _store_items(loaded: Loaded, file: StudyFile, images: ImageIntake) -> None:
             "metadata": spec.metadata,
         }
         values["in_study_file"] = True
-        item = stored.pop(spec.name, None)
         if item is None:
             added.append(Item(study=study, name=spec.name, **values))
         elif changed := {key for key, value in values.items() if getattr(item, key) != value}:
@@ -140,6 +146,12 @@ def _store_items(loaded: Loaded, file: StudyFile, images: ImageIntake) -> None:
     for unused in images_before - {image for item in study.items.all() for image in item.images}:
         transaction.on_commit(unused.delete, robust=True)
     loaded.items_added, loaded.items_removed = len(added), len(removed)
+
+
+def _is_only_listed(item: Item, spec: ItemSpec, pictures: list[StoredImage]) -> bool:
+    """A downloaded table lists written and sent-in items too, with their pools."""
+    is_same = (item.texts, item.images) == (spec.texts, pictures)
+    return is_same and not item.in_study_file and pools_named(spec.metadata) is not None
 
 
 def _store_consent(study: Study) -> None:

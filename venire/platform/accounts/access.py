@@ -93,6 +93,11 @@ def studies_of(user: User, token: ApiToken | None = None) -> QuerySet[Study]:
     return studies if user.is_superuser else studies.filter(memberships__user=user)
 
 
+def may_create_studies(user: User) -> bool:
+    """A study can spend the installation's model keys, so an invited member cannot start one."""
+    return user.is_staff or user.is_superuser or user.memberships.filter(role=Role.OWNER).exists()
+
+
 def access_to(name: str, user: User, token: ApiToken | None = None) -> Access:
     """To anyone outside its team, a study does not exist."""
     study = studies_of(user, token).filter(name=name).first()

@@ -42,6 +42,10 @@ class TokenView(APIView):
         if scope not in self.token.scopes:
             raise exceptions.PermissionDenied(f"This token lacks the scope `{scope}`.")
 
+    def require_every_study(self) -> None:
+        if self.token.study_id:
+            raise exceptions.PermissionDenied("This token is tied to one study.")
+
     def parsed(self, shape: type[serializers.Serializer[Any]]) -> dict[str, Any]:
         """The request's body. An unknown key is a mistake, never ignored."""
         try:

@@ -12,7 +12,6 @@ from rest_framework.views import exception_handler
 
 from venire.spec.problems import InputError, Problem
 
-MAX_PROBLEMS = 500
 CODES = {
     400: "invalid",
     401: "not_authenticated",
@@ -41,8 +40,9 @@ def error_body(status: int, problems: list[Problem]) -> dict[str, Any]:
     def plain(text: str) -> str:
         return text.encode(errors="replace").decode()
 
-    listed = [{k: plain(text) for k, text in asdict(p).items()} for p in problems[:MAX_PROBLEMS]]
-    message = plain(str(InputError(problems)))
+    error = InputError(problems)
+    listed = [{k: plain(text) for k, text in asdict(p).items()} for p in error.first_problems()]
+    message = plain(str(error))
     return {"error": {"code": CODES.get(status, "error"), "message": message, "problems": listed}}
 
 

@@ -1,4 +1,7 @@
-from drf_spectacular.utils import extend_schema
+from typing import Any
+
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiExample, extend_schema
 from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -6,6 +9,31 @@ from rest_framework.response import Response
 from venire.annotation.models import Study
 from venire.platform.accounts.access import studies_of
 from venire.platform.api.base import TokenView, page_of
+from venire.platform.api.errors import ConflictError
+from venire.platform.models import Via
+from venire.platform.setup.editing import NameTakenError, create_study
+from venire.spec.problems import InputError
+
+EXAMPLE = OpenApiExample(
+    "Two countries",
+    request_only=True,
+    value={
+        "venire": 1,
+        "name": "street-food",
+        "form": "cultural_rating",
+        "pools": [{"name": "us", "language": "en"}, {"name": "cn", "language": "zh-Hans"}],
+    },
+)
+
+
+def document_in(request: Request) -> dict[str, Any]:
+    try:
+        document: object = request.data
+    except RecursionError as error:
+        raise InputError("The JSON is nested too deeply.") from error
+    if not isinstance(document, dict):
+        raise InputError("Send the keys of a study file, as a JSON object.")
+    return document
 
 
 class StudySummary(s.Serializer):
@@ -30,3 +58,18 @@ class StudiesView(TokenView):
         """The studies that you are a member of."""
         studies = studies_of(self.user, self.token).order_by("name")
         return Response({"next": None, "results": StudySummary(studies, many=True).data})
+
+    @extend_schema(
+        operation_id="create_study",
+        request=OpenApiTypes.OBJECT,
+        responses={201: StudySummary},
+        examples=[EXAMPLE],
+    )
+    def post(self, request: Request) -> Response:
+        """Starts a study, as a draft with no items. The body has the keys of a study file."""
+        self.require_every_study()
+        try:
+            access = create_study(self.user, Via.API, document_in(request))
+        except NameTakenError as error:
+            raise ConflictError(str(error)) from error
+        return Response(StudySummary(access.study).data, 201)

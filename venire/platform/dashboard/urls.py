@@ -1,6 +1,7 @@
 from django.urls import include, path
 
 from venire.platform.dashboard.progress import studies
+from venire.platform.dashboard.setup.new import new_study
 
 app_name = "dashboard"
 
@@ -12,5 +13,6 @@ SUBJECTS = (
 
 urlpatterns = [
     path("", studies, name="studies"),
+    path("new/", new_study, name="new"),
     *(path("studies/<name:name>/", include(f"{__package__}.{subject}")) for subject in SUBJECTS),
 ]

@@ -114,6 +114,39 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Upload",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "files",
+                    models.JSONField(
+                        help_text="By kind: the name as uploaded, and the name in storage."
+                    ),
+                ),
+                ("encoding", models.CharField(blank=True, max_length=40)),
+                (
+                    "findings",
+                    models.JSONField(
+                        blank=True, help_text="Null until it has been checked.", null=True
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "study",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="annotation.study",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Invitation",
             fields=[
                 (

@@ -1,6 +1,7 @@
 from venire.platform.models.accounts import ApiToken, Scope, SignInAttempt
 from venire.platform.models.jobs import Job
 from venire.platform.models.teams import Activity, Invitation, Membership, Role, Via
+from venire.platform.models.uploads import Upload
 
 __all__ = [
     "Activity",
@@ -11,5 +12,6 @@ __all__ = [
     "Role",
     "Scope",
     "SignInAttempt",
+    "Upload",
     "Via",
 ]

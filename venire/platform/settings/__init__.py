@@ -52,6 +52,12 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("MinimumLength", "CommonPassword")
 ]
+FILE_UPLOAD_HANDLERS = [
+    "venire.platform.setup.uploads.SizeLimit",
+    "django.core.files.uploadhandler.MemoryFileUploadHandler",
+    "django.core.files.uploadhandler.TemporaryFileUploadHandler",
+]
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000  # a question's options, each in many languages
 CSRF_FAILURE_VIEW = "venire.annotation.pages.identity.cookies_missing"
 
 REST_FRAMEWORK = {
@@ -60,7 +66,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
     "EXCEPTION_HANDLER": "venire.platform.api.errors.error_response",
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_SCHEMA_CLASS": "venire.platform.api.subjects.SchemaBySubject",
     "URL_FORMAT_OVERRIDE": None,  # `format` is our own parameter
 }
 SPECTACULAR_SETTINGS = {

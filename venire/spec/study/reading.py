@@ -1,6 +1,7 @@
 """Reading a study file and its item table, going on past each mistake to find the next."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,21 +25,34 @@ class StudyFile:
     problems: list[Problem]
     judge_files: dict[str, str]
     """The text of each template and notes file, by its path as typed."""
+    keeps_items: bool = False
+    """The table is the one that the study already has."""
 
 
-def read_study_file(path: Path) -> StudyFile:
+def read_study_file(
+    path: Path,
+    *,
+    keys: Mapping[str, str] = {},
+    kept_items: ItemTable | None = None,
+    stored_images: Mapping[str, str] = {},
+) -> StudyFile:
+    """`keys` replace the file's own, and `kept_items` stand in for its item table.
+
+    `stored_images` gives the digest of pictures that need not be in the folder, by their path.
+    """
     text = read_text(path)
     problems: list[Problem] = []
-    document, spec = Document(str(path), _guess_items_key(text)), None
+    document, spec = Document(str(path), _guess_items_key(text) | dict(keys)), None
     try:
         document = parse_document(text, str(path))
+        document.data |= keys
         write_out(document)
         spec = validate_study(document)
     except InputError as error:
         problems += error.problems
-    table = ItemTable()
+    table = kept_items or ItemTable()
     try:
-        table = _read_item_table(document, path.parent)
+        table = kept_items or _read_item_table(document, path.parent, stored_images)
     except InputError as error:
         problems += error.problems
     judge_files: dict[str, str] = {}
@@ -46,7 +60,8 @@ def read_study_file(path: Path) -> StudyFile:
         judge_files, faults = read_judge_files(spec, document, table)
         problems += faults
         problems += broken_references(spec, document, table)
-    return StudyFile(document, spec, table, problems + table.problems, judge_files)
+    problems += table.problems
+    return StudyFile(document, spec, table, problems, judge_files, kept_items is not None)
 
 
 def _guess_items_key(text: str) -> dict[str, str]:
@@ -55,7 +70,7 @@ def _guess_items_key(text: str) -> dict[str, str]:
     return {"items": match[1].strip()} if match else {"items": ""}
 
 
-def _read_item_table(document: Document, folder: Path) -> ItemTable:
+def _read_item_table(document: Document, folder: Path, stored: Mapping[str, str]) -> ItemTable:
     typed = document.data.get("items", StudySpec.model_fields["items"].default)
     if not isinstance(typed, str) or not (typed or document.lines):
         return ItemTable()  # the study file's own problem says why
@@ -68,4 +83,5 @@ def _read_item_table(document: Document, folder: Path) -> ItemTable:
         as_typed if as_typed.is_file() else path,
         folder,
         str(document.data.get("items_encoding", "")),
+        stored,
     )

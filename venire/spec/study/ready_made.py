@@ -33,13 +33,18 @@ def write_out(document: Document) -> None:
             form = FORMS[0]
         _edit(document, _questions_of(form, overrides))
 
-    in_questions = {key: text for key, text in overrides.items() if key.startswith("question_")}
+    in_questions = strings_of_questions(overrides)
     for key in QUESTION_LISTS:
         for question in data[key] if isinstance(data.get(key), list) else ():
             if isinstance(question, dict):
                 question.setdefault("strings", in_questions)
                 if key == "questionnaire":
                     question["optional"] = True
+
+
+def strings_of_questions(overrides: Overrides) -> Overrides:
+    """The study's strings that each of its questions takes over."""
+    return {key: text for key, text in overrides.items() if key.startswith("question_")}
 
 
 def _questions_of(form: str, overrides: Overrides) -> Any:

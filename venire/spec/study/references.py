@@ -7,6 +7,7 @@ from venire.spec.questions import CANNOT_JUDGE, Field, Question
 from venire.spec.section import did_you_mean
 from venire.spec.study.derived import faults_in_calibration, faults_in_ensembles
 from venire.spec.study.document import Document, KeyPath
+from venire.spec.study.item_pools import pools_named
 from venire.spec.study.items import ItemTable
 from venire.spec.study.schema import StudySpec
 from venire.spec.text import is_written_in
@@ -33,6 +34,10 @@ def broken_references(spec: StudySpec, document: Document, table: ItemTable) -> 
         *faults_in_calibration(spec.calibration, spec.form.judged_fields, spec.ensembles),
     ]
     yield from (document.problem(path, message) for path, message in faults)
+    pools = [pool.name for pool in spec.pools]
+    for item in table.items:
+        for name in sorted((pools_named(item.metadata) or set()).difference(pools)):
+            yield table.problem(item, f"pools: {name!r} is not one of {', '.join(pools)}")
     if spec.form.compares_responses:
         for item in table.items:
             if "response_b" not in item.texts:

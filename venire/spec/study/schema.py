@@ -9,7 +9,6 @@ from pydantic import Field, field_validator
 from venire.spec.questions import AnyQuestion, Form
 from venire.spec.section import Name, OneOrMore, Section
 from venire.spec.strings import StringOverrides
-from venire.spec.study.benchmark import BenchmarkSpec
 from venire.spec.study.crowd import CareSpec, CheckSpec, ConsentSpec, PanelSpec, QualitySpec
 from venire.spec.study.derived import CalibrationSpec, EnsembleSpec
 from venire.spec.study.judges import Judges, Money, Prices
@@ -21,8 +20,11 @@ FORMAT_VERSION = 1
 
 class PoolSpec(Section):
     name: Name
+    """Short, such as `us`. It names the pool in tables and reports."""
     language: Language = "en"
+    """What its annotators read, as a code such as `en`, `zh-Hans` or `ur`."""
     ratings_per_item: Annotated[int, Field(ge=1, le=1000)] = 3
+    """How many of its people rate each item."""
     items_per_annotator: Annotated[int, Field(ge=1, le=1_000_000)] | None = None
     """The most that one person may rate."""
     description: str = ""
@@ -30,6 +32,7 @@ class PoolSpec(Section):
     requires: dict[str, OneOrMore] = {}
     """For each screening question, the answers that let a person in."""
     panel: PanelSpec | None = None
+    """Where its people come from. Without one, anyone with the entry link can take part."""
     bonus_per_item: Annotated[Decimal, Field(ge=0, le=1000, decimal_places=4)] = Decimal(0)
     pay_per_hour: Annotated[Decimal, Field(ge=0, le=1_000_000, decimal_places=4)] | None = None
     """What the pool is paid, for the estimate of the cost that is left."""
@@ -46,6 +49,7 @@ class StudySpec(Section):
     name: Name
     title: Text = {}
     instructions: Text = {}
+    """Shown before the first item."""
     items: str = "items.csv"
     """The item table, inside the study file's folder."""
     items_encoding: str = ""
@@ -74,7 +78,6 @@ class StudySpec(Section):
     quality: QualitySpec = QualitySpec()
     care: CareSpec = CareSpec()
     writing: WritingSpec = WritingSpec()
-    benchmark: BenchmarkSpec = BenchmarkSpec()
 
     @field_validator("venire")
     @classmethod

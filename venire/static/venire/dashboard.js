@@ -1,15 +1,7 @@
-// Copy buttons, and progress that keeps itself up to date.
+// Progress that keeps itself up to date.
 "use strict";
 
 const REFRESH_MS = 5000;
-
-if (navigator.clipboard) document.documentElement.classList.add("scripted");
-
-document.addEventListener("click", async ({ target }) => {
-  if (!target.dataset.copy) return;
-  await navigator.clipboard.writeText(target.dataset.copy);
-  target.textContent = "Copied";
-});
 
 async function refresh() {
   const live = document.querySelector("#live");

@@ -1,0 +1,114 @@
+"""Who is in a study's team, and how they get there."""
+
+import secrets
+from datetime import timedelta
+
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+from django.http import Http404
+from django.urls import reverse
+from django.utils import timezone
+
+from venire.annotation.locks import holding
+from venire.annotation.models import Pool, Study
+from venire.platform.accounts.access import Access
+from venire.platform.accounts.credentials import digest_of
+from venire.platform.home import public_url
+from venire.platform.models import Invitation, Membership, Role, Via
+from venire.platform.models.teams import REGIONAL_ROLES
+from venire.spec.problems import InputError
+
+INVITATION_LASTS = timedelta(days=7)
+
+
+def members_of(study: Study) -> QuerySet[Membership]:
+    return study.memberships.select_related("user", "pool").order_by("user__username")
+
+
+def open_invitations(study: Study) -> QuerySet[Invitation]:
+    return study.invitations.filter(expires_at__gt=timezone.now()).order_by("pk")
+
+
+def invite_member(
+    access: Access, role: str, pool: str = "", note: str = ""
+) -> tuple[Invitation, str]:
+    """The link is shown this once."""
+    secret = secrets.token_urlsafe(24)
+    invitation = access.study.invitations.create(
+        role=role,
+        pool=_pool_for(access, role, pool),
+        note=note,
+        digest=digest_of(secret),
+        expires_at=timezone.now() + INVITATION_LASTS,
+    )
+    access.record("invited a member", f"{_place_of(invitation)} {note}".strip())
+    return invitation, public_url() + reverse("invitation", args=[secret])
+
+
+def revoke_invitation(access: Access, invitation_id: int) -> None:
+    if not access.study.invitations.filter(pk=invitation_id).delete()[0]:
+        raise Http404("There is no such invitation.")
+    access.record("revoked an invitation")
+
+
+def find_invitation(secret: str) -> Invitation | None:
+    unexpired = Invitation.objects.filter(expires_at__gt=timezone.now())
+    return unexpired.select_related("study", "pool").filter(digest=digest_of(secret)).first()
+
+
+def accept_invitation(invitation: Invitation, user: User) -> None:
+    study = invitation.study
+    with holding(study.pk):
+        if user.is_superuser or study.memberships.filter(user=user).exists():
+            raise InputError(f"{user} is already in this team. The link still works for another.")
+        if not Invitation.objects.filter(pk=invitation.pk).delete()[0]:
+            raise InputError("This invitation has just been used.")
+        member = study.memberships.create(user=user, role=invitation.role, pool=invitation.pool)
+        Access(study, user, member.role, Via.BROWSER).record("joined the team", _place_of(member))
+
+
+def change_role(access: Access, username: str, role: str, pool: str = "") -> Membership:
+    with holding(access.study.pk):
+        member = _member(access, username)
+        if role != Role.OWNER:
+            _keep_an_owner(access, member)
+        member.role, member.pool = role, _pool_for(access, role, pool)
+        member.save()
+        access.record("changed a role", f"{username}: {_place_of(member)}")
+    return member
+
+
+def remove_member(access: Access, username: str) -> None:
+    with holding(access.study.pk):
+        member = _member(access, username)
+        _keep_an_owner(access, member)
+        member.delete()
+        access.record("removed a member", username)
+
+
+def _member(access: Access, username: str) -> Membership:
+    members = members_of(access.study)
+    if member := next((m for m in members if m.user.username == username), None):
+        return member
+    raise Http404(f"{username!r} is not in this team.")
+
+
+def _keep_an_owner(access: Access, leaving: Membership) -> None:
+    others = access.study.memberships.filter(role=Role.OWNER).exclude(pk=leaving.pk)
+    if leaving.role == Role.OWNER and not others.exists():
+        raise InputError("A study needs an owner. Make someone else its owner first.")
+
+
+def _pool_for(access: Access, role: str, name: str) -> Pool | None:
+    if role not in REGIONAL_ROLES:
+        if name:
+            raise InputError("Only a regional lead or an item writer is tied to one pool.")
+        return None
+    if pool := next((pool for pool in access.pools if pool.name == name), None):
+        return pool
+    names = ", ".join(pool.name for pool in access.pools)
+    raise InputError(f"A regional lead or an item writer needs a pool: {names}.")
+
+
+def _place_of(member: Membership | Invitation) -> str:
+    return member.get_role_display() + (f" for {member.pool}" if member.pool else "")

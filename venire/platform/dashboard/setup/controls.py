@@ -1,0 +1,230 @@
+"""Form controls for any part of a study file, chosen by the type of each key.
+
+So a new key, or a new question type, can be edited in the browser with no further work.
+"""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+from functools import cached_property
+from types import NoneType, UnionType
+from typing import Annotated, Any, ClassVar, Literal, Union, get_args, get_origin
+
+import yaml
+
+from venire.spec.problems import InputError
+from venire.spec.section import Section
+from venire.spec.study.document import parse_document
+from venire.spec.text import ANY_LANGUAGE, is_written_in, translate
+
+Posted = Mapping[str, Any]
+SPARE_ROWS = 2
+
+
+@dataclass
+class Control:
+    name: str
+    label: str
+    value: Any
+    """As the study file has it; None where it has none."""
+    languages: Sequence[str]
+    hint: str = ""
+    default: Any = None
+    template: ClassVar[str] = "line"
+
+    @property
+    def template_name(self) -> str:
+        return f"dashboard/setup/controls/{self.template}.html"
+
+    @property
+    def shown(self) -> str:
+        return "" if self.value is None else str(self.value)
+
+    def read(self, posted: Posted) -> Any:
+        """The key's new value, or None to leave it out. What was not touched stays exactly."""
+        typed = _typed(posted, self.name)
+        return self.value if typed == self.shown.strip() else self.parse(typed) if typed else None
+
+    def parse(self, typed: str) -> Any:
+        return typed
+
+
+def _typed(posted: Posted, name: str) -> str:
+    return str(posted.get(name, "")).replace("\r\n", "\n").strip()
+
+
+class Switch(Control):
+    template = "switch"
+
+    @property
+    def is_on(self) -> bool:
+        return bool(self.default if self.value is None else self.value)
+
+    def read(self, posted: Posted) -> bool | None:
+        is_on = self.name in posted
+        return None if is_on == self.default else is_on
+
+
+@dataclass
+class Pick(Control):
+    choices: Sequence[str] = ()
+    template = "pick"
+
+
+class Snippet(Control):
+    """For what has no control of its own."""
+
+    template = "snippet"
+
+    @property
+    def example(self) -> str:
+        return "[a, b]" if isinstance(self.default, list) else "{name: value}"
+
+    @property
+    def shown(self) -> str:
+        if self.value is None or isinstance(self.value, str):
+            return self.value or ""
+        return yaml.safe_dump(self.value, allow_unicode=True, default_flow_style=True, width=10**6)
+
+    def parse(self, typed: str) -> Any:
+        try:
+            return parse_document(f"value:\n  {typed}", self.label).data.get("value")
+        except InputError:
+            return typed  # the study's own check then says what is expected
+
+
+class Translated(Control):
+    template = "translated"
+
+    @cached_property
+    def inputs(self) -> list[tuple[str, str]]:
+        text = {ANY_LANGUAGE: self.value} if isinstance(self.value, str) else self.value or {}
+        # Reports, and judges as a rule, read the English.
+        languages = dict.fromkeys([*self.languages, *{"en"} & set(text)])
+        return [
+            (tag, translate(text, tag) if is_written_in(text, tag) else "") for tag in languages
+        ]
+
+    @property
+    def is_long(self) -> bool:
+        is_prose = self.name.endswith(("instructions", "consent.text"))
+        return is_prose or any("\n" in text for _, text in self.inputs)
+
+    def read(self, posted: Posted) -> Any:
+        typed = [(tag, _typed(posted, f"{self.name}.{tag}")) for tag, _ in self.inputs]
+        if typed == self.inputs:
+            return self.value
+        # A translation that is not on the page would go on saying the old thing.
+        return {tag: text for tag, text in typed if text} or None
+
+
+@dataclass
+class Group(Control):
+    parts: Sequence[Control] = ()
+    template = "group"
+
+    def read(self, posted: Posted) -> dict[str, Any] | None:
+        edited = {part.name.rpartition(".")[2]: part.read(posted) for part in self.parts}
+        merged = (self.value or {}) | edited
+        return {key: value for key, value in merged.items() if value is not None} or None
+
+
+@dataclass
+class Rows(Control):
+    row: Callable[[str, Any], Control] = field(kw_only=True)
+    template = "rows"
+
+    @cached_property
+    def rows(self) -> list[Control]:
+        values = [*(self.value or ()), *[None] * (SPARE_ROWS if self.value else 2 * SPARE_ROWS)]
+        return [self.row(f"{self.name}.{index}", value) for index, value in enumerate(values)]
+
+    def read(self, posted: Posted) -> list[Any] | None:
+        # A page that came back with an error may have more rows than the stored study.
+        rows, sent = (
+            list(self.rows),
+            {key.removeprefix(f"{self.name}.").partition(".")[0] for key in posted},
+        )
+        while str(len(rows)) in sent:
+            rows.append(self.row(f"{self.name}.{len(rows)}", None))
+        return [value for row in rows if (value := row.read(posted)) is not None] or None
+
+
+def group_for(
+    section: type[Section],
+    blank: Control,
+    keys: Collection[str] | None = None,
+) -> Group:
+    """`blank` gives the name, label, value and languages."""
+    values = blank.value or {}
+    parts = []
+    for key in section.model_fields if keys is None else keys:
+        described = section.model_fields[key]
+        part = Control(
+            name=f"{blank.name}.{key}",
+            label=key.replace("_", " ").capitalize(),
+            value=values.get(key),
+            languages=blank.languages,
+            hint=described.description or "",
+            default=None if described.is_required() else described.default,
+        )
+        parts.append(_control_for(described.annotation, part))
+    return Group(**vars(blank), parts=parts)
+
+
+def _control_for(annotation: Any, blank: Control) -> Control:
+    kind, *others = _alternatives(annotation)
+    origin, inner = get_origin(kind), [next(_alternatives(each)) for each in get_args(kind)]
+    if others and not isinstance(blank.value, origin or kind) and blank.value is not None:
+        return Snippet(**vars(blank))
+    if kind is bool:
+        return Switch(**vars(blank))
+    if kind in (str, int, float, Decimal):
+        return blank
+    if origin is Literal:
+        return Pick(**vars(blank), choices=get_args(kind))
+    if _is_text(kind):
+        return Translated(**vars(blank))
+    if _is_section(kind):
+        return group_for(kind, blank)
+    if origin is dict and get_origin(inner[0]) is Literal:
+        parts = [
+            Control(
+                f"{blank.name}.{key}",
+                key.replace("_", " ").capitalize(),
+                (blank.value or {}).get(key),
+                (),
+            )
+            for key in get_args(inner[0])
+        ]
+        return Group(**vars(blank), parts=parts)
+    if origin is list and (_is_text(inner[0]) or _is_section(inner[0])):
+
+        def row(name: str, value: Any) -> Control:
+            number = int(name.rpartition(".")[2]) + 1
+            label = f"{blank.label}, {number}"
+            return _control_for(
+                inner[0], replace(blank, name=name, value=value, label=label, hint="")
+            )
+
+        return Rows(**vars(blank), row=row)
+    return Snippet(**vars(blank))
+
+
+def _alternatives(annotation: Any) -> Iterator[Any]:
+    if get_origin(annotation) is Annotated:
+        yield from _alternatives(get_args(annotation)[0])
+    elif get_origin(annotation) in (Union, UnionType):
+        for each in get_args(annotation):
+            if each is not NoneType:
+                yield from _alternatives(each)
+    else:
+        yield annotation
+
+
+def _is_text(kind: Any) -> bool:
+    return bool(kind == dict[str, str])
+
+
+def _is_section(kind: Any) -> bool:
+    return isinstance(kind, type) and get_origin(kind) is None and issubclass(kind, Section)

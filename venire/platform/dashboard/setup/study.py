@@ -1,0 +1,75 @@
+"""The set-up page, and what is done to a study as a whole."""
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect
+
+from venire.analytics.report import pool_colour
+from venire.annotation.loading.notices import untranslated_questions
+from venire.annotation.states import PILOT_ITEMS
+from venire.platform.accounts.access import Access, Right, may_create_studies
+from venire.platform.dashboard.jobs import job_page
+from venire.platform.dashboard.pages import needs, signed_in, study_page
+from venire.platform.setup import editing
+from venire.platform.setup.download import study_download
+from venire.platform.setup.uploads import MAX_UPLOAD_BYTES, pending_upload
+from venire.spec.problems import InputError
+from venire.spec.questions import QUESTION_TYPES
+from venire.spec.text import translate
+
+
+@needs(Right.EDIT)
+def overview(request: HttpRequest, access: Access) -> HttpResponse:
+    spec = access.study.spec
+    context = {
+        "questions": {
+            kind: [(question, translate(question.text, "en")) for question in getattr(spec, kind)]
+            for kind in ("questions", "screening", "questionnaire")
+        },
+        "types": sorted(QUESTION_TYPES),
+        "pools": [
+            (pool, pool_colour(index), untranslated_questions(spec, pool))
+            for index, pool in enumerate(spec.pools)
+        ],
+        "upload": pending_upload(access.study),
+        "upload_limit": MAX_UPLOAD_BYTES,
+        "version": editing.version_of(access.study),
+        "may_clone": may_create_studies(signed_in(request)),
+    }
+    return study_page(request, access, "dashboard/setup/overview.html", context)
+
+
+class StateForm(forms.Form):
+    state = forms.CharField()
+    pilot_items = forms.IntegerField(min_value=1, max_value=1_000_000, required=False)
+
+
+@needs(post=Right.EDIT)
+def state(request: HttpRequest, access: Access) -> HttpResponse:
+    form = StateForm(request.POST)
+    if not form.is_valid():
+        raise InputError("A pilot has 1 to 1,000,000 items.")
+    pilot_items = form.cleaned_data["pilot_items"] or access.study.pilot_items or PILOT_ITEMS
+    editing.set_state(access, form.cleaned_data["state"], pilot_items)
+    return redirect("dashboard:study", access.study.name)
+
+
+@needs(post=Right.EDIT)
+def clone(request: HttpRequest, access: Access) -> HttpResponse:
+    return job_page(editing.clone_study(access, request.POST.get("name", "").strip()))
+
+
+@needs(post=Right.OWN)
+def delete(request: HttpRequest, access: Access) -> HttpResponse:
+    if request.POST.get("name", "").strip() != (name := access.study.name):
+        raise InputError(f"To delete the study, type its name: {name}")
+    editing.delete_study(access)
+    messages.info(request, f"The study {name} is deleted.")
+    return redirect("dashboard:studies")
+
+
+@needs(Right.EDIT)
+def download(request: HttpRequest, access: Access) -> HttpResponseBase:
+    return study_download(access)

@@ -1,0 +1,43 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from venire.platform.accounts.access import Access, Right
+from venire.platform.dashboard.jobs import job_page
+from venire.platform.dashboard.pages import needs, study_page
+from venire.platform.setup import uploads
+from venire.spec.problems import InputError
+
+# Sent by the script that shows the upload's progress. It wants bare text, not a page.
+BACKGROUND_HEADER = "Venire-Background"
+
+
+@needs(Right.EDIT, post=Right.EDIT)
+def upload(request: HttpRequest, access: Access) -> HttpResponse:
+    if request.method == "POST":
+        return _receive(request, access)
+    waiting = uploads.pending_upload(access.study)
+    if waiting is None:
+        return redirect("dashboard:setup", access.study.name)
+    context = {"upload": waiting, "upload_limit": uploads.MAX_UPLOAD_BYTES}
+    return study_page(request, access, "dashboard/setup/upload.html", context)
+
+
+def _receive(request: HttpRequest, access: Access) -> HttpResponse:
+    is_script = BACKGROUND_HEADER in request.headers
+    files, encoding = request.FILES.getlist("files"), request.POST.get("encoding", "")
+    try:
+        page = job_page(uploads.receive_upload(access, files, encoding))
+    except InputError as error:
+        if not is_script:
+            raise
+        return HttpResponse(str(error), content_type="text/plain; charset=utf-8", status=422)
+    return HttpResponse(page["Location"], content_type="text/plain") if is_script else page
+
+
+@needs(post=Right.EDIT)
+def decide(request: HttpRequest, access: Access) -> HttpResponse:
+    if (upload_id := request.POST.get("store", "")).isdecimal():
+        return job_page(uploads.accept_upload(access, int(upload_id[:18])))
+    if "discard" in request.POST:
+        uploads.discard_upload(access.study)
+    return redirect("dashboard:setup", access.study.name)

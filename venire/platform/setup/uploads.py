@@ -1,0 +1,150 @@
+"""Uploaded items: kept aside, checked by a worker, and stored only once the researcher agrees."""
+
+import re
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from django.core.exceptions import RequestDataTooBig
+from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import UploadedFile
+from django.core.files.uploadhandler import FileUploadHandler
+from django.db import transaction
+from django.urls import reverse
+
+from venire.annotation.locks import holding
+from venire.annotation.models import Study
+from venire.platform.accounts.access import Access
+from venire.platform.jobs import Progress, job, start_job
+from venire.platform.models import Job, Upload
+from venire.platform.setup.editing import scratch_folder, without
+from venire.platform.setup.upload_reading import KINDS, Findings, kind_of, read_upload
+from venire.platform.studies import storing_study
+from venire.spec.problems import InputError, Problem
+from venire.spec.study import StudyFile
+
+MAX_UPLOAD_BYTES = 1_000_000_000
+
+
+class SizeLimit(FileUploadHandler):
+    """Refuses by the stated length, before anything is read."""
+
+    def handle_raw_input(self, data: Any, meta: Any, length: int, *_: Any, **__: Any) -> None:  # type: ignore[override]
+        if length > MAX_UPLOAD_BYTES:
+            raise RequestDataTooBig(f"An upload may be {MAX_UPLOAD_BYTES // 10**9} GB at most.")
+
+    def receive_data_chunk(self, raw_data: bytes, start: int) -> bytes:
+        return raw_data
+
+    def file_complete(self, file_size: int) -> None:
+        return None
+
+
+class _DryRunEnded(Exception):  # noqa: N818
+    pass
+
+
+def pending_upload(study: Study) -> Upload | None:
+    return Upload.objects.filter(study=study).first()
+
+
+def receive_upload(access: Access, files: Sequence[UploadedFile], encoding: str = "") -> Job:
+    """Each file replaces the waiting one of its kind, so a mended table needs no second zip."""
+    by_kind = {kind_of(file.name or ""): file for file in files}
+    if len(by_kind) < len(files):
+        raise InputError(f"Upload at most one of each: {', '.join(KINDS)}.")
+    if not re.fullmatch(r"[\w-]{0,40}", encoding, re.ASCII):
+        raise InputError("The encoding is a name such as gb18030 or big5.")
+    saved = {
+        kind: [file.name, default_storage.save(f"uploads/{secrets.token_hex(16)}", file)]
+        for kind, file in by_kind.items()
+    }
+    with holding(access.study.pk):
+        earlier = pending_upload(access.study)
+        waiting = earlier.files if earlier else {}
+        if not saved and not waiting:
+            raise InputError("Choose a spreadsheet, a zip of pictures, or both.")
+        if earlier:
+            _forget(earlier, kinds=saved)
+        upload = Upload.objects.create(study=access.study, files=waiting | saved, encoding=encoding)
+        return start_job(access, check_upload, upload_id=upload.pk)
+
+
+def accept_upload(access: Access, upload_id: int) -> Job:
+    """The id makes sure that what is stored is what the researcher saw."""
+    upload = _upload(access, upload_id)
+    if upload.findings is None or upload.findings["problems"]:
+        raise InputError("Only an upload that has been checked, and has no problems, is stored.")
+    return start_job(access, store_upload, upload_id=upload.pk)
+
+
+def discard_upload(study: Study) -> None:
+    with holding(study.pk):
+        if upload := pending_upload(study):
+            _forget(upload, kinds=upload.files)
+
+
+@job("Checking the upload")
+def check_upload(access: Access, progress: Progress, upload_id: int) -> dict[str, Any]:
+    """A real load that is then undone, so that it finds exactly what the load would."""
+    upload, findings = _upload(access, upload_id), Findings()
+    try:
+        with _opened(access, upload, progress) as (file, folder), suppress(_DryRunEnded):
+            findings.describe(file)
+            with storing_study(file, partial(progress, "Pictures")) as loaded:
+                findings.describe_load(loaded)
+                findings.notices = [without(folder, notice) for notice in loaded.notices]
+                raise _DryRunEnded
+    except InputError as error:
+        findings.problems = error.first_problems()
+    Upload.objects.filter(pk=upload_id).update(findings=asdict(findings))
+    return {"url": reverse("dashboard:upload", args=[access.study.name])}
+
+
+@job("Storing the items")
+def store_upload(access: Access, progress: Progress, upload_id: int) -> dict[str, Any]:
+    upload = _upload(access, upload_id)
+    with (
+        _opened(access, upload, progress) as (file, _),
+        storing_study(file, partial(progress, "Pictures")) as loaded,
+    ):
+        _forget(_upload(access, upload_id), kinds=upload.files)
+        counts = (
+            f"{loaded.items_added:,} added, {len(loaded.changed_item_ids):,} changed,"
+            f" {loaded.items_removed:,} removed"
+        )
+        access.record("uploaded items", f"{upload}: {counts}")
+    url = reverse("dashboard:setup", args=[access.study.name])
+    return {"message": f"The items are stored: {counts}.", "url": url}
+
+
+def _upload(access: Access, upload_id: int) -> Upload:
+    if upload := Upload.objects.filter(study=access.study, pk=upload_id).first():
+        return upload
+    raise InputError("That upload has since been stored, replaced or discarded.")
+
+
+def _forget(upload: Upload, kinds: Iterable[str]) -> None:
+    for kind in set(kinds) & set(upload.files):
+        transaction.on_commit(partial(default_storage.delete, upload.files[kind][1]), robust=True)
+    Upload.objects.filter(pk=upload.pk).delete()
+
+
+@contextmanager
+def _opened(access: Access, upload: Upload, progress: Progress) -> Iterator[tuple[StudyFile, Path]]:
+    progress("Reading the files", 0, 0)
+    with scratch_folder() as fetched, scratch_folder() as folder:
+        files = {}
+        for kind, (name, stored_name) in upload.files.items():
+            files[kind] = (name, fetched / kind)
+            try:
+                with default_storage.open(stored_name) as source, files[kind][1].open("wb") as copy:
+                    shutil.copyfileobj(source, copy)
+            except FileNotFoundError as error:
+                raise InputError(Problem("is no longer there. Upload it again.", name)) from error
+        yield read_upload(access.study, files, upload.encoding, folder), folder

@@ -1,0 +1,19 @@
+import re
+
+from django import template
+from django.conf.locale import LANG_INFO
+from django.utils.html import escape
+from django.utils.safestring import SafeString, mark_safe
+
+register = template.Library()
+
+
+@register.filter
+def with_code(text: object) -> SafeString:
+    """Messages and descriptions mark keys with backticks, as in a terminal."""
+    return mark_safe(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+
+
+@register.filter
+def language_name(tag: str) -> str:
+    return str(LANG_INFO.get(tag.lower(), {}).get("name", tag))

@@ -1,5 +1,0 @@
-from venire.spec.section import Section
-
-
-class BenchmarkSpec(Section):
-    pass

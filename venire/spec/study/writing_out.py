@@ -1,0 +1,95 @@
+"""A study as a study file again: only what differs from the defaults."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from decimal import Decimal
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from venire.spec.problems import InputError
+from venire.spec.questions import Question
+from venire.spec.section import Section
+from venire.spec.study.crowd import PanelSpec
+from venire.spec.study.document import MAX_DEPTH
+from venire.spec.study.ready_made import strings_of_questions
+from venire.spec.study.schema import StudySpec
+from venire.spec.text import ANY_LANGUAGE
+
+
+def document_of(spec: StudySpec) -> dict[str, Any]:
+    """Plain data that reads back as the same study."""
+    return _section(spec, strings_of_questions(spec.strings))
+
+
+def study_yaml(data: Any) -> str:
+    try:
+        return yaml.dump(
+            _without_nulls(data, MAX_DEPTH + 1),
+            Dumper=_Dumper,
+            allow_unicode=True,
+            sort_keys=False,
+            width=100,
+        )
+    except RecursionError as error:
+        raise InputError(f"A study file may be nested at most {MAX_DEPTH} deep.") from error
+
+
+def _plain(value: Any, inherited_strings: object) -> Any:
+    if isinstance(value, Section):
+        return _section(value, inherited_strings)
+    if isinstance(value, Mapping):
+        if set(value) == {ANY_LANGUAGE}:
+            return value[ANY_LANGUAGE]
+        return {key: _plain(inner, inherited_strings) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(inner, inherited_strings) for inner in value]
+    return f"{value.normalize():f}" if isinstance(value, Decimal) else value
+
+
+def _section(section: Section, inherited_strings: object) -> dict[str, Any]:
+    defaults = {name: field.default for name, field in type(section).model_fields.items()}
+    everything = {key: _plain(value, inherited_strings) for key, value in section}
+    if isinstance(section, Question):
+        defaults |= {"type": None, "strings": inherited_strings}
+    if isinstance(section, PanelSpec):
+        return _least(section, everything)
+    return {key: everything[key] for key, value in section if value != defaults[key]}
+
+
+def _least(panel: PanelSpec, keys: dict[str, Any]) -> dict[str, Any]:
+    """A panel's defaults depend on its kind."""
+    for key in [key for key in keys if key != "kind"]:
+        fewer = {other: value for other, value in keys.items() if other != key}
+        with suppress(ValidationError):
+            keys = fewer if PanelSpec.model_validate(fewer) == panel else keys
+    return keys
+
+
+def _without_nulls(value: Any, depth_left: int) -> Any:
+    if depth_left < 0:
+        raise RecursionError
+    if isinstance(value, Mapping):
+        return {k: _without_nulls(v, depth_left - 1) for k, v in value.items() if v is not None}
+    if isinstance(value, list):
+        return [_without_nulls(inner, depth_left - 1) for inner in value]
+    return value
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, indentless=False)
+
+
+def _text(dumper: yaml.SafeDumper, text: str) -> yaml.ScalarNode:
+    # YAML takes these for line ends, and only double quotes keep them as they are.
+    is_fragile = any(char in text for char in "\r\x85\u2028\u2029")
+    style = '"' if is_fragile else "|" if "\n" in text else None
+    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+
+_Dumper.add_representer(str, _text)
