@@ -16,6 +16,9 @@ from venire.judges.ensembles import ensemble_notices
 from venire.judges.importing import import_judgments
 from venire.judges.versions import store_judges
 from venire.platform.accounts.access import Access
+from dataclasses import replace
+from venire.annotation.writing.accepting import offer_to_new_pools
+from venire.platform.models import Membership
 from venire.platform.home import public_url
 from venire.spec.problems import InputError, Problem
 from venire.spec.study import StudyFile, read_study_file
@@ -39,10 +42,23 @@ def load_study(path: Path, on_progress: Callable[[int, int], None] = lambda *_: 
 @contextmanager
 def storing_study(file: StudyFile, on_progress: Callable[[int, int], None]) -> Iterator[Loaded]:
     """The caller's block runs in the same transaction."""
+    file = replace(file, problems=[*file.problems, *_members_left_without_pool(file)])
     with loading_study(file, on_progress) as loaded:
         store_judges(loaded, file.judge_files)
+        offer_to_new_pools(loaded.study)
         loaded.notices += [*ensemble_notices(loaded.study), *calibration_notices(loaded.study)]
         yield loaded
+
+
+def _members_left_without_pool(file: StudyFile) -> Iterator[Problem]:
+    if file.spec:
+        regional = Membership.objects.filter(study__name=file.spec.name, pool__isnull=False)
+        for member in regional.exclude(pool__name__in=[pool.name for pool in file.spec.pools]):
+            yield file.document.problem(
+                ("pools",),
+                f"pool {member.pool} cannot be removed or renamed while {member.user} belongs to"
+                " it. Give them another role first",
+            )
 
 
 def find_study(name: str) -> Study:

@@ -8,9 +8,9 @@ from rest_framework.utils.urls import replace_query_param
 from venire.platform.accounts import teams
 from venire.platform.accounts.access import Right
 from venire.platform.api.base import StudyView, page_of
+from venire.platform.api.paging import IdCursor, page_by_id
 from venire.platform.models import Role, Via
 
-PAGE_SIZE = 1000
 
 
 class Place(s.Serializer):
@@ -43,10 +43,6 @@ class ActivityEntry(s.Serializer):
     action = s.CharField()
     detail = s.CharField(allow_blank=True)
     created_at = s.DateTimeField()
-
-
-class ActivityQuery(s.Serializer):
-    cursor = s.IntegerField(min_value=0, max_value=2**62, default=0, help_text="From `next`.")
 
 
 class MembersView(StudyView):
@@ -106,15 +102,12 @@ class ActivityView(StudyView):
     rights = {"GET": Right.OWN}
 
     @extend_schema(
-        operation_id="activity", parameters=[ActivityQuery], responses=page_of(ActivityEntry)
+        operation_id="activity", parameters=[IdCursor], responses=page_of(ActivityEntry)
     )
     def get(self, request: Request, name: str) -> Response:
         """Who changed or exported what, oldest first."""
-        later = self.access.study.activity.filter(pk__gt=self.query(ActivityQuery)["cursor"])
-        entries = list(later.order_by("pk")[:PAGE_SIZE])
-        following = None
-        if len(entries) == PAGE_SIZE:
-            following = replace_query_param(request.build_absolute_uri(), "cursor", entries[-1].pk)
+        cursor = self.query(IdCursor)["cursor"]
+        entries, following = page_by_id(request, self.access.study.activity.all(), cursor)
         return Response({"next": following, "results": ActivityEntry(entries, many=True).data})
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from venire.analytics.snapshots import take_snapshot
 from venire.annotation.importing import import_ratings
 from venire.annotation.models import Study
 from venire.judges.importing import import_judgments
@@ -37,6 +38,7 @@ def load_demo() -> Study:
     )
     import_ratings(study, ratings.assign(simulated=True), "the demo")
     import_judgments(study, judgments.assign(simulated=True, model="simulated"), "the demo")
+    take_snapshot(study)  # so that the report is there at the first visit
     return study
 
 

@@ -1,0 +1,139 @@
+import pytest
+
+from tests.support.crowd_study import crowd_study
+from tests.support.forms import send_back
+from tests.support.rating import join, rate
+from tests.support.studies import APPEAL, KIND
+from tests.support.team import api, member
+from venire.annotation.models import Study
+from venire.platform.jobs import run_waiting_jobs
+from venire.platform.setup import study_document
+from venire.spec.questions import QUESTION_TYPES
+
+pytestmark = pytest.mark.django_db
+
+SETUP, API = "/studies/taste/setup/", "/api/v1/studies/taste/"
+JSON = "application/json"
+
+
+def document():
+    return study_document(Study.objects.get(name="taste"))
+
+
+def test_saving_any_page_untouched_changes_nothing(load):
+    extra = [KIND, APPEAL | {"labels": {2: "Meh"}, "show_if": {"kind": ["food", "art"]}}]
+    judge = {"name": "j", "model": "openai/m", "images": False, "demonstrations": "us"}
+    more = {"judges": [judge], "instructions": "One.\n\nTwo.", "care": {"skip": False}}
+    editor = member(load(**crowd_study("safety", questions=extra, **more)), "editor")
+    before = document()
+    lists = ("questions", "screening", "pools", "judges", "checks")
+    pages = [f"edit/{kind}/{n}/" for kind in lists for n in range(len(before[kind]))]
+    for page in [*pages, "edit/questionnaire/0/", "general/", "study-file/"]:
+        assert send_back(editor, SETUP + page).status_code == 302, page
+        assert document() == before, page
+
+
+@pytest.mark.parametrize("name", QUESTION_TYPES)
+def test_every_question_type_has_a_control_for_each_of_its_keys(load, name):
+    page = member(load(), "editor").get(f"{SETUP}edit/questions/?type={name}").text
+    for key in set(QUESTION_TYPES[name].model_fields) - {"type", "strings"}:
+        assert f'name="key.{key}' in page
+
+
+def test_a_question_is_added_in_each_language_then_moved_and_removed(load):
+    editor = member(load(), "editor")
+    typed = {
+        "key__name": "spice",
+        "key__text__en": "<b>Spicy?</b>",
+        "key__text__zh-Hans": "辣吗？",
+        "key__options__0__value": "no",
+        "key__options__2__value": "007",
+        "key__options__2__label__en": "Very",
+        "key__optional": "on",
+    }
+    url = SETUP + "edit/questions/?type=choice"
+    refused = send_back(editor, url, **typed).text
+    assert "not given in zh-Hans" in refused
+    assert 'value="&lt;b&gt;Spicy?&lt;/b&gt;"' in refused
+    send_back(editor, url, **typed | {"key__options__2__label__zh-Hans": "很辣"})
+    assert document()["questions"][1] == {
+        "type": "choice",
+        "name": "spice",
+        "text": {"en": "<b>Spicy?</b>", "zh-Hans": "辣吗？"},
+        "optional": True,
+        "options": [{"value": "no"}, {"value": "007", "label": {"en": "Very", "zh-Hans": "很辣"}}],
+    }
+    editor.post(SETUP + "edit/questions/1/", {"up": 1})
+    editor.post(SETUP + "edit/questions/1/", {"remove": 1})
+    assert [question["name"] for question in document()["questions"]] == ["spice"]
+
+
+def test_rewording_a_ready_made_question_drops_the_translations_that_were_not_shown(load):
+    editor = member(load(form="cultural_rating", questions=None), "editor")
+    assert "ko" in document()["questions"][0]["text"]
+    send_back(editor, SETUP + "edit/questions/0/", key__text__en="Is it polite?")
+    assert set(document()["questions"][0]["text"]) == {"en", "zh-Hans"}
+
+
+def test_a_pool_gets_a_panel_and_a_higher_quota(load):
+    editor = member(study := load(), "editor")
+    panel = {"key__panel__kind": "prolific", "key__panel__codes__complete": "C0DE"}
+    send_back(editor, SETUP + "edit/pools/0/", key__ratings_per_item="5", **panel)
+    assert document()["pools"][0]["panel"] == {"kind": "prolific", "codes": {"complete": "C0DE"}}
+    assert {slot.free for slot in study.pools.get(name="us").slots.all()} == {5}
+
+
+def test_an_edit_that_would_change_what_ratings_mean_is_refused(load):
+    rate(join(study := load()), 1)
+    page = send_back(member(study, "editor"), SETUP + "edit/questions/0/", key__points="7")
+    assert "has ratings, so it cannot be" in page.text
+    assert document()["questions"] == [APPEAL]
+
+
+def test_the_second_of_two_edits_from_the_same_version_is_refused(load):
+    editor = api(load(), "editor")
+    opened = editor.get(API + "study-file/")
+    statuses = [
+        editor.put(
+            API + "study-file/", opened.json() | {"title": title}, JSON, headers={"If-Match": opened["ETag"]}
+        ).status_code
+        for title in ("First", "Second")
+    ]
+    assert (statuses, document()["title"]) == ([200, 409], "First")
+
+
+def test_editing_keeps_the_items_and_a_paused_study_paused(load):
+    editor = api(load(), "editor")
+    editor.put(API + "state/", {"state": "paused"}, JSON)
+    editor.put(API + "study-file/", document() | {"title": "New", "items": "/etc/hostname"}, JSON)
+    summary = editor.get(API).json()
+    assert (summary["title"], summary["items"], summary["state"]) == ("New", 4, "paused")
+
+
+def test_a_study_file_sent_as_data_cannot_name_a_file_of_the_server(load):
+    judge = {"name": "j", "model": "openai/m", "notes": __file__}
+    refusal = api(load(), "editor").put(API + "study-file/", document() | {"judges": [judge]}, JSON)
+    assert "is outside the study file's folder" in refusal.json()["error"]["message"]
+
+
+def test_a_clone_has_the_items_but_no_ratings_team_or_links(load):
+    rate(join(study := load(pictures=True)))
+    owner, _ = api(study, "owner"), member(study, "viewer")
+    assert owner.post(API + "clone/", {"name": "taste"}, JSON).status_code == 409
+    assert owner.post(API + "clone/", {"name": "again"}, JSON).status_code == 202
+    run_waiting_jobs()
+    clone = Study.objects.get(name="again")
+    assert (clone.state, clone.item_count, clone.ratings.count()) == ("draft", 4, 0)
+    assert [m.user for m in clone.memberships.all()] == [owner.user]
+    assert clone.pools.first().entry_key != study.pools.first().entry_key
+    assert owner.delete(API).status_code == 400
+    assert owner.delete("/api/v1/studies/again/").status_code == 204
+    assert all(item.images[0].read_display() for item in study.items.all())
+
+
+def test_a_new_study_cannot_take_over_an_old_one(load):
+    stranger = api(load(name="theirs"), "owner")
+    before = study_document(load())
+    taken = stranger.post("/api/v1/studies/", before | {"title": "Mine"}, JSON)
+    assert (taken.status_code, document()) == (409, before)
+    assert api(load(), "editor").post("/api/v1/studies/", before | {"name": "x"}, JSON).status_code == 403

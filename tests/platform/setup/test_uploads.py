@@ -1,0 +1,153 @@
+import io
+import zipfile
+
+import pytest
+from django.conf import settings
+from django.core.files.uploadedfile import SimpleUploadedFile
+from PIL import Image
+
+from tests.support.rating import join, rate
+from tests.support.team import api, member
+from venire.platform.accounts.credentials import issue_token, owner
+from venire.platform.jobs import run_waiting_jobs
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+STUDY = "/api/v1/studies/food/"
+TABLE = "item,image,prompt,菜系\n007,饺子.png,=1+1,北方\n008,面条.png,<script>,南方\n"
+
+
+def png(colour):
+    Image.new("RGB", (40, 30), colour).save(saved := io.BytesIO(), "PNG")
+    return saved.getvalue()
+
+
+def zipped(files):
+    with zipfile.ZipFile(saved := io.BytesIO(), "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return saved.getvalue()
+
+
+PICTURES = zipped({"图/饺子.png": png("red"), "图/面条.png": png("blue"), "__MACOSX/._图": b""})
+
+
+@pytest.fixture
+def editor(client):
+    client.defaults["HTTP_AUTHORIZATION"] = f"Token {issue_token(owner())}"
+    document = {"venire": 1, "name": "food", "form": "cultural_rating", "pools": [{"name": "us"}]}
+    assert client.post("/api/v1/studies/", document, "application/json").status_code == 201
+    return client
+
+
+def check(client, files, study=STUDY, **more):
+    sent = [SimpleUploadedFile(name, content) for name, content in files.items()]
+    assert client.post(study + "upload/", {"files": sent, **more}).status_code == 202
+    run_waiting_jobs()
+    return client.get(study + "upload/").json()
+
+
+def store(client, upload, study=STUDY):
+    job = client.post(f"{study}upload/{upload['id']}/store/").json()
+    run_waiting_jobs()
+    assert client.get(job["url"]).json()["state"] == "done"
+
+
+def items(client, study=STUDY):
+    return client.get(study + "items/").json()["results"]
+
+
+def stored_files(folder):
+    return [path for path in (settings.MEDIA_ROOT / folder).rglob("*") if path.is_file()]
+
+
+def test_nothing_is_stored_until_the_researcher_has_seen_what_was_understood(editor):
+    upload = check(editor, {"菜.csv": TABLE.encode("gb18030"), "图.zip": PICTURES})
+    found = upload["findings"]
+    assert (found["items"], found["pictures"], found["added"], found["problems"]) == (2, 2, 2, [])
+    assert (found["texts"], found["metadata"]) == (["prompt"], ["菜系"])
+    assert not any("venire-" in notice for notice in found["notices"])
+    assert items(editor) == stored_files("images") == []
+    store(editor, upload)
+    rows = [(row["item"], row["prompt"], row["菜系"]) for row in items(editor)]
+    assert rows == [("007", "=1+1", "北方"), ("008", "<script>", "南方")]
+    assert stored_files("uploads") == []
+    assert editor.get(STUDY).json()["state"] == "draft"
+
+
+def test_a_mended_spreadsheet_needs_no_second_zip(editor):
+    broken = check(editor, {"a.csv": TABLE.replace("面条", "米饭").encode(), "p.zip": PICTURES})
+    [problem] = broken["findings"]["problems"]
+    assert (problem["file"], problem["place"]) == ("a.csv", "row 3")
+    assert "'米饭.png' was not found" in problem["message"]
+    assert editor.post(f"{STUDY}upload/{broken['id']}/store/").status_code == 400
+    store(editor, check(editor, {"b.csv": TABLE.encode()}))
+    later = check(editor, {"c.csv": TABLE.replace("=1+1", "Dumplings").encode()})
+    assert [later["findings"][key] for key in ("added", "changed", "problems")] == [0, 1, []]
+    store(editor, later)
+    assert len(stored_files("images")) == 4
+
+
+def test_only_the_upload_that_was_seen_is_stored(editor):
+    seen = check(editor, {"a.csv": b"item,prompt\na,Seen\n"})
+    check(editor, {"a.csv": b"item,prompt\na,Unseen\n"})
+    refusal = editor.post(f"{STUDY}upload/{seen['id']}/store/").json()["error"]
+    assert "replaced" in refusal["message"]
+    editor.delete(STUDY + "upload/")
+    assert items(editor) == stored_files("uploads") == []
+
+
+def test_pictures_alone_make_an_item_each(editor):
+    store(editor, check(editor, {"p.zip": PICTURES}))
+    assert {row["item"] for row in items(editor)} == {"饺子", "面条"}
+
+
+def test_an_upload_cannot_change_or_drop_an_item_that_has_ratings(load):
+    rate(join(study := load(items=2)))
+    upload = check(api(study, "editor"), {"a.csv": b"item,prompt\ni0,New\n"}, "/api/v1/studies/taste/")
+    messages = " ".join(problem["message"] for problem in upload["findings"]["problems"])
+    assert "'i0' has ratings, so its prompt cannot change" in messages
+    assert "'i1' has ratings, so it cannot be removed" in messages
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"p.zip": b"not a zip"}, "is not a zip"),
+        ({"p.zip": zipped({"readme.md": "Hello"})}, "neither a spreadsheet nor pictures"),
+        ({"p.zip": zipped({"a.csv": TABLE, "b.csv": TABLE})}, "more than one spreadsheet"),
+        ({"a.csv": b"id,text\n1,Hello\n"}, "no column is named 'item'"),
+        ({"s.yaml": b"venire: 1\n\tname: x"}, "spaces, not tabs"),
+    ],
+)
+def test_a_bad_upload_names_its_cause(editor, files, cause):
+    assert cause in check(editor, files)["findings"]["problems"][0]["message"]
+
+
+def test_an_upload_past_the_limit_is_refused_before_it_is_read(load):
+    study, too_long = load(), {"CONTENT_LENGTH": str(10**9 + 1)}
+    by_api = api(study, "editor").post("/api/v1/studies/taste/upload/", {"a": 1}, **too_long)
+    assert (by_api.status_code, by_api.json()["error"]["code"]) == (413, "too_large")
+    in_browser = member(study, "editor").post("/studies/taste/setup/upload/", {"a": 1}, **too_long)
+    assert in_browser.status_code == 413
+    assert "1 GB" in in_browser.text
+
+
+def test_a_downloaded_study_uploads_as_the_same_study(editor, load, tmp_path):
+    (tmp_path / "study").mkdir()
+    (tmp_path / "study/notes.txt").write_text("Clocks are not given as gifts.")
+    judge = {"name": "j", "model": "openai/m", "notes": "notes.txt"}
+    rows = [{"item": "007", "prompt": "=1+1\nand more", "prompt.zh-Hans": "-五", "n": "'1.10"}]
+    rate(join(study := load(items=rows, pictures=True, judges=[judge])))
+    taste = "/api/v1/studies/taste/"
+    files = {"taste.zip": b"".join(editor.get(taste + "study.zip").streaming_content)}
+    found = check(editor, files, taste)["findings"]
+    assert [found[key] for key in ("added", "changed", "removed", "problems")] == [0, 0, 0, []]
+
+    store(editor, check(editor, files))
+    copy = type(study).objects.get(name="food")
+    assert copy.spec.model_copy(update={"name": "taste"}).model_dump() == study.spec.model_dump()
+    assert copy.judges.get().recipe == study.judges.get().recipe
+    before, after = study.items.get(), copy.items.get()
+    assert (after.name, after.texts, after.metadata) == ("007", before.texts, before.metadata)
+    assert after.images[0].read_for_model() == before.images[0].read_for_model()

@@ -1,0 +1,43 @@
+"""A researcher's page as a browser without JavaScript would send it back."""
+
+from html.parser import HTMLParser
+
+
+class _Controls(HTMLParser):
+    def __init__(self):
+        super().__init__()
+        self.values, self._open, self._option = {}, None, False
+
+    def handle_starttag(self, tag, attributes):
+        given = dict(attributes)
+        if tag == "input" and given.get("type") in ("checkbox", "radio"):
+            if "checked" in given:
+                self.values[given["name"]] = given.get("value", "on")
+        elif tag == "input" and "name" in given:
+            self.values[given["name"]] = given.get("value", "")
+        elif tag in ("select", "textarea"):
+            self._open, self._option = (tag, given["name"]), False
+            self.values[given["name"]] = ""
+        elif tag == "option" and "selected" in given:
+            self.values[self._open[1]] = given.get("value", "")
+            self._option = "value" not in given
+
+    def handle_data(self, text):
+        if self._option or (self._open and self._open[0] == "textarea"):
+            self.values[self._open[1]] += text.replace("\n", "\r\n")
+
+    def handle_endtag(self, tag):
+        self._option = False
+        if tag in ("select", "textarea"):
+            self._open = None
+
+
+def send_back(client, url, without=(), **changes):
+    """Opens the page and posts it with some changes. `key__a__b` stands for `key.a.b`."""
+    page = client.get(url)
+    assert page.status_code == 200
+    controls = _Controls()
+    controls.feed(page.text)
+    changes = {name.replace("__", "."): value for name, value in changes.items()}
+    values = {name: v for name, v in (controls.values | changes).items() if name not in without}
+    return client.post(url, values)
