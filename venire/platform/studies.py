@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from django.db.models import Q
@@ -11,15 +12,14 @@ from venire.annotation.loading import Loaded, loading_study
 from venire.annotation.models import Annotator, Pool, Study
 from venire.annotation.pages.identity import personal_path
 from venire.annotation.states import open_study, pilot_study
+from venire.annotation.writing.accepting import offer_to_new_pools
 from venire.judges.calibrated import calibration_notices
 from venire.judges.ensembles import ensemble_notices
 from venire.judges.importing import import_judgments
 from venire.judges.versions import store_judges
 from venire.platform.accounts.access import Access
-from dataclasses import replace
-from venire.annotation.writing.accepting import offer_to_new_pools
-from venire.platform.models import Membership
 from venire.platform.home import public_url
+from venire.platform.models import Membership
 from venire.spec.problems import InputError, Problem
 from venire.spec.study import StudyFile, read_study_file
 from venire.spec.tables import ReadOptions, read_judgments, read_ratings

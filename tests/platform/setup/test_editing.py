@@ -95,7 +95,10 @@ def test_the_second_of_two_edits_from_the_same_version_is_refused(load):
     opened = editor.get(API + "study-file/")
     statuses = [
         editor.put(
-            API + "study-file/", opened.json() | {"title": title}, JSON, headers={"If-Match": opened["ETag"]}
+            API + "study-file/",
+            opened.json() | {"title": title},
+            JSON,
+            headers={"If-Match": opened["ETag"]},
         ).status_code
         for title in ("First", "Second")
     ]
@@ -136,4 +139,7 @@ def test_a_new_study_cannot_take_over_an_old_one(load):
     before = study_document(load())
     taken = stranger.post("/api/v1/studies/", before | {"title": "Mine"}, JSON)
     assert (taken.status_code, document()) == (409, before)
-    assert api(load(), "editor").post("/api/v1/studies/", before | {"name": "x"}, JSON).status_code == 403
+    assert (
+        api(load(), "editor").post("/api/v1/studies/", before | {"name": "x"}, JSON).status_code
+        == 403
+    )

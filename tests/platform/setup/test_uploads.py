@@ -104,7 +104,9 @@ def test_pictures_alone_make_an_item_each(editor):
 
 def test_an_upload_cannot_change_or_drop_an_item_that_has_ratings(load):
     rate(join(study := load(items=2)))
-    upload = check(api(study, "editor"), {"a.csv": b"item,prompt\ni0,New\n"}, "/api/v1/studies/taste/")
+    upload = check(
+        api(study, "editor"), {"a.csv": b"item,prompt\ni0,New\n"}, "/api/v1/studies/taste/"
+    )
     messages = " ".join(problem["message"] for problem in upload["findings"]["problems"])
     assert "'i0' has ratings, so its prompt cannot change" in messages
     assert "'i1' has ratings, so it cannot be removed" in messages

@@ -34,7 +34,9 @@ def test_a_study_with_every_step_reads_back_the_same(tmp_path, form):
     assert read_back(spec).model_dump_json() == spec.model_dump_json()
 
 
-@pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*/study.yaml")), ids=lambda p: p.parent.name)
+@pytest.mark.parametrize(
+    "path", sorted(ROOT.glob("examples/*/study.yaml")), ids=lambda p: p.parent.name
+)
 def test_the_examples_read_back_the_same(path):
     spec = read_study_file(path).spec
     assert read_back(spec).model_dump_json() == spec.model_dump_json()
@@ -63,7 +65,9 @@ def test_values_that_yaml_would_take_for_something_else_stay_text(tmp_path):
 
 
 @settings(derandomize=True, max_examples=150, deadline=None)
-@given(st.text(st.characters(exclude_characters="\0", codec="utf-8") | st.sampled_from("\n \t:#?-")))
+@given(
+    st.text(st.characters(exclude_characters="\0", codec="utf-8") | st.sampled_from("\n \t:#?-"))
+)
 def test_any_text_reads_back_exactly(text):
     assert parse_document(study_yaml({"title": text}), "f").data == {"title": text}
 

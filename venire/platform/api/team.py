@@ -3,14 +3,12 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.utils.urls import replace_query_param
 
 from venire.platform.accounts import teams
 from venire.platform.accounts.access import Right
 from venire.platform.api.base import StudyView, page_of
 from venire.platform.api.paging import IdCursor, page_by_id
 from venire.platform.models import Role, Via
-
 
 
 class Place(s.Serializer):
@@ -101,9 +99,7 @@ class InvitationView(StudyView):
 class ActivityView(StudyView):
     rights = {"GET": Right.OWN}
 
-    @extend_schema(
-        operation_id="activity", parameters=[IdCursor], responses=page_of(ActivityEntry)
-    )
+    @extend_schema(operation_id="activity", parameters=[IdCursor], responses=page_of(ActivityEntry))
     def get(self, request: Request, name: str) -> Response:
         """Who changed or exported what, oldest first."""
         cursor = self.query(IdCursor)["cursor"]
