@@ -50,12 +50,13 @@ def _plain(value: Any, inherited_strings: object) -> Any:
 
 def _section(section: Section, inherited_strings: object) -> dict[str, Any]:
     defaults = {name: field.default for name, field in type(section).model_fields.items()}
-    everything = {key: _plain(value, inherited_strings) for key, value in section}
+    values = {key: getattr(section, key) for key in defaults}
+    everything = {key: _plain(value, inherited_strings) for key, value in values.items()}
     if isinstance(section, Question):
         defaults |= {"type": None, "strings": inherited_strings}
     if isinstance(section, PanelSpec):
         return _least(section, everything)
-    return {key: everything[key] for key, value in section if value != defaults[key]}
+    return {key: everything[key] for key, value in values.items() if value != defaults[key]}
 
 
 def _least(panel: PanelSpec, keys: dict[str, Any]) -> dict[str, Any]:
