@@ -59,7 +59,7 @@ def follow_sign_in_link(request: HttpRequest, user_id: int, token: str) -> HttpR
 def invitation(request: HttpRequest, secret: str) -> HttpResponse:
     """Opening it uses nothing up, since chat apps open links to preview them."""
     found = find_invitation(secret)
-    form = UserCreationForm[Any](request.POST if request.method == "POST" else None)
+    form: Any = UserCreationForm(request.POST if request.method == "POST" else None)
     if found and request.method == "POST" and (request.user.is_authenticated or form.is_valid()):
         try:
             with transaction.atomic():
