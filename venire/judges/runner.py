@@ -10,9 +10,10 @@ import secrets
 import threading
 import time
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from datetime import timedelta
 
-from django.db import DatabaseError
+from django.db import Error as DatabaseError
 from django.utils import timezone
 
 from venire.annotation.locks import writing_to
@@ -50,6 +51,8 @@ def run_judge(judge_id: int, shutting_down: threading.Event) -> None:
             Runner(judge, name, shutting_down).run()
     except DatabaseError:
         raise  # the judge stays wanted, and is picked up when the database is back
+    except ConnectionError as error:
+        logger.warning("Judge %s waits for the file store: %s", judge_id, error)
     except Exception as error:
         held.update(is_wanted=False, pause_reason=_reason(error))
     held.update(runner="", runner_until=timezone.now())
@@ -91,8 +94,11 @@ class Runner:
             except DatabaseError:
                 raise
             except Exception as error:
-                self._pause(_reason(error))
-                self._work(threads)  # the calls in flight are paid for
+                if isinstance(error, ConnectionError):  # it stays wanted, and is called again
+                    logger.warning("Judge %s waits for the file store: %s", self._judge.pk, error)
+                else:
+                    self._pause(_reason(error))
+                self._finish_calls(threads)
                 is_complete = False
             finally:
                 self._ending.set()
@@ -102,6 +108,13 @@ class Runner:
             again = self._held.filter(is_wanted=True).select_related("study").first()
             if again and next(unfinished_sheets(again), None) is None:
                 self._held.update(is_wanted=False)
+
+    def _finish_calls(self, threads: ThreadPoolExecutor) -> None:
+        """Those in flight are paid for, so their replies go on record."""
+        self._ending.set()
+        while self._in_flight:
+            with suppress(ConnectionError):  # a reply led to a question that needs an image
+                self._work(threads)
 
     def _work(self, threads: ThreadPoolExecutor) -> None:
         patience = 0.0

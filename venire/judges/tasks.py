@@ -4,9 +4,9 @@ import logging
 import threading
 
 from celery import shared_task
-from django.db import connection
+from django.db import InterfaceError, OperationalError, connection
 from django.utils import timezone
-from kombu.exceptions import OperationalError
+from kombu.exceptions import ChannelError, KombuError
 
 from venire.judges.models import Judge
 from venire.judges.runner import run_judge
@@ -26,21 +26,27 @@ def run(judge_id: int, is_local: bool) -> None:
     if turn.acquire(blocking=False):
         try:
             run_judge(judge_id, shutting_down)
+        except (OperationalError, InterfaceError) as error:
+            logger.warning("Judge %s waits for the database: %s", judge_id, type(error).__name__)
         finally:
             turn.release()
             connection.close()
 
 
-def call_worker(judge: Judge) -> None:
+def call_worker(judge: Judge) -> bool:
+    """False if the broker is down."""
     is_local = judge.spec.is_local
     queue = LOCAL_QUEUE if is_local else REMOTE_QUEUE
     try:
         run.apply_async([judge.pk, is_local], queue=queue, retry=False)
-    except OperationalError as error:
+    except (KombuError, ChannelError, OSError) as error:  # or it is a folder on a full disk
         logger.warning("The broker is down (%s). Judge %s starts when it is back.", error, judge)
+        return False
+    return True
 
 
 def call_workers_for_unattended() -> None:
     waiting = Judge.objects.filter(is_wanted=True, runner_until__lte=timezone.now())
     for judge in waiting.select_related("study").defer("notes", "examples").order_by("pk"):
-        call_worker(judge)
+        if not call_worker(judge):
+            return

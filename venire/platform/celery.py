@@ -20,6 +20,11 @@ app.config_from_object("django.conf:settings", namespace="CELERY")
 logger = logging.getLogger(__name__)
 
 
+@signals.setup_logging.connect
+def _keep_our_log(**_: Any) -> None:
+    """Celery sets up a log of its own unless this signal has a receiver."""
+
+
 @signals.worker_ready.connect
 def _start_sweeping(**_: Any) -> None:
     threading.Thread(target=_sweep, daemon=True).start()
@@ -33,16 +38,20 @@ def _let_go_of_runs(**_: Any) -> None:
 
 
 def _sweep() -> None:
-    from django.db import close_old_connections
+    from django.db import Error, close_old_connections
 
     from venire.judges.tasks import call_workers_for_unattended, shutting_down
     from venire.platform.jobs import call_workers_for_jobs
+    from venire.platform.operations.heartbeats import beat
 
     while True:
         try:
             close_old_connections()
+            beat()
             call_workers_for_unattended()
             call_workers_for_jobs()
+        except Error as error:
+            logger.warning("The sweep waits for the database: %s", type(error).__name__)
         except Exception:
             logger.exception("The sweep failed, and will be tried again")
         if shutting_down.wait(SWEEP_SECONDS):

@@ -1,13 +1,34 @@
-from django.db import DatabaseError
+from django.conf import settings
+from django.core import signing
+from django.db import Error
 from django.http import HttpRequest, JsonResponse
 
 from venire.annotation.models import Study
+from venire.platform.operations.proxy import client_address
+
+PROBE_HEADER, PROBE_SALT = "Venire-Doctor", "venire.doctor"
+PROBE_SECONDS = 600
 
 
 def health(request: HttpRequest) -> JsonResponse:
     """Healthy means that people can rate, and for that the database is enough."""
     try:
         Study.objects.exists()
-    except DatabaseError:
+    except Error:
         return JsonResponse({"status": "database unavailable"}, status=503)
-    return JsonResponse({"status": "ok"})
+    return JsonResponse({"status": "ok"} | _as_it_arrived(request))
+
+
+def _as_it_arrived(request: HttpRequest) -> dict[str, object]:
+    """For this installation's own `venire doctor`, which checks the proxy with it."""
+    try:
+        signing.loads(request.headers.get(PROBE_HEADER, ""), salt=PROBE_SALT, max_age=PROBE_SECONDS)
+    except signing.BadSignature:
+        return {}
+    return {
+        "host": request.get_host(),
+        "scheme": request.scheme,
+        "client": client_address(request),
+        "forwarded": request.headers.get("X-Forwarded-For", ""),
+        "proxies": settings.PROXIES,
+    }

@@ -1,18 +1,22 @@
 """Starting Django for the commands that need the installation's database."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import wraps
 from typing import Any
 
 import click
 import django
+from django.core.exceptions import ImproperlyConfigured
 from django.core.files import locks
 from django.core.management import call_command
-from django.db import OperationalError, connection
+from django.db import Error, OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 
 from venire.platform.home import home
+
+TABLES_LOCK = -1  # the locks on studies have their ids
 
 
 def start_django() -> None:
@@ -21,17 +25,43 @@ def start_django() -> None:
         django.setup()
     except OSError as error:
         raise click.ClickException(f"VENIRE_HOME cannot be used: {error}") from error
-    except ValueError as error:
-        raise click.ClickException(f"Check DATABASE_URL and VENIRE_URL: {error}") from error
+    except (ValueError, ImproperlyConfigured) as error:
+        raise click.ClickException(f"Check the installation's variables: {error}") from error
+
+
+@contextmanager
+def changing_tables() -> Iterator[None]:
+    """One process at a time: two that start together must not both create the tables."""
+    with (home() / "migrate.lock").open("w") as lock, connection.cursor() as cursor:
+        locks.lock(lock, locks.LOCK_EX)
+        if connection.vendor == "postgresql":  # the others may be on other machines
+            cursor.execute("SELECT pg_advisory_lock(%s)", [TABLES_LOCK])
+        try:
+            yield
+        finally:
+            if connection.vendor == "postgresql":
+                with suppress(Error):  # a lost connection has let go already
+                    cursor.execute("SELECT pg_advisory_unlock(%s)", [TABLES_LOCK])
 
 
 def migrate() -> None:
-    # Two commands that start together must not both create the tables.
-    with (home() / "migrate.lock").open("w") as lock:
-        locks.lock(lock, locks.LOCK_EX)
+    with changing_tables():
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", interactive=False, verbosity=0)
+
+
+@contextmanager
+def explaining_outages() -> Iterator[None]:
+    try:
+        yield
+    except OperationalError as error:
+        cause = str(error).strip().splitlines()[0]
+        raise click.ClickException(f"The database cannot be used: {cause}") from error
+    except BrokenPipeError:
+        raise  # as after `| head`, which click ends quietly
+    except OSError as error:
+        raise click.ClickException(str(error)) from error
 
 
 def uses_installation(command: Callable[..., None]) -> Callable[..., None]:
@@ -40,11 +70,8 @@ def uses_installation(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def with_database(*args: Any, **options: Any) -> None:
         start_django()
-        try:
+        with explaining_outages():
             migrate()
             command(*args, **options)
-        except OperationalError as error:
-            cause = str(error).strip().splitlines()[0]
-            raise click.ClickException(f"The database cannot be used: {cause}") from error
 
     return with_database

@@ -1,3 +1,4 @@
+import logging
 import os
 import socket
 import warnings
@@ -6,6 +7,7 @@ import click
 from celery.exceptions import SecurityWarning
 
 from venire.platform.celery import app
+from venire.platform.cli.console import say
 from venire.platform.cli.installation import uses_installation
 
 
@@ -30,14 +32,17 @@ def command(queues: tuple[str, ...], judges: int, quiet: bool) -> None:
     """Run a Celery worker for the judges and for long jobs."""
     if quiet:  # about running as root, which the user chose for the command that started this
         warnings.filterwarnings("ignore", category=SecurityWarning)
+        logging.getLogger().setLevel(logging.ERROR)
+    else:
+        say("Waiting for work. Stop with Ctrl-C.")
+    logging.captureWarnings(True)
     # Threads, not forks: torch does not survive a fork, and each child would load its own model.
     app.Worker(
         pool_cls="threads",
         concurrency=judges,
         queues=list(queues or ("local", "remote", "jobs")),
         hostname=f"venire-{os.getpid()}@{socket.gethostname()}",
-        loglevel="ERROR" if quiet else "WARNING",
-        quiet=quiet,
+        quiet=True,
         without_mingle=True,
         without_gossip=True,
         without_heartbeat=True,

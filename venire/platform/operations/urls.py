@@ -1,3 +1,5 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from venire.platform.operations.metrics import scrape
+
+urlpatterns = [path("metrics", scrape, name="metrics")]

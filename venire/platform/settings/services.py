@@ -1,22 +1,61 @@
 """Stored files, static files and the broker."""
 
+import hashlib
 import os
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
+
+import django
 
 from venire.platform.home import home
 
+
+def _file_store() -> dict[str, Any]:
+    if not (url := os.environ.get("VENIRE_S3_URL", "").strip()):
+        return {"BACKEND": "django.core.files.storage.FileSystemStorage"}
+    address = urlsplit(url)
+    bucket, _, folder = address.path.strip("/").partition("/")
+    if not (address.scheme in ("http", "https") and address.hostname and bucket):
+        raise ValueError("VENIRE_S3_URL must be an address such as https://s3.example.org/BUCKET")
+    # Without keys of its own, boto would go looking for the machine's.
+    keys = {f"{k}_key": os.environ.get(f"VENIRE_S3_{k.upper()}_KEY") for k in ("access", "secret")}
+    if not all(keys.values()):
+        raise ValueError("VENIRE_S3_URL needs VENIRE_S3_ACCESS_KEY and VENIRE_S3_SECRET_KEY")
+    if not find_spec("storages"):
+        raise ValueError("VENIRE_S3_URL needs the extra `s3`: pip install '.[s3]'")
+    place = {
+        "endpoint_url": f"{address.scheme}://{address.netloc}",
+        "region_name": os.environ.get("VENIRE_S3_REGION") or "us-east-1",
+        "bucket_name": bucket,
+        "location": folder,
+    }
+    return {"BACKEND": "venire.platform.operations.s3.Bucket", "OPTIONS": place | keys}
+
+
+def _version_of(folder: Path) -> str:
+    digest = hashlib.sha256(django.__version__.encode())  # for the admin's files
+    for file in sorted(folder.rglob("*")):
+        if file.is_file():
+            digest.update(file.read_bytes())
+    return digest.hexdigest()[:12]
+
+
 STORAGES = {
-    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "default": _file_store(),
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 MEDIA_ROOT = home() / "files"  # no URL leads here: views hand out images
-STATIC_URL = "/static/"
 STATICFILES_DIRS = [Path(__file__).resolve().parents[2] / "static"]
-WHITENOISE_USE_FINDERS = True  # straight from the package, with no collectstatic step
+STATIC_URL = f"/static/{_version_of(STATICFILES_DIRS[0])}/"
 
 CELERY_BROKER_URL = os.environ.get("REDIS_URL") or "filesystem://localhost"
-CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {"socket_connect_timeout": 2, "max_retries": 1}
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {
+    "socket_connect_timeout": 2,
+    "socket_timeout": 10,
+    "max_retries": 0,  # the next sweep is the retry
+}
 if not os.environ.get("REDIS_URL"):
     (home() / "queue").mkdir(exist_ok=True)
     _folders = ("data_folder_in", "data_folder_out", "control_folder")
@@ -24,5 +63,6 @@ if not os.environ.get("REDIS_URL"):
     CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = True  # none is; Celery warns if unset
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1

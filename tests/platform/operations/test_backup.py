@@ -1,0 +1,206 @@
+import json
+import threading
+import zipfile
+
+import pytest
+from django.apps import apps
+from django.contrib.auth.models import User
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.core.management import call_command
+from django.db import connection
+from django.db.models import JSONField, Value
+
+from tests.support.rating import join, rate
+from tests.support.studies import APPEAL
+from venire.analytics.exports import open_table
+from venire.annotation.models import Annotator, Rating, Study
+from venire.platform.operations.backup import restore_backup
+from venire.platform.operations.backup.taking import stored_names
+from venire.platform.operations.chores import back_up_daily, back_up_to
+from venire.spec.problems import InputError
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+AWKWARD = '=1+1 "quoted"\n\u200fسلام 好 🥮 \\u0041 %s'
+
+
+def quietly(*_):
+    pass
+
+
+@pytest.fixture
+def study(load):
+    note = {"name": "note", "type": "text", "text": "Why?"}
+    study = load(pictures=True, questions=[APPEAL, note])
+    rate(join(study), 3, appeal=4, note=AWKWARD)
+    return study
+
+
+@pytest.fixture
+def empty(settings, tmp_path):
+    def make_empty():
+        call_command("flush", interactive=False)
+        settings.MEDIA_ROOT = tmp_path / "new-media"
+
+    return make_empty
+
+
+def everything():
+    models = [
+        m for m in apps.get_models(include_auto_created=True) if "operations" not in m.__module__
+    ]
+    rows = {m._meta.label: list(m._base_manager.order_by("pk").values()) for m in models}
+    return rows, {name: read(name) for name in stored_names()}
+
+
+def read(name):
+    with default_storage.open(name) as stream:
+        return stream.read()
+
+
+def rewrite(path, change):
+    with zipfile.ZipFile(path) as archive:
+        entries = {name: archive.read(name) for name in archive.namelist()}
+    manifest = json.loads(entries["manifest.json"])
+    change(entries, manifest)
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in (entries | {"manifest.json": json.dumps(manifest)}).items():
+            archive.writestr(name, content)
+
+
+def test_every_row_and_file_comes_back_and_rating_goes_on(study, empty, tmp_path):
+    Annotator.objects.update(screening=Value(None, JSONField()), promised_bonus="0.1234")
+    before, exported = everything(), list(open_table(study, "ratings", everything=True).rows())
+    back_up_to(tmp_path / "b.zip", quietly)
+    empty()
+    User.objects.create_superuser("owner")  # as `venire serve` does
+
+    restore_backup(tmp_path / "b.zip", quietly)
+
+    assert everything() == before
+    assert len(before[1]) == 8
+    assert list(open_table(study, "ratings", everything=True).rows()) == exported
+    assert Annotator.objects.filter(screening__isnull=False, questionnaire__isnull=True).exists()
+    assert len(rate(join(study), appeal=2, note="More")) == 4
+    assert (tmp_path / "b.zip").stat().st_mode & 0o077 == 0
+
+
+def test_the_tables_are_those_of_one_instant_and_nobody_waits(study, empty, tmp_path):
+    def rate_elsewhere():
+        rate(join(study, "cn"), 1, appeal=1, note="Late")
+        connection.close()
+
+    def meanwhile(step, done, total):
+        if step == "Tables" and done <= 3:
+            thread = threading.Thread(target=rate_elsewhere)
+            thread.start()
+            thread.join(20)
+            assert not thread.is_alive()
+
+    before = everything()
+    back_up_to(tmp_path / "b.zip", meanwhile)
+    assert Rating.objects.count() == 6
+    empty()
+    restore_backup(tmp_path / "b.zip", quietly)
+    assert everything() == before
+
+
+def test_files_that_come_grow_or_go_during_the_backup_are_in_it(empty, tmp_path):
+    for name in ("goes", "grows"):
+        default_storage.save(name, ContentFile(b"half"))
+
+    def meanwhile(step, done, total):
+        if (step, done) == ("Files", 2):
+            default_storage.delete("goes")
+            (tmp_path / "media" / "grows").write_bytes(b"half and half")
+            default_storage.save("comes", ContentFile(b"new"))
+
+    back_up_to(tmp_path / "b.zip", meanwhile)
+    empty()
+    restore_backup(tmp_path / "b.zip", quietly)
+    assert everything()[1] == {"comes": b"new", "goes": b"half", "grows": b"half and half"}
+
+
+def test_a_backup_of_older_tables_is_restored_and_migrated(tmp_path):
+    """Format 1, written out, with tables as Django's first migrations made them."""
+    user = {"id": 7, "password": "!", "last_login": "2026-01-02T03:04:05.678901+00:00"}
+    user |= {"is_superuser": True, "username": "owner", "first_name": "", "last_name": ""}
+    user |= {"email": "", "is_staff": True, "is_active": True, "date_joined": user["last_login"]}
+    tables = {
+        "django_content_type": (
+            ["id", "name", "app_label", "model"],
+            [[1, "user", "auth", "user"]],
+        ),
+        "auth_user": (list(user), [list(user.values())]),
+        "auth_group": (["id", "name"], []),
+        "auth_permission": (["id", "name", "content_type_id", "codename"], []),
+        "auth_group_permissions": (["id", "group_id", "permission_id"], []),
+        "auth_user_groups": (["id", "user_id", "group_id"], []),
+        "auth_user_user_permissions": (["id", "user_id", "permission_id"], []),
+    }
+    manifest = {"format": 1, "venire": "0.1.0", "taken_at": "2026-01-03T00:00:00Z", "files": 1}
+    manifest["migrations"] = [["auth", "0001_initial"], ["contenttypes", "0001_initial"]]
+    manifest["tables"] = {n: {"columns": c, "rows": len(rows)} for n, (c, rows) in tables.items()}
+    with zipfile.ZipFile(tmp_path / "old.zip", "w") as archive:
+        archive.writestr("manifest.json", json.dumps(manifest))
+        archive.writestr("files/images/a.webp", b"picture")
+        for name, (_, rows) in tables.items():
+            archive.writestr(f"tables/{name}.jsonl", "".join(json.dumps(r) + "\n" for r in rows))
+
+    restore_backup(tmp_path / "old.zip", quietly)
+
+    assert User.objects.get(pk=7).last_login.isoformat() == user["last_login"]
+    assert (read("images/a.webp"), Study.objects.count()) == (b"picture", 0)
+
+
+def test_a_bad_backup_is_refused_and_changes_nothing(study, empty, tmp_path):
+    path, ratings = tmp_path / "b.zip", "tables/annotation_rating.jsonl"
+    back_up_to(path, quietly)
+    whole = path.read_bytes()
+    with pytest.raises(InputError, match="would erase them"):
+        restore_backup(path, quietly)
+    empty()
+    User.objects.create_superuser("owner")
+    before = everything()
+
+    def lose_annotators(entries, manifest):
+        entries["tables/annotation_annotator.jsonl"] = b""
+        manifest["tables"]["annotation_annotator"]["rows"] = 0
+
+    def escape(entries, manifest):
+        entries["files/../outside"] = b"x"
+        manifest["files"] += 1
+
+    for message, change in {
+        "newer Venire": lambda _, manifest: manifest.update(format=2),
+        "judges.9999_later": lambda _, m: m["migrations"].append(["judges", "9999_later"]),
+        "has 0 of its 3 rows": lambda entries, _: entries.update({ratings: b""}),
+        "annotation_rating, rows 1 to 3": lambda entries, _: entries.update({ratings: b"[1]\n"}),
+        "does not fit": lambda _, m: m["tables"]["annotation_rating"]["columns"].pop(),
+        "has 8 of its 9 files": lambda _, manifest: manifest.update(files=9),
+        "rows that it lacks": lose_annotators,
+        "outside the store": escape,
+    }.items():
+        path.write_bytes(whole)
+        rewrite(path, change)
+        with pytest.raises(InputError, match=message):
+            restore_backup(path, quietly)
+        assert everything() == before, message
+    for damaged in (b"", b"item,rater\n", whole[:-200], whole[:120] + b"?" * 9 + whole[129:]):
+        path.write_bytes(damaged)
+        with pytest.raises(InputError, match="is damaged"):
+            restore_backup(path, quietly)
+        assert everything() == before
+
+
+def test_daily_backups_replace_only_their_own_oldest(tmp_path):
+    folder = tmp_path / "backups"
+    folder.mkdir()
+    others = ["venire-2020-01-03.zip", "before-upgrade.zip"]
+    for name in ["venire-2020-01-01.zip", "venire-2020-01-02.zip", *others]:
+        (folder / name).touch()
+    back_up_daily(folder, keep=2)
+    (today,) = {file.name for file in folder.iterdir()} - {*others}
+    assert zipfile.is_zipfile(folder / today)
+    assert all((folder / name).exists() for name in others)

@@ -1,0 +1,20 @@
+from pathlib import Path
+
+import click
+
+from venire.platform.cli.console import say
+from venire.platform.cli.installation import changing_tables, explaining_outages, start_django
+from venire.platform.cli.progress import showing_progress
+
+
+@click.command("restore")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+def command(file: Path) -> None:
+    """Fill an empty installation from a backup, whichever database it was taken from."""
+    start_django()  # the tables are made as the backup's version had them
+    from venire.platform.operations.backup import restore_backup
+
+    with explaining_outages(), changing_tables(), showing_progress() as progress:
+        manifest = restore_backup(file, progress)
+    taken = f"{manifest.taken_at:%Y-%m-%d %H:%M} UTC"
+    say(f"Restored {manifest.rows:,} rows and {manifest.files:,} files, as they were on {taken}.")

@@ -1,0 +1,85 @@
+"""What a backup holds. Every later version must open it: add to this, and change nothing.
+
+    manifest.json       the Manifest below
+    tables/TABLE.jsonl  a JSON array for each row, in the order of the manifest's columns
+    files/NAME          the stored files
+    late-files/NAME     those that came or grew while the others were copied; these win
+
+Times are ISO 8601, decimals are strings, bytes are base64, and a JSON column is its text, which
+keeps JSON's null apart from SQL's.
+"""
+
+from base64 import b64decode, b64encode
+from collections.abc import Callable
+from datetime import date, datetime, time, timedelta
+from typing import Any
+
+from django.apps.registry import Apps
+from django.db import connection, models
+from django.utils.duration import duration_iso_string
+from pydantic import BaseModel
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+FILES, LATE_FILES = "files/", "late-files/"
+# Signed-in browsers, and the state of processes.
+LEFT_OUT = ("sessions", "operations")
+
+Progress = Callable[[str, int, int], None]
+
+
+class Table(BaseModel):
+    columns: list[str]
+    rows: int
+
+
+class Manifest(BaseModel):
+    format: int
+    venire: str
+    taken_at: datetime
+    migrations: list[tuple[str, str]]
+    """The state that the tables were in. A restore builds that state, and migrates from there."""
+    tables: dict[str, Table]
+    files: int
+
+    @property
+    def rows(self) -> int:
+        return sum(table.rows for table in self.tables.values())
+
+
+def table_entry(table: str) -> str:
+    return f"tables/{table}.jsonl"
+
+
+def kept_models(apps: Apps) -> dict[str, type[models.Model]]:
+    return {
+        model._meta.db_table: model
+        for model in apps.get_models(include_auto_created=True)
+        if model._meta.managed and not model._meta.proxy and model._meta.app_label not in LEFT_OUT
+    }
+
+
+def kept_fields(model: type[models.Model]) -> dict[str, models.Field]:
+    fields = model._meta.local_concrete_fields
+    return {str(field.column): field for field in fields if not field.generated}
+
+
+def to_text(value: object) -> str:
+    """For the values that JSON lacks."""
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, timedelta):
+        return duration_iso_string(value)
+    if isinstance(value, bytes | memoryview):
+        return b64encode(value).decode()
+    return str(value)
+
+
+def reader_of(field: models.Field) -> Callable[[Any], Any] | None:
+    """Turns a value of the backup into one for this database. None where they are the same."""
+    plain = (models.JSONField, models.CharField, models.TextField, models.IntegerField)
+    if isinstance(field.target_field if isinstance(field, models.ForeignKey) else field, plain):
+        return None
+    if isinstance(field, models.BinaryField):
+        return b64decode
+    return lambda value: field.get_db_prep_save(field.to_python(value), connection)

@@ -1,0 +1,191 @@
+"""Restoring a backup, of this version or an earlier one, into an empty installation."""
+
+import json
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import islice
+from pathlib import Path, PurePosixPath
+from zipfile import BadZipFile, ZipFile
+
+from django.apps.registry import Apps
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.core.management import call_command
+from django.core.management.color import no_style
+from django.db import DataError, IntegrityError, connection, models, transaction
+from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
+
+from venire.annotation.models import Study
+from venire.platform.operations.backup import layout
+from venire.platform.operations.backup.layout import Manifest, Progress
+from venire.spec.problems import InputError, Problem
+
+ROWS_AT_ONCE = 2000
+MAX_MANIFEST_BYTES = 10_000_000
+UNREADABLE = (BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
+
+
+class _RefusedError(Exception):
+    pass
+
+
+def restore_backup(path: Path, progress: Progress) -> Manifest:
+    """All or nothing."""
+    if _is_in_use():
+        raise InputError(
+            "This installation has studies or accounts, and a restore would erase them."
+            " Restore into a new VENIRE_HOME, or a new database."
+        )
+    try:
+        with ZipFile(path) as archive:
+            manifest = _read_manifest(archive)
+            with _files_in_place(archive, manifest, progress):
+                _replace_tables(archive, manifest, progress)
+    except UNREADABLE as error:
+        raise InputError(Problem("is damaged, or is not a Venire backup", str(path))) from error
+    except _RefusedError as error:
+        raise InputError(Problem(str(error), str(path))) from error
+    call_command("migrate", interactive=False, verbosity=0)
+    return manifest
+
+
+def _is_in_use() -> bool:
+    """A new installation may have no tables yet, or the owner whom `venire serve` made."""
+    tables = connection.introspection.table_names()
+    allowed: dict[type[models.Model], int] = {Study: 0, User: 1}
+    return any(
+        model._meta.db_table in tables and model._base_manager.count() > most
+        for model, most in allowed.items()
+    )
+
+
+def _read_manifest(archive: ZipFile) -> Manifest:
+    newer = "was made by a newer Venire. Upgrade this installation first"
+    try:
+        with archive.open(layout.MANIFEST) as stream:
+            document = json.loads(stream.read(MAX_MANIFEST_BYTES))
+        if document["format"] > layout.FORMAT:
+            raise _RefusedError(newer)
+        manifest = Manifest.model_validate(document)
+    except (KeyError, TypeError, ValueError) as error:
+        raise BadZipFile from error
+    known = MigrationLoader(None).graph.nodes
+    if unknown := [".".join(name) for name in manifest.migrations if name not in known]:
+        raise _RefusedError(f"{newer} (it lacks the migration {unknown[0]})")
+    return manifest
+
+
+@contextmanager
+def _files_in_place(archive: ZipFile, manifest: Manifest, progress: Progress) -> Iterator[None]:
+    entries = {
+        entry.filename.removeprefix(folder): entry
+        for folder in (layout.FILES, layout.LATE_FILES)
+        for entry in archive.infolist()
+        if entry.filename.startswith(folder) and not entry.is_dir()
+    }
+    if len(entries) != manifest.files:
+        raise _RefusedError(f"has {len(entries):,} of its {manifest.files:,} files")
+    for name in entries:
+        if name.startswith("/") or "\\" in name or ".." in PurePosixPath(name).parts:
+            raise _RefusedError(f"has a file that would land outside the store: {name!r}")
+    added = []
+    try:
+        for done, (name, entry) in enumerate(entries.items(), 1):
+            if default_storage.exists(name):  # a database may be moved and its bucket kept
+                _compare(archive, entry.filename, name)
+            else:
+                added.append(name)
+                with archive.open(entry) as content:
+                    default_storage.save(name, File(content))
+            progress("Files", done, len(entries))
+        yield
+    except BaseException:
+        with suppress(OSError):
+            for name in added:
+                default_storage.delete(name)
+        raise
+
+
+def _compare(archive: ZipFile, entry: str, name: str) -> None:
+    with default_storage.open(name) as stored, archive.open(entry) as kept:
+        while (chunk := kept.read(2**20)) == stored.read(2**20):
+            if not chunk:
+                return
+    raise _RefusedError(f"has the file {name!r}, and the store holds another of that name")
+
+
+def _replace_tables(archive: ZipFile, manifest: Manifest, progress: Progress) -> None:
+    # SQLite can stop checking foreign keys only outside a transaction.
+    with connection.constraint_checks_disabled(), transaction.atomic():
+        _empty(connection.introspection.django_table_names(only_existing=True))
+        kept = layout.kept_models(_migrate_to({*manifest.migrations}))
+        found = {name: set(table.columns) for name, table in manifest.tables.items()}
+        expected = {name: set(layout.kept_fields(model)) for name, model in kept.items()}
+        if odd := [name for name in found | expected if found.get(name) != expected.get(name)]:
+            raise _RefusedError(f"has a table {odd[0]} that does not fit its own migrations")
+        _empty(list(kept))  # of the rows that a migration may have made
+        with connection.cursor() as cursor:
+            done = 0
+            for model in kept.values():
+                for count in _fill(archive, manifest, model):
+                    progress("Rows", done := done + count, manifest.rows)
+            for statement in connection.ops.sequence_reset_sql(no_style(), list(kept.values())):
+                cursor.execute(statement)
+            try:
+                connection.check_constraints()
+            except IntegrityError as error:
+                raise _RefusedError("has rows that refer to rows that it lacks") from error
+            if connection.vendor == "postgresql":
+                cursor.execute("ANALYZE")  # or the first leases are planned for empty tables
+
+
+def _empty(tables: list[str]) -> None:
+    connection.check_constraints()  # PostgreSQL alters no table that has checks pending
+    connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), tables))
+
+
+def _migrate_to(wanted: set[tuple[str, str]]) -> Apps:
+    """Returns the models as they were then."""
+    executor = MigrationExecutor(connection)
+    plan = executor.migration_plan(executor.loader.graph.leaf_nodes(), clean_start=True)
+    every = {(migration.app_label, migration.name): migration for migration, _ in plan}
+    applied = set(executor.loader.applied_migrations)
+    if back := [(every[name], True) for name in reversed(every) if name in applied - wanted]:
+        executor.migrate([], back)
+    forward = [(every[name], False) for name in every if name in wanted - applied]
+    return MigrationExecutor(connection).migrate([], forward).apps
+
+
+def _fill(archive: ZipFile, manifest: Manifest, model: type[models.Model]) -> Iterator[int]:
+    """Yields the number of rows in each batch."""
+    name, fields, quote = model._meta.db_table, layout.kept_fields(model), connection.ops.quote_name
+    table = manifest.tables[name]
+    readers = [layout.reader_of(fields[column]) for column in table.columns]
+    insert = (
+        f"INSERT INTO {quote(name)} ({', '.join(map(quote, table.columns))})"
+        f" VALUES ({', '.join(['%s'] * len(table.columns))})"
+    )
+    count = 0
+    try:
+        with archive.open(layout.table_entry(name)) as lines, connection.cursor() as cursor:
+            while batch := list(islice(lines, ROWS_AT_ONCE)):
+                rows = [
+                    [
+                        read(value) if read and value is not None else value
+                        for read, value in zip(readers, json.loads(line), strict=True)
+                    ]
+                    for line in batch
+                ]
+                cursor.executemany(insert, rows)
+                count += len(rows)
+                yield len(rows)
+    except (KeyError, TypeError, ValueError, ValidationError, DataError, IntegrityError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        rows_meant = f"rows {count + 1:,} to {min(count + ROWS_AT_ONCE, table.rows):,}"
+        raise _RefusedError(f"table {name}, {rows_meant}, cannot be restored: {cause}") from error
+    if count != table.rows:
+        raise _RefusedError(f"table {name} has {count:,} of its {table.rows:,} rows")

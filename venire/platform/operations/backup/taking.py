@@ -1,0 +1,116 @@
+"""Taking a backup while people rate. Nobody waits for it."""
+
+import json
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib.metadata import version
+from itertools import islice
+from typing import BinaryIO
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+
+from django.apps import apps
+from django.core.files.storage import default_storage
+from django.db import connection, models, transaction
+from django.db.migrations.recorder import MigrationRecorder
+from django.db.models.functions import Cast
+from django.utils import timezone
+
+from venire.platform.operations.backup import layout
+from venire.platform.operations.backup.layout import Manifest, Progress, Table
+
+ROWS_AT_ONCE = 2000
+
+
+def take_backup(stream: BinaryIO, progress: Progress) -> Manifest:
+    """The tables are those of one instant.
+
+    A file is stored before the row that names it, and deleted after. Copying files on both sides
+    of that instant therefore catches those that are about to go and those that have just come.
+    """
+    with ZipFile(stream, "w", ZIP_DEFLATED, compresslevel=3) as archive:
+        early = _copy_files(archive, layout.FILES, list(stored_names()), progress)
+        with _one_instant():
+            migrations = sorted(MigrationRecorder(connection).applied_migrations())
+            taken_at = timezone.now()
+            changed = [name for name in stored_names() if _differs(name, early.get(name))]
+            late = _copy_files(archive, layout.LATE_FILES, changed, progress)
+            tables, kept = {}, layout.kept_models(apps)
+            for name, model in kept.items():
+                tables[name] = _copy_table(archive, model)
+                progress("Tables", len(tables), len(kept))
+        manifest = Manifest(
+            format=layout.FORMAT,
+            venire=version("venire"),
+            taken_at=taken_at,
+            migrations=migrations,
+            tables=tables,
+            files=len(early | late),
+        )
+        archive.writestr(layout.MANIFEST, manifest.model_dump_json(indent=1))
+    return manifest
+
+
+def stored_names(folder: str = "") -> Iterator[str]:
+    try:
+        folders, files = default_storage.listdir(folder)
+    except FileNotFoundError:
+        return
+    yield from (folder + name for name in sorted(files))
+    for name in sorted(folders):
+        yield from stored_names(f"{folder}{name}/")
+
+
+@contextmanager
+def _one_instant() -> Iterator[None]:
+    """Begins with the first read."""
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            with transaction.atomic():
+                cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+                yield
+        else:
+            cursor.execute("BEGIN DEFERRED")  # Django's own transactions would keep writers out
+            try:
+                yield
+            finally:
+                cursor.execute("ROLLBACK")
+
+
+def _differs(name: str, copied_size: int | None) -> bool:
+    try:
+        return copied_size is None or default_storage.size(name) != copied_size
+    except FileNotFoundError:
+        return False
+
+
+def _copy_files(
+    archive: ZipFile, folder: str, names: list[str], progress: Progress
+) -> dict[str, int]:
+    """Returns the sizes of those that were still there."""
+    sizes = {}
+    for done, name in enumerate(names, 1):
+        entry = ZipInfo(folder + name, time.gmtime()[:6])  # not compressed, as images are already
+        with suppress(FileNotFoundError), default_storage.open(name) as source:
+            with archive.open(entry, "w", force_zip64=True) as copy:
+                shutil.copyfileobj(source, copy)
+            sizes[name] = entry.file_size
+        progress("Files" if folder == layout.FILES else "New files", done, len(names))
+    return sizes
+
+
+def _copy_table(archive: ZipFile, model: type[models.Model]) -> Table:
+    fields = layout.kept_fields(model)
+    columns = [
+        Cast(f.name, models.TextField()) if isinstance(f, models.JSONField) else f.attname
+        for f in fields.values()
+    ]
+    rows = model._base_manager.order_by("pk").values_list(*columns).iterator(ROWS_AT_ONCE)
+    encode = json.JSONEncoder(default=layout.to_text, separators=(",", ":")).encode
+    count = 0
+    with archive.open(layout.table_entry(model._meta.db_table), "w", force_zip64=True) as copy:
+        while batch := list(islice(rows, ROWS_AT_ONCE)):
+            copy.write("".join(f"{encode(row)}\n" for row in batch).encode())
+            count += len(batch)
+    return Table(columns=list(fields), rows=count)

@@ -1,0 +1,28 @@
+"""Which workers are alive. The database knows, whatever the broker is."""
+
+import os
+import socket
+from datetime import timedelta
+
+from django.utils import timezone
+
+from venire.platform.operations.models import Heartbeat
+
+SILENCE_OF_THE_DEAD = timedelta(seconds=30)
+
+
+def beat() -> None:
+    Heartbeat.objects.bulk_create(
+        [Heartbeat(worker=f"{os.getpid()}@{socket.gethostname()}")],
+        update_conflicts=True,
+        unique_fields=["worker"],
+        update_fields=["seen_at"],
+    )
+
+
+def living_workers() -> int:
+    return Heartbeat.objects.filter(seen_at__gt=timezone.now() - SILENCE_OF_THE_DEAD).count()
+
+
+def forget_the_dead() -> None:
+    Heartbeat.objects.filter(seen_at__lt=timezone.now() - timedelta(days=1)).delete()

@@ -1,0 +1,90 @@
+"""S3 that behaves like a folder: it overwrites nothing, and fails with Python's own errors."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from tempfile import SpooledTemporaryFile
+from typing import Any
+
+from boto3.exceptions import S3UploadFailedError
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError
+from django.core.files import File
+from storages.backends.s3 import S3Storage
+from storages.utils import clean_name
+
+BYTES_IN_MEMORY = 8 * 2**20
+
+CLIENT = Config(
+    # A web thread that waits for a dead store is one that takes no ratings.
+    connect_timeout=2,
+    read_timeout=15,
+    retries={"mode": "standard", "total_max_attempts": 2},
+    max_pool_connections=32,
+    signature_version="s3v4",
+    defaults_mode="legacy",  # "auto" would ask the machine's metadata service for its region
+    # Not every compatible store knows the newer checksums.
+    request_checksum_calculation="when_required",
+    response_checksum_validation="when_required",
+)
+
+
+class Bucket(S3Storage):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(file_overwrite=False, client_config=CLIENT, **options)
+        self.security_token = self.session_profile = None  # no keys but those that were given
+
+    @cached_property
+    def connection(self) -> Any:
+        """One for all threads, as the bucket is already: each takes 0.1 s to make."""
+        return super().connection
+
+    def _open(self, name: str, mode: str = "rb") -> File:
+        """One request, and any failure shows here and not at the first read."""
+        if mode != "rb":
+            raise ValueError("Stored files are opened as 'rb', and written with save().")
+        content = SpooledTemporaryFile(BYTES_IN_MEMORY)  # noqa: SIM115 (the caller closes it)
+        key = self._normalize_name(clean_name(name))
+        with _as_os_errors(name):
+            body = self.connection.meta.client.get_object(Bucket=self.bucket_name, Key=key)["Body"]
+            for chunk in body.iter_chunks(2**20):
+                content.write(chunk)
+        content.seek(0)
+        return File(content, name)
+
+    def _save(self, name: str, content: File) -> str:
+        with _as_os_errors(name):
+            return super()._save(name, content)
+
+    def delete(self, name: str) -> None:
+        with _as_os_errors(name):
+            super().delete(name)
+
+    def exists(self, name: str) -> bool:
+        with _as_os_errors(name):
+            return super().exists(name)
+
+    def size(self, name: str) -> int:
+        with _as_os_errors(name):
+            return super().size(name)
+
+    def listdir(self, name: str) -> tuple[list[str], list[str]]:
+        with _as_os_errors(name):
+            return super().listdir(name)
+
+
+@contextmanager
+def _as_os_errors(name: str) -> Iterator[None]:
+    """The layers below know nothing of S3. To them, a ConnectionError means "try again later"."""
+    try:
+        yield
+    except ClientError as error:
+        status = error.response["ResponseMetadata"]["HTTPStatusCode"]
+        code = error.response["Error"].get("Code", status)
+        if status == 404:
+            raise FileNotFoundError(f"The S3 store has no {name!r} ({code})") from error
+        if status in (401, 403):
+            raise PermissionError(f"The S3 store refuses these keys ({code})") from error
+        raise ConnectionError(f"The S3 store failed ({code})") from error
+    except (BotoCoreError, S3UploadFailedError) as error:
+        raise ConnectionError(f"The S3 store cannot be reached ({type(error).__name__})") from error
