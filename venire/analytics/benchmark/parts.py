@@ -28,6 +28,6 @@ def benchmark_parts(source: ReportInput) -> dict[str, Any]:
     parts = {RESULTS: results, CONTENTS: {"views": list(views), "error": ""}}
     for name, by in views.items():
         sections = benchmark_sections(source, results, by)
-        context = {"sections": sections, "signatures": signatures(results)}
+        context = {"sections": sections, "signatures": signatures(results, by), "source": source}
         parts[view_part(name)] = render_to_string("benchmark/body.html", context).encode()
     return parts

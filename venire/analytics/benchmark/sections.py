@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import pandas as pd
 
+from venire.analytics.benchmark.words import EXPLANATIONS, NAMES, RATINGS, REFERENCES, REMARKS
 from venire.analytics.report import ReportInput
 from venire.analytics.report.blocks import Chart, Section
 from venire.analytics.report.charts.intervals import Row, draw_intervals
@@ -14,32 +15,10 @@ from venire.analytics.report.figures import Figure
 from venire.analytics.report.palette import JUDGE_COLOUR
 from venire.analytics.report.parties import Party, find_pools
 from venire.analytics.report.tables import Column, Entry, Table
-from venire.analytics.report.text import quoted, shortened
+from venire.analytics.report.text import counted, listed, quoted, shortened
 from venire.stats.benchmark.responses import FACETS
 
 CHART_ROWS = 24
-NAMES = {
-    "bleu": "BLEU",
-    "chrf": "chrF",
-    "cider": "CIDEr",
-    "exact_match": "Exact match",
-    "calibration_error": "Calibration error",
-}
-EXPLANATIONS = {
-    "bleu": "Runs of words shared with the references, from 0 to 100.",
-    "chrf": "Runs of characters shared with the references, from 0 to 100.",
-    "cider": "Shared runs of words, with rare ones counting more, from 0 to 10.",
-    "exact_match": "The share of responses that are one of the references.",
-    "calibration_error": "How far its confidence is from how often it is right. Lower is better.",
-    "mean": "Each pool's mean answer.",
-    "violation_rate": "The share of each pool's verdicts that find fault. Lower is better.",
-    "label_rate": "The share of each pool's ratings that say so.",
-}
-REFERENCES, RATINGS = "Against the references", "Ratings"
-REMARKS = {
-    REFERENCES: "These scores compare systems on the same items. They do not compare languages.",
-    RATINGS: "Each response weighs the same, and pools are never merged.",
-}
 
 
 class Measure(NamedTuple):
@@ -81,13 +60,19 @@ def benchmark_sections(
     return [_section(view, topic, topics[topic]) for topic in order]
 
 
-def signatures(results: pd.DataFrame) -> list[tuple[str, str]]:
-    """What to quote with each score: its name with the languages, and its signature."""
-    signed = results[(results["signature"] != "") & results["value"].notna()]
-    return [
-        (" · ".join([NAMES[str(metric)], *sorted(set(rows["language"]) - {""})]), str(signature))
-        for (metric, signature), rows in signed.groupby(["metric", "signature"])
-    ]
+def signatures(results: pd.DataFrame, by: Sequence[str]) -> list[tuple[str, str]]:
+    """What to quote with each score. Where a score has several, each names its rows."""
+    rows = rows_of(results, by)
+    rows = rows[(rows["signature"] != "") & rows["value"].notna()]
+    found = []
+    for metric, own in rows.groupby("metric"):
+        for signature, signed in own.groupby("signature"):
+            name = NAMES[str(metric)]
+            if len(signed) < len(own):
+                parts = signed[list(by) or ["system"]].drop_duplicates().to_numpy()
+                name += " for " + listed([" · ".join(map(quoted, part)) for part in parts])
+            found.append((name, str(signature)))
+    return found
 
 
 def _topic(measure: Measure, hazards: set[str]) -> str:
@@ -113,10 +98,9 @@ def _section(view: _View, topic: str, figures: Figures) -> Section:
         caption += " Categories are shares of all verdicts; severity is of those that find fault."
     if unused:
         caption += " Categories that nobody chose are left out."
+    charted = {m: found for m, found in figures.items() if _has_chart(view, m, found)}
     charts = [
-        _chart(view, measure, found)
-        for measure, found in figures.items()
-        if _has_chart(view, measure, found)
+        _chart(view, each, found, _span(view, each, charted)) for each, found in charted.items()
     ]
     return Section(topic, charts, [_table(view, topic, caption, figures)], remark=remark)
 
@@ -148,7 +132,8 @@ def _table(view: _View, topic: str, caption: str, figures: Figures) -> Table:
             for measure, found in figures.items()
         ]
         names: list[Entry] = [*part, *([view.pools[pool]] if pool else []), system]
-        rows.append([*names, *cells, Figure("n", max(cell.n for cell in cells))])
+        items = max(cell.n for cell in cells)
+        rows.append([*names, *(_out_of(cell, items) for cell in cells), Figure("n", items)])
     columns = [
         *(Column(key, key.title(), essential=True) for key in keys),
         *(
@@ -161,13 +146,41 @@ def _table(view: _View, topic: str, caption: str, figures: Figures) -> Table:
     return Table("benchmark", title, caption, columns, rows)
 
 
+def _out_of(figure: Figure, items: int) -> Figure:
+    """A figure that rests on fewer items than its row says so."""
+    if not figure.defined or figure.n == items:
+        return figure
+    return replace(figure, note="; ".join(filter(None, [figure.note, counted(figure.n, "item")])))
+
+
 def _has_chart(view: _View, measure: Measure, found: dict[Subject, Figure]) -> bool:
     is_detail = _is_category(measure) or measure.question.endswith(".severity")
     is_detail |= bool(view.by) and measure.metric == "label_rate"
     return not is_detail and 0 < sum(figure.defined for figure in found.values()) <= CHART_ROWS
 
 
-def _chart(view: _View, measure: Measure, found: dict[Subject, Figure]) -> Chart:
+def _span(view: _View, measure: Measure, figures: Figures) -> list[float]:
+    """A mean is drawn on its scale. Charts of one other metric share an axis from zero."""
+    if measure.metric == "mean":
+        scale = view.source.scales.get(measure.question)
+        return [point for point in (scale and scale.values) or () if not isinstance(point, str)]
+    alike = (found.values() for each, found in figures.items() if each.metric == measure.metric)
+    return [0, *(end for found in alike for figure in found for end in figure.extent)]
+
+
+def _title(view: _View, measure: Measure) -> str:
+    """Under a section that gives the question, an option's own words are enough."""
+    texts = view.source.question_texts
+    stem, _, option = measure.question.partition(".")
+    text = texts.get(measure.question) or measure.question
+    if measure.metric == "label_rate" and not option:
+        return view.source.answer_labels.get(stem, {}).get(measure.label) or measure.label
+    if measure.metric == "label_rate":
+        return text.removeprefix(texts.get(stem, "")).strip() or option
+    return NAMES.get(measure.metric) or text
+
+
+def _chart(view: _View, measure: Measure, found: dict[Subject, Figure], span: list[float]) -> Chart:
     rows, pools = [], {}
     for subject in _subjects(view, {each for each in found if found[each].defined}):
         *part, system, name = subject
@@ -176,14 +189,11 @@ def _chart(view: _View, measure: Measure, found: dict[Subject, Figure]) -> Chart
             pool = pools[name] = view.pools[name]
             label, colour = f"{shortened(pool.label, 12)} · {label}", pool.colour
         rows.append(Row(label, found[subject], colour, " · ".join(map(quoted, part))))
-    span: Sequence[float] = (0,)
-    if measure.metric == "mean" and (scale := view.source.scales.get(measure.question)):
-        span = [point for point in scale.values or () if not isinstance(point, str)]
-    title = NAMES.get(measure.metric) or view.source.question_texts.get(measure.question)
-    title = title or measure.question
-    if measure.metric == "label_rate" and "." not in measure.question:
-        title = f"{title} ({measure.label})"
     canvas = draw_intervals(rows, span=span)
     return Chart(
-        "benchmark", quoted(title), EXPLANATIONS[measure.metric], canvas, [*pools.values()]
+        "benchmark",
+        quoted(_title(view, measure)),
+        EXPLANATIONS[measure.metric],
+        canvas,
+        [*pools.values()],
     )
