@@ -9,8 +9,9 @@ from venire.platform.cli.installation import uses_installation
 @uses_installation
 def command(study: str) -> None:
     """Stop giving out items. Whoever has begun gets their completion code."""
-    from venire.annotation.states import close_study
+    from venire.platform.accounts.access import Access
+    from venire.platform.setup.editing import set_state
     from venire.platform.studies import find_study
 
-    close_study(find_study(study))
+    set_state(Access.of_command_line(find_study(study)), "closed")
     say(f"{study} is closed. Loading its study file opens it again.")

@@ -4,9 +4,15 @@ from venire.platform.cli.installation import uses_installation
 
 
 @click.command("signin")
+@click.argument("name", required=False)
 @uses_installation
-def command() -> None:
-    """Print a link that signs the owner in, once, within a day."""
+def command(name: str | None) -> None:
+    """Print a link that signs the owner in, or the account NAME. It works once, within a day."""
+    from django.contrib.auth.models import User
+
     from venire.platform.accounts.credentials import owner, sign_in_link
 
-    click.echo(sign_in_link(owner()))
+    user = User.objects.filter(username=name, is_active=True).first() if name else owner()
+    if user is None:
+        raise click.ClickException(f"There is no active account {name!r}.")
+    click.echo(sign_in_link(user))
