@@ -50,6 +50,7 @@ def test_a_question_is_added_in_each_language_then_moved_and_removed(load):
         "key__options__2__value": "007",
         "key__options__2__label__en": "Very",
         "key__optional": "on",
+        "key__show_if": "appeal: 4 | 5",
     }
     url = SETUP + "edit/questions/?type=choice"
     refused = send_back(editor, url, **typed).text
@@ -61,8 +62,12 @@ def test_a_question_is_added_in_each_language_then_moved_and_removed(load):
         "name": "spice",
         "text": {"en": "<b>Spicy?</b>", "zh-Hans": "辣吗？"},
         "optional": True,
+        "show_if": {"appeal": ["4", "5"]},
         "options": [{"value": "no"}, {"value": "007", "label": {"en": "Very", "zh-Hans": "很辣"}}],
     }
+    too_early = editor.post(SETUP + "edit/questions/1/", {"up": 1}, follow=True)
+    assert "is not an earlier question" in too_early.text
+    send_back(editor, SETUP + "edit/questions/1/", key__show_if="")
     editor.post(SETUP + "edit/questions/1/", {"up": 1})
     editor.post(SETUP + "edit/questions/1/", {"remove": 1})
     assert [question["name"] for question in document()["questions"]] == ["spice"]

@@ -10,9 +10,6 @@ document.addEventListener("click", async (event) => {
   target.textContent = "Copied";
 });
 
-const tab = document.querySelector(".tabs [aria-current]");
-if (tab) tab.parentNode.scrollLeft = tab.offsetLeft - tab.parentNode.offsetLeft - 80;
-
 // A form with `data-upload-limit` shows how much has been sent.
 document.addEventListener("submit", (event) => {
   const form = event.target;

@@ -3,6 +3,7 @@
 So a new key, or a new question type, can be edited in the browser with no further work.
 """
 
+import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
@@ -91,6 +92,24 @@ class Snippet(Control):
             return parse_document(f"value:\n  {typed}", self.label).data.get("value")
         except InputError:
             return typed  # the study's own check then says what is expected
+
+
+class Wanted(Control):
+    """For some questions, the answers that are wanted: a line each."""
+
+    template = "wanted"
+
+    @property
+    def shown(self) -> str:
+        if not isinstance(self.value, dict):
+            return self.value or ""
+        return "\n".join(f"{name}: {' | '.join(answers)}" for name, answers in self.value.items())
+
+    def parse(self, typed: str) -> Any:
+        lines = [
+            line.replace("：", ":").partition(":") for line in typed.splitlines() if line.strip()
+        ]
+        return {name.strip(): [a.strip() for a in answers.split("|")] for name, _, answers in lines}
 
 
 class Translated(Control):
@@ -185,6 +204,8 @@ def _control_for(annotation: Any, blank: Control) -> Control:
         return Pick(**vars(blank), choices=get_args(kind))
     if _is_text(kind):
         return Translated(**vars(blank))
+    if origin is dict and inner == [str, list[str]]:
+        return Wanted(**vars(blank))
     if _is_section(kind):
         return group_for(kind, blank)
     if origin is dict and get_origin(inner[0]) is Literal:
@@ -202,7 +223,7 @@ def _control_for(annotation: Any, blank: Control) -> Control:
 
         def row(name: str, value: Any) -> Control:
             number = int(name.rpartition(".")[2]) + 1
-            label = f"{blank.label}, {number}"
+            label = f"{_one_of(blank.label)} {number}"
             return _control_for(
                 inner[0], replace(blank, name=name, value=value, label=label, hint="")
             )
@@ -220,6 +241,10 @@ def _alternatives(annotation: Any) -> Iterator[Any]:
                 yield from _alternatives(each)
     else:
         yield annotation
+
+
+def _one_of(plural: str) -> str:
+    return re.sub("a$", "on", re.sub("ies$", "y", plural)).removesuffix("s")
 
 
 def _is_text(kind: Any) -> bool:

@@ -146,7 +146,7 @@ def _edit(
         "heading": heading,
         "about": section.__doc__ if kind.section is Question else "",
         "controls": parts[: len(first)],
-        "more_controls": parts[len(first) :],
+        "more_controls": sorted(parts[len(first) :], key=lambda part: isinstance(part, Group)),
         "can_remove": can_remove,
         **_outcome(request, access, problems),
     }

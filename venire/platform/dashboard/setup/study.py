@@ -28,7 +28,7 @@ def overview(request: HttpRequest, access: Access) -> HttpResponse:
             kind: [(question, translate(question.text, "en")) for question in getattr(spec, kind)]
             for kind in ("questions", "screening", "questionnaire")
         },
-        "types": sorted(QUESTION_TYPES),
+        "types": {name: name.replace("_", " ").capitalize() for name in sorted(QUESTION_TYPES)},
         "pools": [
             (pool, pool_colour(index), untranslated_questions(spec, pool))
             for index, pool in enumerate(spec.pools)
