@@ -8,7 +8,6 @@ from django.db import IntegrityError, connection
 from tests.support.rating import join, rate
 from tests.support.studies import pools
 from tests.support.writing import CLOCK, IN_ENGLISH, accept, confirm, picture, write, writer
-from venire.annotation.writing.accepting import offer_to_new_pools
 from venire.annotation.writing.balance import balance_of_domains, balance_of_groups
 from venire.annotation.writing.content import Content
 from venire.annotation.writing.drafting import link_draft, revise_draft
@@ -47,6 +46,19 @@ def test_only_a_confirmed_and_checked_draft_reaches_the_pools_and_it_outlives_a_
     expected |= {key: value for key, value in CLOCK.items() if key != "prompt"}
     assert expected.items() <= item.metadata.items()
     assert not any(user.username in str(item.metadata) for user in User.objects.all())
+
+
+def test_translations_into_other_languages_do_not_crowd_out_a_persons_work(load):
+    study = load(items=1, writing={"confirmations": 1, "translate_into": ["en", "ko"]})
+    author, person = writer(study), writer(study)
+    confirm(person, write(author))
+    write(author, prompt="较新的")
+    assert waiting_for(person, study) == [
+        ("judge_text", ""),
+        ("translate", "en"),
+        ("translate", "ko"),
+    ]
+    assert [turn.language for turn in queue_of(person, study, 1, "ko")] == ["ko"]
 
 
 def test_one_author_has_one_pseudonym(load):
@@ -143,7 +155,6 @@ def test_an_untranslated_item_goes_to_the_pools_that_read_it_even_to_later_ones(
     draft = write(writer(study), image=None)
     give_verdict(writer(study), draft, 1, "confirm")
     study = load(items=1, writing=rules, pools=[*pools(), {"name": "sg", "language": "zh-Hans"}])
-    offer_to_new_pools(study)
     assert dict(study.pools.values_list("name", "item_count")) == {"us": 1, "cn": 2, "sg": 2}
     assert draft.item.metadata["harm_check"] == "not_asked"
     assert "image_kind" not in draft.item.metadata

@@ -10,6 +10,7 @@ from venire.annotation.models import Rating
 from venire.annotation.quota import in_batches
 
 EXAMPLES = 3
+SORTED_COLUMNS = ("item", "pool", "text", "category", "dropped", "simulated")
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,19 @@ def read_answers(taxonomy: Taxonomy, placements: QuerySet[Placement]) -> list[An
     return [
         Answer(pk, category, item, pool, language, str(answers[taxonomy.question]))
         for pk, category, item, pool, language, answers in rows
+    ]
+
+
+def sorted_answers(taxonomy: Taxonomy) -> list[tuple[object, ...]]:
+    """Rows under SORTED_COLUMNS."""
+    categories = {each.pk: (str(each), each.dropped) for each in taxonomy.categories.all()}
+    return [
+        (
+            *(answer.item, answer.pool, answer.text),
+            *categories.get(answer.category or 0, ("", False)),
+            taxonomy.simulated,
+        )
+        for answer in read_answers(taxonomy, counted_placements(taxonomy).order_by("pk"))
     ]
 
 

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import islice
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from venire.annotation.models import Pool, Study
 from venire.annotation.writing.models import Draft, Translation, Verdict
-from venire.spec.text import broader_languages
+from venire.spec.text import broader_languages, direction
 
 Stage, Kind = Draft.Stage, Verdict.Kind
-WITH_WORK = ("verdicts", "translations")
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,10 @@ class Turn:
     language: str = ""
     translation: Translation | None = None
     """The one to check, or the last that was refused."""
+
+    @property
+    def direction(self) -> str:
+        return direction(self.language)
 
 
 @dataclass(frozen=True)
@@ -129,24 +133,40 @@ def sight_of(writer: Writer, draft: Draft) -> Sight:
 
 def drafts_for(writer: Writer, study: Study) -> QuerySet[Draft]:
     """Another pool's draft shows once that pool has confirmed it."""
-    drafts = study.drafts.select_related("item").prefetch_related(*WITH_WORK).order_by("pk")
+    drafts = (
+        study.drafts.select_related("item")
+        .prefetch_related("verdicts", "translations")
+        .order_by("pk")
+    )
     if writer.pool is None:
         return drafts
     confirmed = Q(stage__in=[Stage.TRANSLATING, Stage.ACCEPTED])
     return drafts.filter(Q(pool=writer.pool.name) | Q(author=writer.user_id) | confirmed)
 
 
-def queue_of(writer: Writer, study: Study, limit: int) -> list[Turn]:
-    """The person's own drafts to revise, then the oldest of what else waits for them."""
+def queue_of(writer: Writer, study: Study, limit: int, language: str = "") -> list[Turn]:
+    """Drafts to revise, then to review, then to translate or check, each oldest first.
+
+    With `language`, only what is in it or goes into it: nobody reads all of a study's languages.
+    """
     drafts = drafts_for(writer, study)
-    own = drafts.filter(stage=Stage.SENT_BACK, author=writer.user_id)
-    others = drafts.filter(stage__in=[Stage.CONFIRMING, Stage.TRANSLATING]).exclude(
-        stage=Stage.CONFIRMING, author=writer.user_id
+    # `turns_of` decides. These filters only spare it the thousands that a person is done with.
+    reviewed = Verdict.objects.filter(
+        draft=OuterRef("pk"),
+        revision=OuterRef("revision"),
+        person=writer.user_id,
+        kind__in=[Kind.CONFIRM, Kind.STAND_ASIDE],
     )
-    turns: list[Turn] = []
-    for waiting in (own, others):
-        for draft in waiting.iterator(chunk_size=200):
-            turns += turns_of(writer, draft)
-            if len(turns) >= limit:
-                return turns[:limit]
-    return turns
+    in_order = (
+        drafts.filter(stage=Stage.SENT_BACK, author=writer.user_id),
+        drafts.filter(~Exists(reviewed), stage=Stage.CONFIRMING).exclude(author=writer.user_id),
+        drafts.filter(stage=Stage.TRANSLATING),
+    )
+    turns = (
+        turn
+        for waiting in in_order
+        for draft in waiting.iterator(chunk_size=100)
+        for turn in turns_of(writer, draft)
+        if not language or language in (draft.language, turn.language)
+    )
+    return list(islice(turns, limit))

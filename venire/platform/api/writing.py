@@ -40,10 +40,15 @@ class WritingView(StudyView):
 class QueueView(WritingView):
     rights = {"GET": WRITE}
 
-    @extend_schema(operation_id="writing_queue", responses=page_of(shapes.WritingTurn))
+    @extend_schema(
+        operation_id="writing_queue",
+        parameters=[shapes.QueueQuery],
+        responses=page_of(shapes.WritingTurn),
+    )
     def get(self, request: Request, name: str) -> Response:
         """The first 200 things that wait for the token's owner."""
-        turns = queue_of(writing.writer_of(self.access), self.access.study, QUEUE_LENGTH)
+        writer, language = writing.writer_of(self.access), self.query(shapes.QueueQuery)["language"]
+        turns = queue_of(writer, self.access.study, QUEUE_LENGTH, language)
         return Response({"next": None, "results": shapes.WritingTurn(turns, many=True).data})
 
 

@@ -67,6 +67,10 @@ class DraftsQuery(IdCursor):
     group = s.CharField(required=False)
 
 
+class QueueQuery(s.Serializer):
+    language = s.CharField(default="", help_text="Only what is in it, or goes into it.")
+
+
 class WritingTurn(s.Serializer):
     draft = s.CharField(source="draft.name")
     revision = s.IntegerField(source="draft.revision")

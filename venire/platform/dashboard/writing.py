@@ -19,7 +19,7 @@ from venire.platform import writing
 from venire.platform.accounts.access import Access, Right
 from venire.platform.dashboard.pages import needs, study_page
 from venire.spec.problems import InputError
-from venire.spec.text import translate
+from venire.spec.text import direction, translate
 
 WRITE = Right.WRITE_ITEMS
 PAGE_SIZE = 30
@@ -36,7 +36,7 @@ def _page(
 @needs(WRITE)
 def queue(request: HttpRequest, access: Access) -> HttpResponse:
     writer = writing.writer_of(access)
-    turns = queue_of(writer, access.study, PAGE_SIZE + 1)
+    turns = queue_of(writer, access.study, PAGE_SIZE + 1, request.GET.get("language", ""))
     own = drafts_for(writer, access.study).filter(author=writer.user_id).reverse()[:5]
     own_pool = access.own_pool and access.own_pool.name
     groups = balance_of_groups(access.study) if own_pool else []
@@ -45,6 +45,7 @@ def queue(request: HttpRequest, access: Access) -> HttpResponse:
         access,
         "queue",
         turns=[(turn, writing.seen_by(access, turn.draft)) for turn in turns[:PAGE_SIZE]],
+        languages=sorted({pool.language for pool in access.study.spec.pools}),
         has_more=len(turns) > PAGE_SIZE,
         own=[writing.seen_by(access, draft) for draft in own],
         wanted=[line.name for line in groups if own_pool in line.missing][:10],
@@ -106,6 +107,7 @@ def compose(request: HttpRequest, access: Access, draft_name: str = "") -> HttpR
         errors=errors,
         lost_image="image" in request.FILES,
         written_in=language,
+        written_direction=direction(language) if language else "auto",
         rules=rules,
         domains=[(d.value, translate(d.build().label, language or "en")) for d in rules.domains],
         groups=[line.name for line in balance_of_groups(access.study)[:100]],
