@@ -1,1 +1,1 @@
-"""Frozen, versioned, verifiable bundles of a study."""
+"""Frozen versions of a study. Reading and verifying one needs neither a database nor settings."""

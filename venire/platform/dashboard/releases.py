@@ -1,3 +1,84 @@
-from django.urls import URLPattern
+from typing import Any
 
-urlpatterns: list[URLPattern] = []
+from django import forms
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.urls import path
+
+from venire.analytics.people import attribute_fields
+from venire.analytics.releases.demographics import countable_attributes
+from venire.analytics.releases.licences import LICENCES
+from venire.analytics.releases.making import MAX_NOTE_LENGTH
+from venire.analytics.releases.storage import latest_release
+from venire.analytics.study_report import slicing_columns
+from venire.platform import releases
+from venire.platform.accounts.access import Access, Right
+from venire.platform.dashboard.jobs import job_page
+from venire.platform.dashboard.pages import needs, study_page
+from venire.spec.problems import InputError
+
+
+class ReleaseForm(forms.Form):
+    licence = forms.ChoiceField(choices=[("", "Choose a licence"), *LICENCES.items()])
+    authors = forms.CharField(required=False, widget=forms.Textarea({"rows": 3, "dir": "auto"}))
+    note = forms.CharField(
+        required=False,
+        max_length=MAX_NOTE_LENGTH,
+        widget=forms.Textarea({"rows": 3, "dir": "auto"}),
+    )
+    with_free_text = forms.BooleanField(required=False)
+
+    def __init__(self, data: Any, access: Access) -> None:
+        study, last = access.study, latest_release(access.study)
+        initial = {"licence": last.licence, "authors": "\n".join(last.authors)} if last else {}
+        super().__init__(data, initial=initial)
+        private = attribute_fields(study).keys() - countable_attributes(study.spec).keys()
+        self.columns = [column for column in slicing_columns(study) if column not in private]
+        self.fields["by"] = forms.MultipleChoiceField(
+            required=False, choices=[(column, column) for column in self.columns]
+        )
+        self.text_questions = [
+            n for n, field in study.spec.form.fields.items() if not field.options
+        ]
+
+    def clean_authors(self) -> list[str]:
+        return [name.strip() for name in self.cleaned_data["authors"].splitlines() if name.strip()]
+
+    def clean_note(self) -> str:
+        return str(self.cleaned_data["note"]).replace("\r\n", "\n")
+
+
+@needs(Right.SEE_ALL)
+def list_of_releases(request: HttpRequest, access: Access) -> HttpResponse:
+    context = {"releases": releases.releases_of(access)}
+    return study_page(request, access, "dashboard/releases.html", context)
+
+
+@needs(Right.OWN, post=Right.OWN)
+def new_release(request: HttpRequest, access: Access) -> HttpResponse:
+    form = ReleaseForm(request.POST if request.method == "POST" else None, access)
+    if form.is_valid():
+        try:
+            details = releases.details_of(access, **form.cleaned_data)
+            return job_page(releases.start_release(access, details))
+        except InputError as error:
+            form.add_error(None, str(error))
+    status = 400 if form.errors else 200
+    return study_page(request, access, "dashboard/new_release.html", {"form": form}, status=status)
+
+
+@needs(Right.SEE_ALL)
+def download(request: HttpRequest, access: Access, version: int) -> FileResponse:
+    return releases.download_release(access, version)
+
+
+@needs(post=Right.SEE_ALL)
+def verify(request: HttpRequest, access: Access, version: int) -> HttpResponse:
+    return job_page(releases.start_verifying(access, version))
+
+
+urlpatterns = [
+    path("releases/", list_of_releases, name="releases"),
+    path("releases/new/", new_release, name="new-release"),
+    path("releases/<int:version>/bundle/", download, name="release-bundle"),
+    path("releases/<int:version>/verify/", verify, name="verify-release"),
+]

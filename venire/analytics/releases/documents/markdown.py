@@ -1,0 +1,30 @@
+"""Markdown in which users' text stays text."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from venire.analytics.report.text import quoted
+
+_SPECIAL = re.compile(r"[\\`*\[\]<>|~&$#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]")
+_LIST_NUMBER = re.compile(r"^(\d+)([.)](?: |$))")
+
+
+def plain(text: object) -> str:
+    """On one line."""
+    escaped = _SPECIAL.sub(r"\\\g<0>", quoted(str(text)).strip())
+    return _LIST_NUMBER.sub(r"\1\\\2", escaped)
+
+
+def block_quote(text: str) -> str:
+    return "\n".join(f"> {plain(line)}  ".rstrip() for line in text.strip().splitlines())
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Empty without rows."""
+    lines = [" | ".join(map(plain, row)) for row in rows]
+    top = [" | ".join(map(plain, header)), " | ".join(["---"] * len(header))]
+    return "\n".join(f"| {line} |" for line in (*top, *lines)) if lines else ""
+
+
+def document(blocks: Iterable[str]) -> str:
+    return "\n\n".join(filter(None, blocks)) + "\n"

@@ -1,0 +1,58 @@
+"""Takes known secrets out of text that people wrote, such as a panel id typed into a comment."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+REMOVED = "[removed]"
+SHORTEST_SECRET = 6
+_RUN = re.compile(rf"\S{{{SHORTEST_SECRET},}}")
+_ADDRESS = re.compile(r"[A-Za-z0-9._%+-]{1,64}@[A-Za-z0-9-]{1,63}(?:\.[A-Za-z0-9-]{1,63})+")
+
+
+def _could_be_ordinary(secret: str) -> bool:
+    """A rater named `expert` or `1001` must not cost every text that word."""
+    if secret.isdigit():
+        return len(secret) < 8
+    is_word = secret.isalpha() and (secret.islower() or secret.istitle()) and len(secret) < 20
+    return is_word or len(secret) < SHORTEST_SECRET
+
+
+class Redactor:
+    def __init__(self, secrets: Iterable[str], codes: Iterable[str] = ()) -> None:
+        """`codes` are also looked for as whole words, however short, in prose."""
+        words = "|".join(re.escape(code) for code in sorted(set(codes), key=len)[::-1] if code)
+        self._code = re.compile(rf"(?<![A-Za-z0-9])(?:{words or '(?!)'})(?![A-Za-z0-9])")
+        self._secrets = {secret for secret in secrets if not _could_be_ordinary(secret)}
+        self._lengths = sorted({len(secret) for secret in self._secrets}, reverse=True)
+        self._runs: dict[str, str] = {}
+
+    def text(self, text: str) -> str:
+        return _RUN.sub(lambda run: self._clean(run[0]), text)
+
+    def free_text(self, text: str) -> str:
+        """What an annotator typed loses its email addresses too."""
+        return _ADDRESS.sub(REMOVED, self.prose(text))
+
+    def prose(self, text: str) -> str:
+        return self.text(self._code.sub(REMOVED, text))
+
+    def _clean(self, run: str) -> str:
+        # A pattern of ten thousand alternatives would be tried at every letter of every text.
+        if run not in self._runs:
+            cleaned = run
+            for size in self._lengths:
+                parts = {run[start : start + size] for start in range(len(run) - size + 1)}
+                for secret in sorted(parts & self._secrets):
+                    cleaned = cleaned.replace(secret, REMOVED)
+            self._runs[run] = cleaned
+        return self._runs[run]
+
+
+def in_every_text(value: Any, change: Callable[[str], str]) -> Any:
+    """Through nested lists and mappings. Keys are names, and stay."""
+    if isinstance(value, dict):
+        return {key: in_every_text(each, change) for key, each in value.items()}
+    if isinstance(value, list):
+        return [in_every_text(each, change) for each in value]
+    return change(value) if isinstance(value, str) else value
