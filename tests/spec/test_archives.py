@@ -163,3 +163,11 @@ def test_a_near_match_never_leaves_the_folder(tmp_path):
     (tmp_path / "study").mkdir()
     (tmp_path / "study/up").symlink_to(tmp_path)
     assert "outside" in items_for(tmp_path / "study", "a.jpg").problems[0].message
+
+
+def test_a_picture_that_is_not_uploaded_again_is_the_stored_one(tmp_path):
+    (tmp_path / "a.jpg").write_bytes(b"new")
+    (tmp_path / "items.csv").write_text("item,image\n1,a.jpg\n2,b.jpg\n3,c.jpg")
+    table = read_items(tmp_path / "items.csv", tmp_path, "", {"a.jpg": "aa", "b.jpg": "bb"})
+    assert [image.stored for item in table.items for image in item.images] == ["", "bb"]
+    assert [problem.place for problem in table.problems] == ["row 4"]

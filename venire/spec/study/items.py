@@ -1,13 +1,14 @@
 """The item table: what each screen shows."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
-from venire.spec.paths import PictureFolder
+from venire.spec import tables
+from venire.spec.paths import NoSuchFileError, PictureFolder
 from venire.spec.problems import InputError, Problem
-from venire.spec.tables import Table, read_table
 from venire.spec.text import ANY_LANGUAGE, language_tag
 
 IMAGE_COLUMNS = ("image", "image_2", "image_3", "image_4")
@@ -46,9 +47,14 @@ class ItemTable:
         return Problem(message, self.file, f"row {item.row}")
 
 
-def read_items(path: Path, folder: Path, encoding: str) -> ItemTable:
+def read_items(
+    path: Path, folder: Path, encoding: str, stored: Mapping[str, str] | None = None
+) -> ItemTable:
+    """`stored` has the digests, by the path as typed, of pictures that need not be in `folder`."""
     try:
-        table = read_table(path, encoding=encoding or None, expect=("item", "image", "prompt"))
+        table = tables.read_table(
+            path, encoding=encoding or None, expect=("item", "image", "prompt")
+        )
     except InputError as error:
         raise InputError(map(_for_study_file, error.problems)) from error
     result = ItemTable(table.file, notices=[*map(_for_study_file, table.notices)])
@@ -57,9 +63,10 @@ def read_items(path: Path, folder: Path, encoding: str) -> ItemTable:
         raise InputError(Problem("the table has no items", table.file))
     first_rows: dict[str, int] = {}
     pictures = PictureFolder(folder)
+    source_of = partial(_image_source, pictures, stored or {})
     for row, *cells in table.frame.itertuples(name=None):
         item = ItemSpec(name="", row=row)
-        faults = _fill(item, roles, cells, pictures)
+        faults = _fill(item, roles, cells, source_of)
         if not item.name:
             faults.append("the item has no id")
         elif len(item.name) > MAX_NAME_LENGTH:
@@ -82,6 +89,15 @@ def read_items(path: Path, folder: Path, encoding: str) -> ItemTable:
     return result
 
 
+def _image_source(pictures: PictureFolder, stored: Mapping[str, str], typed: str) -> ImageSource:
+    try:
+        return ImageSource(pictures.find(typed), typed)
+    except NoSuchFileError:
+        if typed in stored:
+            return ImageSource(Path(), typed, stored[typed])
+        raise
+
+
 def _for_study_file(problem: Problem) -> Problem:
     """The reader speaks of a command's option; a study names its table's encoding by a key."""
     return replace(problem, message=problem.message.replace("--encoding", "items_encoding:"))
@@ -89,7 +105,7 @@ def _for_study_file(problem: Problem) -> Problem:
 
 def _doubts(roles: list[tuple[str, str]], items: list[ItemSpec]) -> Iterator[str]:
     """What is valid, but may not be what was meant."""
-    if metadata := [name for role, name in roles if role == "metadata"]:
+    if metadata := [name for role, name in roles if role == "metadata" and name.lower() != "pools"]:
         yield f"annotators will not see these columns, which are metadata: {', '.join(metadata)}."
     columns = {name: [item.metadata.get(name, "") for item in items] for name in metadata}
     for column, cells in {"group": [item.group for item in items], **columns}.items():
@@ -102,7 +118,7 @@ def _doubts(roles: list[tuple[str, str]], items: list[ItemSpec]) -> Iterator[str
                 break
 
 
-def _column_roles(table: Table, problems: list[Problem]) -> list[tuple[str, str]]:
+def _column_roles(table: "tables.Table", problems: list[Problem]) -> list[tuple[str, str]]:
     """For each column its role, and its language (text) or its name (metadata)."""
     if table.find("item") is None:
         found = ", ".join(table.frame.columns)
@@ -127,7 +143,10 @@ def _column_roles(table: Table, problems: list[Problem]) -> list[tuple[str, str]
 
 
 def _fill(
-    item: ItemSpec, roles: list[tuple[str, str]], cells: list[str], pictures: PictureFolder
+    item: ItemSpec,
+    roles: list[tuple[str, str]],
+    cells: list[str],
+    source_of: Callable[[str], ImageSource],
 ) -> list[str]:
     faults = []
     for (role, key), typed in sorted(zip(roles, cells, strict=True), key=lambda cell: cell[0][0]):
@@ -144,7 +163,7 @@ def _fill(
             item.texts.setdefault(role, {})[key] = cell
         else:
             try:
-                item.images.append(ImageSource(pictures.find(cell), cell))
+                item.images.append(source_of(cell))
             except ValueError as error:
                 faults.append(f"image {cell!r} {error}")
     return faults
