@@ -11,7 +11,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from venire.spec.tables import FORMATS, read_table, write_table, writing
+from venire.spec.tables import FORMATS, read_table, write_table
+from venire.spec.tables.writing import batches, xlsx
 
 NOON = datetime(2025, 1, 2, 12, tzinfo=UTC)
 TRICKY = ["=1+1", "+x", "-3", "@a", "'=b", "\tc", "007", "NA", "#N/A", ' a\r\n"b" ', "_x000D_\x01"]
@@ -53,7 +54,7 @@ def test_json_lines_and_parquet_hold_the_exact_text():
 
 
 def test_a_parquet_column_is_typed_by_all_of_its_rows(monkeypatch):
-    monkeypatch.setattr(writing, "PARQUET_GROUP_ROWS", 1)
+    monkeypatch.setattr(batches, "BATCH_ROWS", 1)
     rows = [[4.0, 1, None, NOON], ["yes", 2.5, True, None]]
     table = pq.read_table(io.BytesIO(written("abcd", rows, "parquet")))
     expected = {"a": ["4", "yes"], "b": [1.0, 2.5], "c": [None, True], "d": [NOON, None]}
@@ -91,10 +92,10 @@ def test_text_formats_stream(format_name):
     numbers = itertools.count()
     chunks = write_table(["n"], ([n] for n in numbers), format_name)
     assert all(itertools.islice(chunks, 3))
-    assert next(numbers) <= 3 * writing.CHUNK_ROWS
+    assert next(numbers) <= 3 * batches.BATCH_ROWS
 
 
 def test_what_a_sheet_cannot_hold_is_refused_and_not_cut(monkeypatch, refusal):
     assert "Row 2 has a text of over" in refusal(write_table, ["t"], [["x" * 40_000]], "xlsx")
-    monkeypatch.setattr(writing, "XLSX_ROWS", 2)
+    monkeypatch.setattr(xlsx, "MAX_ROWS", 2)
     assert "Choose csv" in refusal(write_table, ["n"], [[1], [2]], "xlsx")
