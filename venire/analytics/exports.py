@@ -1,13 +1,11 @@
 """The tables that a study can be asked for, by name."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
-from venire.analytics.extra_ratings import gaps_table
-from venire.analytics.people import ChecksTable, raters_table
-from venire.analytics.predictions import predictions_table
-from venire.analytics.study_report import study_report
 from venire.analytics.tables import (
+    NO_FILTERS,
     ComputedTable,
+    Filters,
     ItemsTable,
     JudgmentsTable,
     NormsTable,
@@ -15,26 +13,33 @@ from venire.analytics.tables import (
     Table,
 )
 from venire.annotation.models import Study
-from venire.judges.ensembles import ensemble_judgments
 
-_PLAIN: dict[str, Callable[[Study], Table]] = {
+_STORED: dict[str, Callable[[Study, Filters], Table]] = {
+    "ratings": RatingsTable,
     "judgments": JudgmentsTable,
     "items": ItemsTable,
-    "raters": lambda study: ComputedTable(raters_table(study)),
-    "checks": ChecksTable,
-    "gaps": lambda study: ComputedTable(gaps_table(study)),
     "norms": NormsTable,
-    "ensembles": lambda study: ComputedTable(ensemble_judgments(study)),
-    "predictions": predictions_table,
 }
 
 
-def open_table(
-    study: Study, name: str, *, everything: bool = False, by: Sequence[str] = ()
-) -> Table:
-    """`everything` is for the ratings, and `by` for the results."""
-    if name == "ratings":
-        return RatingsTable(study, everything=everything)
-    if name == "results":
-        return ComputedTable(study_report(study, by=by).results)
-    return _PLAIN[name](study)
+def open_table(study: Study, name: str, filters: Filters = NO_FILTERS) -> Table:
+    if name in _STORED:
+        return _STORED[name](study, filters)
+
+    # These take longer to import than an export of ratings may take to start.
+    from venire.analytics.extra_ratings import gaps_table
+    from venire.analytics.people import ChecksTable, raters_table
+    from venire.analytics.predictions import predictions_table
+    from venire.analytics.study_report import study_report
+    from venire.judges.ensembles import ensemble_judgments
+
+    if name == "checks":
+        return ChecksTable(study, filters)
+    frames = {
+        "raters": lambda: raters_table(study, filters.pool),
+        "results": lambda: study_report(study).results,
+        "gaps": lambda: gaps_table(study),
+        "ensembles": lambda: ensemble_judgments(study),
+        "predictions": lambda: predictions_table(study).frame(),
+    }
+    return ComputedTable(frames[name]()).filtered(filters)

@@ -1,12 +1,13 @@
 """The tables about annotators. They go by pseudonym, and never hold a panel's id."""
 
-import json
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 from django.db.models import QuerySet
 
-from venire.analytics.tables import Row, StoredTable
+from venire.analytics.tables import NO_FILTERS, Filters, Row
+from venire.analytics.tables.base import RowPerRecordTable, json_text
 from venire.annotation.crowd.checks import has_passed
 from venire.annotation.crowd.review import review_pool
 from venire.annotation.models import Annotator, CheckAnswer, Study
@@ -36,9 +37,11 @@ def rater_attributes(study: Study) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["rater", "pool", *names])
 
 
-def raters_table(study: Study) -> pd.DataFrame:
+def raters_table(study: Study, pools: Sequence[str] = ()) -> pd.DataFrame:
     rows = []
     for pool in study.pools_in_order():
+        if pools and pool.name not in pools:
+            continue
         for review in review_pool(pool).reviews:
             person, conduct = review.annotator, review.conduct
             rows.append(
@@ -55,22 +58,24 @@ def raters_table(study: Study) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=RATER_COLUMNS).merge(rater_attributes(study), how="left")
 
 
-class ChecksTable(StoredTable):
+class ChecksTable(RowPerRecordTable):
     columns = ("item", "rater", "pool", "kind", "answers", "passed", "created_at")
 
-    def __init__(self, study: Study) -> None:
-        super().__init__(study)
+    def __init__(self, study: Study, filters: Filters = NO_FILTERS) -> None:
+        super().__init__(study, filters)
         self._pools = {pool.name: pool for pool in study.pools.all()}
 
     def records(self) -> QuerySet[Any, Any]:
-        return CheckAnswer.objects.filter(assignment__item__study=self.study).values_list(
-            *("pk", "assignment__item__name", "assignment__annotator__pseudonym"),
-            *("assignment__slot__pool__name", "assignment__kind", "answers", "created_at"),
-        )
+        names = {
+            "item": "assignment__item__name",
+            "rater": "assignment__annotator__pseudonym",
+            "pool": "assignment__slot__pool__name",
+        }
+        return CheckAnswer.objects.filter(
+            self.filters.condition(**names), assignment__item__study=self.study
+        ).values_list("pk", *names.values(), "assignment__kind", "answers", "created_at")
 
-    def expand(self, record: Any) -> list[Row]:
+    def row(self, record: Any) -> Row:
         _, item, rater, pool, kind, answers, created_at = record
         passed = has_passed(self._pools[pool], kind, item, answers)
-        return [
-            (item, rater, pool, kind, json.dumps(answers, ensure_ascii=False), passed, created_at)
-        ]
+        return (item, rater, pool, kind, json_text(answers), passed, created_at)

@@ -1,6 +1,21 @@
 """Apart from `exports`, so that the command line can list them before Django has started."""
 
-TABLE_NAMES = (
-    *("ratings", "judgments", "items", "results", "raters", "checks", "gaps", "norms"),
-    *("ensembles", "predictions"),
-)
+_TIME = ("since", "until")
+
+# Each table, and what it can be filtered by.
+FILTERS = {
+    "ratings": ("pool", "question", "item", "rater", "status", *_TIME),
+    "judgments": ("question", "item", "judge", "status", *_TIME),
+    "items": ("item",),
+    "results": ("pool", "question", "judge"),
+    "raters": ("pool", "rater"),
+    "checks": ("pool", "item", "rater", *_TIME),
+    "gaps": ("question", "item"),
+    "norms": ("pool", "question", "item"),
+    "ensembles": ("question", "item", "judge"),
+    "predictions": ("pool", "question", "item"),
+}
+TABLE_NAMES = tuple(FILTERS)
+
+# Not one table, but a folder of several.
+HUGGING_FACE = "huggingface"

@@ -110,7 +110,7 @@ def test_payment_lists_and_no_panel_id_anywhere_else(study, link):
     assert listed(study, "bonus") == "5f00a1,0.25\n5f00b2,0.13\n"
     assert all(text in listed(study, "everyone") for text in ("unfinished", "a bot"))
     for name in TABLE_NAMES:
-        assert "5f00" not in str(list(open_table(study, name, everything=True).rows()))
+        assert "5f00" not in str(list(open_table(study, name).rows()))
 
 
 @pytest.mark.parametrize("how", ["stops", "skips", "is excluded"])

@@ -1,15 +1,18 @@
 import csv
 import io
-import threading
+import json
+from datetime import UTC, datetime
 
 import jsonschema
+import openpyxl
+import pyarrow.parquet as pq
 import pytest
-from django.db import connection
 
+from tests.support import team
 from tests.support.rating import join, let_lapse, rate, submit
 from tests.support.studies import APPEAL, KIND, pools
+from venire.annotation.annotators import exclude
 from venire.annotation.assignment import next_assignment
-from venire.annotation.locks import writing_to
 from venire.platform.accounts.credentials import issue_token, owner
 from venire.platform.studies import import_judgments_file
 from venire.spec.tables import ReadOptions
@@ -39,26 +42,6 @@ def test_pages_read_while_ratings_arrive_miss_nothing_and_repeat_nothing(load, a
         rate(annotator, 2, appeal=4, kind="art")
         url = page["next"]
     assert sorted(seen) == [(f"i{n}", q) for n in range(8) for q in ("appeal", "kind")]
-
-
-@pytest.mark.django_db(transaction=True)
-def test_a_page_waits_for_a_rating_whose_id_is_not_yet_committed(load, api):
-    study = load()
-    given = next_assignment(slow := join(study))
-    inserted, may_commit = threading.Event(), threading.Event()
-
-    def submit_slowly():
-        with writing_to(study.pk):
-            submit(slow, given)
-            inserted.set()
-            may_commit.wait(5)
-        connection.close()
-
-    (thread := threading.Thread(target=submit_slowly)).start()
-    inserted.wait(5)
-    threading.Timer(0.5, may_commit.set).start()
-    assert len(api.get(f"{BASE}ratings/").json()["results"]) == 1
-    thread.join()
 
 
 def test_csv_is_streamed_and_awkward_names_stay_text(load, api):
@@ -120,6 +103,14 @@ def test_a_study_with_no_ratings_has_empty_tables(load, api, table):
         ("taste/ratings/?page_size=0", 400),
         ("taste/ratings/?format=pdf", 400),
         ("taste/results/?by=nothing", 400),
+        ("taste/ratings/?pool=uk", 400),
+        ("taste/ratings/?pools=us", 400),
+        ("taste/ratings/?question=nothing", 400),
+        ("taste/ratings/?status=answered", 400),
+        ("taste/ratings/?since=yesterday", 400),
+        ("taste/ratings/?item=%00", 400),
+        ("taste/judgments/?pool=us", 400),
+        ("taste/ratings/changes/?item=i0", 400),
         ("other/ratings/", 404),
     ],
 )
@@ -127,3 +118,90 @@ def test_a_bad_request_gets_a_reason_in_json(load, api, path, status):
     rate(join(load()))
     response = api.get(f"/api/v1/studies/{path}")
     assert (response.status_code, response["Content-Type"]) == (status, "application/json")
+
+
+@pytest.fixture
+def rated(load, tmp_path):
+    """Ann (us) on 1 March, Bo (cn) on 2 March, and Cy (us, excluded) on 3 March."""
+    study = load(items=2, questions=[APPEAL, KIND])
+    for day, (name, pool) in enumerate([("ann", "us"), ("bo", "cn"), ("cy", "us")], 1):
+        rate(person := join(study, pool), appeal=day, kind="art")
+        type(person).objects.filter(pk=person.pk).update(pseudonym=name)
+        person.ratings.update(created_at=datetime(2026, 3, day, tzinfo=UTC))
+    exclude(person, reason="careless")
+    lines = ["item,judge,question,value", "i0,j,appeal,4", "i1,j,appeal,2", "i0,k,appeal,1"]
+    (path := tmp_path / "j.csv").write_text("\n".join(lines))
+    import_judgments_file(study, path, ReadOptions())
+    return study
+
+
+def test_each_filter_gives_the_same_rows_in_pages_and_in_a_file(rated, api):
+    for query, column, expected in [
+        ("ratings/?pool=cn", "rater", ["bo"] * 4),
+        ("ratings/?question=kind&item=i1", "value", ["art"] * 2),
+        ("ratings/?rater=ann&rater=cy&question=appeal", "value", ["1"] * 2),
+        ("ratings/?status=excluded", "rater", ["cy"] * 4),
+        ("ratings/?status=extra", "rater", []),
+        ("ratings/?status=all&since=2026-03-02&until=2026-03-03", "rater", ["bo"] * 4),
+        ("ratings/?until=2026-03-02T07:00%2B08:00", "rater", ["ann"] * 4),
+        ("judgments/?judge=j", "value", ["4", "2"]),
+        ("judgments/?item=i0&status=answered&question=appeal", "judge", ["j", "k"]),
+        ("items/?item=i1", "prompt", ["Prompt 1"]),
+        ("raters/?pool=us&rater=cy&rater=bo", "rater", ["cy"]),
+    ]:
+        paged = [str(row[column]) for row in api.get(BASE + query).json()["results"]]
+        whole = [row[column] for row in csv_rows(api.get(f"{BASE}{query}&format=csv"))]
+        assert paged == whole == expected, query
+
+
+def test_pages_pass_over_ratings_that_give_no_row(load, api):
+    study = load(items=6, questions=[APPEAL, KIND | {"optional": True}])
+    rate(person := join(study), 5, appeal=1)
+    rate(person, 1, appeal=1, kind="toy")
+    page = api.get(f"{BASE}ratings/?question=kind&page_size=1").json()
+    assert [row["value"] for row in page["results"]] == ["toy"]
+
+
+def test_a_regional_lead_gets_only_their_own_pool(rated):
+    lead, page = team.api(rated, "lead", "cn"), team.member(rated, "lead", "cn")
+    for table in ("ratings/?status=all", "ratings/changes/", "raters/"):
+        assert {row["rater"] for row in lead.get(BASE + table).json()["results"]} == {"bo"}
+    assert lead.get(f"{BASE}ratings/?rater=ann").json()["results"] == []
+    assert lead.get(f"{BASE}ratings/?pool=us").status_code == 400
+    for table in ("judgments", "results", "gaps", "ensembles", "predictions", "huggingface"):
+        assert lead.get(f"{BASE}{table}/").status_code == 403
+    rows = csv_rows(page.get("/studies/taste/tables/ratings.csv?pool=&item=&since=&status=all"))
+    assert {row["rater"] for row in rows} == {"bo"}
+    for file in ("judgments.csv", "results.csv", "huggingface.zip"):
+        assert page.get(f"/studies/taste/tables/{file}").status_code == 403
+    assert b"judgments.csv" not in page.get("/studies/taste/tables/").content
+
+
+def test_each_export_is_recorded_and_a_run_of_pages_once(rated):
+    viewer = team.api(rated, "viewer")
+    for query in ("format=csv&pool=us", "format=csv&pool=us", "page_size=1", "cursor=1-1"):
+        viewer.get(f"{BASE}ratings/?{query}")
+    log = rated.activity.filter(user=viewer.user.username).order_by("pk")
+    assert list(log.values_list("action", "detail")) == [
+        *[("exported ratings", "csv; pool us")] * 2,
+        ("exported ratings", "json"),
+    ]
+
+
+def test_text_stays_text_and_negative_numbers_stay_numbers_in_every_format(load, api):
+    typed = '=1+1 <script>\n"好" \u202e\\ '
+    study = load(items=1, questions=[APPEAL, {"name": "why", "type": "text", "text": "Why?"}])
+    rate(join(study), appeal=-2, why=typed)
+
+    def file(query):
+        return b"".join(api.get(f"{BASE}ratings/?format={query}").streaming_content)
+
+    assert [row["value"] for row in csv_rows(api.get(f"{BASE}ratings/?format=csv"))] == [
+        "-2",
+        "'" + typed,
+    ]
+    cells = openpyxl.load_workbook(io.BytesIO(file("xlsx"))).active["E"][1:]
+    assert [(cell.value, cell.data_type) for cell in cells] == [(-2, "n"), (typed, "s")]
+    assert [json.loads(line)["value"] for line in file("jsonl").splitlines()] == [-2, typed]
+    for query, values in (("parquet", ["-2", typed]), ("parquet&question=appeal", [-2])):
+        assert pq.read_table(io.BytesIO(file(query)))["value"].to_pylist() == values

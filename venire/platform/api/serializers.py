@@ -1,38 +1,71 @@
-"""The API's parameters, and the shapes that its OpenAPI schema states."""
+"""The tables' parameters, and the shapes that the OpenAPI schema states for their rows."""
 
+from dataclasses import fields
 from typing import Any
 
 from drf_spectacular.utils import extend_schema_field, inline_serializer
 from rest_framework import serializers as s
 
-from venire.analytics.tables import EXTRA, Position
-from venire.annotation.models import Rating
+from venire.analytics.changes.models import WITHDRAWN
+from venire.analytics.tables import RATING_STATUSES, Filters
 from venire.judges.models import Judgment
 from venire.spec.tables import FORMATS
 
+MAX_NAMES = 200
 
-class TableQuery(s.Serializer):
-    format = s.ChoiceField(
-        ["json", *FORMATS], default="json", help_text="JSON comes in pages; the rest come whole."
+
+def _names(help_text: str = "") -> s.ListField:
+    return s.ListField(
+        child=s.CharField(max_length=200),
+        max_length=MAX_NAMES,
+        required=False,
+        help_text=f"{help_text} Repeat the parameter for several.".strip(),
     )
-    cursor = s.RegexField(r"^[0-9]{1,18}-[0-9]{1,6}$", default="0-0", help_text="From `next`.")
+
+
+class FilterQuery(s.Serializer):
+    pool = _names()
+    question = _names()
+    item = _names()
+    rater = _names()
+    judge = _names()
+    status = _names("Or `all`. Without it, ratings are those that are `counted`.")
+    since = s.DateTimeField(required=False, help_text="Made at this time or later.")
+    until = s.DateTimeField(required=False, help_text="Made before this time.")
+
+
+def filters_in(query: dict[str, Any]) -> Filters:
+    return Filters(
+        **{each.name: query[each.name] for each in fields(Filters) if each.name in query}
+    )
+
+
+class PageQuery(s.Serializer):
+    cursor = s.RegexField(
+        r"^[0-9]{1,18}-[0-9]{1,18}$", default="0-0", help_text="From an earlier answer."
+    )
     page_size = s.IntegerField(min_value=1, max_value=10_000, default=1000)
 
-    def validate_cursor(self, cursor: str) -> Position:
-        record, row = cursor.split("-")
-        return int(record), int(row)
+    def validate_cursor(self, cursor: str) -> tuple[int, int]:
+        first, second = cursor.split("-")
+        return int(first), int(second)
 
 
-class RatingsQuery(TableQuery):
-    status = s.ChoiceField(
-        ["counted", "all"],
-        default="counted",
-        help_text="`all` adds the surplus, excluded, extra and superseded ratings.",
+class ChangesQuery(PageQuery):
+    pool = _names("A cursor holds only for the pools that it was made for.")
+
+
+class TableQuery(FilterQuery, PageQuery):
+    format = s.ChoiceField(
+        ["json", *FORMATS], default="json", help_text="JSON comes in pages; the rest come whole."
     )
 
 
 class ResultsQuery(TableQuery):
-    by = s.ListField(child=s.CharField(), default=list, help_text="Item columns to slice by.")
+    by = _names("An item column to slice by.")
+    allow_stale = s.BooleanField(
+        default=False, help_text="Take the latest stored figures, rather than wait for new ones."
+    )
 
 
 @extend_schema_field({"oneOf": [{"type": "number"}, {"type": "string"}]})
@@ -52,7 +85,7 @@ ROWS: dict[str, dict[str, Any]] = {
     "ratings": {
         **_texts("item", "rater", "pool", "question"),
         "value": ValueField(),
-        "status": s.ChoiceField([*Rating.Status.values, EXTRA]),
+        "status": s.ChoiceField(RATING_STATUSES),
         "simulated": s.BooleanField(),
         **_texts("language"),
         "form_version": s.IntegerField(),
@@ -127,3 +160,17 @@ def table_page(table: str) -> s.Serializer:
     return inline_serializer(
         f"{table.title()}Page", {"next": s.URLField(allow_null=True), "results": rows}
     )
+
+
+def changes_page() -> s.Serializer:
+    """A withdrawal has nothing but the rating's number and the status."""
+    row: dict[str, Any] = {"rating": s.IntegerField(help_text="The same in each of its changes.")}
+    for name, field in ROWS["ratings"].items():
+        row[name] = type(field)(*field._args, **field._kwargs | {"allow_null": True})
+    row["status"] = s.ChoiceField([*RATING_STATUSES, WITHDRAWN])
+    page = {
+        "next": s.URLField(allow_null=True, help_text="Null once there is nothing more for now."),
+        "cursor": s.CharField(help_text="Keep it, and send it next time."),
+        "results": inline_serializer("RatingChangesRow", row, many=True),
+    }
+    return inline_serializer("RatingChangesPage", page)

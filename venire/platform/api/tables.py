@@ -1,55 +1,151 @@
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from django.http.response import HttpResponseBase
 from django.urls import path
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
+from venire.analytics.changes import feed
 from venire.analytics.exports import open_table
-from venire.analytics.table_names import TABLE_NAMES
-from venire.annotation.models import Study
+from venire.analytics.table_names import FILTERS, HUGGING_FACE, TABLE_NAMES
+from venire.analytics.tables import Filters, Row, Table
+from venire.platform import downloads, reports
 from venire.platform.accounts.access import Right
+from venire.platform.api import serializers
 from venire.platform.api.base import StudyView
-from venire.platform.api.serializers import RatingsQuery, ResultsQuery, TableQuery, table_page
-from venire.platform.downloads import download
+from venire.platform.api.jobs import JobStatus, job_accepted
+from venire.platform.api.reports import freshness_headers
+from venire.platform.models import Job
+from venire.spec.problems import InputError
 from venire.spec.tables import FORMATS
 
 
-def table_view(table_name: str) -> Any:
-    query_class = {"ratings": RatingsQuery, "results": ResultsQuery}.get(table_name, TableQuery)
+def _described(table: str, query: Any, **more: Any) -> Any:
+    lacking = set(serializers.FilterQuery().fields) - set(FILTERS[table])
+    return extend_schema(
+        operation_id=table,
+        parameters=[query, *(OpenApiParameter(name, exclude=True) for name in sorted(lacking))],
+        **more,
+    )
 
-    class TableView(StudyView):
-        rights = {"GET": Right.SEE_ALL}
 
-        @extend_schema(
-            operation_id=table_name,
+def _formats(table: str) -> dict[Any, Any]:
+    files = {(200, media): OpenApiTypes.BINARY for media in FORMATS.values()}
+    return {(200, "application/json"): serializers.table_page(table), **files}
+
+
+class TableView(StudyView):
+    table: str
+
+    def asked(self, shape: Any) -> tuple[dict[str, Any], Filters]:
+        query = self.query(shape)
+        # A misspelt filter would silently give every row.
+        if unknown := sorted(set(self.request.query_params) - set(shape().fields)):
+            raise InputError(f"There is no parameter {unknown[0][:100]!r}.")
+        filters = serializers.filters_in(query)
+        return query, downloads.allowed_filters(self.access, self.table, filters)
+
+    def serve(self, table: Table, query: dict[str, Any], filters: Filters) -> HttpResponseBase:
+        if query["format"] != "json":
+            return downloads.table_download(
+                self.access, self.table, table, filters, query["format"]
+            )
+        page = table.page(query["cursor"], query["page_size"])
+        downloads.record_pages(self.access, self.table, filters)
+        following = page.next and self.address_of(page.next)
+        return Response({"next": following, "results": _objects(table.columns, page.rows)})
+
+    def address_of(self, cursor: tuple[int, int]) -> str:
+        return replace_query_param(self.request.build_absolute_uri(), "cursor", _text(cursor))
+
+
+def _text(cursor: tuple[int, int]) -> str:
+    return "-".join(map(str, cursor))
+
+
+def _objects(columns: Sequence[str], rows: Iterable[Row]) -> list[dict[str, object]]:
+    return [dict(zip(columns, row, strict=True)) for row in rows]
+
+
+def plain_table_view(table_name: str) -> Any:
+    class PlainTableView(TableView):
+        table = table_name
+        rights = {"GET": downloads.right_to(table_name)}
+
+        @_described(
+            table_name,
+            serializers.TableQuery,
             description=f"The study's {table_name} table.",
-            parameters=[query_class],
-            responses={
-                (200, "application/json"): table_page(table_name),
-                **{(200, media): OpenApiTypes.BINARY for media in FORMATS.values()},
-            },
+            responses=_formats(table_name),
         )
         def get(self, request: Request, name: str) -> HttpResponseBase:
-            return _serve_table(request, self.access.study, table_name, self.query(query_class))
+            query, filters = self.asked(serializers.TableQuery)
+            return self.serve(open_table(self.access.study, self.table, filters), query, filters)
 
-    return TableView.as_view()
+    return PlainTableView.as_view()
 
 
-def _serve_table(request: Request, study: Study, name: str, query: Any) -> HttpResponseBase:
-    everything = query.get("status") == "all"
-    table = open_table(study, name, everything=everything, by=query.get("by", ()))
-    if query["format"] != "json":
-        return download(table, f"{study.name}-{name}", query["format"])
-    page = table.page(query["cursor"], query["page_size"])
-    following = page.next and replace_query_param(
-        request.build_absolute_uri(), "cursor", "-".join(map(str, page.next))
+class ResultsView(TableView):
+    table = "results"
+    rights = {"GET": downloads.right_to(table)}
+
+    @_described(table, serializers.ResultsQuery, responses={**_formats(table), 202: JobStatus})
+    def get(self, request: Request, name: str) -> HttpResponseBase:
+        """The figures of the report. For a large study the answer may be a job to wait for."""
+        query, filters = self.asked(serializers.ResultsQuery)
+        variant = reports.variant_of(query.get("by", ()))
+        figures = reports.current_figures(self.access, variant, allow_stale=query["allow_stale"])
+        if isinstance(figures, Job):
+            return job_accepted(figures)
+        response = self.serve(reports.results_table(figures).filtered(filters), query, filters)
+        for header, value in freshness_headers(figures).items():
+            response[header] = value
+        return response
+
+
+class RatingChangesView(TableView):
+    table = "ratings"
+    rights = {"GET": downloads.right_to(table)}
+
+    @extend_schema(
+        operation_id="rating_changes",
+        parameters=[serializers.ChangesQuery],
+        responses=serializers.changes_page(),
     )
-    rows = [dict(zip(table.columns, row, strict=True)) for row in page.rows]
-    return Response({"next": following, "results": rows})
+    def get(self, request: Request, name: str) -> Response:
+        """Each new rating, later status and withdrawal since the cursor, once and in order.
+
+        `page_size` counts changes. A change has a row for each of its rating's answers.
+        """
+        query, filters = self.asked(serializers.ChangesQuery)
+        found = feed.changes_since(
+            self.access.study, query["cursor"], query["page_size"], filters.pool
+        )
+        if found.rows:
+            downloads.record_pages(self.access, "changes to the ratings", filters)
+        following = self.address_of(found.cursor) if found.has_more else None
+        rows = _objects(feed.COLUMNS, found.rows)
+        return Response({"next": following, "cursor": _text(found.cursor), "results": rows})
 
 
-urlpatterns = [path(f"{table}/", table_view(table), name=table) for table in TABLE_NAMES]
+class DatasetView(StudyView):
+    rights = {"GET": Right.SEE_ALL}
+
+    @extend_schema(
+        operation_id=HUGGING_FACE, responses={(200, "application/zip"): OpenApiTypes.BINARY}
+    )
+    def get(self, request: Request, name: str) -> HttpResponseBase:
+        """A zip of a folder that Hugging Face `datasets` loads, with the pictures."""
+        return downloads.dataset_download(self.access)
+
+
+urlpatterns = [
+    *(path(f"{t}/", plain_table_view(t), name=t) for t in TABLE_NAMES if t != ResultsView.table),
+    path("results/", ResultsView.as_view(), name="results"),
+    path("ratings/changes/", RatingChangesView.as_view(), name="rating-changes"),
+    path(f"{HUGGING_FACE}/", DatasetView.as_view(), name=HUGGING_FACE),
+]

@@ -1,29 +1,80 @@
-from django.contrib import messages
-from django.http import Http404, HttpRequest
+from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import redirect
 from django.urls import path
 
 from venire.analytics.exports import open_table
-from venire.analytics.table_names import TABLE_NAMES
+from venire.analytics.table_names import HUGGING_FACE, TABLE_NAMES
+from venire.analytics.tables import Filters
+from venire.platform import downloads, reports
 from venire.platform.accounts.access import Access, Right
-from venire.platform.dashboard.pages import needs
-from venire.platform.downloads import download
+from venire.platform.api.serializers import FilterQuery, filters_in
+from venire.platform.dashboard.jobs import job_page
+from venire.platform.dashboard.pages import needs, study_page
+from venire.platform.models import Job
 from venire.spec.problems import InputError
 from venire.spec.tables import FORMATS
 
+FORMAT_LABELS = {"xlsx": "Excel", "csv": "CSV", "jsonl": "JSON Lines", "parquet": "Parquet"}
+OTHER_TABLES = {
+    "items": "What was shown, with the columns of the item table.",
+    "raters": "Each annotator by pseudonym, with their conduct and questionnaire.",
+    "checks": "The answers to practice items, attention checks and repeats.",
+    "judgments": "Each answer of each judge, with its prompt and reply.",
+    "results": "Every figure of the report, with its interval.",
+    "gaps": "Contested items, measured again with extra ratings.",
+    "norms": "Published means that were imported in place of ratings.",
+    "ensembles": "The answers of panels of judges.",
+    "predictions": "What the calibrated judge expects each pool to say.",
+}
 
-@needs(Right.SEE_ALL)
+
+@needs(Right.SEE_POOL)
+def export_page(request: HttpRequest, access: Access) -> HttpResponse:
+    tables = {t: text for t, text in OTHER_TABLES.items() if access.allows(downloads.right_to(t))}
+    context = {
+        "tables": tables.items(),
+        "formats": FORMAT_LABELS,
+        "questions": list(access.study.spec.form.fields),
+        "has_ratings": access.study.ratings.exists(),
+    }
+    return study_page(request, access, "dashboard/export.html", context)
+
+
+@needs(Right.SEE_POOL)
 def table(request: HttpRequest, access: Access, table: str, file_format: str) -> HttpResponseBase:
     if table not in TABLE_NAMES or file_format not in FORMATS:
         raise Http404
-    found = access.study
-    opened = open_table(found, table, everything=request.GET.get("status") == "all")
-    try:
-        return download(opened, f"{access.study.name}-{table}", file_format)
-    except InputError as error:
-        messages.error(request, str(error))
-        return redirect("dashboard:study", access.study.name)
+    filters = downloads.allowed_filters(access, table, _filters(request))
+    if table != "results":
+        opened = open_table(access.study, table, filters)
+    elif isinstance(figures := reports.current_figures(access, allow_stale=True), Job):
+        return job_page(figures)
+    else:
+        opened = reports.results_table(figures).filtered(filters)
+        if not figures.is_current:
+            table = f"results-as-of-{figures.as_of:%Y-%m-%d-%H%M}-UTC"
+    return downloads.table_download(access, table, opened, filters, file_format)
 
 
-urlpatterns = [path("tables/<slug:table>.<slug:file_format>", table, name="table")]
+def _filters(request: HttpRequest) -> Filters:
+    """A form also sends the fields that were left empty."""
+    filled = request.GET.copy()
+    for name in request.GET:
+        if not any(map(str.strip, filled.getlist(name))):
+            del filled[name]
+    query = FilterQuery(data=filled)
+    if not query.is_valid():
+        raise InputError(f"The filter `{next(iter(query.errors))}` cannot be read.")
+    return filters_in(query.validated_data)
+
+
+@needs(Right.SEE_ALL)
+def dataset(request: HttpRequest, access: Access) -> HttpResponseBase:
+    return downloads.dataset_download(access)
+
+
+urlpatterns = [
+    path("tables/", export_page, name="export"),
+    path(f"tables/{HUGGING_FACE}.zip", dataset, name=HUGGING_FACE),
+    path("tables/<slug:table>.<slug:file_format>", table, name="table"),
+]

@@ -15,6 +15,7 @@ INSTALLED_APPS = [
     "venire.platform",
     "venire.platform.operations",
     "venire.analytics",
+    "venire.analytics.changes",
     "venire.analytics.releases",
     "venire.analytics.taxonomy",
     "venire.judges",

@@ -1,0 +1,1 @@
+"""What has happened to a study's ratings since a cursor."""

@@ -1,0 +1,121 @@
+"""What every table can do: be read whole, in pages, or as a file."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from django.db.models import QuerySet
+
+from venire.analytics.tables.filters import NO_FILTERS, Filters
+from venire.analytics.tables.reading import last_settled_id
+from venire.annotation.models import Study
+from venire.spec.tables.writing import write_batches
+from venire.spec.tables.writing.batches import Batch, in_columns
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Row = Sequence[object]
+NumberedRows = Generator[tuple[int, Row], None, None]
+
+# A record's id, and the index of one of its rows. Nothing comes before (0, 0).
+Position = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Page:
+    rows: list[Row]
+    next: Position | None
+
+
+class Table(ABC):
+    columns: Sequence[str]
+    types: Sequence[type] = ()
+    """Each column's type, where that is known before the rows are read."""
+
+    @abstractmethod
+    def rows(self) -> Iterator[Row]: ...
+
+    @abstractmethod
+    def page(self, start: Position, size: int) -> Page: ...
+
+    def batches(self) -> Iterator[Batch]:
+        return in_columns(self.rows())
+
+    def write(self, file_format: str) -> Iterator[bytes]:
+        return write_batches(self.columns, self.batches(), file_format, self.types)
+
+    def frame(self) -> "pd.DataFrame":
+        import pandas as pd  # an export starts sooner without it
+
+        return pd.DataFrame(self.rows(), columns=list(self.columns))
+
+
+class StoredTable(Table):
+    """Each database record gives one or more rows."""
+
+    def __init__(self, study: Study, filters: Filters = NO_FILTERS) -> None:
+        self.study = study
+        self.filters = filters
+
+    @abstractmethod
+    def records(self) -> QuerySet[Any, Any]: ...
+
+    @abstractmethod
+    def rows_of(self, records: QuerySet[Any, Any]) -> NumberedRows:
+        """Each row, after the id of its record."""
+
+    def rows(self) -> Iterator[Row]:
+        # One query, so that a long export shows one moment even while people rate.
+        return (row for _, row in self.rows_of(self.records().order_by("pk")))
+
+    def page(self, start: Position, size: int) -> Page:
+        settled = last_settled_id(self.records().model.objects.all())
+        records = self.records().filter(pk__range=(start[0], settled)).order_by("pk")
+        rows: list[Row] = []
+        position = (0, 0)
+        with closing(self.rows_of(records)) as found:
+            for record, row in found:
+                position = (record, position[1] + 1 if record == position[0] else 0)
+                if position < start:
+                    continue
+                if len(rows) == size:
+                    return Page(rows, position)
+                rows.append(row)
+        return Page(rows, None)
+
+
+class RowPerRecordTable(StoredTable):
+    """Its records are tuples that start with the record's id."""
+
+    @abstractmethod
+    def row(self, record: Any) -> Row: ...
+
+    def rows_of(self, records: QuerySet[Any, Any]) -> NumberedRows:
+        return ((record[0], self.row(record)) for record in records.iterator(chunk_size=2000))
+
+
+class ComputedTable(Table):
+    def __init__(self, frame: "pd.DataFrame") -> None:
+        self._frame = frame
+        self.columns = list(frame.columns)
+        cells = frame.astype(object).where(frame.notna(), None)
+        self._rows: list[Row] = list(cells.itertuples(index=False, name=None))
+
+    def filtered(self, filters: Filters) -> "ComputedTable":
+        return ComputedTable(filters.rows_of(self._frame)) if filters.given() else self
+
+    def rows(self) -> Iterator[Row]:
+        return iter(self._rows)
+
+    def page(self, start: Position, size: int) -> Page:
+        end = start[0] + size
+        return Page(self._rows[start[0] : end], (end, 0) if end < len(self._rows) else None)
+
+
+def json_text(cell: object) -> str:
+    """With sorted keys, since PostgreSQL and SQLite keep them in different orders."""
+    return json.dumps(cell, ensure_ascii=False, sort_keys=True)

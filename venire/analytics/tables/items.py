@@ -1,0 +1,38 @@
+from typing import Any
+
+from django.db.models import QuerySet
+
+from venire.analytics.tables.base import Row, RowPerRecordTable
+from venire.analytics.tables.filters import NO_FILTERS, Filters
+from venire.annotation.models import Study
+from venire.spec.study.items import IMAGE_COLUMNS, TEXT_COLUMNS
+
+
+class ItemsTable(RowPerRecordTable):
+    """The columns of the item table that was loaded."""
+
+    def __init__(self, study: Study, filters: Filters = NO_FILTERS) -> None:
+        super().__init__(study, filters)
+        used: dict[str, None] = dict.fromkeys(["item", "image", "prompt", "group"])
+        for record in self.records().order_by("pk").iterator(chunk_size=5000):
+            used.update(dict.fromkeys(self._cells(record)))
+        self.columns = list(used)
+        self.types = [str] * len(used)
+
+    def records(self) -> QuerySet[Any, Any]:
+        return self.study.items.filter(self.filters.condition(item="name")).values_list(
+            "pk", "name", "group", "image_files", "texts", "metadata"
+        )
+
+    def row(self, record: Any) -> Row:
+        cells = self._cells(record)
+        return [cells.get(column, "") for column in self.columns]
+
+    @staticmethod
+    def _cells(record: Any) -> dict[str, str]:
+        _, name, group, files, texts, metadata = record
+        cells = {"item": name, "group": group, **dict(zip(IMAGE_COLUMNS, files, strict=False))}
+        for part in TEXT_COLUMNS:
+            for language, text in sorted(texts.get(part, {}).items()):
+                cells[f"{part}.{language}" if language else part] = text
+        return cells | dict(sorted(metadata.items()))

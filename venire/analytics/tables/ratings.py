@@ -1,0 +1,131 @@
+import json
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from functools import lru_cache
+from itertools import chain, repeat
+from operator import itemgetter
+from typing import Any
+
+from django.db.models import Count, Q, QuerySet, TextField
+from django.db.models.functions import Cast
+
+from venire.analytics.tables.base import (
+    NumberedRows,
+    StoredTable,
+)
+from venire.analytics.tables.filters import NO_FILTERS, Filters
+from venire.analytics.tables.reading import raw_batches
+from venire.annotation.models import Annotator, Rating, Slot, Study
+from venire.spec.questions import ScaleField
+from venire.spec.tables.writing.batches import Batch, Times
+
+# The status, in tables, of a counted rating that was ordered for a contested item.
+EXTRA = "extra"
+RATING_STATUSES = (*Rating.Status.values, EXTRA)
+_SHOWN_FIRST = {None: "", False: "a", True: "b"}
+
+
+class RatingsTable(StoredTable):
+    """A row per answer. It is by far the longest table, so it works on whole columns."""
+
+    columns = (
+        *("item", "rater", "pool", "question", "value"),
+        *("status", "simulated", "language", "form_version", "seconds", "created_at"),
+        "shown_first",
+    )
+
+    def __init__(
+        self,
+        study: Study,
+        filters: Filters = NO_FILTERS,
+        *,
+        everything: bool = False,
+        with_excluded: bool = False,
+    ) -> None:
+        """With `everything`, also the surplus, excluded, extra and superseded ratings."""
+        super().__init__(study, filters)
+        usual = [Rating.Status.COUNTED, *[Rating.Status.EXCLUDED] * with_excluded]
+        self._statuses = set(RATING_STATUSES if everything else filters.status or usual)
+        fields = study.spec.form.fields
+        self._questions = [name for name in fields if name in (filters.question or fields)]
+        are_numbers = all(
+            isinstance(fields[name], ScaleField) and not fields[name].allows_cannot_judge
+            for name in self._questions
+        )
+        value = float if are_numbers else str
+        self.types = (str, str, str, str, value, str, bool, str, int, float, datetime, str)
+
+    def records(self) -> QuerySet[Any, Any]:
+        names = self.filters.condition(
+            item="slot__item__name", rater="annotator__pseudonym", pool="slot__pool__name"
+        )
+        ratings = self.study.ratings.filter(names, self._status_condition())
+        return ratings.values_list(
+            *("pk", "slot__item__name", "annotator__pseudonym", "slot__pool__name"),
+            *("status", "slot__extra_for", "annotator__source"),
+            *("language", "form_version__number", "seconds", Cast("created_at", TextField())),
+            *("swapped", Cast("answers", TextField())),
+        )
+
+    def _status_condition(self) -> Q:
+        counted, ordinary = Rating.Status.COUNTED, Q(slot__extra_for="")
+        if self._statuses == set(RATING_STATUSES):
+            return Q()
+        if not self.filters.status:
+            return Q(status__in=self._statuses) & ordinary
+        wanted = Q(status__in=self._statuses - {counted, EXTRA})
+        if counted in self._statuses:
+            wanted |= Q(status=counted) & ordinary
+        if EXTRA in self._statuses:
+            wanted |= Q(status=counted) & ~ordinary
+        return wanted
+
+    def batches(self) -> Iterator[Batch]:
+        return (batch for _, batch in self._batches_of(self.records().order_by("pk")))
+
+    def rows_of(self, records: QuerySet[Any, Any]) -> NumberedRows:
+        for ids, batch in self._batches_of(records):
+            cells = [map(datetime.fromisoformat, c) if isinstance(c, Times) else c for c in batch]
+            yield from zip(ids, zip(*cells, strict=True), strict=True)
+
+    def _batches_of(self, records: QuerySet[Any, Any]) -> Iterator[tuple[Sequence[int], Batch]]:
+        answers_in = lru_cache(2000)(self._answers_in)  # most ratings repeat one another
+        for stored in raw_batches(records):
+            answers = list(map(answers_in, map(itemgetter(-1), stored)))
+            if not any(answers):
+                continue
+            question, value = zip(*chain.from_iterable(answers), strict=True)
+            once_an_answer = chain.from_iterable(map(repeat, stored, map(len, answers)))
+            ids, item, rater, pool, status, extra_for, *rest = zip(*once_an_answer, strict=True)
+            source, language, version, seconds, times, swapped, _ = rest
+            if any(extra_for):
+                status = tuple(map(status_in_tables, status, extra_for))
+            simulated = list(map(Annotator.Source.SIMULATED.value.__eq__, source))
+            shown_first = list(map(_SHOWN_FIRST.__getitem__, swapped))
+            details = (status, simulated, language, version, seconds, _times(times), shown_first)
+            yield ids, (item, rater, pool, question, value, *details)
+
+    def _answers_in(self, text: str) -> list[tuple[str, object]]:
+        answers = json.loads(text)
+        return [(name, answers[name]) for name in self._questions if name in answers]
+
+
+def status_in_tables(status: str, extra_for: str) -> str:
+    return EXTRA if extra_for and status == Rating.Status.COUNTED else status
+
+
+def uncounted_ratings(study: Study, *, with_excluded: bool = False) -> str:
+    """Such as "2 surplus, 14 excluded"; empty if every current rating counts."""
+    statuses = [Rating.Status.SURPLUS, *([] if with_excluded else [Rating.Status.EXCLUDED])]
+    others = study.ratings.filter(status__in=statuses).values_list("status")
+    counts = dict(others.annotate(Count("pk")).order_by("-status"))
+    slots = Slot.objects.filter(pool__study=study, extra_for__gt="")
+    extra = Rating.objects.filter(status=Rating.Status.COUNTED, slot__in=slots)
+    counts["extra (see the gaps table)"] = extra.count()
+    return ", ".join(f"{count:,} {status}" for status, count in counts.items() if count)
+
+
+def _times(stored: Sequence[str]) -> Times:
+    """Both databases give UTC with a space for the T. They drop a fraction's last zeros."""
+    bare = "|".join(stored).replace("+00", "").replace(" ", "T").split("|")
+    return Times([f"{t}+00:00" if len(t) == 26 else f"{t[:19]}.{t[20:]:0<6}+00:00" for t in bare])

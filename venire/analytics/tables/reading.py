@@ -1,0 +1,55 @@
+"""Reading many records while people rate, without making anyone wait."""
+
+import time
+from collections.abc import Iterator
+from contextlib import nullcontext
+from typing import Any
+
+from django.db import OperationalError, connection, transaction
+from django.db.models import QuerySet
+
+from venire.spec.tables.writing.batches import BATCH_ROWS
+
+WAIT_SECONDS = 60
+
+_WRITERS = """
+    SELECT virtualtransaction FROM pg_locks
+    WHERE relation = %s::regclass AND mode = 'RowExclusiveLock' AND pid <> pg_backend_pid()
+    AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+"""
+
+
+def last_settled_id(records: QuerySet[Any, Any]) -> int:
+    """The highest id, once no record can appear below it any more.
+
+    PostgreSQL does not commit ids in order. But whoever has drawn a lower one holds a lock on the
+    table by then, so it is enough to outlast those who hold one now. Later writers go ahead.
+    """
+    last = records.order_by("-pk").values_list("pk", flat=True).first() or 0
+    if connection.vendor == "postgresql":
+        table = records.model._meta.db_table
+        writers, deadline, pause = _writers(table), time.monotonic() + WAIT_SECONDS, 0.002
+        while writers:
+            if time.monotonic() > deadline:
+                raise OperationalError("A long import is still running. Try again later.")
+            time.sleep(pause := min(2 * pause, 0.2))
+            writers &= _writers(table)
+    return last
+
+
+def _writers(table: str) -> set[str]:
+    with connection.cursor() as cursor:
+        cursor.execute(_WRITERS, [table])
+        return {name for (name,) in cursor.fetchall()}
+
+
+def raw_batches(records: QuerySet[Any, Any]) -> Iterator[list[tuple[Any, ...]]]:
+    """One query's rows as the driver gives them: Django's conversions take longer than the query.
+
+    Outside a transaction, PostgreSQL would compute the last row before it sent the first.
+    """
+    starts_one = connection.vendor == "postgresql" and not connection.in_atomic_block
+    with transaction.atomic() if starts_one else nullcontext(), connection.chunked_cursor() as rows:
+        rows.execute(*records.query.sql_with_params())
+        while batch := rows.fetchmany(BATCH_ROWS):
+            yield batch
