@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from statistics import median
 
-from django.db.models import Count, F, Q, Sum
+from django.db.models import Count, Q, Sum
 from django.utils import timezone
 
 from venire.annotation.models import Annotator, Assignment, Norm, Pool, Rating, Slot, Study
@@ -75,11 +75,10 @@ def pool_progress(study: Study, pools: Sequence[Pool] | None = None) -> list[Poo
 
 
 def _progress(pool: Pool, uncounted: dict[str, int], pace: float | None) -> PoolProgress:
-    slots = pool.slots.aggregate(
-        places=Sum("quota", default=0),
-        taken=Sum(F("quota") - F("free"), default=0),
-        extra=Sum("quota", default=0, filter=~Q(extra_for="")),
-        full=Count("pk", filter=Q(free=0, quota__gt=0, extra_for="")),
+    extra = sum(pool.slots.filter(extra_for__gt="").values_list("quota", flat=True))
+    places = pool.item_count * pool.spec.ratings_per_item + extra
+    still_open = pool.slots.filter(free__gt=0).aggregate(
+        places=Sum("free", default=0), items=Count("pk", filter=Q(extra_for=""))
     )
     only_leased, full_by_lease = _awaited(pool)
     annotators = pool.annotators.filter(rated_count__gt=0).aggregate(
@@ -87,10 +86,10 @@ def _progress(pool: Pool, uncounted: dict[str, int], pace: float | None) -> Pool
     )
     return PoolProgress(
         pool=pool,
-        places=slots["places"],
-        extra_places=slots["extra"],
-        places_filled=max(0, slots["taken"] - only_leased),
-        items_finished=max(0, slots["full"] - full_by_lease),
+        places=places,
+        extra_places=extra,
+        places_filled=max(0, places - still_open["places"] - only_leased),
+        items_finished=max(0, pool.item_count - still_open["items"] - full_by_lease),
         annotators=annotators["everyone"],
         simulated_annotators=annotators["simulated"],
         ratings=uncounted,

@@ -1,6 +1,6 @@
 """Starting and stopping judges, and how far they have come."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -119,15 +119,22 @@ def judge_progress(study: Study) -> list[JudgeProgress]:
     """A follow-up question counts towards the total once the judge's own answer calls for it."""
     # The judges are read first, so that one seen as finished has all its judgments counted.
     judges = list(current_judges(study))
-    by_status: dict[int, dict[str, int]] = defaultdict(dict)
-    for pk, status, n in (
-        current_judgments(study).values_list("judge", "status").annotate(Count("pk"))
-    ):
-        by_status[pk][status] = n
+    by_status = {judge.pk: count_judgments(study, judge) for judge in judges}
     fields = study.spec.form.judged_fields.values()
     always = study.item_count * sum(not field.conditions for field in fields)
     follow_ups = sum((_called_for(study, field) for field in fields if field.conditions), Counter())
     return [JudgeProgress(j, always + follow_ups[j.pk], by_status[j.pk]) for j in judges]
+
+
+def count_judgments(study: Study, judge: Judge) -> dict[str, int]:
+    """By status. They are grouped as their index is, so that none is read or sorted."""
+    asked = study.spec.form.judged_fields
+    current = judge.judgments.filter(is_current=True).order_by("question", "status")
+    counts: Counter[str] = Counter()
+    for question, status, count in current.values_list("question", "status").annotate(Count("pk")):
+        if question in asked:
+            counts[status] += count
+    return dict(counts)
 
 
 def _called_for(study: Study, field: Field) -> Counter[int]:

@@ -8,7 +8,7 @@ from importlib.metadata import version
 from django.db.models import Count, Max, Sum
 
 from venire.annotation.models import Annotator, Rating, Study
-from venire.judges.runs import current_judges
+from venire.judges.runs import count_judgments, current_judges
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def state_of(study: Study) -> StudyState:
     )
     uncounted = study.ratings.exclude(status=Rating.Status.COUNTED).values_list("status")
     judges = list(current_judges(study))
-    judged = [judge.judgments.filter(is_current=True).count() for judge in judges]
+    judged = [sum(count_judgments(study, judge).values()) for judge in judges]
     marks = [
         _software(),
         design.first(),
