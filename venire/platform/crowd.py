@@ -8,7 +8,9 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
+from django.http import HttpResponse
 from django.urls import reverse
+from django.utils.http import content_disposition_header
 
 from venire.analytics.extra_ratings import check_question, order_extra_ratings
 from venire.annotation.annotators import exclude, reinstate
@@ -70,10 +72,21 @@ def payment_list(access: Access, pool: Pool, which: str) -> Iterator[bytes]:
     return write_list(pool, which)
 
 
+def payment_download(access: Access, pool: Pool, which: str) -> HttpResponse:
+    ending, media_type = ("csv", "text/csv") if which == "everyone" else ("txt", "text/plain")
+    attachment = content_disposition_header(True, f"{access.study.name}-{pool}-{which}.{ending}")
+    return HttpResponse(
+        payment_list(access, pool, which),
+        content_type=f"{media_type}; charset=utf-8",
+        headers={"Content-Disposition": attachment},
+    )
+
+
 def open_extra_ratings(access: Access, *, question: str, items: int, ratings: int) -> list[str]:
     picked = order_extra_ratings(access.study, question=question, items=items, ratings=ratings)
     if picked:
-        access.record("ordered extra ratings", f"{ratings} of {len(picked):,} items, on {question}")
+        detail = f"on {question}; items: {len(picked):,}, ratings of each: {ratings:,}"
+        access.record("ordered extra ratings", detail)
     return picked
 
 

@@ -102,7 +102,7 @@ def refresh_figures(access: Access, variant: Variant = PLAIN) -> Job:
     return _under_way(access) or start_job(access, compute_figures, **asdict(variant))
 
 
-@job("Computing the report")
+@job("Computing the report", is_shared=True)
 def compute_figures(
     access: Access, progress: Progress, by: list[str], with_excluded: bool
 ) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from tests.support.answering import answer, logged
 from tests.support.rating import join, rate
 from tests.support.studies import PROLIFIC, pools
 from tests.support.team import api, member
+from venire.analytics.snapshots import take_snapshot
 from venire.annotation.annotators import finish
 from venire.annotation.assignment import next_assignment
 from venire.annotation.crowd.panels import Arrival, join_from_panel
@@ -98,9 +99,11 @@ def test_extra_ratings_are_ordered_as_a_job(load):
     answer(study, "cn", appeal=[3, 1, 2, 3])
     editor = api(study, "editor")
     assert post(editor, "extra-ratings", question="taste").status_code == 400
+    take_snapshot(study)
     ordered = post(editor, "extra-ratings", question="appeal", items=1, ratings=2)
     assert outcome(editor, ordered)["result"]["items"] == ["i1"]
-    assert logged(study) == [("ordered extra ratings", "2 of 1 items, on appeal")]
+    assert logged(study) == [("ordered extra ratings", "on appeal; items: 1, ratings of each: 2")]
+    assert "Out of date" in member(study, "viewer").get("/studies/taste/extra/").text
 
 
 def test_judges_are_estimated_started_stopped_and_cancelled(load, model_server):

@@ -1,14 +1,19 @@
 import io
+from urllib.parse import urlsplit
 
 import pandas as pd
 import pytest
 from PIL import Image
 
 from tests.support.answering import answer
+from tests.support.crowd_study import CLICKS, crowd_study
+from tests.support.rating import join, rate
 from tests.support.studies import APPEAL, KIND, pools
 from tests.support.team import api, member
 from venire.analytics.snapshots import take_snapshot
+from venire.analytics.tables import NormsTable
 from venire.annotation.annotators import exclude
+from venire.annotation.importing import import_norms
 from venire.judges.importing import import_judgments
 
 pytestmark = pytest.mark.django_db
@@ -131,3 +136,30 @@ def test_items_can_be_browsed_before_anyone_has_rated(load, question):
     study = load(questions=[question])
     assert names(api(study, "viewer"), sort="contested") == ["i0", "i1", "i2", "i3"]
     assert "Prompt 3" in member(study, "viewer").get("/studies/taste/items/").text
+
+
+@pytest.mark.parametrize("form", ["safety", "comparison", "response_review"])
+def test_compound_questions_are_browsed_field_by_field(load, form):
+    study = load(**crowd_study(form, items=2, pools=pools(), checks=None, screening=None))
+    answers = {name: value for name, value in CLICKS[form] if name in study.spec.form.fields}
+    rate(join(study, "us"), **answers)
+    rate(join(study, "cn"), 1, **answers)
+    script, viewer = api(study, "viewer"), member(study, "viewer")
+    for question in answers:
+        rows = script.get(API, {"question": question, "sort": "contested"}).json()["results"]
+        assert [row["gap"] and row["gap"]["size"] for row in rows] == [0, None, None]
+        assert rows[0]["pools"][0]["majority"] == str(answers[question])
+    assert "3 items" in viewer.get("/studies/taste/items/", {"question": question}).text
+    assert question in viewer.get(f"/studies/taste/items/{study.items.first().pk}/").text
+
+
+def test_a_pool_of_published_norms_has_gaps_too(load):
+    study = load(items=2)
+    answer(study, "us", appeal=[2, 2])
+    rows = [("i0", "cn", "appeal", 2.5, 1, 40), ("i1", "cn", "appeal", 4.25, 1, 40)]
+    import_norms(study, pd.DataFrame(rows, columns=NormsTable.columns), "norms.csv")
+    script = api(study, "viewer")
+    first, _ = script.get(API, {"sort": "contested"}).json()["results"]
+    assert (first["item"], first["gap"]["size"]) == ("i1", 2.25)
+    _, cn = script.get(urlsplit(first["url"]).path).json()["questions"][0]["pools"]
+    assert (cn["is_norm"], cn["mean"], cn["n"]) == (True, 4.25, 40)

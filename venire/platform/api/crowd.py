@@ -19,7 +19,6 @@ from venire.platform.api.base import StudyView, page_of
 from venire.platform.api.jobs import JobStatus, job_accepted
 from venire.platform.api.paging import IdCursor, page_by_id
 from venire.platform.api.reports import StaleQuery, freshness_headers
-from venire.platform.dashboard.crowd import payment_download
 from venire.platform.models import Job
 from venire.platform.reports import current_figures
 from venire.platform.studies import personal_link
@@ -169,7 +168,7 @@ class PaymentsView(StudyView):
     def get(self, request: Request, name: str, pool: str) -> HttpResponse:
         """Whom to pay, by their panel's id."""
         found = self.access.pool(pool)
-        return payment_download(self.access, found, self.query(PaymentsQuery)["list"])
+        return crowd.payment_download(self.access, found, self.query(PaymentsQuery)["list"])
 
 
 class ReportedProblem(s.Serializer):

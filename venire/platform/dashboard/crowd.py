@@ -8,7 +8,7 @@ from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path, reverse
-from django.utils.http import content_disposition_header, urlencode
+from django.utils.http import urlencode
 
 from venire.analytics.analysed import analysed_fields
 from venire.analytics.standings import PoolStandings
@@ -78,17 +78,7 @@ def invitations(request: HttpRequest, access: Access, pool: str) -> HttpResponse
 def payments(request: HttpRequest, access: Access, pool: str, which: str) -> HttpResponse:
     if which not in LISTS:
         raise Http404
-    return payment_download(access, access.pool(pool), which)
-
-
-def payment_download(access: Access, pool: Pool, which: str) -> HttpResponse:
-    ending, media_type = ("csv", "text/csv") if which == "everyone" else ("txt", "text/plain")
-    attachment = content_disposition_header(True, f"{access.study.name}-{pool}-{which}.{ending}")
-    return HttpResponse(
-        crowd.payment_list(access, pool, which),
-        content_type=f"{media_type}; charset=utf-8",
-        headers={"Content-Disposition": attachment},
-    )
+    return crowd.payment_download(access, access.pool(pool), which)
 
 
 class ExtraRatingsForm(forms.Form):
