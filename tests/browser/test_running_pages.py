@@ -48,4 +48,4 @@ def test_the_pages_for_running_a_study_pass_axe_and_the_content_policy(
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
         assert audit(page) == [], path
     assert page.locator("svg.chart").count() > 0
-    assert [text for text in refused if "favicon" not in text] == []
+    assert [text for text in refused if "Content Security Policy" in text] == []

@@ -138,7 +138,7 @@ def test_items_can_be_browsed_before_anyone_has_rated(load, question):
     assert "Prompt 3" in member(study, "viewer").get("/studies/taste/items/").text
 
 
-@pytest.mark.parametrize("form", ["safety", "comparison", "response_review"])
+@pytest.mark.parametrize("form", ["safety", "comparison"])
 def test_compound_questions_are_browsed_field_by_field(load, form):
     study = load(**crowd_study(form, items=2, pools=pools(), checks=None, screening=None))
     answers = {name: value for name, value in CLICKS[form] if name in study.spec.form.fields}

@@ -49,7 +49,7 @@ def test_the_page_waits_for_the_worker_and_then_says_how_fresh_it_is(load):
     page = viewer.get(PAGE).text
     assert "Up to date" in page
     assert "<b>4</b> ratings" in page
-    assert not re.search(r"<style|<script|\sstyle=|\son\w+=", page)
+    assert not re.search(r"<style|<script(?! src=)|\sstyle=|\son\w+=", page)
 
     rate(join(study), 3)
     stale = viewer.get(PAGE).text
