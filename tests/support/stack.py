@@ -180,9 +180,12 @@ class Stack:
             return [sys.executable, *rest]
         return [postgres_programs() / first if name == "postgres" else program(first), *rest]
 
-    def _localised(self, name, text):
+    def _on_loopback(self, text):
         text = HOSTS.sub("127.0.0.1", text)
-        text = re.sub(rf"\b({'|'.join(PORTS)})\b", lambda port: self.ports[port[0]], text)
+        return re.sub(rf"\b({'|'.join(PORTS)})\b", lambda port: self.ports[port[0]], text)
+
+    def _localised(self, name, text):
+        text = self._on_loopback(text)
         for mount in self.services[name].get("volumes", ()):
             is_mounted = re.compile(rf"(?<![\w/]){mount['target']}\b")
             if is_mounted.search(text):
@@ -196,7 +199,7 @@ class Stack:
         return self.volumes / name
 
     def _caddyfile(self):
-        text = self._localised("redis", (ROOT / "deploy" / "Caddyfile").read_text())
+        text = self._on_loopback((ROOT / "deploy" / "Caddyfile").read_text())
         loopback = f"{{\n\tdefault_bind 127.0.0.1\n\thttp_port {free_port()}\n"
         (self.folder / "Caddyfile").write_text(text.replace("{\n", loopback, 1))
         return self.folder / "Caddyfile"

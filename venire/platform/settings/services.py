@@ -60,6 +60,7 @@ if not os.environ.get("REDIS_URL"):
     (home() / "queue").mkdir(exist_ok=True)
     _folders = ("data_folder_in", "data_folder_out", "control_folder")
     CELERY_BROKER_TRANSPORT_OPTIONS = dict.fromkeys(_folders, str(home() / "queue"))
+    CELERY_BROKER_TRANSPORT = "venire.platform.operations.folder_broker:Transport"
     CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
