@@ -34,10 +34,10 @@ def test_the_dashboard_the_report_and_the_admin_need_nothing_that_is_blocked(
     page.add_init_script(LISTEN)
     page.on("response", lambda r: r.status == 404 and missing.append(r.url))
     page.goto(sign_in_link(user))
-    page.click("form button")
-    page.goto(f"{live_server.url}/studies/taste/report/")
+    report = f"{live_server.url}/studies/taste/report/"
+    page.request.get(report)  # asks for the figures
     run_waiting_jobs()
-    page.reload()
+    page.goto(report)
     assert page.locator("main svg").count() > 0
 
     tabs = page.eval_on_selector_all("nav a[href^='/']", "links => links.map(link => link.href)")
