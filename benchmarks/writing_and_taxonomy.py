@@ -1,4 +1,4 @@
-"""The time of grouping answers, and of the taxonomy's and the writers' pages, in a large study.
+"""The CPU time of grouping answers, and of the taxonomy and writing pages, in a large study.
 
 VENIRE_HOME=$(mktemp -d) python -m benchmarks.writing_and_taxonomy
 """
@@ -54,9 +54,9 @@ def add_drafts(study: "Study", reviewer: "Client") -> None:
 def milliseconds(client: "Client", path: str) -> float:
     times = []
     for _ in range(5):
-        start = time.perf_counter()
+        start = time.process_time()
         assert client.get(f"/studies/large/{path}").status_code == 200
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     return 1000 * statistics.median(times)
 
 
@@ -66,9 +66,9 @@ def main() -> None:
 
     study = fill_study()
     vary_reasons(study)
-    start = time.perf_counter()
+    start = time.process_time()
     taxonomy = propose_categories(study, "reason")
-    print(f"grouping, from {taxonomy.answers_found:,} answers: {time.perf_counter() - start:.1f} s")
+    print(f"grouping, from {taxonomy.answers_found:,} answers: {time.process_time() - start:.1f} s")
     add_drafts(study, reviewer := member(study, "writer", "cn"))
     editor, category = member(study, "editor"), taxonomy.categories.earliest("pk")
     for path in ("", "reason/", f"reason/{category.pk}/", "reason/unsorted/"):
