@@ -1,7 +1,6 @@
 """Means over items, with their bootstrap replicates and each rating's influence."""
 
 from functools import lru_cache
-from numbers import Integral
 
 import numpy as np
 
@@ -19,9 +18,9 @@ class Resampler:
     """Draws the bootstrap's weights. Equally large samples share them, as drawing is the cost."""
 
     def __init__(self, resamples: int, seed: int) -> None:
-        if not isinstance(resamples, Integral) or not 0 <= resamples <= MAX_RESAMPLES:
+        if not isinstance(resamples, int | np.integer) or not 0 <= resamples <= MAX_RESAMPLES:
             raise DataError(f"resamples must be a whole number from 0 to {MAX_RESAMPLES:,}")
-        if not isinstance(seed, Integral) or seed < 0:
+        if not isinstance(seed, int | np.integer) or seed < 0:
             raise DataError("the seed must be a whole number, 0 or more")
         self.resamples = resamples
         self.seed = seed

@@ -23,7 +23,9 @@ class Overlap:
     """Each item's n-grams are counted once, and summed for every figure and resample."""
 
     def __init__(self, responses: Responses, korean: str | None) -> None:
-        from sacrebleu.metrics import BLEU, CHRF  # slow to import, and needed only here
+        # Slow to import, and needed only here.
+        from sacrebleu.metrics.bleu import BLEU
+        from sacrebleu.metrics.chrf import CHRF
 
         self._references = responses.references
         self._tokenisations = choose_tokenisations(
