@@ -4,7 +4,7 @@ YAML's own typing would read the pool `no` as false and the option `1.10` as 1.1
 scalar stays as typed, and the schema decides what is a number.
 """
 
-import codecs
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,10 +12,19 @@ from typing import Any
 import yaml
 
 from venire.spec.problems import InputError, Problem
+from venire.spec.tables.decoding import BYTE_ORDER_MARKS
 
 MAX_BYTES = 1_000_000
 MAX_NODES = 100_000  # aliases let a small file expand without end
 MAX_DEPTH = 20
+
+# What word processors, web pages and Chinese keyboards put in place of YAML's own signs.
+LOOK_ALIKES = {
+    r"^ *[\xa0\u3000]|^[ -]*[\w.-]+:[\xa0\u3000]": "make the no-break or wide space a plain one",
+    r"^[ -]*[\w.-]+：": "replace the wide colon (：) with a plain colon and a space",
+    r"^```": "remove the lines of backticks around the file",
+    r"^\{\\rtf": "this is rich text; save the file as plain text",
+}
 
 KeyPath = tuple[str | int, ...]
 
@@ -28,9 +37,16 @@ class Loader(yaml.BaseLoader):
     def scan_plain(self) -> Any:
         self._in_plain_text = True
         try:
-            return super().scan_plain()
+            token = super().scan_plain()
         finally:
             self._in_plain_text = False
+        # YAML would cut `Dish #1` down to `Dish` without a word.
+        end = token.end_mark
+        after = re.match(r" #(\w)", end.buffer[end.pointer : end.pointer + 3])
+        if after and (after[1].isdigit() or " " in token.value):
+            cause = "put quotes around text that holds #, or a space after the # of a comment"
+            raise yaml.MarkedYAMLError(problem=cause, problem_mark=end)
+        return token
 
     def peek(self, index: int = 0) -> str:
         char: str = super().peek(index)
@@ -62,9 +78,9 @@ def read_text(path: Path) -> str:
         raise InputError(Problem(f"cannot be read: {error.strerror}", str(path))) from error
     if len(content) > MAX_BYTES:
         raise InputError(Problem("a study file may be 1 MB at most", str(path)))
-    is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    marked = next((name for mark, name in BYTE_ORDER_MARKS if content.startswith(mark)), "utf-8")
     try:
-        return content.decode("utf-16" if is_utf16 else "utf-8-sig")
+        return content.decode(marked).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         message = "this is not UTF-8 text; save the file as UTF-8"
@@ -76,10 +92,11 @@ def parse_document(text: str, file: str) -> Document:
     try:
         root = yaml.compose(text, Loader=Loader)
     except yaml.MarkedYAMLError as error:
-        raise InputError(_syntax_problem(error, file)) from error
+        raise InputError(_look_alike(text, error, file) or _syntax_problem(error, file)) from error
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
-        raise InputError(Problem("remove the control character", file, f"line {line}")) from error
+        message = "remove the control character, or save the file as UTF-8"
+        raise InputError(Problem(message, file, f"line {line}")) from error
     except RecursionError as error:
         raise InputError(Problem(f"nested more than {MAX_DEPTH} deep", file)) from error
     if not isinstance(root, yaml.MappingNode):
@@ -87,6 +104,16 @@ def parse_document(text: str, file: str) -> Document:
         raise InputError(Problem(message, file, "line 1"))
     document.data = _convert(root, (), document)
     return document
+
+
+def _look_alike(text: str, error: yaml.MarkedYAMLError, file: str) -> Problem | None:
+    """The parser stumbles on the line with the sign, or on the next."""
+    at, lines = error.problem_mark.line if error.problem_mark else 0, text.split("\n")
+    for index in range(max(at - 1, 0), min(at + 1, len(lines))):
+        for pattern, cause in LOOK_ALIKES.items():
+            if re.search(pattern, lines[index]):
+                return Problem(f"not valid YAML: {cause}", file, f"line {index + 1}")
+    return None
 
 
 def _syntax_problem(error: yaml.MarkedYAMLError, file: str) -> Problem:

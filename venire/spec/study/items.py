@@ -1,7 +1,7 @@
 """The item table: what each screen shows."""
 
-import unicodedata
-from collections.abc import Callable, Iterator, Mapping
+import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -9,11 +9,13 @@ from pathlib import Path
 from venire.spec import tables
 from venire.spec.paths import NoSuchFileError, PictureFolder
 from venire.spec.problems import InputError, Problem
+from venire.spec.study.item_doubts import doubts_about
 from venire.spec.text import ANY_LANGUAGE, language_tag
 
 IMAGE_COLUMNS = ("image", "image_2", "image_3", "image_4")
 TEXT_COLUMNS = ("prompt", "response", "response_b")
 MAX_NAME_LENGTH = 200
+MAX_ITEMS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -51,12 +53,7 @@ def read_items(
     path: Path, folder: Path, encoding: str, stored: Mapping[str, str] | None = None
 ) -> ItemTable:
     """`stored` has the digests, by the path as typed, of pictures that need not be in `folder`."""
-    try:
-        table = tables.read_table(
-            path, encoding=encoding or None, expect=("item", "image", "prompt")
-        )
-    except InputError as error:
-        raise InputError(map(_for_study_file, error.problems)) from error
+    table = _read(path, encoding)
     result = ItemTable(table.file, notices=[*map(_for_study_file, table.notices)])
     roles = _column_roles(table, result.problems)
     if table.frame.empty:
@@ -79,7 +76,8 @@ def read_items(
             faults.append("the item has a response_b but no response")
         result.problems += [result.problem(item, fault) for fault in faults]
         result.items.append(item)
-    result.notices += [Problem(doubt, table.file) for doubt in _doubts(roles, result.items)]
+    metadata = [name for role, name in roles if role == "metadata"]
+    result.notices += doubts_about(table, metadata)
     if near := pictures.near_matches:
         typed, found = next(iter(near.items()))
         others = f", and {len(near) - 1:,} more likewise" if len(near) > 1 else ""
@@ -87,6 +85,17 @@ def read_items(
             Problem(f"image {typed!r} was found as {found!r}{others}.", table.file)
         )
     return result
+
+
+def _read(path: Path, encoding: str) -> "tables.Table":
+    expected = ("item", "image", "prompt")
+    try:
+        table = tables.read_table(path, encoding=encoding or None, expect=expected)
+    except InputError as error:
+        raise InputError(map(_for_study_file, error.problems)) from error
+    if len(table.frame) > MAX_ITEMS:
+        raise InputError(Problem(f"has more than the limit of {MAX_ITEMS:,} items", table.file))
+    return table
 
 
 def _image_source(pictures: PictureFolder, stored: Mapping[str, str], typed: str) -> ImageSource:
@@ -99,23 +108,11 @@ def _image_source(pictures: PictureFolder, stored: Mapping[str, str], typed: str
 
 
 def _for_study_file(problem: Problem) -> Problem:
-    """The reader speaks of a command's option; a study names its table's encoding by a key."""
-    return replace(problem, message=problem.message.replace("--encoding", "items_encoding:"))
-
-
-def _doubts(roles: list[tuple[str, str]], items: list[ItemSpec]) -> Iterator[str]:
-    """What is valid, but may not be what was meant."""
-    if metadata := [name for role, name in roles if role == "metadata" and name.lower() != "pools"]:
-        yield f"annotators will not see these columns, which are metadata: {', '.join(metadata)}."
-    columns = {name: [item.metadata.get(name, "") for item in items] for name in metadata}
-    for column, cells in {"group": [item.group for item in items], **columns}.items():
-        first_spelling: dict[str, str] = {}
-        for cell in dict.fromkeys(cells):
-            letters = "".join(filter(str.isalnum, unicodedata.normalize("NFKC", cell).casefold()))
-            twin = first_spelling.setdefault(letters, cell)
-            if twin != cell and letters and not letters.isdigit():
-                yield f"in the column {column!r}, {twin!r} and {cell!r} count as different."
-                break
+    """The reader speaks of a command's options. A study has a key for one, and lacks the other."""
+    message = problem.message.replace("--encoding.", "the study file's `items_encoding`.")
+    message = message.replace("--encoding", "items_encoding:")
+    message = re.sub(r"Name \w+ with --sheet.*", "Keep the item table alone in a file.", message)
+    return replace(problem, message=message)
 
 
 def _column_roles(table: "tables.Table", problems: list[Problem]) -> list[tuple[str, str]]:

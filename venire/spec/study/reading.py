@@ -83,4 +83,5 @@ def _read_item_table(document: Document, folder: Path, stored: Mapping[str, str]
         as_typed if as_typed.is_file() else path,
         folder,
         str(document.data.get("items_encoding", "")),
+        stored,
     )

@@ -5,8 +5,6 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-import charset_normalizer
-
 from venire.spec.problems import InputError, Problem
 from venire.spec.tables.messages import Findings, quote
 
@@ -90,6 +88,8 @@ def _unmarked_utf16(data: bytes) -> str | None:
 
 
 def _guess(data: bytes, findings: Findings) -> str:
+    import charset_normalizer  # slow to import
+
     sample = _lines_beyond_ascii(data)
     as_utf8 = sample.decode("utf-8", "replace")
     if len(re.findall(r"[^\x00-\x7f\ufffd]", as_utf8)) > as_utf8.count("\ufffd"):

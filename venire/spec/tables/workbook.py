@@ -22,6 +22,14 @@ from venire.spec.tables.messages import Findings, quote, quote_all
 UNCOMPUTED_FORMULA = re.compile(
     rb'<c r="([A-Z]+)(\d+)"(?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>'
 )
+# What a sheet shows in another way than its cells say. Each pattern captures a row's number.
+UNSEEN = {
+    rb'<mergeCell ref="[A-Z]+(\d+):[A-Z]+(?!\1")\d+"': (
+        "cells are merged over several rows, and only the first row has the value. "
+        "Unmerge them, and fill in each row."
+    ),
+    rb'<row r="(\d+)"[^>]* hidden="(?:1|true)"': "hidden or filtered rows were read too.",
+}
 
 
 def read_workbook(
@@ -36,6 +44,7 @@ def read_workbook(
             )
             chosen = _choose_sheet(book.worksheets, sheet, expect, findings)
             _check_formulas(archive, chosen, findings)
+            _notice_layout(archive, chosen, findings)
             return frame_from_rows(_rows(chosen, findings.file), expect, findings, ragged=True)
     except InputError:
         raise
@@ -110,6 +119,19 @@ def _check_formulas(archive: zipfile.ZipFile, sheet: Any, findings: Findings) ->
             "in a spreadsheet program and save it, or format the cell as text.",
             [int(row) for _, row in cells],
         )
+
+
+def _notice_layout(archive: zipfile.ZipFile, sheet: Any, findings: Findings) -> None:
+    rows: dict[bytes, list[int]] = {pattern: [] for pattern in UNSEEN}
+    for block in _blocks(archive, sheet._worksheet_path):
+        if b"mergeCell" in block or b"hidden=" in block:
+            for pattern, found in rows.items():
+                found += map(int, re.findall(pattern, block))
+    for pattern, found in rows.items():
+        if found:
+            findings.notice(UNSEEN[pattern], found)
+    if any("/media/" in name for name in archive.namelist()):
+        findings.notice("pictures inside the workbook are not read. Name their files in a column.")
 
 
 def _rows(sheet: Any, file: str) -> Iterator[Row]:

@@ -1,0 +1,112 @@
+"""Each way of saving an item table or a study file comes in right, or its fault is named."""
+
+import openpyxl
+import pytest
+from openpyxl.drawing.image import Image as SheetPicture
+from PIL import Image
+
+from venire.spec.study import read_study_file
+
+STUDY = """\
+venire: 1
+name: taste
+title: Street food
+questions:
+  - {name: fresh, type: choice, text: Fresh?, options: [yes, no, 007]}
+pools:
+  - name: no
+"""
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(table=b"item,prompt\n1,a", study=STUDY):
+        (tmp_path / "study.yaml").write_bytes(study.encode() if isinstance(study, str) else study)
+        if isinstance(table, bytes):
+            (tmp_path / "items.csv").write_bytes(table)
+        else:
+            table.save(tmp_path / "items.csv")
+        return read_study_file(tmp_path / "study.yaml")
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("encoding", "separator", "prompt"),
+    [
+        ("gb18030", ",", "这张照片中的食物在中国是否常见"),
+        ("gb18030", ";", "这家饭店的面条很有名，叫做𰻝"),
+        ("big5", ",", "這道菜的功夫很好，許多人喜歡"),
+        ("utf-16", "\t", "김치 اردو 好 🥟"),
+        ("utf-16-be", ",", "好"),
+        ("utf-8-sig", ",", "Käse"),
+    ],
+)
+def test_a_spreadsheet_keeps_its_text_and_its_ids(read, encoding, separator, prompt):
+    rows = [("item", "prompt", "group"), *((name, prompt, "no") for name in ("007", "1.10", "NA"))]
+    file = read("\r\n".join(map(separator.join, rows)).encode(encoding))
+    assert [(item.name, item.texts["prompt"][""], item.group) for item in file.table.items] == rows[
+        1:
+    ]
+
+
+def test_too_little_text_to_tell_the_encoding_is_asked_about(read):
+    table = "item,prompt\n1,你好".encode("gbk")
+    assert "items_encoding: gb18030" in str(read(table).problems[0])
+    assert read(table, STUDY + "items_encoding: gbk").table.items[0].texts["prompt"][""] == "你好"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+def test_no_and_007_stay_names_in_a_study_file(read, encoding):
+    spec = read(study=STUDY.replace("\n", "\r\n").encode(encoding)).spec
+    assert (spec.pools[0].name, spec.form.fields["fresh"].values) == ("no", ("yes", "no", "007"))
+
+
+@pytest.mark.parametrize(
+    ("typed", "line", "cause"),
+    [
+        (STUDY.replace("Street food", "Dish #1"), 3, "quotes around text that holds #"),
+        (STUDY.replace("Street food", "Posts tagged #food"), 3, "quotes around text that holds #"),
+        (STUDY.replace("title: ", "title："), 3, "wide colon"),
+        (STUDY.replace("venire: ", "venire:\xa0"), 1, "no-break"),
+        (f"```yaml\n{STUDY}```", 1, "backticks"),
+        ("{\\rtf1\\ansi " + STUDY + "}", 1, "rich text"),
+    ],
+)
+def test_a_sign_that_yaml_would_misread_is_named(read, typed, line, cause):
+    problem = read(study=typed).problems[0]
+    assert (problem.place, cause in problem.message) == (f"line {line}", True)
+
+
+def test_comments_and_quoted_number_signs_are_left_alone(read):
+    typed = STUDY.replace("Street food", '"Dish #1" #1').replace("taste", "taste #short")
+    assert read(study=typed + "seed: 3 # 3 is fine").spec.title == {"": "Dish #1"}
+
+
+@pytest.mark.parametrize(
+    ("cell", "cause"),
+    [
+        ("????", "lost letters"),
+        ("café".encode().decode("cp1252"), "wrong encoding"),
+        ("你好".encode().decode("cp1252"), "wrong encoding"),
+        ("#NAME?", "formula's error"),
+        ("1.23457E+11", "digits cut off"),
+    ],
+)
+def test_a_cell_that_a_spreadsheet_has_damaged_is_pointed_out(read, cell, cause):
+    (notice,) = read(f"item,prompt\n1,Âge? SÃO 1e3\n2,{cell}".encode()).table.notices
+    assert (notice.place, cause in notice.message) == ("row 3", True)
+
+
+def test_what_a_workbook_shows_but_its_cells_do_not_hold_is_pointed_out(read, tmp_path):
+    book = openpyxl.Workbook()
+    for row in [("Our items",), ("item", "prompt", "group"), (1, "a", "g"), (2, "b"), (3, "c")]:
+        book.active.append(row)
+    book.active.merge_cells("A1:C1")
+    book.active.merge_cells("C3:C4")
+    book.active.row_dimensions[5].hidden = True
+    Image.new("RGB", (9, 9)).save(tmp_path / "a.png")
+    book.active.add_image(SheetPicture(tmp_path / "a.png"), "D3")
+    notices = "\n".join(map(str, read(book).table.notices))
+    for expected in ("row 3: cells are merged", "row 5: hidden", "pictures inside"):
+        assert expected in notices

@@ -1,0 +1,46 @@
+"""What an item table may hold, but probably was not meant to."""
+
+import unicodedata
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from venire.spec.problems import Problem
+from venire.spec.tables.messages import name_rows, quote
+
+if TYPE_CHECKING:
+    from venire.spec.tables import Table
+
+# What a spreadsheet program does to cells before Venire sees them, and how to undo it.
+DAMAGE = {
+    "[?]{3}|\ufffd": "has lost letters. Save the original as CSV UTF-8 or xlsx",
+    "[ÃÂ][\u00a0-\u00bf]|â€|[äåæçèé][\u00a1-\u00bf]{2}|锟斤拷": (
+        "was once opened in the wrong encoding. Start again from the original"
+    ),
+    r"^#(?:NAME\?|VALUE!|REF!|DIV/0!|N/A)$": "is a formula's error. Retype it as text",
+    r"^\d\.\d+E\+\d\d$": "is a long number with digits cut off. Retype it as text",
+}
+
+
+def doubts_about(table: "Table", metadata: list[str]) -> Iterator[Problem]:
+    if unseen := [name for name in metadata if name.lower() != "pools"]:
+        message = f"annotators will not see these columns, which are metadata: {', '.join(unseen)}."
+        yield Problem(message, table.file)
+    for column in filter(None, [table.find("group"), *metadata]):
+        if twins := _twins(table.frame[column].str.strip().unique().tolist()):
+            message = f"in the column {column!r}, {twins[0]!r} and {twins[1]!r} count as different."
+            yield Problem(message, table.file)
+    for column, cells in table.frame.items():
+        for pattern, cause in DAMAGE.items():
+            if len(found := cells[cells.str.contains(pattern)]):
+                message = f"{quote(found.iloc[0])} in the column {column!r} probably {cause}."
+                yield Problem(message, table.file, name_rows(found.index))
+
+
+def _twins(cells: list[str]) -> tuple[str, str] | None:
+    first_spelling: dict[str, str] = {}
+    for cell in cells:
+        letters = "".join(filter(str.isalnum, unicodedata.normalize("NFKC", cell).casefold()))
+        twin = first_spelling.setdefault(letters, cell)
+        if twin != cell and letters and not letters.isdigit():
+            return twin, cell
+    return None
