@@ -3,8 +3,8 @@
 from django.db.models import F
 from django.utils import timezone
 
-from venire.annotation.assignment import ITEM, LEASED, lock_annotator, release
-from venire.annotation.locks import holding, writing_to
+from venire.annotation.assignment import ITEM, LEASED, release
+from venire.annotation.locks import holding, writing_as, writing_to
 from venire.annotation.models import Annotator, Assignment, Pool, Rating
 from venire.annotation.quota import settle_slots
 from venire.spec.problems import InputError
@@ -18,8 +18,7 @@ def join_pool(*, pool: Pool, secret: str) -> Annotator:
 
 def finish(annotator: Annotator, outcome: str = Annotator.Outcome.COMPLETE) -> None:
     """The first outcome stands."""
-    with writing_to(annotator.pool.study_id):
-        lock_annotator(annotator)
+    with writing_as(annotator):
         if not annotator.outcome:
             annotator.outcome, annotator.finished_at = outcome, timezone.now()
             annotator.save(update_fields=["outcome", "finished_at"])
@@ -60,8 +59,7 @@ def exclude(annotator: Annotator, *, reason: str) -> None:
 
 def reinstate(annotator: Annotator) -> None:
     """Undoes an exclusion. Where others have filled a place since, the rating is surplus."""
-    with holding(annotator.pool.study_id):
-        lock_annotator(annotator)
+    with holding(annotator.pool.study_id), writing_as(annotator):
         if annotator.excluded_at is None:
             return
         annotator.excluded_at, annotator.exclusion_reason = None, ""

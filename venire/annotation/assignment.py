@@ -10,21 +10,28 @@ import time
 from datetime import datetime, timedelta
 from enum import Enum
 
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
+from venire.annotation import statements
 from venire.annotation.crowd.checks import take_due_check
-from venire.annotation.locks import writing_to
-from venire.annotation.models import Annotator, Assignment, Pool, Slot, Study
+from venire.annotation.locks import writing_as, writing_to
+from venire.annotation.models import Annotator, Assignment, Pool, Study
 from venire.annotation.quota import settle_slots
+from venire.annotation.sql import insert
 
 LEASED, EXPIRED = Assignment.State.LEASED, Assignment.State.EXPIRED
-ITEM = Assignment.Kind.ITEM
+ITEM, PRACTICE = Assignment.Kind.ITEM, Assignment.Kind.PRACTICE
 ATTEMPTS = 100
 # One on screen, one loaded ahead, and one whose answer is on its way.
 MAX_HELD = 3
+# Expired leases are looked for on each whole page, and on one in so many screens loaded ahead.
+RELEASE_EVERY = 10
+# How many seen items an annotator steps over, on average, to find those that have opened again.
+LOOK_BACK = 10
 
-_STATE = ("screens_given", "items_given", "checks_given", "rated_count", "outcome", "excluded_at")
+Opening = tuple[int, int, int]
+"""A slot's id, its item's id and its position."""
 
 
 class NoItem(Enum):
@@ -33,7 +40,7 @@ class NoItem(Enum):
 
 
 def window_size(pool: Pool) -> int:
-    return min(max(pool.item_count // 10, 4), 50)
+    return min(max(pool.item_count // 10, 4), statements.MAX_WINDOW)
 
 
 def next_assignment(annotator: Annotator, *, after: int = 0) -> Assignment | NoItem:
@@ -41,21 +48,22 @@ def next_assignment(annotator: Annotator, *, after: int = 0) -> Assignment | NoI
 
     A page that loads the next item ahead gives the number of its own assignment as `after`.
     """
-    release_expired_leases(annotator.pool, timezone.now())
+    if after % RELEASE_EVERY == 0:
+        release_expired_leases(annotator.pool, timezone.now())
     # Every open place may be locked this instant. Waiting for one inside the transaction could
     # deadlock with a release, so let go of everything and look again.
     for _ in range(ATTEMPTS):
-        with writing_to(annotator.pool.study_id):
+        with writing_as(annotator):
             if outcome := _try_to_assign(annotator, after):
                 return outcome
         time.sleep(random.uniform(0.002, 0.02))
     return NoItem.WAIT
 
 
-def lock_annotator(annotator: Annotator) -> None:
-    """Two tabs or a double click take turns. Brings the annotator's state up to date."""
-    locked = Annotator.objects.select_for_update(no_key=True)
-    annotator.refresh_from_db(fields=_STATE, from_queryset=locked)
+def save_counters(annotator: Annotator) -> None:
+    """Call while `writing_as` the annotator."""
+    counters = {name: getattr(annotator, name) for name in statements.COUNTERS}
+    statements.SAVE_COUNTERS.change(annotator=annotator.pk, **counters)
 
 
 def lease_end(study: Study, now: datetime) -> datetime:
@@ -63,8 +71,8 @@ def lease_end(study: Study, now: datetime) -> datetime:
 
 
 def release_expired_leases(pool: Pool, now: datetime) -> None:
-    overdue = Assignment.objects.filter(state=LEASED, expires_at__lte=now, annotator__pool=pool)
-    if overdue.exists():
+    if statements.OVERDUE.rows(pool=pool.pk, now=now):
+        overdue = Assignment.objects.filter(state=LEASED, expires_at__lte=now, annotator__pool=pool)
         with writing_to(pool.study_id):
             # A locked lease is being submitted or released by someone else.
             release(overdue.select_for_update(skip_locked=True, no_key=True, of=["self"]))
@@ -78,64 +86,95 @@ def release(leases: QuerySet[Assignment]) -> None:
 
 def _try_to_assign(annotator: Annotator, after: int) -> Assignment | NoItem | None:
     pool = annotator.pool
-    lock_annotator(annotator)
     if annotator.outcome or annotator.excluded_at or pool.study.state == Study.State.CLOSED:
         return NoItem.DONE
     if not pool.study.is_open:
         return NoItem.WAIT
-    held = list(annotator.assignments.filter(state=LEASED).order_by("number"))
+    unanswered = [found for (found,) in statements.UNANSWERED.records(annotator=annotator.pk)]
+    held = [assignment for assignment in unanswered if assignment.state == LEASED]
     if ahead := [assignment for assignment in held if assignment.number > after]:
-        return ahead[0]
+        return min(ahead, key=lambda assignment: assignment.number)
     if len(held) >= MAX_HELD:
         return NoItem.WAIT
     if check := take_due_check(annotator):
-        return _give(annotator, *check)
+        kind, slot = check
+        return _give(annotator, _new(annotator, kind, slot.pk, slot.item_id), held)
     cap = pool.spec.items_per_annotator
     if cap and annotator.rated_count + sum(a.kind == ITEM for a in held) >= cap:
         return NoItem.DONE
+    return _lease_an_item(annotator, held, any_lapsed=len(unanswered) > len(held))
 
+
+def _lease_an_item(
+    annotator: Annotator, held: list[Assignment], *, any_lapsed: bool
+) -> Assignment | NoItem | None:
     # An item that lapsed unanswered goes back to the same person first, if there is still room.
-    lapsed = annotator.assignments.filter(state=EXPIRED, slot__free__gt=0)
-    lapsed_slots = list(lapsed.values_list("slot", flat=True))
-    window = lapsed_slots or list(_open_to(annotator)[: window_size(pool)])
-    if not window:
+    lapsed = any_lapsed and annotator.assignments.filter(state=EXPIRED, slot__free__gt=0).first()
+    if lapsed:
+        return _give(annotator, lapsed, held) if _take_a_place(lapsed.slot_id) else None
+    candidates = _draw(annotator)
+    if not candidates:
         return NoItem.WAIT if _may_come_back(annotator) else NoItem.DONE
-    slot = _take_a_place(window)
-    return _give(annotator, ITEM, slot, again=bool(lapsed_slots)) if slot else None
+    for slot_id, item_id, _ in candidates:
+        if _take_a_place(slot_id):
+            return _give(annotator, _new(annotator, ITEM, slot_id, item_id), held)
+    return None
 
 
-def _open_to(annotator: Annotator) -> QuerySet[Slot, int]:
-    seen = Assignment.objects.filter(annotator=annotator, item=OuterRef("item"))
-    slots = Slot.objects.filter(~Exists(seen), pool=annotator.pool_id, free__gt=0)
-    return slots.order_by("position").values_list("pk", flat=True)
+def _draw(annotator: Annotator) -> list[Opening]:
+    """A random slot of the window, and then others in case it is taken this instant."""
+    count = random.randint(1, window_size(annotator.pool))
+    # Someone far ahead of the crowd has seen thousands of items that are still open, so they go on
+    # from where their window began. The more they have seen, the less often they look back.
+    goes_on = random.random() * annotator.items_given > LOOK_BACK
+    front = _open_to(annotator, annotator.window_start, count) if goes_on else []
+    front = front or _open_to(annotator, 0, count)
+    if front:
+        annotator.window_start = front[0][2]
+    if len(front) < count:
+        random.shuffle(front)
+    return front[::-1]
 
 
-def _take_a_place(slot_ids: list[int]) -> Slot | None:
-    unlocked = Slot.objects.select_for_update(skip_locked=True, no_key=True)
-    slot = unlocked.filter(pk__in=slot_ids, free__gt=0).order_by("?").first()
-    if slot:
-        Slot.objects.filter(pk=slot.pk).update(free=F("free") - 1)
-    return slot
+def _open_to(annotator: Annotator, start: int, count: int) -> list[Opening]:
+    return statements.OPEN_AND_UNSEEN.rows(
+        pool=annotator.pool_id, annotator=annotator.pk, start=start, count=count
+    )
 
 
-def _give(annotator: Annotator, kind: str, slot: Slot, again: bool = False) -> Assignment:
-    study, now = annotator.pool.study, timezone.now()
-    if again:
-        assignment = annotator.assignments.get(slot=slot, kind=kind)
-    else:
-        version = study.current_form()
-        assignment = Assignment(
-            annotator=annotator, slot=slot, item_id=slot.item_id, kind=kind, form_version=version
-        )
-        if version.form.compares_responses:
-            # Practice feedback may speak of "Response A", so there the sides stay put.
-            assignment.swapped = kind != Assignment.Kind.PRACTICE and random.random() < 0.5
-        annotator.items_given += kind == ITEM
+def _take_a_place(slot_id: int) -> bool:
+    return bool(statements.TAKE_A_PLACE.change(slot=slot_id))
+
+
+def _new(annotator: Annotator, kind: str, slot_id: int, item_id: int) -> Assignment:
+    shown = statements.ITEM_AND_CURRENT_FORM.records(item=item_id, study=annotator.pool.study_id)
+    item, version = shown[0]
+    assignment = Assignment(
+        annotator=annotator, slot_id=slot_id, item=item, kind=kind, form_version=version
+    )
+    if version.form.compares_responses:
+        # Practice feedback may speak of "Response A", so there the sides stay put.
+        assignment.swapped = kind != PRACTICE and random.random() < 0.5
+    annotator.items_given += kind == ITEM
+    return assignment
+
+
+def _give(annotator: Annotator, assignment: Assignment, held: list[Assignment]) -> Assignment:
+    now = timezone.now()
     annotator.screens_given += 1
-    annotator.save(update_fields=["screens_given", "items_given", "checks_given"])
+    save_counters(annotator)
     assignment.number, assignment.state, assignment.leased_at = annotator.screens_given, LEASED, now
-    assignment.expires_at = lease_end(study, now) if kind == ITEM else None
-    assignment.save()
+    if assignment.kind == ITEM:
+        assignment.expires_at = lease_end(annotator.pool.study, now)
+    if assignment.kind == PRACTICE:
+        earlier = annotator.assignments.filter(kind=PRACTICE)
+        assignment.place = earlier.exclude(state=Assignment.State.SKIPPED).count() + 1
+    else:
+        assignment.place = annotator.screens_answered + sum(a.kind != PRACTICE for a in held) + 1
+    if assignment.pk:
+        assignment.save()
+    else:
+        insert(assignment)
     return assignment
 
 
@@ -146,7 +185,7 @@ def _may_come_back(annotator: Annotator) -> bool:
     )
     leases = _item_leases(annotator.pool)
     # A lease that lapsed since the window was read has left an open place instead.
-    return leases.filter(~Exists(dealt_with)).exists() or _open_to(annotator).exists()
+    return leases.filter(~Exists(dealt_with)).exists() or bool(_open_to(annotator, 0, 1))
 
 
 def has_places(pool: Pool) -> bool:

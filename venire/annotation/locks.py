@@ -4,26 +4,49 @@ Locks are taken in one order: study, annotator, assignment, slot. SQLite needs n
 because its transactions are immediate and so run one at a time.
 """
 
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from django.db import connection, transaction
+
+from venire.annotation.models import Annotator
+from venire.annotation.statements import LOCK_STUDY_AND_ANNOTATOR, STANDING
+
+# SQLite waits for its turn by sleeping for up to 100 ms at a time. Threads queue here instead.
+_sqlite_turn = threading.RLock()
 
 
 @contextmanager
 def writing_to(study_id: int) -> Iterator[None]:
     """For leases, ratings and judgments. Any number of these run side by side."""
-    with transaction.atomic():
+    with _turn(), transaction.atomic():
         _lock("pg_advisory_xact_lock_shared", study_id)
+        yield
+
+
+@contextmanager
+def writing_as(annotator: Annotator) -> Iterator[None]:
+    """`writing_to` for one person: two tabs take turns. Brings the annotator's state up to date."""
+    with _turn(), transaction.atomic():
+        rows = LOCK_STUDY_AND_ANNOTATOR.rows(study=annotator.pool.study_id, annotator=annotator.pk)
+        if not rows:
+            raise Annotator.DoesNotExist
+        vars(annotator).update(zip(STANDING.names, STANDING.values(iter(rows[0])), strict=True))
         yield
 
 
 @contextmanager
 def holding(study_id: int) -> Iterator[None]:
     """Waits for the study's writers and keeps new ones out."""
-    with transaction.atomic():
+    with _turn(), transaction.atomic():
         _lock("pg_advisory_xact_lock", study_id)
         yield
+
+
+def _turn() -> AbstractContextManager[object]:
+    must_queue = connection.vendor == "sqlite" and not connection.in_atomic_block
+    return _sqlite_turn if must_queue else nullcontext()
 
 
 def _lock(function: str, study_id: int) -> None:

@@ -1,18 +1,30 @@
 """Storing an annotator's answers: every answer is kept, and none is kept twice."""
 
+from collections.abc import Sequence
 from datetime import timedelta
+from typing import TypeVar
 
 from django.utils import timezone
 
-from venire.annotation.assignment import EXPIRED, ITEM, LEASED, lease_end, lock_annotator
-from venire.annotation.crowd.checks import record_check
-from venire.annotation.locks import writing_to
+from venire.annotation import statements
+from venire.annotation.assignment import (
+    ITEM,
+    LEASED,
+    PRACTICE,
+    lease_end,
+    save_counters,
+)
+from venire.annotation.locks import writing_as
 from venire.annotation.models import Annotator, Assignment, CheckAnswer, Rating, Slot
 from venire.annotation.quota import settle_slots
+from venire.annotation.sql import insert
 from venire.spec.questions import Answers
 from venire.spec.questions.changes import still_meaningful
 
+DONE, SKIPPED = Assignment.State.DONE, Assignment.State.SKIPPED
 MAX_PROBLEM_LENGTH = 1000
+
+Stored = TypeVar("Stored", Rating, CheckAnswer)
 
 
 def submit_rating(
@@ -30,12 +42,15 @@ def submit_rating(
     `age` is how many seconds the answer has waited on the device.
     """
     pool, now = annotator.pool, timezone.now()
-    with writing_to(pool.study_id):
-        state = _lock(annotator, assignment)
-        if state != Assignment.State.DONE:
-            _close(annotator, assignment, Assignment.State.DONE)
+    with writing_as(annotator):
+        state = _close(annotator, assignment, DONE)
+        if state != DONE:
+            annotator.screens_answered += assignment.kind != PRACTICE
+            annotator.rated_count += assignment.kind == ITEM
+            save_counters(annotator)
         if assignment.kind != ITEM:
-            return record_check(assignment, answers, submission)
+            given = CheckAnswer(assignment=assignment, answers=answers, submission=submission)
+            return _record_check(given)
         rating = Rating(
             study_id=pool.study_id,
             annotator=annotator,
@@ -49,13 +64,10 @@ def submit_rating(
             seconds=round(seconds or (now - assignment.leased_at).total_seconds(), 3),
             created_at=now - timedelta(seconds=age),
         )
-        if state == Assignment.State.DONE:
+        if state == DONE:
             return _revise(rating)
-
-        annotator.rated_count += 1
-        annotator.save(update_fields=["rated_count"])
         if state == LEASED:
-            rating.save()  # it takes over the lease's place
+            insert(rating)  # it takes over the lease's place
             return rating
         rating.status = Rating.Status.EXCLUDED if annotator.excluded_at else Rating.Status.SURPLUS
         rating.save()
@@ -66,28 +78,46 @@ def submit_rating(
 
 def skip_item(*, annotator: Annotator, assignment: Assignment, problem: str = "") -> None:
     """The item goes back for others. `problem` tells the researcher what is wrong with it."""
-    with writing_to(annotator.pool.study_id):
-        if _lock(annotator, assignment) in (LEASED, EXPIRED):
-            _close(annotator, assignment, Assignment.State.SKIPPED)
+    with writing_as(annotator):
+        if _close(annotator, assignment, SKIPPED) not in (DONE, SKIPPED):
             settle_slots([assignment.slot_id])
         if problem:
             text = problem.replace("\0", "")[:MAX_PROBLEM_LENGTH]
             Assignment.objects.filter(pk=assignment.pk).update(problem=text)
 
 
-def _lock(annotator: Annotator, assignment: Assignment) -> str:
-    """Returns the assignment's state as it is now."""
-    lock_annotator(annotator)
-    locked = annotator.assignments.select_for_update(no_key=True)
-    return locked.values_list("state", flat=True).get(pk=assignment.pk)
-
-
-def _close(annotator: Annotator, assignment: Assignment, state: str) -> None:
-    Assignment.objects.filter(pk=assignment.pk).update(state=state)
+def _close(annotator: Annotator, assignment: Assignment, new: str) -> str:
+    """Returns the state that the assignment was in. One that is done stays so."""
+    old: str = LEASED
+    if not statements.CHANGE_STATE.change(assignment=assignment.pk, old=old, new=new):
+        locked = annotator.assignments.select_for_update(no_key=True)
+        old = locked.values_list("state", flat=True).get(pk=assignment.pk)
+        if old in (DONE, new):
+            return old
+        statements.CHANGE_STATE.change(assignment=assignment.pk, old=old, new=new)
     # The time of an item that was loaded ahead starts now.
     now = timezone.now()
-    ahead = annotator.assignments.filter(state=LEASED, kind=ITEM, number__gt=assignment.number)
-    ahead.update(leased_at=now, expires_at=lease_end(annotator.pool.study, now))
+    statements.RESTART_LEASES_AHEAD.change(
+        annotator=annotator.pk,
+        number=assignment.number,
+        now=now,
+        expires_at=lease_end(annotator.pool.study, now),
+    )
+    return old
+
+
+def _is_retry(given: Stored, current: Stored, history: Sequence[Stored]) -> bool:
+    """The same press of the button again, or another that changes nothing."""
+    presses = {earlier.submission for earlier in history} - {""}
+    return given.submission in presses or given.answers == current.answers
+
+
+def _record_check(given: CheckAnswer) -> CheckAnswer:
+    history = list(given.assignment.check_answers.order_by("pk"))
+    if history and _is_retry(given, history[-1], history):
+        return history[-1]
+    insert(given)
+    return given
 
 
 def _revise(revision: Rating) -> Rating:
@@ -95,8 +125,7 @@ def _revise(revision: Rating) -> Rating:
     Slot.objects.select_for_update(no_key=True).get(pk=revision.slot_id)
     history = list(revision.annotator.ratings.filter(slot=revision.slot_id))
     current = next(rating for rating in history if rating.status != Rating.Status.SUPERSEDED)
-    is_retry = revision.submission and revision.submission in {r.submission for r in history}
-    if is_retry or current.answers == revision.answers:
+    if _is_retry(revision, current, history):
         return current
     if revision.created_at < current.created_at:  # given first, on a device that was offline
         revision.status = Rating.Status.SUPERSEDED

@@ -2,7 +2,7 @@
 
 import random
 
-from venire.annotation.models import Annotator, Assignment, CheckAnswer, Pool, Slot
+from venire.annotation.models import Annotator, Assignment, Pool, Slot
 from venire.spec.questions import Answers
 from venire.spec.study import CheckSpec, meets
 
@@ -60,14 +60,6 @@ def has_passed(pool: Pool, kind: str, item: str, answers: Answers) -> bool | Non
     """By today's study file, so that correcting a check corrects its marks. None for a repeat."""
     check = check_of(pool, kind, item)
     return meets(answers, check.expect) if check else None
-
-
-def record_check(assignment: Assignment, answers: Answers, submission: str) -> CheckAnswer:
-    history = list(assignment.check_answers.order_by("pk"))
-    is_retry = submission and submission in {earlier.submission for earlier in history}
-    if history and (is_retry or history[-1].answers == answers):
-        return history[-1]
-    return assignment.check_answers.create(answers=answers, submission=submission)
 
 
 def _hidden_checks(pool: Pool) -> list[tuple[str, str]]:

@@ -56,6 +56,17 @@ class Migration(migrations.Migration):
                 ("screens_given", models.PositiveIntegerField(default=0)),
                 ("items_given", models.PositiveIntegerField(default=0)),
                 ("checks_given", models.PositiveIntegerField(default=0)),
+                (
+                    "screens_answered",
+                    models.PositiveIntegerField(default=0, help_text="Practice aside."),
+                ),
+                (
+                    "window_start",
+                    models.BigIntegerField(
+                        default=0,
+                        help_text="The position of the first open item that they had not seen.",
+                    ),
+                ),
                 ("rated_count", models.PositiveIntegerField(default=0)),
                 (
                     "rested_after",
@@ -221,6 +232,13 @@ class Migration(migrations.Migration):
                     "number",
                     models.PositiveIntegerField(
                         help_text="In the order that the annotator was given."
+                    ),
+                ),
+                (
+                    "place",
+                    models.PositiveIntegerField(
+                        default=1,
+                        help_text="The number on the screen. Practice has a count of its own.",
                     ),
                 ),
                 (

@@ -41,6 +41,10 @@ class Annotator(models.Model):
     screens_given = models.PositiveIntegerField(default=0)
     items_given = models.PositiveIntegerField(default=0)
     checks_given = models.PositiveIntegerField(default=0)
+    screens_answered = models.PositiveIntegerField(default=0, help_text="Practice aside.")
+    window_start = models.BigIntegerField(
+        default=0, help_text="The position of the first open item that they had not seen."
+    )
     rated_count = models.PositiveIntegerField(default=0)
     rested_after = models.PositiveIntegerField(
         default=0, help_text="Screens before the last break."

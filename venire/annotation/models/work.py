@@ -32,6 +32,9 @@ class Assignment(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, related_name="+")
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.ITEM)
     number = models.PositiveIntegerField(help_text="In the order that the annotator was given.")
+    place = models.PositiveIntegerField(
+        default=1, help_text="The number on the screen. Practice has a count of its own."
+    )
     swapped = models.BooleanField(null=True, help_text="Whether response_b was shown first.")
     problem = models.TextField(blank=True, help_text="What the annotator reported.")
     state = models.CharField(max_length=10, choices=State, default=State.LEASED)

@@ -3,8 +3,11 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
-from venire.annotation.models import Pool
+from django.template.loader import render_to_string
+
+from venire.annotation.models import Pool, Study
 from venire.spec.questions import CANNOT_JUDGE, Field, Form, Posted, Question
 from venire.spec.strings import fill
 from venire.spec.text import translate
@@ -69,6 +72,18 @@ def spell_answers(field: Field, values: Iterable[str], pool: Pool) -> str:
     labels = {str(o.value): translate(o.label, pool.spec.language) for o in field.options}
     labels[CANNOT_JUDGE] = pool.strings["cannot_judge"]
     return " / ".join(v if v.isdigit() else labels.get(v) or v for v in values)
+
+
+def blank_form(form: Form, pool: Pool, swapped: bool) -> str:
+    """The HTML of the unanswered questions, which is the same for every item."""
+    return _blank_form(form, pool.study.spec_json, pool.name, swapped)
+
+
+@lru_cache(maxsize=256)
+def _blank_form(form: Form, spec_json: str, pool_name: str, swapped: bool) -> str:
+    pool = Pool(name=pool_name, study=Study(spec_json=spec_json))
+    shown = {"questions": show_form(form, pool, {}, {}, swapped), "strings": pool.strings}
+    return render_to_string("annotation/questions.html", shown)
 
 
 def show_form(

@@ -3,8 +3,9 @@
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
+from django.middleware.csrf import get_token
 from django.middleware.gzip import GZipMiddleware
-from django.shortcuts import render
+from django.template.loader import render_to_string
 
 from venire.annotation.models import Pool
 from venire.spec.text import direction, translate
@@ -24,7 +25,10 @@ def render_page(
         "instructions": translate(spec.instructions, language),
         "content_warning": translate(spec.care.content_warning, language),
     }
-    response = render(request, f"annotation/{page}.html", frame | context, status=status)
+    if page != "screen":  # the script gives that one the token of the page that it joins
+        frame["csrf_token"] = get_token(request)
+    html = render_to_string(f"annotation/{page}.html", frame | context)
+    response = HttpResponse(html, status=status)
     response["Content-Language"] = language
     response["Cache-Control"] = "private, no-cache"
     _gzip.process_response(request, response)

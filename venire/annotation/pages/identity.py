@@ -15,6 +15,7 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
+from venire.annotation import statements
 from venire.annotation.models import Annotator, Pool, Study
 from venire.annotation.pages.frame import render_message
 
@@ -33,13 +34,17 @@ def _study_cookie(study: Study) -> str:
     return f"venire_study_{study.pk}"
 
 
+def _cookie(request: HttpRequest, name: str) -> str:
+    return request.COOKIES.get(name, "").replace("\0", "")
+
+
 def annotator_path(annotator: Annotator, page: str = "rate", *args: int) -> str:
     return reverse(f"annotation:{page}", args=[annotator.pseudonym, *args])
 
 
 def last_annotator(request: HttpRequest, study: Study) -> Annotator | None:
     """Whoever last joined the study in this browser."""
-    secret = request.COOKIES.get(_study_cookie(study), "")
+    secret = _cookie(request, _study_cookie(study))
     return _annotators().filter(secret=secret, pool__study=study).first()
 
 
@@ -68,16 +73,24 @@ def enter_as(request: HttpRequest, annotator: Annotator) -> HttpResponse:
     return response
 
 
+def _recognise(request: HttpRequest, pseudonym: str) -> Annotator | None:
+    secret = _cookie(request, ANNOTATOR_COOKIE)
+    for annotator, pool, study in statements.ANNOTATOR_BY_SECRET.records(secret=secret):
+        if annotator.pseudonym == pseudonym and annotator.source == Annotator.Source.BROWSER:
+            pool.study, annotator.pool = study, pool
+            return annotator
+    return None
+
+
 def annotator_required(view: View) -> View:
     """Calls the view with the annotator in place of the pseudonym."""
 
     @wraps(view)
     def checked(request: HttpRequest, pseudonym: str, **arguments: Any) -> HttpResponseBase:
-        named = _annotators().filter(pseudonym=pseudonym)
-        if annotator := named.filter(secret=request.COOKIES.get(ANNOTATOR_COOKIE, "")).first():
+        if annotator := _recognise(request, pseudonym):
             with suppress(Annotator.DoesNotExist):  # they withdrew in another tab this instant
                 return view(request, annotator, **arguments)
-        if stranded := named.first():
+        if stranded := _annotators().filter(pseudonym=pseudonym).first():
             return render_message(request, stranded.pool, "unknown", status=403)
         raise Http404
 

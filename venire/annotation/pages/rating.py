@@ -6,14 +6,15 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_GET, require_http_methods, require_safe
 
+from venire.annotation import statements
 from venire.annotation.annotators import finish_for_lack_of_work
-from venire.annotation.assignment import NoItem, next_assignment
+from venire.annotation.assignment import PRACTICE, NoItem, next_assignment
 from venire.annotation.crowd.checks import REPEAT_GAP
 from venire.annotation.crowd.way_in import next_step
 from venire.annotation.models import Annotator, Assignment
 from venire.annotation.pages.frame import render_page
 from venire.annotation.pages.identity import annotator_path, annotator_required
-from venire.annotation.pages.screen import PRACTICE, place_of, render_screen
+from venire.annotation.pages.screen import render_screen
 from venire.annotation.pages.steps import step_page, submit_step
 from venire.annotation.ratings import skip_item, submit_rating
 
@@ -40,10 +41,10 @@ def rate(request: HttpRequest, annotator: Annotator) -> HttpResponse:
     if assignment is NoItem.DONE:
         finish_for_lack_of_work(annotator)
         return redirect(annotator_path(annotator, "finish"))
-    place = place_of(assignment)
-    if _needs_break(annotator, assignment, place):
-        return render_page(request, annotator.pool, "break", annotator=annotator, done=place - 1)
-    return render_screen(request, annotator, assignment, place)
+    if _needs_break(annotator, assignment):
+        done = assignment.place - 1
+        return render_page(request, annotator.pool, "break", annotator=annotator, done=done)
+    return render_screen(request, annotator, assignment)
 
 
 @require_GET
@@ -52,10 +53,8 @@ def ahead(request: HttpRequest, annotator: Annotator, number: int) -> HttpRespon
     """The screen after that one, for the script to hold ready. Empty if a whole page comes next."""
     if not next_step(annotator):
         assignment = next_assignment(annotator, after=number)
-        if isinstance(assignment, Assignment):
-            place = place_of(assignment)
-            if not _needs_break(annotator, assignment, place):
-                return render_screen(request, annotator, assignment, place, template="screen")
+        if isinstance(assignment, Assignment) and not _needs_break(annotator, assignment):
+            return render_screen(request, annotator, assignment, template="screen")
     return HttpResponse(status=204, headers={"Cache-Control": "no-store"})
 
 
@@ -70,7 +69,7 @@ def back(request: HttpRequest, annotator: Annotator, number: int) -> HttpRespons
     assignment = answered.order_by("number").last()
     if assignment is None or annotator.outcome:
         return redirect(annotator_path(annotator))
-    return render_screen(request, annotator, assignment, place_of(assignment))
+    return render_screen(request, annotator, assignment)
 
 
 @require_safe
@@ -87,12 +86,17 @@ def image(request: HttpRequest, annotator: Annotator, assignment: int, index: in
 def _own_assignment(annotator: Annotator, key: str) -> Assignment | None:
     if not (key.isdecimal() and len(key) < 19):
         return None
-    return annotator.assignments.select_related("item", "form_version").filter(pk=key).first()
+    found = statements.OWN_ASSIGNMENT.records(assignment=int(key), annotator=annotator.pk)
+    for assignment, item, version in found:
+        assignment.item, assignment.form_version = item, version
+        return assignment
+    return None
 
 
-def _needs_break(annotator: Annotator, assignment: Assignment, place: int) -> bool:
+def _needs_break(annotator: Annotator, assignment: Assignment) -> bool:
     every = annotator.pool.study.spec.care.break_every
-    return bool(every and assignment.kind != PRACTICE and place > annotator.rested_after + every)
+    since_rest = assignment.place - annotator.rested_after
+    return bool(every and assignment.kind != PRACTICE and since_rest > every)
 
 
 def _end_break(request: HttpRequest, annotator: Annotator) -> HttpResponse:
@@ -130,10 +134,7 @@ def _take_answers(
     if filled.errors and BACKGROUND_HEADER in request.headers:
         return HttpResponse(status=422)
     if filled.errors:
-        place = place_of(assignment)
-        return render_screen(
-            request, annotator, assignment, place, posted=posted, errors=filled.errors
-        )
+        return render_screen(request, annotator, assignment, posted=posted, errors=filled.errors)
     submit_rating(
         annotator=annotator,
         assignment=assignment,

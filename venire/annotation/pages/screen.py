@@ -4,9 +4,10 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 
+from venire.annotation.assignment import PRACTICE
 from venire.annotation.crowd.checks import check_of, practice_of, screens_planned
 from venire.annotation.models import Annotator, Assignment
-from venire.annotation.pages.form import show_form, spell_answers
+from venire.annotation.pages.form import blank_form, show_form, spell_answers
 from venire.annotation.pages.frame import render_page
 from venire.annotation.pages.identity import annotator_path
 from venire.annotation.ratings import answers_given
@@ -15,27 +16,11 @@ from venire.spec.strings import fill
 from venire.spec.study import meets
 from venire.spec.text import translate
 
-PRACTICE = Assignment.Kind.PRACTICE
-
-
-def place_of(assignment: Assignment) -> int:
-    """Which screen this is to the annotator. Practice has a count of its own."""
-    shown = Assignment.objects.filter(
-        annotator=assignment.annotator_id,
-        number__lt=assignment.number,
-        state__in=[Assignment.State.LEASED, Assignment.State.DONE],
-    )
-    alike = (
-        shown.filter(kind=PRACTICE) if assignment.kind == PRACTICE else shown.exclude(kind=PRACTICE)
-    )
-    return alike.count() + 1
-
 
 def render_screen(
     request: HttpRequest,
     annotator: Annotator,
     assignment: Assignment,
-    place: int,
     *,
     template: str = "item",
     posted: Posted | None = None,
@@ -43,9 +28,10 @@ def render_screen(
 ) -> HttpResponse:
     pool, item, form = annotator.pool, assignment.item, assignment.form_version.form
     is_practice, is_done = assignment.kind == PRACTICE, assignment.state == Assignment.State.DONE
-    swapped = bool(assignment.swapped)
+    place, swapped = assignment.place, bool(assignment.swapped)
     if posted is None:
         posted = form.as_posted(answers_given(assignment), swapped=swapped) if is_done else {}
+    is_blank = not (posted or errors)
     texts = dict(item.texts_in(pool.spec.language))
     if swapped:
         texts["response"], texts["response_b"] = texts["response_b"], texts["response"]
@@ -62,7 +48,8 @@ def render_screen(
             for index, stored in enumerate(item.images)
         ],
         texts=texts,
-        questions=show_form(form, pool, posted, errors or {}, swapped),
+        blank_form=blank_form(form, pool, swapped) if is_blank else "",
+        questions=[] if is_blank else show_form(form, pool, posted, errors or {}, swapped),
         has_errors=bool(errors),
         is_practice=is_practice,
         is_done=is_done,

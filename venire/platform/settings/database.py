@@ -19,5 +19,8 @@ if "sqlite" in _database["ENGINE"]:
         # An acknowledged rating survives a power cut, and erased data is overwritten.
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
     }
+else:
+    _database["OPTIONS"] = {"connect_timeout": 5} | _database.get("OPTIONS", {})
+# A connection is tried before a request uses it, and so replaced once PostgreSQL has restarted.
 DATABASES = {"default": _database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

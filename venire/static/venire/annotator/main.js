@@ -74,6 +74,10 @@ async function moveOn(screen, ahead) {
     goHome();
     return;
   }
+  for (const form of following.querySelectorAll("form")) {
+    const field = { type: "hidden", name: "csrfmiddlewaretoken", value: outbox.currentToken() };
+    form.append(Object.assign(document.createElement("input"), field));
+  }
   screen.replaceWith(following);
   following.dataset.swappedIn = "1";
   scrollTo(0, 0);

@@ -84,16 +84,20 @@ export class Outbox {
     this.onState(anyRefused ? "" : "saved");
   }
 
+  // The cookie, because a sign-in in another tab replaces the token that this page came with.
+  currentToken() {
+    const cookie = document.cookie.match(/(?:^|; )csrftoken=(\w+)/);
+    return cookie ? cookie[1] : this.token;
+  }
+
   async send(entry) {
     const abort = new AbortController();
     const timer = setTimeout(() => abort.abort(), TIMEOUT_MS);
-    // The cookie, because a sign-in in another tab replaces the token that this page came with.
-    const cookie = document.cookie.match(/(?:^|; )csrftoken=(\w+)/);
     try {
       const response = await fetch(this.url, {
         method: "POST",
         body: new URLSearchParams([...entry.fields, ["_age", (Date.now() - entry.at) / 1000]]),
-        headers: { "Venire-Background": "1", "X-CSRFToken": cookie ? cookie[1] : this.token },
+        headers: { "Venire-Background": "1", "X-CSRFToken": this.currentToken() },
         signal: abort.signal,
       });
       return response.status;

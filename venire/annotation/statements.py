@@ -1,0 +1,112 @@
+"""The SQL that runs for every item that is given out or answered. Whatever is rarer uses the ORM.
+
+Each statement reads a few rows through an index, however large the study is.
+"""
+
+from venire.annotation.models import Annotator, Assignment, FormVersion, Item, Pool, Study
+from venire.annotation.sql import Columns, Select, Statement
+
+MAX_WINDOW = 50
+
+_SHOWN = [Columns(Item, ["id", "study", "name", "texts", "images_json"]), Columns(FormVersion)]
+
+ANNOTATOR_BY_SECRET = Select(
+    [Columns(Annotator), Columns(Pool), Columns(Study, ["id", "name", "state", "spec_json"])],
+    """
+    FROM annotation_annotator annotator
+    JOIN annotation_pool pool ON pool.id = annotator.pool_id
+    JOIN annotation_study study ON study.id = pool.study_id
+    WHERE annotator.secret = :secret
+    """,
+)
+
+OWN_ASSIGNMENT = Select(
+    [Columns(Assignment), *_SHOWN],
+    """
+    FROM annotation_assignment assignment
+    JOIN annotation_item item ON item.id = assignment.item_id
+    JOIN annotation_formversion formversion ON formversion.id = assignment.form_version_id
+    WHERE assignment.id = :assignment AND assignment.annotator_id = :annotator
+    """,
+)
+
+ITEM_AND_CURRENT_FORM = Select(
+    _SHOWN,
+    """
+    FROM annotation_item item, annotation_formversion formversion
+    WHERE item.id = :item AND formversion.study_id = :study
+    ORDER BY formversion.number DESC LIMIT 1
+    """,
+)
+
+COUNTERS = (
+    "screens_given",
+    "items_given",
+    "checks_given",
+    "screens_answered",
+    "rated_count",
+    "window_start",
+)
+STANDING = Columns(Annotator, [*COUNTERS, "outcome", "excluded_at"])
+
+LOCK_STUDY_AND_ANNOTATOR = Statement(
+    f"""
+    SELECT {STANDING} FROM annotation_annotator annotator WHERE id = :annotator
+    AND pg_advisory_xact_lock_shared(:study) IS NOT NULL FOR NO KEY UPDATE -- PostgreSQL
+    """
+)
+
+SAVE_COUNTERS = Statement(
+    f"UPDATE annotation_annotator SET {', '.join(f'{name} = :{name}' for name in COUNTERS)}"
+    " WHERE id = :annotator"
+)
+
+UNANSWERED = Select(
+    [Columns(Assignment)],
+    """
+    FROM annotation_assignment assignment
+    WHERE annotator_id = :annotator AND state IN ('leased', 'expired')
+    """,
+)
+
+OVERDUE = Statement(
+    """
+    SELECT assignment.id FROM annotation_assignment assignment
+    JOIN annotation_annotator annotator ON annotator.id = assignment.annotator_id
+    WHERE state = 'leased' AND expires_at <= :now AND pool_id = :pool
+    """
+)
+
+# The inner limits keep PostgreSQL walking the index, where it would read all that was seen.
+OPEN_AND_UNSEEN = Statement(
+    f"""
+    SELECT * FROM (
+        SELECT id, item_id, position FROM annotation_slot slot
+        WHERE pool_id = :pool AND free > 0 AND position >= :start AND (
+            SELECT 1 FROM annotation_assignment seen
+            WHERE seen.annotator_id = :annotator AND seen.item_id = slot.item_id LIMIT 1
+        ) IS NULL
+        ORDER BY position LIMIT {MAX_WINDOW}
+    ) front LIMIT :count
+    """
+)
+
+TAKE_A_PLACE = Statement(
+    """
+    UPDATE annotation_slot SET free = free - 1 WHERE id = (
+        SELECT id FROM annotation_slot WHERE id = :slot AND free > 0
+        FOR NO KEY UPDATE SKIP LOCKED -- PostgreSQL
+    )
+    """
+)
+
+CHANGE_STATE = Statement(
+    "UPDATE annotation_assignment SET state = :new WHERE id = :assignment AND state = :old"
+)
+
+RESTART_LEASES_AHEAD = Statement(
+    """
+    UPDATE annotation_assignment SET leased_at = :now, expires_at = :expires_at
+    WHERE annotator_id = :annotator AND state = 'leased' AND kind = 'item' AND number > :number
+    """
+)
