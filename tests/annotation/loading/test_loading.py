@@ -20,7 +20,8 @@ def stored_files(tmp_path):
 def test_loading_twice_changes_nothing(load, tmp_path):
     def everything():
         models = (Study, FormVersion, Item, Pool, Slot)
-        return [list(model.objects.order_by("pk").values()) for model in models]
+        rows = (row for model in models for row in model.objects.order_by("pk").values())
+        return [row | {"revised_at": None} for row in rows]
 
     rate(join(load(pictures=True)), 2)
     before = everything(), stored_files(tmp_path)

@@ -200,6 +200,7 @@ class Migration(migrations.Migration):
                 ),
                 ("item_count", models.PositiveIntegerField(default=0)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("revised_at", models.DateTimeField(auto_now=True)),
             ],
             options={
                 "verbose_name_plural": "studies",
@@ -638,6 +639,14 @@ class Migration(migrations.Migration):
             model_name="assignment",
             index=models.Index(fields=["annotator", "state"], name="assignments_by_state"),
         ),
+        migrations.AddIndex(
+            model_name="assignment",
+            index=models.Index(
+                condition=models.Q(("problem", ""), _negated=True),
+                fields=["annotator"],
+                name="reported_problems",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="assignment",
             constraint=models.UniqueConstraint(
@@ -647,6 +656,14 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="rating",
             index=models.Index(fields=["study", "id"], name="ratings_in_order"),
+        ),
+        migrations.AddIndex(
+            model_name="rating",
+            index=models.Index(
+                condition=models.Q(("status", "counted"), _negated=True),
+                fields=["study", "status", "slot"],
+                name="uncounted_ratings",
+            ),
         ),
         migrations.AddConstraint(
             model_name="rating",

@@ -42,6 +42,7 @@ class Study(models.Model):
     judge_files = models.JSONField(default=dict, help_text="Templates and notes, by path.")
     item_count = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(default=timezone.now)
+    revised_at = models.DateTimeField(auto_now=True)
 
     class Meta:
         verbose_name_plural = "studies"

@@ -48,6 +48,7 @@ class Assignment(models.Model):
         indexes = [
             models.Index(fields=["state", "expires_at"], name="leases_by_expiry"),
             models.Index(fields=["annotator", "state"], name="assignments_by_state"),
+            models.Index(fields=["annotator"], condition=~Q(problem=""), name="reported_problems"),
         ]
 
     def __str__(self) -> str:
@@ -81,7 +82,14 @@ class Rating(models.Model):
                 fields=["annotator", "slot"], condition=~Q(status="superseded"), name="one_rating"
             )
         ]
-        indexes = [models.Index(fields=["study", "id"], name="ratings_in_order")]
+        indexes = [
+            models.Index(fields=["study", "id"], name="ratings_in_order"),
+            models.Index(
+                fields=["study", "status", "slot"],
+                condition=~Q(status="counted"),
+                name="uncounted_ratings",
+            ),
+        ]
 
     def __str__(self) -> str:
         return f"{self.slot} by {self.annotator}"
