@@ -106,9 +106,7 @@ class Wanted(Control):
         return "\n".join(f"{name}: {' | '.join(answers)}" for name, answers in self.value.items())
 
     def parse(self, typed: str) -> Any:
-        lines = [
-            line.replace("：", ":").partition(":") for line in typed.splitlines() if line.strip()
-        ]
+        lines = [line.partition(":") for line in typed.splitlines() if line.strip()]
         return {name.strip(): [a.strip() for a in answers.split("|")] for name, _, answers in lines}
 
 
@@ -193,7 +191,7 @@ def group_for(
 
 def _control_for(annotation: Any, blank: Control) -> Control:
     kind, *others = _alternatives(annotation)
-    origin, inner = get_origin(kind), [next(_alternatives(each)) for each in get_args(kind)]
+    origin = get_origin(kind)
     if others and not isinstance(blank.value, origin or kind) and blank.value is not None:
         return Snippet(**vars(blank))
     if kind is bool:
@@ -204,10 +202,14 @@ def _control_for(annotation: Any, blank: Control) -> Control:
         return Pick(**vars(blank), choices=get_args(kind))
     if _is_text(kind):
         return Translated(**vars(blank))
-    if origin is dict and inner == [str, list[str]]:
-        return Wanted(**vars(blank))
     if _is_section(kind):
         return group_for(kind, blank)
+    return _control_for_many(origin, [next(_alternatives(each)) for each in get_args(kind)], blank)
+
+
+def _control_for_many(origin: Any, inner: list[Any], blank: Control) -> Control:
+    if origin is dict and inner == [str, list[str]]:
+        return Wanted(**vars(blank))
     if origin is dict and get_origin(inner[0]) is Literal:
         parts = [
             Control(

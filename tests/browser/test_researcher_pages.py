@@ -1,0 +1,37 @@
+import pytest
+
+from tests.platform.access_rules import RULES
+from tests.support.full_study import full_study, routes
+from venire.platform.accounts.credentials import owner, sign_in_link
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+NOT_PAGES = ("annotation:", "api:", "health", "metrics")
+
+
+def test_every_page_is_accessible_fits_a_phone_and_runs_no_users_text(
+    load, live_server, open_page, audit, monkeypatch
+):
+    monkeypatch.setenv("VENIRE_URL", live_server.url)
+    full = full_study(load)
+    paths = {
+        name: full.path(route)
+        for name, route in routes()
+        if name == "api:docs" or ("GET" in RULES.get(name, ()) and not name.startswith(NOT_PAGES))
+    }
+    page, faults, audited = open_page(live_server.url + "/sign-in/", width=360), [], set()
+    page.on("dialog", faults.append)
+    page.on("console", lambda m: "Content Security Policy" in m.text and faults.append(m.text))
+    faults += audit(page)
+    page.goto(sign_in_link(owner()))
+    for name, path in paths.items():
+        headers = page.request.head(live_server.url + path).headers
+        if "html" in headers["content-type"] and "content-disposition" not in headers:
+            page.goto(live_server.url + path)
+            page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
+            faults += [(name, *violation) for violation in audit(page)]
+            if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
+                faults.append((name, "is wider than the screen"))
+            audited.add(name)
+    assert faults == []
+    assert {"dashboard:report", "dashboard:item", "dashboard:setup", "account"} < audited
