@@ -148,3 +148,16 @@ def test_a_new_study_cannot_take_over_an_old_one(load):
         api(load(), "editor").post("/api/v1/studies/", before | {"name": "x"}, JSON).status_code
         == 403
     )
+
+
+def test_a_preview_shows_a_pools_pages_in_its_language_and_stores_nothing(load):
+    study = load(**crowd_study("safety", "ur", items=2))
+    lead, pages = member(study, "lead", "us"), []
+    page = lead.get(SETUP + "preview/us/")
+    while "Preview as us" in page.text:
+        pages.append(page.text)
+        page = lead.post(page.wsgi_request.get_full_path(), {"safety": "safe"}, follow=True)
+    expected = ["We keep your ratings.", "18+?", 'name="age"', "_visit", "Prompt 1", "Prompt 2"]
+    assert all(text in shown for text, shown in zip(expected, pages, strict=True))
+    assert all('lang="ur" dir="rtl"' in shown and "secret-model" not in shown for shown in pages)
+    assert not study.pools.get().annotators.exists()
