@@ -33,5 +33,5 @@ def test_every_page_is_accessible_fits_a_phone_and_runs_no_users_text(
             if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
                 faults.append((name, "is wider than the screen"))
             audited.add(name)
-    assert faults == []
+    assert not faults, "\n".join(map(str, faults))
     assert {"dashboard:report", "dashboard:item", "dashboard:setup", "account"} < audited

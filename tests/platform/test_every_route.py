@@ -84,7 +84,7 @@ def test_each_route_lets_in_whom_its_rule_names_and_shows_them_no_more(full, peo
                 if is_markup and "<script>alert" in text:
                     faults.append(f"{seen}, with a user's markup")
                 shown_to_owner += text if who == "owner" else ""
-    assert faults == []
+    assert not faults, "\n".join(map(str, faults))
     # Or the search above could find nothing.
     assert all(secret in shown_to_owner for secret in secrets["lead"])
     assert "&lt;script&gt;alert" in shown_to_owner

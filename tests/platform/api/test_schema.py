@@ -77,6 +77,6 @@ def test_no_request_gives_a_server_error_or_breaks_the_schema(load):
                     assert mode is GenerationMode.NEGATIVE
                 except BaseException as error:  # Schemathesis's failures are no Exceptions
                     faults.append(f"{operation.label}: {error!r:.1500}")
-    assert faults == []
+    assert not faults, "\n".join(map(str, faults))
     readable = {operation.label for operation in operations if operation.method.upper() == "GET"}
     assert readable <= succeeded
