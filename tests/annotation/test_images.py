@@ -61,9 +61,12 @@ def test_an_embedded_colour_profile_is_applied(tmp_path):
         assert_colour(picture, (4, 4), (0, 0, 255))
 
 
-def test_a_large_picture_gets_a_display_size_and_a_model_size(tmp_path):
-    Image.new("RGB", (4000, 2000)).save(tmp_path / "a.jpg")
-    assert [p.size for p in both_copies(tmp_path / "a.jpg")] == [(1280, 640), (1024, 512)]
+@pytest.mark.parametrize("name", ["a.jpg", "a.tif"])
+def test_a_large_picture_gets_a_display_size_and_a_model_size(tmp_path, name):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    Image.new("RGB", (1000, 4000)).save(tmp_path / name, exif=exif)
+    assert [p.size for p in both_copies(tmp_path / name)] == [(1280, 320), (1024, 256)]
 
 
 @pytest.mark.parametrize("name", ["a.jpg", "a.heic"])

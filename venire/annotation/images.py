@@ -137,6 +137,10 @@ def open_clean(file: Path | BinaryIO) -> Image.Image:
             if source.width * source.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
             source.draft(None, (DISPLAY_SIDE, DISPLAY_SIDE))
+            if source.mode in ("RGB", "RGBA", "CMYK") and "transparency" not in source.info:
+                # At once, since each step below copies the whole picture.
+                source.load()
+                source.thumbnail((DISPLAY_SIDE, DISPLAY_SIDE), Image.Resampling.LANCZOS)
             picture = _on_white_in_srgb(ImageOps.exif_transpose(source))
     except Image.DecompressionBombError as error:
         raise BadImageError(f"has more than {MAX_PIXELS // 1_000_000} megapixels") from error
