@@ -105,7 +105,14 @@ class Judgment(models.Model):
                 name="a_failure_has_no_score",
             ),
         ]
-        indexes = [models.Index(fields=["judge", "id"], name="judgments_in_order")]
+        indexes = [
+            models.Index(fields=["judge", "id"], name="judgments_in_order"),
+            models.Index(
+                fields=["judge", "question", "status", "is_current"],
+                condition=Q(is_current=True),
+                name="current_judgments",
+            ),
+        ]
 
     def __str__(self) -> str:
         return f"{self.question} of {self.item} by {self.judge}"

@@ -263,6 +263,14 @@ class Migration(migrations.Migration):
             model_name="judgment",
             index=models.Index(fields=["judge", "id"], name="judgments_in_order"),
         ),
+        migrations.AddIndex(
+            model_name="judgment",
+            index=models.Index(
+                condition=models.Q(("is_current", True)),
+                fields=["judge", "question", "status", "is_current"],
+                name="current_judgments",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="judgment",
             constraint=models.UniqueConstraint(

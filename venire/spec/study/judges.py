@@ -17,7 +17,7 @@ INFERRED = "inferred"
 MAX_JUDGES = 500
 
 
-def _names_a_provider(model: str) -> str:
+def names_a_provider(model: str) -> str:
     if not re.fullmatch(r"[a-z][a-z0-9_-]*/\w[\w.:@/+-]{0,200}", model) or ".." in model:
         raise ValueError(
             f"{model!r} is not provider/model, such as openai/gpt-4o or"
@@ -39,7 +39,7 @@ def _short_for(key: str) -> BeforeValidator:
     return BeforeValidator(lambda given: {key: given} if isinstance(given, str | list) else given)
 
 
-ModelName = Annotated[str, AfterValidator(_names_a_provider)]
+ModelName = Annotated[str, AfterValidator(names_a_provider)]
 Money = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Reading = Literal["logits", "samples", "reasons"]
 Criteria = Literal["separately", "together"]

@@ -1,14 +1,12 @@
 """A vision-language model run in this process by transformers."""
 
-import os
 from functools import lru_cache
-from pathlib import Path
 
 import torch
-import transformers
 
-from venire.judges.providers.base import CallError, Provider, Reply, Request, SetupError
-from venire.judges.providers.local.model import LEAD_IN, Model
+from venire.judges.providers.adapters import base_of_adapter, folder_of, source_of
+from venire.judges.providers.base import CallError, Provider, Reply, Request
+from venire.judges.providers.local.model import LEAD_IN, Model, loading
 
 # Enough to show what a model wrote where it gave no valid answer.
 GLIMPSE_TOKENS = 8
@@ -50,15 +48,6 @@ class LocalProvider(Provider):
 
 @lru_cache(maxsize=1)
 def _load(name: str) -> Model:
-    folder = Path(os.environ.get("VENIRE_MODELS", ""), name)
-    is_installed = bool(os.environ.get("VENIRE_MODELS")) and folder.is_dir()
-    if not is_installed and Path(name).exists():
-        raise SetupError(f"{name!r} is a path. Put local models in the folder VENIRE_MODELS.")
-    transformers.logging.disable_progress_bar()
-    try:
-        return Model(str(folder) if is_installed else name)
-    except (OSError, ValueError, ImportError, AttributeError) as error:
-        cause = str(error).strip().splitlines()[0][:300]
-        raise SetupError(
-            f"{name!r} cannot be loaded as a model that takes images and text: {cause}"
-        ) from error
+    base = base_of_adapter(name)
+    with loading(name):
+        return Model(source_of(base), folder_of(name)) if base else Model(source_of(name))

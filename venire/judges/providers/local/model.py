@@ -2,14 +2,17 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
 from django.conf import settings
+from safetensors import SafetensorError
 
-from venire.judges.providers.base import Request
+from venire.judges.providers.base import Request, SetupError
 from venire.judges.providers.local.readers import SharingReader, WholeReader
 from venire.judges.providers.local.state import State, Tokens
 
@@ -20,7 +23,7 @@ NEGLIGIBLE = 2e-5
 
 
 class Model:
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, adapter: Path | None = None) -> None:
         on_gpu = torch.cuda.is_available()
         # One tile an image: splitting costs many times more, and small models gain little.
         self._processor = transformers.AutoProcessor.from_pretrained(
@@ -29,8 +32,12 @@ class Model:
         network = transformers.AutoModelForImageTextToText.from_pretrained(
             source, dtype="auto" if on_gpu else torch.float32, trust_remote_code=False
         )
-        network.to("cuda" if on_gpu else "cpu").eval()
-        self._reader = (
+        if adapter:
+            import peft
+
+            network = peft.PeftModel.from_pretrained(network, adapter).merge_and_unload()
+        self.network = network.to("cuda" if on_gpu else "cpu").eval()
+        self.reader = (
             SharingReader(self._processor, network, settings.HOME / "encoded-images")
             if network.config.model_type in SharingReader.MODEL_TYPES
             else WholeReader(self._processor, network)
@@ -46,19 +53,27 @@ class Model:
         self._extends_word = _matching(pieces, r" *\w")
 
     def read(self, request: Request, lead_in: str) -> State:
-        messages, images = [], list[bytes]()
+        images = [image for _, _, shown in request.turns() for image in shown]
+        futures = self._spellings(request.codes)
+        return self.reader.read(self.chat(request, lead_in), images, len(request.images), futures)
+
+    def chat(self, request: Request, lead_in: str) -> str:
+        messages = []
         for role, text, shown in request.turns():
             words = f"{lead_in} {text}".strip() if role == "assistant" else text
             parts = [{"type": "image"} for _ in shown]
             parts.append({"type": "text", "text": self._as_plain_text(words)})
             messages.append({"role": role, "content": parts})
-            images += shown
         chat = self._processor.apply_chat_template(
             messages, add_generation_prompt=True, tokenize=False
         )
         if lead_in:
             chat += lead_in if chat[-1].isspace() else f" {lead_in}"
-        return self._reader.read(chat, images, len(request.images), self._spellings(request.codes))
+        return str(chat)
+
+    def usual_spelling(self, code: str) -> Tokens:
+        """As it follows the lead-in and a space."""
+        return next(each for each in self._spellings([code]) if self.decode([*each]) != code)
 
     def score(self, start: State, code: str) -> float:
         """The probability that the whole answer is `code`, however it is spelled.
@@ -113,6 +128,23 @@ class Model:
             for spelling in answers
         )
         return sorted({tuple(each[len(lead) :]) for each in encoded if each[: len(lead)] == lead})
+
+
+@contextmanager
+def loading(name: str) -> Iterator[None]:
+    transformers.logging.disable_progress_bar()
+    try:
+        yield
+    except (OSError, ValueError, ImportError, AttributeError, SafetensorError) as error:
+        if isinstance(error, ImportError) and error.name == "peft":
+            raise SetupError(
+                "An adapter needs Venire's `train` extra. In the repository, run:"
+                " pip install '.[train]'"
+            ) from error
+        cause = str(error).strip().partition("\n")[0][:300]
+        raise SetupError(
+            f"{name!r} cannot be loaded as a model that takes images and text: {cause}"
+        ) from error
 
 
 def _matching(pieces: Sequence[str], pattern: str) -> Any:

@@ -63,8 +63,7 @@ class SharingReader(WholeReader):
     def read(
         self, chat: str, images: Sequence[bytes], own_images: int, futures: Sequence[Tokens]
     ) -> State:
-        text = chat.replace(self._mark, self._places)
-        tokens = tuple(self._processor.tokenizer.encode(text, add_special_tokens=False))
+        tokens = self.tokens(chat)
         if not images:
             return State(self._network).reading_ahead(tokens, futures)
         places = [place for place, token in enumerate(tokens) if token == self._image_token]
@@ -77,15 +76,21 @@ class SharingReader(WholeReader):
 
     def _read_pieces(self, pieces: tuple[tuple[Tokens, tuple[bytes, ...]], ...]) -> State:
         before = self._state_after(pieces[:-1]) if len(pieces) > 1 else State(self._network)
-        tokens, images = pieces[-1]
+        return before.reading(inputs_embeds=self.embeddings(*pieces[-1]))
+
+    def tokens(self, chat: str) -> Tokens:
+        text = chat.replace(self._mark, self._places)
+        return tuple(self._processor.tokenizer.encode(text, add_special_tokens=False))
+
+    def embeddings(self, tokens: Tokens, images: Sequence[bytes]) -> Any:
         ids = torch.tensor([tokens], device=self._network.device)
         embeddings = self._network.get_input_embeddings()(ids)
         if images:
-            encoded = torch.cat([self._encoded(image) for image in images])
+            encoded = torch.cat([self.encoded(image) for image in images])
             embeddings[ids == self._image_token] = encoded.to(embeddings)
-        return before.reading(inputs_embeds=embeddings)
+        return embeddings
 
-    def _encoded(self, image: bytes) -> Any:
+    def encoded(self, image: bytes) -> Any:
         """Kept on disk, since the next judge comes to this image only after all the others."""
         path = self._folder / hashlib.sha256(image).hexdigest()
         with suppress(OSError, SafetensorError):

@@ -1,0 +1,1 @@
+"""Does a judge look at the picture? Counterfactuals, the audit, and training."""

@@ -1,0 +1,1 @@
+"""Training a local judge to look. `plan` and `rewards` do not need the `train` extra."""

@@ -1,0 +1,98 @@
+import signal
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from venire.platform.cli.console import open_output, out_option, say
+from venire.platform.cli.installation import uses_installation
+from venire.platform.cli.progress import showing_progress
+from venire.spec.study.judges import names_a_provider
+
+if TYPE_CHECKING:
+    from venire.judges.perception.audit import Auditee
+
+
+@click.command("audit", context_settings={"show_default": True})
+@click.argument("cases", type=click.Path(path_type=Path))
+@click.option(
+    "--model",
+    "models",
+    multiple=True,
+    type=names_a_provider,
+    metavar="PROVIDER/MODEL",
+    help="A model to audit. Give it once for each.",
+)
+@click.option(
+    "--judge",
+    "judges",
+    multiple=True,
+    metavar="STUDY/JUDGE",
+    help="A study's judge, with its template, persona, notes and reading.",
+)
+@click.option(
+    "--ask",
+    "asking",
+    type=click.Choice(["pairs", "scores"]),
+    default="pairs",
+    help="For a choice between two responses, or for a score for each alone.",
+)
+@click.option("--split", type=click.Choice(["train", "test"]), help="Only these cases.")
+@click.option("--limit", type=click.IntRange(1), help="Of cases, spread over the images.")
+@click.option("--dry-run", is_flag=True, help="Count the calls, and make none.")
+@click.option(
+    "--format", "audit_format", type=click.Choice(["text", "csv", "json", "html"]), default="text"
+)
+@out_option
+@uses_installation
+def command(
+    *,
+    cases: Path,
+    models: tuple[str, ...],
+    judges: tuple[str, ...],
+    asking: str,
+    split: str | None,
+    limit: int | None,
+    dry_run: bool,
+    audit_format: str,
+    out: Path | None,
+) -> None:
+    """Measure whether judges look at the picture, on cases from `venire cases`."""
+    from venire.analytics.audit.render import render_audit
+    from venire.analytics.audit.results import run_audit
+    from venire.judges.perception.audit import Auditee
+    from venire.judges.perception.cases import spread
+    from venire.judges.perception.table import read_cases
+
+    named = [*map(Auditee.of_model, models), *_of_studies(judges)]
+    auditees = list({auditee.spec.name: auditee for auditee in named}.values())
+    if not auditees:
+        raise click.UsageError("Name a --model or a --judge to audit.")
+    chosen = spread(read_cases(cases, split), limit)
+    calls = sum(auditee.calls_for(len(chosen), asking) for auditee in auditees)
+    say(f"Cases: {len(chosen):,}. Calls, less those whose replies are kept: {calls:,}.")
+    if dry_run:
+        return
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    title = cases.resolve().name if cases.is_dir() else cases.name
+    with open_output(out) as stream:
+        try:
+            with showing_progress() as show:
+                audit = run_audit(title, auditees, chosen, asking, show)
+        except KeyboardInterrupt:
+            raise click.ClickException("Stopped. The same command goes on from here.") from None
+        stream.write(render_audit(audit, audit_format).encode())
+    if out or audit_format != "text":
+        for notice in audit.notices:
+            say(notice)
+
+
+def _of_studies(judges: tuple[str, ...]) -> Iterator["Auditee"]:
+    from venire.judges.perception.audit import Auditee
+    from venire.judges.runs import runnable_judges
+    from venire.platform.studies import find_study
+
+    for typed in judges:
+        study, _, name = typed.partition("/")
+        yield from map(Auditee.of_judge, runnable_judges(find_study(study), name or None))
