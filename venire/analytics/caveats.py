@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Mapping
 
 import pandas as pd
-from django.db.models import Count, Sum
+from django.db.models import Sum
 
 from venire.analytics.analysed import analysed_fields
+from venire.analytics.tables.ratings import uncounted_ratings
 from venire.annotation.models import Annotator, Rating, Study
 from venire.spec.questions import CANNOT_JUDGE
 from venire.stats import Scale, analyze
@@ -14,16 +15,6 @@ _HEADLINES = {
     "krippendorff_alpha": "Krippendorff's α in {pool}",
     "xrr": "xRR of {pool} and {versus}",
 }
-
-
-def uncounted_ratings(study: Study, *, with_excluded: bool = False) -> str:
-    """Such as "2 surplus, 14 excluded"; empty if every current rating counts."""
-    statuses = [Rating.Status.SURPLUS, *([] if with_excluded else [Rating.Status.EXCLUDED])]
-    others = study.ratings.filter(status__in=statuses).values_list("status")
-    counts = dict(others.annotate(Count("pk")).order_by("-status"))
-    extra = study.ratings.filter(status=Rating.Status.COUNTED, slot__extra_for__gt="")
-    counts["extra (see the gaps table)"] = extra.count()
-    return ", ".join(f"{count:,} {status}" for status, count in counts.items() if count)
 
 
 def caveats(study: Study, ratings: pd.DataFrame, *, with_excluded: bool) -> Iterator[str]:

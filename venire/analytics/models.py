@@ -2,13 +2,15 @@
 
 import io
 import json
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import pandas as pd
 from django.db import models
 
 from venire.annotation.models import Annotator, Study
 from venire.spec.problems import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Snapshot(models.Model):
@@ -37,7 +39,9 @@ class Snapshot(models.Model):
     def read_json(self, part: str) -> Any:
         return json.loads(self.read(part))
 
-    def read_frame(self, part: str) -> pd.DataFrame:
+    def read_frame(self, part: str) -> "pd.DataFrame":
+        import pandas as pd  # slow to import, and every command loads the models
+
         return pd.read_parquet(io.BytesIO(self.read(part)))
 
 

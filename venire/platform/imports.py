@@ -57,6 +57,8 @@ class ImportOutcome:
 def import_file(access: Access, path: Path, table: str, options: ReadOptions) -> ImportOutcome:
     read = import_ratings_file if table == "ratings" else import_judgments_file
     held, imported, notices = read(access.study, path, options)
+    if held == "norms":  # they change in place, which stored figures cannot see
+        access.study.save(update_fields=["revised_at"])
     named = [str(replace(notice, file=notice.file and path.name)) for notice in notices]
     outcome = ImportOutcome(held, **asdict(imported), notices=named)
     access.record(f"imported {held}", f"{path.name}: {outcome.counts}")
@@ -79,14 +81,16 @@ def import_upload(
 ) -> dict[str, Any]:
     if not default_storage.exists(stored):
         raise InputError("The upload is gone. Send it again: importing twice adds nothing.")
-    lists = {key: tuple(value) for key, value in options.items() if isinstance(value, list)}
+    options = {
+        key: tuple(value) if isinstance(value, list) else value for key, value in options.items()
+    }
     progress(f"Reading {name}", 0, 0)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, name)
         with default_storage.open(stored) as upload, path.open("wb") as copy:
             shutil.copyfileobj(upload, copy)
         try:
-            outcome = import_file(access, path, table, ReadOptions(**options | lists))
+            outcome = import_file(access, path, table, ReadOptions(**options))
         except InputError as error:
             default_storage.delete(stored)
             raise InputError(replace(p, file=p.file and name) for p in error.problems) from error

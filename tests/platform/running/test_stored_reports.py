@@ -3,6 +3,7 @@ from datetime import timedelta
 
 import pandas as pd
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db.models import F
 
 from tests.support.answering import answer, logged
@@ -17,6 +18,7 @@ from venire.judges.importing import import_judgments
 from venire.judges.models import Judgment
 from venire.platform import reports
 from venire.platform.accounts.access import Access
+from venire.platform.imports import start_import
 from venire.platform.jobs import run_waiting_jobs
 from venire.platform.models import Job
 
@@ -49,7 +51,7 @@ def test_the_page_waits_for_the_worker_and_then_says_how_fresh_it_is(load):
     page = viewer.get(PAGE).text
     assert "Up to date" in page
     assert "<b>4</b> ratings" in page
-    assert not re.search(r"<style|<script(?! src=)|\sstyle=|\son\w+=", page)
+    assert not re.search(r"<style|<script(?![^>]* src=)|\sstyle=|\son\w+=", page)
 
     rate(join(study), 3)
     stale = viewer.get(PAGE).text
@@ -108,11 +110,19 @@ def test_every_kind_of_change_makes_the_figures_out_of_date(load):
     exclude(first, reason="bot")
     reinstate(first)  # nobody is excluded, yet the other rating now counts
     assert has_changed()
+    load(pools=pools(1), items=[{"item": "i0", "prompt": "A", "domain": "y"}])
+    assert has_changed()
     judged = pd.DataFrame([{"item": "i0", "judge": "j", "question": "appeal", "value": 3}])
     import_judgments(study, judged, "j.csv")
     assert has_changed()
     Judgment.objects.update(is_current=False)
     assert has_changed()
+    for mean in (2, 3):
+        norms = f"item,pool,question,mean,sd,n\ni0,cn,appeal,{mean},1,9\n".encode()
+        upload = SimpleUploadedFile("norms.csv", norms)
+        start_import(Access.of_command_line(study), file=upload, table="ratings")
+        run_waiting_jobs()
+        assert has_changed()
     rate(join(load(name="other")))
     assert not has_changed()
 

@@ -87,7 +87,7 @@ class ItemBrowser:
         #: The ids of the items that match, in order.
         self.ids: list[int] = self._sorted(self._matching()).tolist()
 
-    def summaries(self, ids: Sequence[int]) -> list[ItemSummary]:
+    def summaries(self, ids: list[int]) -> list[ItemSummary]:
         items = Item.objects.in_bulk(ids)
         figures = self._figures.reindex(ids).assign(error=self._errors.reindex(ids))
         rows = figures.astype(object).where(figures.notna(), None).to_dict("records")
@@ -141,11 +141,11 @@ class ItemBrowser:
         """Largest first, and items without the figure last."""
         if self._query.sort == "table":
             return ids
-        keys = [self._errors]
+        keys = {"error": self._errors}
         if self._query.sort == "contested":
-            keys = [self._column("contested").astype(float), self._column("gap")]
-        sizes = pd.concat(keys, axis=1, ignore_index=True).reindex(ids).abs().round(9)
-        return sizes.sort_values(list(sizes), ascending=False, kind="stable").index
+            keys = {name: self._column(name).astype(float) for name in ("contested", "gap")}
+        sizes = pd.DataFrame(keys).reindex(ids).abs().round(9)
+        return sizes.sort_values(list(keys), ascending=False, kind="stable").index
 
 
 def _chosen(what: str, name: str, names: Sequence[str]) -> str:

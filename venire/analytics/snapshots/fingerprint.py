@@ -24,11 +24,13 @@ def state_of(study: Study) -> StudyState:
 
     Ids are not committed in order: a state to store must be taken while holding the study.
     """
-    design = Study.objects.filter(pk=study.pk).values_list("spec_json", "item_count")
+    design = Study.objects.filter(pk=study.pk).values_list("spec_json", "revised_at", "item_count")
     people = Annotator.objects.filter(pool__study=study).aggregate(
         *map(Count, ("id", "screening", "questionnaire", "finished_at", "excluded_at")),
-        *map(Max, ("id", "excluded_at")),
+        Max("id"),
+        Max("excluded_at"),
         Sum("screens_given"),
+        Sum("screens_answered"),
         ratings=Sum("rated_count", default=0),
     )
     uncounted = study.ratings.exclude(status=Rating.Status.COUNTED).values_list("status")

@@ -29,7 +29,7 @@ PAGE_SIZE = 50
 @needs(Right.SEE_POOL)
 def annotators_page(request: HttpRequest, access: Access) -> HttpResponse:
     given, figures = request.GET, latest_figures(access)
-    pool = access.pool(given["pool"]) if given.get("pool") else access.pools[0]  # type: ignore[arg-type]
+    pool = access.pool(given["pool"]) if given.get("pool") else access.pools[0]
     standings = PoolStandings(pool, figures.snapshot)
     people = crowd.annotators_in(access, pool, given.get("search", "").replace("\0", "").strip())
     ids = sorted(people.values_list("pk", flat=True), key=lambda pk: -standings.flagged.get(pk, 0))

@@ -74,7 +74,7 @@ def _query(request: HttpRequest) -> ItemQuery:
         **{name: given.get(name, "") for name in ("question", "search", "judge", "pool")},
         where=[wanted for wanted in given.getlist("where") if wanted],
         contested="contested" in given,
-        sort=given["sort"] if given.get("sort") in SORTS else "table",  # type: ignore[arg-type]
+        sort=given["sort"] if given.get("sort") in SORTS else "table",
     )
 
 

@@ -7,7 +7,6 @@ from django.urls import path
 from django.views.decorators.http import require_safe
 
 from venire.analytics.report import pool_colour
-from venire.analytics.table_names import TABLE_NAMES
 from venire.annotation.progress import PoolProgress, pool_progress
 from venire.judges.costs import money
 from venire.judges.models import Judge
@@ -18,7 +17,6 @@ from venire.platform.dashboard.judges import judges_section
 from venire.platform.dashboard.pages import needs, signed_in, study_page
 from venire.platform.models import Via
 from venire.platform.studies import entry_link
-from venire.spec.tables import FORMATS
 
 
 @require_safe
@@ -36,7 +34,7 @@ def studies(request: HttpRequest) -> HttpResponse:
 def study(request: HttpRequest, access: Access) -> HttpResponse:
     if not access.allows(Right.SEE_POOL):
         return redirect("dashboard:writing", access.study.name)
-    context = _overview(access) | {"tables": TABLE_NAMES, "formats": list(FORMATS)}
+    context = _overview(access)
     if access.allows(Right.SEE_ALL):
         context |= judges_section(access.study)
     return study_page(request, access, "dashboard/study.html", context)
