@@ -16,8 +16,9 @@ import psycopg
 from django.db import connections
 from django.db.models import Model
 from psycopg.adapt import PyFormat, Transformer
-from psycopg.pq import ExecStatus
+from psycopg.pq import ExecStatus, TransactionStatus
 
+_IDLE = TransactionStatus.IDLE
 _VALUE = re.compile(r":(\w+)")
 _POSTGRESQL_LINE = re.compile(r".*-- PostgreSQL$", re.MULTILINE)
 
@@ -56,6 +57,8 @@ class Statement:
         self, connection: psycopg.Connection, values: Mapping[str, Any]
     ) -> tuple[list[Any], int]:
         # One call into libpq. A cursor makes several, and other threads cut in at each.
+        if not connection.autocommit and connection.pgconn.transaction_status == _IDLE:
+            _checked(connection.pgconn.exec_(b"BEGIN"))  # `atomic` leaves this to the first cursor
         known = vars(connection).setdefault("venire_statements", {})  # gone with the connection
         if self._key not in known:
             _checked(connection.pgconn.prepare(self._key, self._postgresql))

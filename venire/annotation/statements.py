@@ -61,11 +61,15 @@ SAVE_COUNTERS = Statement(
     " WHERE id = :annotator"
 )
 
+# Asked for both states at once, PostgreSQL may read all that the annotator was ever given.
 UNANSWERED = Select(
     [Columns(Assignment)],
     """
-    FROM annotation_assignment assignment
-    WHERE annotator_id = :annotator AND state IN ('leased', 'expired')
+    FROM (
+        SELECT * FROM annotation_assignment WHERE annotator_id = :annotator AND state = 'leased'
+        UNION ALL
+        SELECT * FROM annotation_assignment WHERE annotator_id = :annotator AND state = 'expired'
+    ) assignment
     """,
 )
 
