@@ -9,12 +9,24 @@ from venire.analytics.releases.demographics import countable_attributes
 from venire.analytics.releases.licences import LICENCES
 from venire.analytics.releases.making import MAX_NOTE_LENGTH
 from venire.analytics.releases.storage import latest_release
+from venire.analytics.snapshots import PLAIN, stored_snapshot
 from venire.analytics.study_report import slicing_columns
+from venire.annotation.models import Study
 from venire.platform import releases
 from venire.platform.accounts.access import Access, Right
 from venire.platform.dashboard.jobs import job_page
 from venire.platform.dashboard.pages import needs, study_page
 from venire.spec.problems import InputError
+
+MAX_ITEMS_SCANNED = 5000
+
+
+def _slicing_columns(study: Study) -> list[str]:
+    """A large study's are those that its last report found."""
+    if study.item_count <= MAX_ITEMS_SCANNED:
+        return slicing_columns(study)
+    snapshot = stored_snapshot(study, PLAIN)
+    return list(snapshot.read_json("slicing_columns")) if snapshot else []
 
 
 class ReleaseForm(forms.Form):
@@ -32,7 +44,7 @@ class ReleaseForm(forms.Form):
         initial = {"licence": last.licence, "authors": "\n".join(last.authors)} if last else {}
         super().__init__(data, initial=initial)
         private = attribute_fields(study).keys() - countable_attributes(study.spec).keys()
-        self.columns = [column for column in slicing_columns(study) if column not in private]
+        self.columns = [column for column in _slicing_columns(study) if column not in private]
         self.fields["by"] = forms.MultipleChoiceField(
             required=False, choices=[(column, column) for column in self.columns]
         )
