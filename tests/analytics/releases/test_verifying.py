@@ -129,6 +129,13 @@ def test_a_corrected_estimator_is_told_from_changed_data(bundle, monkeypatch):
     assert verify(bundle)[0] == 1
 
 
+def test_a_mistyped_column_gets_a_message(bundle):
+    tables = json.loads((bundle / "manifest.json").read_text())["data"]
+    tables["judgments"]["columns"]["answer"] = "number"
+    edit_manifest(bundle, data=tables)
+    assert "judgments lacks its column answer, or has it mistyped" in verify(bundle)[1]
+
+
 def test_simulated_data_cannot_pass_for_real(bundle):
     edit_manifest(bundle, simulated=False)
     assert "whether any data are simulated" in verify(bundle)[1]

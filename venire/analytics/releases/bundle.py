@@ -34,6 +34,7 @@ REQUIRED_COLUMNS = {
     "norms": ("item", "pool", "question", "mean", "sd", "n"),
     "picked_items": ("question", "item", "pool", "versus", "label", "selected_gap"),
 }
+_NOT_TEXT = ("simulated", "mean", "sd", "n", "selected_gap")
 
 
 def data_file(table: str, ending: str = "csv") -> str:
@@ -53,9 +54,12 @@ class Bundle:
     def data(self) -> dict[str, pa.Table]:
         entries = self.manifest.data
         for name, columns in REQUIRED_COLUMNS.items():
-            if name not in entries or not set(columns) <= set(entries[name].columns):
-                message = f"the table {name} needs the columns {', '.join(columns)}"
-                raise InputError(Problem(message, MANIFEST))
+            types = entries[name].columns if name in entries else {}
+            for column in columns:
+                is_text = types.get(column) in ("text", "answer")
+                if column not in types or not (is_text or column in _NOT_TEXT):
+                    message = f"the table {name} lacks its column {column}, or has it mistyped"
+                    raise InputError(Problem(message, MANIFEST))
         return {name: read_csv(self.folder, data_file(name), e) for name, e in entries.items()}
 
     def frame(self, table: str) -> pd.DataFrame:

@@ -109,7 +109,8 @@ def cell_of_each(
     cohorts: Sequence[Cohort], people: Sequence[Person], field: Field
 ) -> dict[int, str]:
     """By person. A cohort that has lost someone has none: the difference would be that person's."""
-    by_id, found = {person.id: person for person in people}, {}
+    by_id = {person.id: person for person in people}
+    found: dict[int, str] = {}
     for cohort in cohorts:
         members = [by_id[each] for each in cohort["people"] if each in by_id]
         labels = _labels(members, field)

@@ -28,13 +28,13 @@ def differences(name: str, released: pd.DataFrame, fresh: pd.DataFrame) -> list[
     if not keys:
         return [Difference("", Problem("lacks the columns that name its rows", figures_file(name)))]
     compared = [c for c in fresh.columns if c in released and c not in (*keys, *WORDING)]
-    sides = (
+    old, new = (
         table[[*keys, *compared]]
         .astype(dict.fromkeys(keys, "str"))
         .assign(_nth=table.groupby(keys, dropna=False).cumcount())
         for table in (released, fresh)
     )
-    both = pd.merge(*sides, how="outer", on=[*keys, "_nth"], suffixes=("", "_"), indicator=True)
+    both = old.merge(new, how="outer", on=[*keys, "_nth"], suffixes=("", "_"), indicator=True)
     differs = pd.DataFrame({c: ~_same(both[c], both[f"{c}_"]) for c in compared}, both.index)
     wrong = differs.any(axis="columns") | (both["_merge"] != "both")
     found = []

@@ -69,7 +69,8 @@ def make_release(study: Study, details: Details, progress: Progress = lambda *_:
     snapshot = take_snapshot(study.pk)
     public = Publishable(snapshot, with_free_text=details.with_free_text)
     with TemporaryDirectory() as scratch:
-        folder, images = Path(scratch), {}
+        folder = Path(scratch)
+        images: dict[str, list[str]] = {}
         people = _tables_of_people(release, previous, snapshot, public)
         for item, files in public.write_images(folder):
             progress("Copying the items", len(images), len(snapshot.images))

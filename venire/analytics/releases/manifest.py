@@ -32,7 +32,7 @@ class Part(BaseModel):
 
 class TableEntry(Part):
     rows: int
-    columns: dict[str, ColumnType]
+    columns: Annotated[dict[str, ColumnType], Field(min_length=1)]
 
 
 class QuestionEntry(Part):
@@ -60,7 +60,7 @@ class Previous(Part):
 
 
 class Manifest(Part):
-    venire_release: int = FORMAT
+    venire_release: Annotated[int, Field(ge=1)] = FORMAT
     study: str
     title: str
     version: int

@@ -39,7 +39,7 @@ class Release(models.Model):
     def __str__(self) -> str:
         return f"{self.study} version {self.version}"
 
-    def save(self, **options: Any) -> None:  # type: ignore[override]
+    def save(self, **options: Any) -> None:
         if not self._state.adding:
             raise ValueError("A release never changes. Make another version.")
         super().save(**options)

@@ -64,7 +64,7 @@ class Verdict:
         by_file: dict[str, list[Problem]] = {}
         for problem in self.problems or self.corrected:
             by_file.setdefault(problem.file, []).append(problem)
-        lines = []
+        lines: list[str] = []
         for file, problems in list(by_file.items())[:30]:
             lines += map(str, problems[:SHOWN_PER_FILE])
             if (more := len(problems) - SHOWN_PER_FILE) > 0:
