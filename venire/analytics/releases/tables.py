@@ -51,7 +51,7 @@ def _type_of(column: pd.Series) -> ColumnType:
         "floating": "number",
         "mixed-integer-float": "number",
     }
-    return kinds.get(pd.api.types.infer_dtype(column), "text")
+    return kinds.get(pd.api.types.infer_dtype(column), "text") if len(column) else "text"
 
 
 def read_csv(folder: Path, file: str, entry: TableEntry) -> pa.Table:
