@@ -8,6 +8,7 @@ from django.db import IntegrityError, connection
 from tests.support.rating import join, rate
 from tests.support.studies import pools
 from tests.support.writing import CLOCK, IN_ENGLISH, accept, confirm, picture, write, writer
+from venire.analytics.snapshots.fingerprint import state_of
 from venire.annotation.writing.balance import balance_of_domains, balance_of_groups
 from venire.annotation.writing.content import Content
 from venire.annotation.writing.drafting import link_draft, revise_draft
@@ -212,6 +213,14 @@ def test_balance_counts_each_pool_apart_and_shows_missing_counterparts(load):
     assert counts(groups := balance_of_groups(study)) == {"table": table, "Gift": gift}
     assert [line.missing for line in groups] == [["us"], []]
     assert study.items.get(name=linked_later.name).group == "Gift"
+
+
+def test_linking_an_accepted_item_outdates_stored_reports(load):
+    study = load(items=1)
+    accept(draft := write(author := writer(study)))
+    before = state_of(study)
+    link_draft(author, draft, "gift")
+    assert state_of(study) != before
 
 
 @pytest.mark.django_db(transaction=True)

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.utils.crypto import get_random_string
 
 from venire.annotation.images import BadImageError, StoredImage, digest_of, store_image
-from venire.annotation.locks import holding, writing_to
+from venire.annotation.locks import holding
 from venire.annotation.models import Item, Pool, Study
 from venire.annotation.writing.content import Content, checked_content, checked_text
 from venire.annotation.writing.models import Draft
@@ -71,9 +71,10 @@ def link_draft(writer: Writer, draft: Draft, group: str) -> None:
     if not writer.answers_for(draft):
         raise InputError("Only its author, the pool's lead or an editor links a draft.")
     group = _as_spelled_before(draft.study, checked_text("group", group))
-    with writing_to(draft.study_id):
+    with holding(draft.study_id):
         Draft.objects.filter(pk=draft.pk).update(group=group)
-        Item.objects.filter(draft=draft).update(group=group)
+        if Item.objects.filter(draft=draft).exclude(group=group).update(group=group):
+            draft.study.save(update_fields=["revised_at"])  # groups are what reports resample
     draft.group = group
 
 
