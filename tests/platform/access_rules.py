@@ -52,7 +52,8 @@ PAGES = {
 
 API = {
     **_each("schema docs", GET=ANYONE),
-    **_each("studies tokens", GET=SIGNED_IN, POST=SIGNED_IN),
+    **_each("studies", GET=SIGNED_IN, POST={"owner", "stranger"}),
+    **_each("tokens", GET=SIGNED_IN, POST=SIGNED_IN),
     **_each("token", DELETE=NOBODY),  # someone else's
     **_each("study", GET=TEAM, DELETE=OWNERS),
     **_each("job", GET=VIEWERS),  # someone else's

@@ -15,6 +15,7 @@ from venire.annotation.pages.identity import personal_path
 from venire.platform.accounts.credentials import issue_token
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+FORM = ("question=why", "application/x-www-form-urlencoded")
 OURS = {name: route for name, route in routes() if not name.startswith("admin:")}
 
 
@@ -43,7 +44,7 @@ def people(full, load):
 def ask(client, method, path):
     """Returns whether it was let in, the response and its text. Whatever it changed is undone."""
     with transaction.atomic():
-        response = client.generic(method, path)
+        response = client.generic(method, path, *FORM * (method == "POST" and "/api/" not in path))
         content = response.getvalue()
         transaction.set_rollback(True)
     client.cookies.pop("messages", None)
