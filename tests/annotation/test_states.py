@@ -2,6 +2,7 @@ import pytest
 
 from tests.support.rating import join, rate, submit
 from tests.support.studies import pools
+from tests.support.writing import accept, write, writer
 from venire.annotation.assignment import NoItem, next_assignment
 from venire.annotation.states import close_study, open_study, pause_study, pilot_study
 from venire.spec.problems import InputError
@@ -50,3 +51,14 @@ def test_an_item_goes_only_to_the_pools_that_its_row_names(load):
     assert set(rate(join(study, "cn"))) == {"a", "c"}
     with pytest.raises(InputError, match="row 2: pools: 'kr' is not one of us, cn"):
         load(items=[{"item": "a", "prompt": "?", "pools": "kr"}], name="other")
+
+
+def test_a_pilot_holds_back_written_items_too(load):
+    study = load(items=1)
+    for _ in range(3):
+        accept(write(writer(study)))
+    pilot_study(study, 2)
+    accept(write(writer(study)))
+    assert len(rate(join(study))) == 2
+    open_study(study)
+    assert len(rate(join(study))) == 5

@@ -15,6 +15,7 @@ from venire.annotation.models import Item, Pool, Slot, Study
 from venire.annotation.quota import settle_slots
 from venire.annotation.slots import count_items, new_slot
 from venire.spec.problems import InputError
+from venire.spec.study.item_pools import POOLS, pools_cell, pools_named
 from venire.spec.study.items import IMAGE_COLUMNS, MAX_NAME_LENGTH, TEXT_COLUMNS
 from venire.spec.text import Text
 
@@ -69,7 +70,7 @@ def create_item(
         texts=texts,
         images_json=[asdict(image) for image in images],
         group=group,
-        metadata=dict(metadata),
+        metadata={**metadata, POOLS: pools_cell(())},
         in_study_file=False,
     )
     Slot.objects.bulk_create(new_slot(pool, item.pk, name, 0) for pool in study.pools.all())
@@ -89,7 +90,7 @@ def _checked(
         tagged = _TEXTS.validate_python(texts)
     except ValidationError as error:
         raise InputError(f"Item {name!r}: {error.errors()[0]['msg']}.") from error
-    ours = {"item", "group", *IMAGE_COLUMNS, *TEXT_COLUMNS}
+    ours = {"item", "group", POOLS, *IMAGE_COLUMNS, *TEXT_COLUMNS}
     faults = {
         f"its id must have 1 to {MAX_NAME_LENGTH} characters, and no space at either end": not (
             0 < len(name) <= MAX_NAME_LENGTH and name == name.strip()
@@ -111,9 +112,14 @@ def _checked(
 
 
 def request_ratings(pool: Pool, item: Item) -> None:
-    """Opens the pool's quota for an item that is not in the study file."""
+    """Opens the pool's quota for an item that is not in the study file, once any pilot is over."""
     with holding(pool.study_id):
-        slots = pool.slots.filter(item=item, item__in_study_file=False, extra_for="")
+        item.refresh_from_db()
+        if item.in_study_file:
+            return
+        item.metadata[POOLS] = pools_cell({pool.name, *(pools_named(item.metadata) or ())})
+        item.save(update_fields=["metadata"])
+        slots = pool.slots.filter(item=item, extra_for="", pool__study__pilot_items=0)
         slots.update(quota=pool.spec.ratings_per_item)
         settle_slots(slots.values_list("pk", flat=True))
         count_items(pool)

@@ -23,19 +23,17 @@ def lay_out_slots(pool: Pool) -> None:
     checks = {check.item for check in pool.study.spec.checks}
     stored = {slot.item_id: slot for slot in pool.slots.filter(extra_for="")}
     added, changed = [], []
-    of_study = Item.objects.filter(study=pool.study_id)
-    items = of_study.values_list("pk", "name", "in_study_file")
-    listed = of_study.filter(in_study_file=True).values_list("name", "metadata")
+    items = Item.objects.filter(study=pool.study_id).values_list("pk", "name", "metadata")
     given_out = [
-        n for n, metadata in listed if n not in checks and is_for_pool(metadata, pool.name)
+        n for _, n, metadata in items if n not in checks and is_for_pool(metadata, pool.name)
     ]
     if pool.study.pilot_items:
         given_out.sort(key=lambda name: position_of(name, pool.study.spec.seed))
     wanted_names = set(given_out[: pool.study.pilot_items or None])
-    for item_id, name, in_study_file in items:
+    for item_id, name, _ in items:
         slot = stored.get(item_id)
-        is_wanted = name in wanted_names if in_study_file else bool(slot and slot.quota)
-        wanted = new_slot(pool, item_id, name, pool.spec.ratings_per_item if is_wanted else 0)
+        quota = pool.spec.ratings_per_item if name in wanted_names else 0
+        wanted = new_slot(pool, item_id, name, quota)
         if slot is None:
             added.append(wanted)
         elif (slot.position, slot.quota) != (wanted.position, wanted.quota):

@@ -2,15 +2,14 @@
 
 import io
 import zipfile
-from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from venire.annotation.images import StoredImage
-from venire.annotation.models import Item, Slot, Study
+from venire.annotation.models import Item, Study
 from venire.spec.study import ItemSpec
-from venire.spec.study.item_pools import COLUMN, pools_cell
+from venire.spec.study.item_pools import POOLS, pools_cell
 from venire.spec.study.items import IMAGE_COLUMNS, TEXT_COLUMNS, ItemTable
 from venire.spec.study.writing_out import document_of, study_yaml
 from venire.spec.tables import write_table
@@ -25,11 +24,14 @@ def study_document(study: Study) -> dict[str, Any]:
 
 def kept_items(study: Study) -> ItemTable:
     """The stored items, for checking an edited study file against them."""
-    rows = study.items.order_by("pk").values_list("name", "group", "texts", "metadata")
-    items = [
-        ItemSpec(name, row, group, texts=texts, metadata=metadata)
-        for row, (name, group, texts, metadata) in enumerate(rows, start=2)
-    ]
+    rows = study.items.order_by("pk").values_list(
+        "name", "group", "texts", "metadata", "in_study_file"
+    )
+    items = []
+    for row, (name, group, texts, metadata, is_listed) in enumerate(rows, start=2):
+        if not is_listed:  # Venire wrote this cell, and mends it when a pool goes
+            metadata[POOLS] = pools_cell(())
+        items.append(ItemSpec(name, row, group, texts=texts, metadata=metadata))
     return ItemTable(ITEM_TABLE, items)
 
 
@@ -52,15 +54,9 @@ def study_files(study: Study) -> Iterator[tuple[str, bytes]]:
     """Each file's path and content."""
     yield STUDY_FILE, study_yaml(study_document(study)).encode()
     yield from judge_files(study)
-    pools_of = defaultdict(list)
-    wanted = Slot.objects.filter(pool__study=study, item__in_study_file=False, quota__gt=0)
-    for item_id, pool in wanted.filter(extra_for="").values_list("item", "pool__name"):
-        pools_of[item_id].append(pool)
     rows, paths = [], _ImagePaths()
     for item in study.items.order_by("pk").iterator():
         row = _cells(item)
-        if not item.in_study_file:
-            row[COLUMN] = pools_cell(pools_of[item.pk])
         typed_paths = item.image_files or [item.name] * len(item.images)
         for column, typed, image in zip(IMAGE_COLUMNS, typed_paths, item.images, strict=False):
             yield from paths.file_of(image, typed)

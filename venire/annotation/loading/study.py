@@ -18,7 +18,7 @@ from venire.annotation.slots import lay_out_slots
 from venire.spec.problems import InputError
 from venire.spec.questions.changes import changes_meaning
 from venire.spec.study import ItemSpec, StudyFile, StudySpec
-from venire.spec.study.item_pools import pools_named
+from venire.spec.study.item_pools import POOLS, pools_cell, pools_named
 
 
 @dataclass
@@ -65,7 +65,7 @@ def _store(loaded: Loaded, spec: StudySpec, file: StudyFile, images: ImageIntake
         _store_items(loaded, file, images)
     study.item_count = study.items.count()
     study.save()
-    study.pools.exclude(name__in=[pool.name for pool in spec.pools]).delete()
+    _remove_other_pools(study)
     old_bonus = {pool.name: pool.bonus_per_item for pool in before.pools}
     for pool_spec in spec.pools:
         pool = study.pools.get_or_create(name=pool_spec.name)[0]
@@ -78,6 +78,14 @@ def _store(loaded: Loaded, spec: StudySpec, file: StudyFile, images: ImageIntake
     transaction.on_commit(_update_planner, robust=True)
     loaded.notices += notices_about(spec, file, is_new=loaded.created)
     return loaded
+
+
+def _remove_other_pools(study: Study) -> None:
+    kept = {pool.name for pool in study.spec.pools}
+    if study.pools.exclude(name__in=kept).delete()[0]:
+        for item in study.items.filter(in_study_file=False):
+            item.metadata[POOLS] = pools_cell(kept & (pools_named(item.metadata) or set()))
+            item.save(update_fields=["metadata"])
 
 
 def _update_planner() -> None:
@@ -151,7 +159,11 @@ def _store_items(loaded: Loaded, file: StudyFile, images: ImageIntake) -> None:
 def _is_only_listed(item: Item, spec: ItemSpec, pictures: list[StoredImage]) -> bool:
     """A downloaded table lists written and sent-in items too, with their pools."""
     is_same = (item.texts, item.images) == (spec.texts, pictures)
-    return is_same and not item.in_study_file and pools_named(spec.metadata) is not None
+    return (
+        is_same
+        and not item.in_study_file
+        and pools_named(spec.metadata) == pools_named(item.metadata)
+    )
 
 
 def _store_consent(study: Study) -> None:

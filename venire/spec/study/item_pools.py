@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterable, Mapping
 
-COLUMN = "pools"
+POOLS = "pools"
 NO_POOL = "(none)"
 
 
 def pools_named(metadata: Mapping[str, str]) -> set[str] | None:
     """None for every pool."""
     for column, cell in metadata.items():
-        if column.lower() == COLUMN:
+        if column.lower() == POOLS:
             return set(re.findall(r"[^\s,;，、]+", cell)) - {NO_POOL}
     return None
 
