@@ -58,12 +58,14 @@ def over_http(venire: Installation, token: str, file_format: str, only: str) -> 
 
     get("page_size=1").read()
     process = psutil.Process(server.pid)
+    status = Path(f"/proc/{server.pid}/status")
+    idle = peak_megabytes(status.read_text())
     before, began = sum(process.cpu_times()[:2]), time.perf_counter()
     times = read_through(get(f"format={file_format}" + (only and f"&question={only}")), began)
     cpu = sum(process.cpu_times()[:2]) - before
-    peak = peak_megabytes(Path(f"/proc/{server.pid}/status").read_text())
+    peak = peak_megabytes(status.read_text())
     venire.stop()
-    return (*times, cpu, peak)
+    return (*times, cpu, peak, idle)
 
 
 def by_command(venire: Installation, file_format: str, only: str) -> tuple[float, ...]:
@@ -98,12 +100,13 @@ def main(venire: Installation, formats: list[str]) -> None:
     for file_format in formats:
         # With the free texts, the table is longer than a sheet may be.
         only, rows = ("appeal", RATINGS) if file_format == "xlsx" else ("", RATINGS * 1.1)
-        for way, (first, wall, cpu, peak) in {
+        for way, (first, wall, cpu, peak, *idle) in {
             "HTTP": over_http(venire, token, file_format, only),
             "command": by_command(venire, file_format, only),
         }.items():
             rates = f"{rows / wall:>15,.0f} {rows / cpu:>19,.0f}"
-            print(f"{file_format:<8} {way:<8} {first:>9.2f} s {rates} {peak:>10.0f} MB", flush=True)
+            memory = f"{peak:>10.0f} MB" + "".join(f" ({size:.0f} MB before)" for size in idle)
+            print(f"{file_format:<8} {way:<8} {first:>9.2f} s {rates} {memory}", flush=True)
 
 
 if __name__ == "__main__":

@@ -205,3 +205,19 @@ def test_text_stays_text_and_negative_numbers_stay_numbers_in_every_format(load,
     assert [json.loads(line)["value"] for line in file("jsonl").splitlines()] == [-2, typed]
     for query, values in (("parquet", ["-2", typed]), ("parquet&question=appeal", [-2])):
         assert pq.read_table(io.BytesIO(file(query)))["value"].to_pylist() == values
+
+
+def test_times_are_written_in_full_whatever_the_database_drops(load, api):
+    study = load(items=4)
+    began = datetime.now(UTC)
+    rate(join(study))
+    fractions = (0, 500_000, 123_456)
+    for rating, fraction in zip(study.ratings.order_by("pk"), fractions, strict=False):
+        study.ratings.filter(pk=rating.pk).update(
+            created_at=datetime(2026, 3, 1, 9, 0, 0, fraction, UTC)
+        )
+    *times, as_stored = [
+        row["created_at"] for row in csv_rows(api.get(f"{BASE}ratings/?format=csv"))
+    ]
+    assert times == [f"2026-03-01T09:00:00.{fraction:06}+00:00" for fraction in fractions]
+    assert began <= datetime.fromisoformat(as_stored) <= datetime.now(UTC)
