@@ -76,7 +76,8 @@ class PictureFolder:
 
     def _list(self, folder: Path) -> Listing:
         if folder not in self._listings:
-            self._listings[folder] = listing = defaultdict(list)
+            listing: Listing = defaultdict(list)
+            self._listings[folder] = listing
             with suppress(OSError):
                 for entry in folder.iterdir():
                     listing[_folded(entry.name)].append(entry)

@@ -29,7 +29,8 @@ def doubts_about(table: "Table", metadata: list[str]) -> Iterator[Problem]:
         if twins := _twins(table.frame[column].str.strip().unique().tolist()):
             message = f"in the column {column!r}, {twins[0]!r} and {twins[1]!r} count as different."
             yield Problem(message, table.file)
-    for column, cells in table.frame.items():
+    for column in table.frame.columns:
+        cells = table.frame[column]
         for pattern, cause in DAMAGE.items():
             if len(found := cells[cells.str.contains(pattern)]):
                 message = f"{quote(found.iloc[0])} in the column {column!r} probably {cause}."
