@@ -15,7 +15,7 @@ demo-judge: local
 	@$(BIN)/venire judge demo smolvlm
 
 test: .venv/installed-test
-	$(BIN)/pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
@@ -24,7 +24,7 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 	$(BIN)/python manage.py makemigrations --check --dry-run --settings tests.settings
 
-local: .venv/installed-local
+local: .venv/installed-train
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Venire needs Python 3.11 or newer. Name one: make PYTHON=python3.12")'
@@ -32,5 +32,5 @@ $(BIN)/pip:
 
 .venv/installed-%: pyproject.toml | $(BIN)/pip
 	@echo "Installing into .venv. The first time takes a minute or two."
-	$(BIN)/pip install --quiet $(if $(filter local,$*),$(TORCH)) --editable '.$(if $(filter-out base,$*),[$*])'
+	$(BIN)/pip install --quiet $(if $(filter train,$*),$(TORCH)) --editable '.$(if $(filter-out base,$*),[$*])'
 	@touch $@

@@ -31,10 +31,10 @@ def open_page(browser):
 @pytest.fixture(scope="session")
 def audit():
     """Returns a page's violations of WCAG 2.2 AA, as axe-core finds them."""
-    usual = Path(__file__).parents[2] / ".venv/node_modules/axe-core/axe.min.js"
+    usual = Path(__file__).parents[2] / ".programs/node_modules/axe-core/axe.min.js"
     script = Path(os.environ.get("VENIRE_TEST_AXE", usual))
     if not script.exists():
-        missing("axe-core (npm install --no-save --prefix .venv axe-core)")
+        missing("axe-core (npm install --no-save --prefix .programs axe-core)")
 
     def violations(page):
         page.evaluate(script.read_text("utf-8"))
