@@ -7,6 +7,7 @@ from django.db.models import Count, F, Q
 
 from venire.analytics.analysed import analysed_fields, scale_of, scores_in
 from venire.analytics.tables import EXTRA, RatingsTable
+from venire.annotation.locks import holding
 from venire.annotation.models import Rating, Slot, Study
 from venire.annotation.queueing import request_extra_ratings
 from venire.spec.problems import InputError
@@ -31,7 +32,10 @@ def order_extra_ratings(study: Study, *, question: str, items: int, ratings: int
     if wanted and gaps.empty:
         raise InputError("No further item is finished in every pool and has a gap between them.")
     chosen = {item: gap for item, *gap in gaps.head(wanted).to_numpy().tolist()}
-    request_extra_ratings(study, chosen, question, ratings)
+    if chosen:
+        with holding(study.pk):
+            request_extra_ratings(study, chosen, question, ratings)
+            study.save(update_fields=["revised_at"])  # the stored gaps lack these items
     return list(chosen)
 
 

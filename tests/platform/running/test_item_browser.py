@@ -122,7 +122,7 @@ def test_a_lead_sees_neither_the_other_pool_nor_a_judge_nor_an_order_by_them(stu
 def test_pictures_are_for_the_members_of_their_own_study(load):
     study, other = load(pictures=True), load(name="other")
     path = f"items/{study.items.first().pk}/pictures"
-    for client, root in ((member(study, "writer", "us"), ""), (api(study, "viewer"), "/api/v1")):
+    for client, root in ((member(study, "lead", "us"), ""), (api(study, "viewer"), "/api/v1")):
         picture = client.get(f"{root}/studies/taste/{path}/1/")
         assert Image.open(io.BytesIO(picture.content)).size == (64, 48)
         assert {client.get(f"{root}/studies/taste/{path}/{n}/").status_code for n in (0, 2)} == {

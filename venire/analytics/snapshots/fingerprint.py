@@ -7,7 +7,7 @@ from importlib.metadata import version
 
 from django.db.models import Count, Max, Sum
 
-from venire.annotation.models import Annotator, Rating, Slot, Study
+from venire.annotation.models import Annotator, Rating, Study
 from venire.judges.runs import count_judgments, current_judges
 
 
@@ -40,7 +40,6 @@ def state_of(study: Study) -> StudyState:
         _software(),
         design.first(),
         list(study.pools.order_by("pk").values_list("pk", "withdrawn_count")),
-        Slot.objects.filter(pool__study=study).aggregate(Max("id")),  # extra ratings add slots
         sorted(people.items()),
         study.ratings.aggregate(Max("id")),
         list(uncounted.annotate(Count("id"), Sum("id")).order_by("status")),

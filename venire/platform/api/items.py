@@ -171,7 +171,7 @@ class ItemView(StudyView):
 
 
 class PictureView(StudyView):
-    rights = {"GET": Right.VISIT}
+    rights = {"GET": Right.SEE_POOL}
 
     @extend_schema(
         operation_id="item_picture", responses={(200, "image/webp"): OpenApiTypes.BINARY}

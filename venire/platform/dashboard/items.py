@@ -63,7 +63,7 @@ def item(request: HttpRequest, access: Access, item_id: int) -> HttpResponse:
     return study_page(request, access, "dashboard/item.html", context)
 
 
-@needs(Right.VISIT)
+@needs(Right.SEE_POOL)
 def picture(request: HttpRequest, access: Access, item_id: int, number: int) -> HttpResponse:
     return picture_of(access, item_id, number)
 
