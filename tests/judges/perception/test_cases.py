@@ -117,6 +117,14 @@ def test_a_faulty_table_is_refused_by_row(tmp_path, old, new, message):
         read_cases(table)
 
 
+def test_a_table_that_a_spreadsheet_has_restyled_reads_the_same(tmp_path):
+    write_scenes(tmp_path / "s", count=1)
+    table = tmp_path / "s" / "cases.csv"
+    before, (header, rows) = read_cases(table), table.read_text("utf-8").split("\n", 1)
+    table.write_text(f"{header.title()}\n{rows.replace(',2,', ',2.0,')}", "utf-8")
+    assert read_cases(table) == before
+
+
 @pytest.mark.django_db(transaction=True)
 def test_the_photographs_get_edits_of_every_kind_and_are_split_by_image(tmp_path):
     runpy.run_path(EXAMPLE / "prepare.py")["prepare"](tmp_path / "photographs")

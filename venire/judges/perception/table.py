@@ -69,6 +69,7 @@ def read_cases(path: Path, split: str | None = None) -> list[Case]:
     table, pictures = read_responses(path / FILE if path.is_dir() else path)
     rows_by_case: dict[str, list[ItemSpec]] = {}
     for item in table.items:
+        item.metadata = {column.lower(): cell for column, cell in item.metadata.items()}
         rows_by_case.setdefault(item.metadata.get("case", ""), []).append(item)
     if list(rows_by_case) == [""]:
         message = "has no column 'case'. Make cases with `venire perturb` or `venire scenes`."
@@ -127,7 +128,7 @@ def _faults_of_case(name: str, rows: Sequence[ItemSpec]) -> Iterator[tuple[ItemS
     else:
         for row in rows:
             rank = str(RANKS[variant := row.metadata["variant"]])
-            if row.metadata.get("rank", rank) != rank:
+            if row.metadata.get("rank", rank).removesuffix(".0") != rank:
                 yield row, f"a response that is {variant} has the rank {rank}"
             if _shared(row) != _shared(first):
                 yield (
