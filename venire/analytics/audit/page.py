@@ -78,8 +78,8 @@ def _findings(audit: Audit, judge: str) -> Iterator[Finding]:
     seeing, blind = (audit.figure(judge, "accuracy", PLAIN, image=image) for image in IMAGE_NAMES)
     gain = audit.figure(judge, "image_gain", PLAIN, image="")
     headlines = {
-        1: "It uses the picture.",
-        0: "Nothing shows that it uses the picture.",
+        1: "The picture helps it.",
+        0: "The picture does not clearly help it.",
         -1: "It does worse with the picture than without.",
     }
     evidence = f"It prefers correct to wrong in {seeing} of cases, and in {blind} when blind."
@@ -200,6 +200,6 @@ def _failures(audit: Audit, judge: str) -> list[Failure]:
     worst = lost.drop_duplicates("group").head(FAILURES_SHOWN)
     cases = {case.name: case for case in audit.cases}
     return [
-        Failure(cases[name], "in both orders" if audit.is_pairwise else f"by {-lead:.2f} of 4")
+        Failure(cases[name], "in both orders" if audit.is_pairwise else f"by {-lead:.2f} points")
         for name, lead in zip(worst["case"], worst["lead"], strict=True)
     ]

@@ -71,7 +71,7 @@ def command(
         raise click.UsageError("Name a --model or a --judge to audit.")
     chosen = spread(read_cases(cases, split), limit)
     calls = sum(auditee.calls_for(len(chosen), asking) for auditee in auditees)
-    say(f"Cases: {len(chosen):,}. Calls, less those whose replies are kept: {calls:,}.")
+    say(f"Cases: {len(chosen):,}. Calls, at most: {calls:,}.")
     if dry_run:
         return
     signal.signal(signal.SIGTERM, signal.default_int_handler)
