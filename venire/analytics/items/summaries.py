@@ -27,9 +27,10 @@ def item_parts(study: Study, report: Report, columns: Sequence[str]) -> dict[str
     ids = pd.Series(dict(study.items.values_list("name", "pk")), dtype="int64")
     items = _by_id(source.items.set_index("item", drop=False), ids).astype("str").fillna("")
     filters = items[[column for column in columns if column in items]]
-    words = items["item"].str.cat([items[name] for name in items if name != "item"], sep="\n")
-    judgments = source.judgments
-    judges = {} if judgments is None else judgments.groupby("judge", sort=False)["simulated"].any()
+    words = items["item"].str.cat(items.drop(columns="item"), sep="\n")
+    judges: dict[Any, bool] = {}
+    if source.judgments is not None:
+        judges = source.judgments.groupby("judge", sort=False)["simulated"].any().to_dict()
     questions = list(analysed_fields(study))
     parts: dict[str, Any] = {
         "items": filters.astype("category"),
@@ -41,7 +42,7 @@ def item_parts(study: Study, report: Report, columns: Sequence[str]) -> dict[str
                 for name, scale in source.scales.items()
             },
             "filters": {name: sorted(set(filters[name].unique()) - {""}) for name in filters},
-            "judges": list(judges.keys()),
+            "judges": list(judges),
             "simulated_judges": [name for name, simulated in judges.items() if simulated],
             "simulated_pools": list(source.ratings["pool"][source.ratings["simulated"]].unique()),
         },
