@@ -1,4 +1,6 @@
-"""What one lease and one rating cost as a study grows and fills, without HTTP.
+"""What one lease and one rating take without HTTP, as one annotator runs far ahead of the rest.
+
+Everything that they have rated stays open to others, which is the hardest case for the window.
 
 SQLite:      python -m benchmarks.assignment
 PostgreSQL:  python -m tests.support.services python -m benchmarks.assignment
@@ -13,26 +15,23 @@ from pathlib import Path
 import django
 from django.core.management import call_command
 
-SIZES = (626, 62_600)
-ANNOTATORS, CYCLES = 16, 300
+RATED, STRETCH = 10_000, 1000
 
 
-def milliseconds_a_cycle(items: int, full: float, folder: Path) -> float:
-    from tests.support.rating import join, rate
+def seconds_of_each_cycle(folder: Path) -> list[float]:
+    from tests.support.rating import join, submit
     from tests.support.studies import write_study
+    from venire.annotation.assignment import next_assignment
     from venire.platform.studies import load_study
 
     pool = {"name": "us", "ratings_per_item": 5}
-    study = load_study(write_study(folder, items, name=f"s{items}-{full}", pools=[pool])).study
-    slots = study.pools.get().slots
-    last_full = slots.order_by("position").values_list("position", flat=True)[int(items * full)]
-    slots.filter(position__lt=last_full).update(free=0)
-    people, times = [join(study) for _ in range(ANNOTATORS)], []
-    for turn in range(CYCLES):
+    annotator = join(load_study(write_study(folder, RATED + 100, pools=[pool])).study)
+    times = []
+    for _ in range(RATED):
         start = time.perf_counter()
-        if rate(people[turn % ANNOTATORS], 1):
-            times.append(time.perf_counter() - start)
-    return 1000 * statistics.median(times)
+        submit(annotator, next_assignment(annotator))
+        times.append(time.perf_counter() - start)
+    return times
 
 
 if __name__ == "__main__":
@@ -40,6 +39,7 @@ if __name__ == "__main__":
     django.setup()
     call_command("migrate", verbosity=0)
     with tempfile.TemporaryDirectory() as scratch:
-        for size, share in ((SIZES[0], 0), (SIZES[1], 0), (SIZES[1], 0.99)):
-            cost = milliseconds_a_cycle(size, share, Path(scratch))
-            print(f"{size:>7,} items, {share:>4.0%} full: median {cost:.1f} ms")
+        seconds = seconds_of_each_cycle(Path(scratch))
+    for seen in (0, RATED // 2, RATED - STRETCH):
+        mean = statistics.mean(seconds[seen : seen + STRETCH])
+        print(f"Items {seen + 1:,} to {seen + STRETCH:,}: mean {1000 * mean:.2f} ms")

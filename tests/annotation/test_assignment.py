@@ -12,8 +12,8 @@ from tests.support.rating import join, let_lapse, rate, submit
 from tests.support.studies import pools
 from venire.annotation.annotators import exclude, finish, reinstate
 from venire.annotation.assignment import NoItem, next_assignment
-from venire.annotation.models import Assignment, Rating, Slot
-from venire.annotation.ratings import answers_given, submit_rating
+from venire.annotation.models import Annotator, Assignment, Rating, Slot
+from venire.annotation.ratings import answers_given, skip_item, submit_rating
 from venire.spec.problems import InputError
 
 pytestmark = pytest.mark.django_db
@@ -191,3 +191,33 @@ def test_the_answer_given_last_counts_even_if_an_older_one_arrives_after_it(load
         "superseded": {"appeal": 1},
     }
     assert answers_given(given) == {"appeal": 5}
+
+
+def test_someone_far_ahead_still_gets_an_item_that_opens_again_behind_them(load, monkeypatch):
+    study = load(items=40, pools=pools(1))
+    abandoned = next_assignment(join(study))
+    monkeypatch.setattr("venire.annotation.assignment.LOOK_BACK", 0)  # not until nothing is ahead
+    assert len(rate(eager := join(study))) == 39
+    Annotator.objects.update(window_start=abandoned.slot.position + 1)
+    let_lapse(abandoned)
+    assert rate(eager) == [abandoned.item.name]
+
+
+def test_the_number_on_the_screen_leaves_out_what_was_skipped(load):
+    first = next_assignment(annotator := join(load(items=5)))
+    second = next_assignment(annotator, after=first.number)
+    submit(annotator, first)
+    submit(annotator, first, appeal=1)
+    skip_item(annotator=annotator, assignment=second)
+    assert [first.place, second.place, next_assignment(annotator).place] == [1, 2, 2]
+
+
+def test_a_late_retry_does_not_undo_the_revision_of_a_check_or_of_a_rating(load):
+    checks = [{"kind": "practice", "item": "i0", "expect": {"appeal": 4}}]
+    annotator = join(load(checks=checks))
+    for kind in ("practice", "item"):
+        given = next_assignment(annotator)
+        for press, value in (("a", 1), ("b", 2), ("a", 1)):
+            answers = {"appeal": value}
+            submit_rating(annotator=annotator, assignment=given, answers=answers, submission=press)
+        assert (given.kind, answers_given(given)) == (kind, {"appeal": 2})
