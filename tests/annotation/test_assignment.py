@@ -221,3 +221,12 @@ def test_a_late_retry_does_not_undo_the_revision_of_a_check_or_of_a_rating(load)
             answers = {"appeal": value}
             submit_rating(annotator=annotator, assignment=given, answers=answers, submission=press)
         assert (given.kind, answers_given(given)) == (kind, {"appeal": 2})
+
+
+def test_the_lease_of_an_item_loaded_ahead_starts_again_with_the_answer_before_it(load):
+    first = next_assignment(annotator := join(load()))
+    let_lapse(second := next_assignment(annotator, after=first.number))
+    submit(annotator, first)
+    next_assignment(join(annotator.pool.study))  # which releases whatever has expired
+    second.refresh_from_db()
+    assert second.state == "leased"

@@ -18,7 +18,7 @@ from venire.annotation.crowd.checks import take_due_check
 from venire.annotation.locks import writing_as, writing_to
 from venire.annotation.models import Annotator, Assignment, Pool, Study
 from venire.annotation.quota import settle_slots
-from venire.annotation.sql import insert
+from venire.annotation.sql import Step, insert, together
 
 LEASED, EXPIRED = Assignment.State.LEASED, Assignment.State.EXPIRED
 ITEM, PRACTICE = Assignment.Kind.ITEM, Assignment.Kind.PRACTICE
@@ -60,10 +60,10 @@ def next_assignment(annotator: Annotator, *, after: int = 0) -> Assignment | NoI
     return NoItem.WAIT
 
 
-def save_counters(annotator: Annotator) -> None:
-    """Call while `writing_as` the annotator."""
+def saving_counters(annotator: Annotator) -> Step:
+    """To run while `writing_as` the annotator."""
     counters = {name: getattr(annotator, name) for name in statements.COUNTERS}
-    statements.SAVE_COUNTERS.change(annotator=annotator.pk, **counters)
+    return statements.SAVE_COUNTERS, counters | {"annotator": annotator.pk}
 
 
 def lease_end(study: Study, now: datetime) -> datetime:
@@ -162,7 +162,6 @@ def _new(annotator: Annotator, kind: str, slot_id: int, item_id: int) -> Assignm
 def _give(annotator: Annotator, assignment: Assignment, held: list[Assignment]) -> Assignment:
     now = timezone.now()
     annotator.screens_given += 1
-    save_counters(annotator)
     assignment.number, assignment.state, assignment.leased_at = annotator.screens_given, LEASED, now
     if assignment.kind == ITEM:
         assignment.expires_at = lease_end(annotator.pool.study, now)
@@ -172,9 +171,10 @@ def _give(annotator: Annotator, assignment: Assignment, held: list[Assignment]) 
     else:
         assignment.place = annotator.screens_answered + sum(a.kind != PRACTICE for a in held) + 1
     if assignment.pk:
+        together(saving_counters(annotator))
         assignment.save()
     else:
-        insert(assignment)
+        insert(assignment, saving_counters(annotator))
     return assignment
 
 

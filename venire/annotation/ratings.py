@@ -12,12 +12,12 @@ from venire.annotation.assignment import (
     LEASED,
     PRACTICE,
     lease_end,
-    save_counters,
+    saving_counters,
 )
 from venire.annotation.locks import writing_as
 from venire.annotation.models import Annotator, Assignment, CheckAnswer, Rating, Slot
 from venire.annotation.quota import settle_slots
-from venire.annotation.sql import insert
+from venire.annotation.sql import Step, insert, together
 from venire.spec.questions import Answers
 from venire.spec.questions.changes import still_meaningful
 
@@ -44,13 +44,10 @@ def submit_rating(
     pool, now = annotator.pool, timezone.now()
     with writing_as(annotator):
         state = _close(annotator, assignment, DONE)
-        if state != DONE:
-            annotator.screens_answered += assignment.kind != PRACTICE
-            annotator.rated_count += assignment.kind == ITEM
-            save_counters(annotator)
+        moving_on = [] if state == DONE else _moving_on(annotator, assignment)
         if assignment.kind != ITEM:
             given = CheckAnswer(assignment=assignment, answers=answers, submission=submission)
-            return _record_check(given)
+            return _record_check(given, moving_on)
         rating = Rating(
             study_id=pool.study_id,
             annotator=annotator,
@@ -67,10 +64,10 @@ def submit_rating(
         if state == DONE:
             return _revise(rating)
         if state == LEASED:
-            insert(rating)  # it takes over the lease's place
+            insert(rating, *moving_on)  # it takes over the lease's place
             return rating
         rating.status = Rating.Status.EXCLUDED if annotator.excluded_at else Rating.Status.SURPLUS
-        rating.save()
+        insert(rating, *moving_on)
         settle_slots([assignment.slot_id])  # a late rating counts if there is still room
         rating.refresh_from_db(fields=["status"])
         return rating
@@ -80,6 +77,7 @@ def skip_item(*, annotator: Annotator, assignment: Assignment, problem: str = ""
     """The item goes back for others. `problem` tells the researcher what is wrong with it."""
     with writing_as(annotator):
         if _close(annotator, assignment, SKIPPED) not in (DONE, SKIPPED):
+            together(_restarting_leases_after(assignment, annotator))
             settle_slots([assignment.slot_id])
         if problem:
             text = problem.replace("\0", "")[:MAX_PROBLEM_LENGTH]
@@ -88,22 +86,28 @@ def skip_item(*, annotator: Annotator, assignment: Assignment, problem: str = ""
 
 def _close(annotator: Annotator, assignment: Assignment, new: str) -> str:
     """Returns the state that the assignment was in. One that is done stays so."""
-    old: str = LEASED
-    if not statements.CHANGE_STATE.change(assignment=assignment.pk, old=old, new=new):
-        locked = annotator.assignments.select_for_update(no_key=True)
-        old = locked.values_list("state", flat=True).get(pk=assignment.pk)
-        if old in (DONE, new):
-            return old
+    if statements.CHANGE_STATE.change(assignment=assignment.pk, old=LEASED, new=new):
+        return LEASED
+    locked = annotator.assignments.select_for_update(no_key=True)
+    old: str = locked.values_list("state", flat=True).get(pk=assignment.pk)
+    if old != DONE:
         statements.CHANGE_STATE.change(assignment=assignment.pk, old=old, new=new)
-    # The time of an item that was loaded ahead starts now.
-    now = timezone.now()
-    statements.RESTART_LEASES_AHEAD.change(
-        annotator=annotator.pk,
-        number=assignment.number,
-        now=now,
-        expires_at=lease_end(annotator.pool.study, now),
-    )
     return old
+
+
+def _moving_on(annotator: Annotator, assignment: Assignment) -> list[Step]:
+    """What changes along with the first answer to a screen."""
+    annotator.screens_answered += assignment.kind != PRACTICE
+    annotator.rated_count += assignment.kind == ITEM
+    return [saving_counters(annotator), _restarting_leases_after(assignment, annotator)]
+
+
+def _restarting_leases_after(assignment: Assignment, annotator: Annotator) -> Step:
+    """The time of an item that was loaded ahead starts now."""
+    now = timezone.now()
+    times = {"now": now, "expires_at": lease_end(annotator.pool.study, now)}
+    ahead = {"annotator": annotator.pk, "number": assignment.number}
+    return statements.RESTART_LEASES_AHEAD, times | ahead
 
 
 def _is_retry(given: Stored, current: Stored, history: Sequence[Stored]) -> bool:
@@ -112,11 +116,11 @@ def _is_retry(given: Stored, current: Stored, history: Sequence[Stored]) -> bool
     return given.submission in presses or given.answers == current.answers
 
 
-def _record_check(given: CheckAnswer) -> CheckAnswer:
+def _record_check(given: CheckAnswer, along_with: list[Step]) -> CheckAnswer:
     history = list(given.assignment.check_answers.order_by("pk"))
     if history and _is_retry(given, history[-1], history):
         return history[-1]
-    insert(given)
+    insert(given, *along_with)
     return given
 
 

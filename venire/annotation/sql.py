@@ -27,7 +27,7 @@ class Statement:
     """SQL with `:name` for a value. SQLite skips the lines that end in `-- PostgreSQL`."""
 
     def __init__(self, text: str) -> None:
-        self._sqlite = _POSTGRESQL_LINE.sub("", text)
+        self.text, self._sqlite = text, _POSTGRESQL_LINE.sub("", text)
         self._names = list(dict.fromkeys(_VALUE.findall(text)))
         self._postgresql = _VALUE.sub(lambda m: f"${self._names.index(m[1]) + 1}", text).encode()
         self._key = b"venire_" + hashlib.sha256(self._postgresql).hexdigest()[:16].encode()
@@ -122,16 +122,33 @@ class Select(Statement):
         ]
 
 
-_LAST_ID = Statement("SELECT last_insert_rowid()")
+Step = tuple[Statement, dict[str, Any]]
 
 
-def insert(record: Model) -> None:
+def together(*steps: Step) -> list[Any]:
+    """Makes changes to different rows in one round trip. Returns the rows of the last."""
+    if connections["default"].vendor == "sqlite":
+        return [statement.rows(**values) for statement, values in steps][-1]
+    named = {f"{name}_{n}": v for n, (_, values) in enumerate(steps) for name, v in values.items()}
+    return _joined(*(statement for statement, _ in steps)).rows(**named)
+
+
+@cache
+def _joined(*statements: Statement) -> Statement:
+    *texts, last = (_VALUE.sub(rf":\1_{n}", s.text) for n, s in enumerate(statements))
+    before = ", ".join(f"step_{n} AS ({text}\n)" for n, text in enumerate(texts))
+    return Statement(f"WITH {before} {last}" if before else last)
+
+
+_LAST_ID = Statement("SELECT last_insert_rowid()")  # SQLite has RETURNING only from 3.35 on
+
+
+def insert(record: Model, *along_with: Step) -> None:
     """Saves a new record, as its `save` would."""
     database = connections["default"]
     statement, fields = _insertion(type(record))
     values = {f.attname: f.get_db_prep_save(getattr(record, f.attname), database) for f in fields}
-    # SQLite has RETURNING only from 3.35 on.
-    record.pk = (statement.rows(**values) or _LAST_ID.rows())[0][0]
+    record.pk = (together(*along_with, (statement, values)) or _LAST_ID.rows())[0][0]
     record._state.adding, record._state.db = False, database.alias
 
 

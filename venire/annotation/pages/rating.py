@@ -21,7 +21,7 @@ from venire.annotation.ratings import skip_item, submit_rating
 WAIT_SECONDS = 15
 MAX_SECONDS = 24 * 3600
 # Sent by the script, which wants a bare acknowledgement in place of the next page.
-BACKGROUND_HEADER = "Venire-Background"
+BACKGROUND_HEADER = "HTTP_VENIRE_BACKGROUND"
 
 
 @require_http_methods(["GET", "POST"])
@@ -131,7 +131,7 @@ def _take_answers(
 ) -> HttpResponse:
     posted = dict(request.POST.lists())
     filled = assignment.form_version.form.read_posted(posted, swapped=bool(assignment.swapped))
-    if filled.errors and BACKGROUND_HEADER in request.headers:
+    if filled.errors and BACKGROUND_HEADER in request.META:
         return HttpResponse(status=422)
     if filled.errors:
         return render_screen(request, annotator, assignment, posted=posted, errors=filled.errors)
@@ -149,4 +149,4 @@ def _take_answers(
 
 
 def _acknowledge(request: HttpRequest, then: str) -> HttpResponse:
-    return HttpResponse(status=204) if BACKGROUND_HEADER in request.headers else redirect(then)
+    return HttpResponse(status=204) if BACKGROUND_HEADER in request.META else redirect(then)
