@@ -2,6 +2,7 @@ from django.conf import settings
 from django.core import signing
 from django.db import Error
 from django.http import HttpRequest, JsonResponse
+from django.views.decorators.http import require_safe
 
 from venire.annotation.models import Study
 from venire.platform.operations.proxy import client_address
@@ -10,6 +11,7 @@ PROBE_HEADER, PROBE_SALT = "Venire-Doctor", "venire.doctor"
 PROBE_SECONDS = 600
 
 
+@require_safe
 def health(request: HttpRequest) -> JsonResponse:
     """Healthy means that people can rate, and for that the database is enough."""
     try:
