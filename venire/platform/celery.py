@@ -25,6 +25,14 @@ def _keep_our_log(**_: Any) -> None:
     """Celery sets up a log of its own unless this signal has a receiver."""
 
 
+@signals.worker_init.connect
+def _put_no_message_back(**_: Any) -> None:
+    """The sweep sends them again, and kombu's try to do so ends the worker if Redis is gone."""
+    from kombu.transport import redis
+
+    redis.Channel.do_restore = False
+
+
 @signals.worker_ready.connect
 def _start_sweeping(**_: Any) -> None:
     threading.Thread(target=_sweep, daemon=True).start()
