@@ -71,7 +71,7 @@ def rewrite(path, change):
 
 def test_every_row_and_file_comes_back_and_rating_goes_on(study, empty, tmp_path):
     Annotator.objects.update(screening=Value(None, JSONField()), promised_bonus="0.1234")
-    before, exported = everything(), list(open_table(study, "ratings", everything=True).rows())
+    before, exported = everything(), list(open_table(study, "ratings").rows())
     back_up_to(tmp_path / "b.zip", quietly)
     empty()
     User.objects.create_superuser("owner")  # as `venire serve` does
@@ -80,7 +80,7 @@ def test_every_row_and_file_comes_back_and_rating_goes_on(study, empty, tmp_path
 
     assert everything() == before
     assert len(before[1]) == 8
-    assert list(open_table(study, "ratings", everything=True).rows()) == exported
+    assert list(open_table(study, "ratings").rows()) == exported
     assert Annotator.objects.filter(screening__isnull=False, questionnaire__isnull=True).exists()
     assert len(rate(join(study), appeal=2, note="More")) == 4
     assert (tmp_path / "b.zip").stat().st_mode & 0o077 == 0
