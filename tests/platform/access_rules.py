@@ -109,5 +109,5 @@ RULES = {
 # The way in. Each has tests of its own, and is no use without a secret.
 ENTRANCES = {
     *("sign-in", "sign-in-link", "sign-out", "/admin/login/"),
-    *("annotation:entry", "annotation:personal"),
+    *("annotation:entry", "annotation:personal", "api:add-slash"),
 }

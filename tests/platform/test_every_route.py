@@ -63,7 +63,7 @@ def secrets_from(full):
     of_cn = ["said-in-cn", "panel-id-cn", cn.entry_key, *(a.pseudonym for a in cn.annotators.all())]
     of_anyone = [*of_cn, "said-in-us", "panel-id", "secret-judge", "DONE123", *ways_in]
     return {
-        "viewer": ["panel-id", *ways_in],
+        "viewer": ["panel-id", cn.entry_key, *ways_in],
         "lead": [*of_cn, "secret-judge"],
         "other_lead": ["said-in-us", "panel-id-us", "secret-judge"],
         **dict.fromkeys(("writer", "stranger", "anonymous"), of_anyone),

@@ -26,7 +26,7 @@ class Imported:
     unchanged: int = 0
 
 
-def declared_answers(study: Study) -> dict[str, tables.Answers | None]:
+def declared_answers(study: Study, *, of_people: bool = False) -> dict[str, tables.Answers | None]:
     """What a table reader needs to know to check values and to read labels as values."""
     return {
         name: None
@@ -34,6 +34,7 @@ def declared_answers(study: Study) -> dict[str, tables.Answers | None]:
         else tables.Answers(
             values=field.values,  # type: ignore[arg-type]
             labels={text: o.value for o in field.options for text in o.label.values()},
+            keeps_cannot_judge=of_people and field.allows_cannot_judge,
         )
         for name, field in study.spec.form.fields.items()
     }

@@ -69,6 +69,7 @@ def create_item(
         name=name,
         texts=texts,
         images_json=[asdict(image) for image in images],
+        image_files=[f"added/{image.digest[:16]}.webp" for image in images],
         group=group,
         metadata={**metadata, POOLS: pools_cell(())},
         in_study_file=False,

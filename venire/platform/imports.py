@@ -1,5 +1,6 @@
 """Ratings, norms and judgments that were made elsewhere, from a path or an upload."""
 
+import re
 import secrets
 import shutil
 import tempfile
@@ -93,13 +94,23 @@ def import_upload(
             outcome = import_file(access, path, table, ReadOptions(**options))
         except InputError as error:
             default_storage.delete(stored)
-            raise InputError(replace(p, file=p.file and name) for p in error.problems) from error
+            raise InputError(
+                replace(p, file=p.file and name, message=_without_flags(p.message))
+                for p in error.problems
+            ) from error
     default_storage.delete(stored)
+    outcome = replace(outcome, notices=[_without_flags(notice) for notice in outcome.notices])
     notes = [f"Note: {notice}" for notice in outcome.notices[:MAX_NOTICES]]
     return asdict(outcome) | {
         "message": "\n".join([f"Imported {outcome.table}: {outcome.counts}.", *notes]),
         "url": reverse("dashboard:study", args=[access.study.name]),
     }
+
+
+def _without_flags(message: str) -> str:
+    """The reader speaks of the command's options. Here they are fields."""
+    flags = "|".join(name.replace("_", "-") for name in HINTS)
+    return re.sub(f"--({flags})", lambda flag: f"`{flag[1].replace('-', '_')}`", message)
 
 
 def _role_and_column(pair: str) -> tuple[str, str]:

@@ -96,7 +96,7 @@ def import_ratings_file(
     study: Study, path: Path, options: ReadOptions
 ) -> tuple[str, Imported, list[Problem]]:
     """Returns which table the file held, what changed, and what the reader has to say."""
-    read = read_ratings(path, options, answers=declared_answers(study))
+    read = read_ratings(path, options, answers=declared_answers(study, of_people=True))
     if read.norms is not None:
         return "norms", import_norms(study, read.norms, read.file), read.notices
     if read.ratings.empty:

@@ -11,6 +11,7 @@ from tests.support.rating import join, rate
 from tests.support.releases import fill, released, rows_of
 from tests.support.studies import APPEAL, PROLIFIC, pools
 from venire.analytics.releases.demographics import cell_labels
+from venire.analytics.releases.redaction import Redactor
 from venire.analytics.releases.verifying import verify_bundle
 from venire.annotation.annotators import exclude
 from venire.annotation.importing import import_ratings
@@ -161,3 +162,8 @@ def test_follow_ups_and_lists_to_tick_are_not_counted(load, tmp_path):
         arrive(study, ["18-24"] * 5, gender=answer, beard=answer, **{"friends.man": ticked})
     rows = rows_of(released(study, tmp_path), "data/demographics.csv")
     assert {row["attribute"] for row in rows} == {"gender"}
+
+
+def test_a_secret_is_removed_in_any_letter_case():
+    redactor = Redactor([PANEL_ID], codes=["C77X"])
+    assert redactor.free_text(f"id:{PANEL_ID.upper()}, c77x") == "id:[removed], [removed]"

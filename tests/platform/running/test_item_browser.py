@@ -87,7 +87,7 @@ def test_items_are_searched_filtered_and_sorted(study, monkeypatch):
 def test_an_item_shows_the_counted_answers_and_reasons_beside_the_judges(study):
     exclude(study.pools.get(name="us").annotators.earliest("pk"), reason="bot")
     item = study.items.get(name="i1")
-    shown = api(study, "viewer").get(f"/api/v1/studies/taste/items/{item.pk}/").json()
+    shown = api(study, "viewer").get(f"/api/v1/studies/taste/item-summaries/{item.pk}/").json()
     appeal, kind = shown["questions"]
     us, cn = appeal["pools"]
     assert [tally["count"] for tally in us["counts"]] == [0, 0, 0, 0, 3]
@@ -109,7 +109,7 @@ def test_a_lead_sees_neither_the_other_pool_nor_a_judge_nor_an_order_by_them(stu
         lead.get("/studies/taste/items/"),
         lead.get(f"/studies/taste/items/{item}/"),
         script.get(API),
-        script.get(f"/api/v1/studies/taste/items/{item}/"),
+        script.get(f"/api/v1/studies/taste/item-summaries/{item}/"),
     ):
         assert "月饼" in response.text
         for hidden in ("太甜了", "oracle", "contested", ">cn<", '"cn"'):

@@ -7,7 +7,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
 
 from tests.support.rating import join, rate
+from tests.support.studies import APPEAL, KIND
 from tests.support.team import api, member
+from tests.support.writing import accept, write, writer
 from venire.platform.accounts.credentials import issue_token, owner
 from venire.platform.jobs import run_waiting_jobs
 
@@ -153,3 +155,29 @@ def test_a_downloaded_study_uploads_as_the_same_study(editor, load, tmp_path):
     before, after = study.items.get(), copy.items.get()
     assert (after.name, after.texts, after.metadata) == ("007", before.texts, before.metadata)
     assert after.images[0].read_for_model() == before.images[0].read_for_model()
+
+
+def test_the_exported_item_table_uploads_unchanged_and_cannot_alter_a_written_item(load):
+    rows = [{"item": "a", "prompt": "-1+1", "degrees": "-2.50"}]
+    written = accept(write(writer(study := load(items=rows, pictures=True))))
+    editor, taste = api(study, "editor"), "/api/v1/studies/taste/"
+    table = editor.get(taste + "items/?format=csv").getvalue()
+    assert b",'-1+1," in table
+    assert b",-2.50" in table
+    found = check(editor, {"items.csv": table}, taste)["findings"]
+    assert [found[key] for key in ("added", "changed", "removed", "problems")] == [0, 0, 0, []]
+    altered = table.replace(written.image_files[0].encode(), b"")
+    [problem] = check(editor, {"items.csv": altered}, taste)["findings"]["problems"]
+    assert "was written and confirmed here" in problem["message"]
+
+
+def test_cannot_judge_is_imported_where_the_question_offers_it(load):
+    study = load(questions=[APPEAL | {"cannot_judge": True}, KIND])
+    rows = ["i0,r,us,appeal,cannot_judge", "i1,r,us,appeal,2", "i1,r,us,kind,cannot_judge"]
+    table = SimpleUploadedFile(
+        "r.csv", "\n".join(["item,rater,pool,question,value", *rows]).encode()
+    )
+    api(study, "editor").post("/api/v1/studies/taste/imports/", {"file": table})
+    run_waiting_jobs()
+    stored = dict(study.ratings.values_list("slot__item__name", "answers"))
+    assert stored == {"i0": {"appeal": "cannot_judge"}, "i1": {"appeal": 2}}

@@ -22,8 +22,8 @@ class Redactor:
     def __init__(self, secrets: Iterable[str], codes: Iterable[str] = ()) -> None:
         """`codes` are also looked for as whole words, however short, in prose."""
         words = "|".join(re.escape(code) for code in sorted(set(codes), key=len)[::-1] if code)
-        self._code = re.compile(rf"(?<![A-Za-z0-9])(?:{words or '(?!)'})(?![A-Za-z0-9])")
-        self._secrets = {secret for secret in secrets if not _could_be_ordinary(secret)}
+        self._code = re.compile(rf"(?<![A-Za-z0-9])(?:{words or '(?!)'})(?![A-Za-z0-9])", re.I)
+        self._secrets = {secret.lower() for secret in secrets if not _could_be_ordinary(secret)}
         self._lengths = sorted({len(secret) for secret in self._secrets}, reverse=True)
         self._runs: dict[str, str] = {}
 
@@ -40,11 +40,11 @@ class Redactor:
     def _clean(self, run: str) -> str:
         # A pattern of ten thousand alternatives would be tried at every letter of every text.
         if run not in self._runs:
-            cleaned = run
+            cleaned, lower = run, run.lower()
             for size in self._lengths:
-                parts = {run[start : start + size] for start in range(len(run) - size + 1)}
+                parts = {lower[start : start + size] for start in range(len(lower) - size + 1)}
                 for secret in sorted(parts & self._secrets):
-                    cleaned = cleaned.replace(secret, REMOVED)
+                    cleaned = re.sub(re.escape(secret), REMOVED, cleaned, flags=re.I)
             self._runs[run] = cleaned
         return self._runs[run]
 

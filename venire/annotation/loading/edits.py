@@ -39,7 +39,7 @@ def _question_edits(study: Study, spec: StudySpec, file: StudyFile) -> Iterator[
                 yield file.document.problem(
                     ("questions", index_of.get(question.name, -1)),
                     f"question {old.name!r} has ratings, so it cannot be {change}. Keep it and"
-                    " add a question under a new name, or give the study a new name",
+                    " add a question under a new name, or start a new study from this one",
                 )
 
 
@@ -49,7 +49,7 @@ def _pool_edits(study: Study, spec: StudySpec, file: StudyFile) -> Iterator[Prob
             yield file.document.problem(
                 ("pools",),
                 f"pool {pool.name!r} has annotators or ratings, so it cannot be removed or"
-                " renamed. Put it back, or give the study a new name",
+                " renamed. Put it back, or start a new study from this one",
             )
 
 
@@ -74,6 +74,14 @@ def _item_edits(study: Study, file: StudyFile, images: ImageIntake) -> Iterator[
     languages = set(shown)
     has_ratings = Exists(Rating.objects.filter(slot__item=OuterRef("pk")))
     has_norms = Exists(Norm.objects.filter(slot__item=OuterRef("pk")))
+    for item in study.items.filter(draft__isnull=False, in_study_file=False):
+        spec = specs.get(item.name)
+        if spec and (spec.texts, images.images_of(spec, item.images)) != (item.texts, item.images):
+            yield file.table.problem(
+                spec,
+                f"item {item.name!r} was written and confirmed here, so a table cannot change it."
+                " Leave its row out: the item stays",
+            )
     for item in study.items.filter(has_ratings | has_norms):
         spec = specs.get(item.name)
         if spec is None and not item.in_study_file:

@@ -158,12 +158,9 @@ def _store_items(loaded: Loaded, file: StudyFile, images: ImageIntake) -> None:
 
 def _is_only_listed(item: Item, spec: ItemSpec, pictures: list[StoredImage]) -> bool:
     """A downloaded table lists written and sent-in items too, with their pools."""
-    is_same = (item.texts, item.images) == (spec.texts, pictures)
-    return (
-        is_same
-        and not item.in_study_file
-        and pools_named(spec.metadata) == pools_named(item.metadata)
-    )
+    if item.in_study_file or (item.texts, item.images) != (spec.texts, pictures):
+        return False
+    return pools_named(spec.metadata) == pools_named(item.metadata) or hasattr(item, "draft")
 
 
 def _store_consent(study: Study) -> None:

@@ -51,6 +51,8 @@ def issue_token(
     scopes: Collection[str] = Scope.values,
     study: Study | None = None,
 ) -> str:
+    if not {Scope.READ, Scope.WRITE} & set(scopes):
+        raise InputError("A token needs the scope `read` or `write` to do anything.")
     token = f"venire_{secrets.token_hex(24)}"
     ApiToken.objects.create(
         user=user,

@@ -109,7 +109,10 @@ def account(request: HttpRequest) -> HttpResponse:
         messages.info(request, f"The password is set. You sign in as {user}.")
         return redirect("account")
     if token_form.is_valid():
-        new_token = issue_token(user, **token_form.cleaned_data)
+        try:
+            new_token = issue_token(user, **token_form.cleaned_data)
+        except InputError as error:
+            messages.error(request, str(error))
     elif (token_id := request.POST.get("revoke", "")).isdecimal():
         user.api_tokens.filter(pk=int(token_id[:18])).delete()
         messages.info(request, "The token is revoked.")

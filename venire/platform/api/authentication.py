@@ -9,6 +9,12 @@ from venire.platform.models import ApiToken
 
 
 class TokenAuthentication(authentication.TokenAuthentication):
+    def authenticate(self, request: Any) -> Any:
+        scheme, _, key = request.headers.get("Authorization", "").partition(" ")
+        if scheme.lower() == "bearer":  # what most clients send
+            return self.authenticate_credentials(key.strip())
+        return super().authenticate(request)
+
     def authenticate_credentials(self, key: str) -> tuple[User, ApiToken]:
         if token := find_token(key):
             return token.user, token

@@ -13,6 +13,7 @@ from rest_framework.views import APIView
 from venire.platform.accounts.access import Access, Right, access_to
 from venire.platform.api.errors import TooLargeError
 from venire.platform.models import ApiToken, Scope
+from venire.spec.problems import InputError
 
 
 class FormatParameterDecides(DefaultContentNegotiation):
@@ -33,10 +34,25 @@ class TokenView(APIView):
         super().initial(request, *args, **kwargs)
         assert isinstance(request.auth, ApiToken)
         self.token, self.user = request.auth, request.auth.user
-        self.require_scope(Scope.READ if request.method in SAFE_METHODS else Scope.WRITE)
+        self.check_scope(request)
+        if request.query_params and not self._has_parameters(request):
+            raise InputError(f"There is no parameter {next(iter(request.query_params))[:100]!r}.")
         length = request.META.get("CONTENT_LENGTH") or "0"
         if length.isdecimal() and int(length) > self.max_body_bytes:
             raise TooLargeError(f"The limit here is {self.max_body_bytes // 10**6:,} MB.")
+
+    def check_scope(self, request: Request) -> None:
+        self.require_scope(Scope.READ if request.method in SAFE_METHODS else Scope.WRITE)
+
+    def _has_parameters(self, request: Request) -> bool:
+        """As the schema has it. `query` then refuses those that it does not know."""
+        method = "get" if request.method == "HEAD" else (request.method or "").lower()
+        schema = getattr(getattr(self, method, None), "kwargs", {}).get("schema")
+        if schema is None:
+            return True
+        described = schema()
+        described.view, described.method = self, method.upper()
+        return bool(described.get_override_parameters())
 
     def require_scope(self, scope: Scope) -> None:
         if scope not in self.token.scopes:
@@ -52,7 +68,7 @@ class TokenView(APIView):
             body = shape(data=self.request.data)
         except RecursionError as error:
             raise exceptions.ParseError("The JSON is nested too deeply.") from error
-        body.is_valid(raise_exception=True)
+        _naming_choices(body).is_valid(raise_exception=True)
         if unknown := sorted(set(body.initial_data) - set(body.fields)):
             keys = ", ".join(body.fields)
             raise exceptions.ValidationError({unknown[0]: f"Unknown key. The keys are {keys}."})
@@ -60,7 +76,10 @@ class TokenView(APIView):
 
     def query(self, shape: type[serializers.Serializer[Any]]) -> dict[str, Any]:
         parameters = shape(data=self.request.query_params)
-        parameters.is_valid(raise_exception=True)
+        _naming_choices(parameters).is_valid(raise_exception=True)
+        # A misspelt filter would silently give every row.
+        if unknown := sorted(set(self.request.query_params) - set(parameters.fields)):
+            raise InputError(f"There is no parameter {unknown[0][:100]!r}.")
         return dict(parameters.validated_data)
 
 
@@ -77,6 +96,14 @@ class StudyView(TokenView):
         if method not in self.rights:
             raise exceptions.MethodNotAllowed(method)
         self.access.require(self.rights[method])
+
+
+def _naming_choices(shape: serializers.Serializer[Any]) -> serializers.Serializer[Any]:
+    for field in shape.fields.values():
+        if isinstance(choice := getattr(field, "child", field), serializers.ChoiceField):
+            known = ", ".join(map(str, choice.choices))
+            choice.error_messages["invalid_choice"] = f'"{{input}}" is not one of {known}.'
+    return shape
 
 
 def page_of(row: type[serializers.Serializer[Any]]) -> Any:

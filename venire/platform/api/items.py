@@ -183,6 +183,10 @@ class PictureView(StudyView):
 
 urlpatterns = [
     path("item-summaries/", SummariesView.as_view(), name="item-summaries"),
-    path("items/<int:item_id>/", ItemView.as_view(), name="item"),
-    path("items/<int:item_id>/pictures/<int:number>/", PictureView.as_view(), name="item-picture"),
+    path("item-summaries/<int:item_id>/", ItemView.as_view(), name="item"),
+    path(
+        "item-summaries/<int:item_id>/pictures/<int:number>/",
+        PictureView.as_view(),
+        name="item-picture",
+    ),
 ]

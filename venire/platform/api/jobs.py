@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.urls import path, reverse
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers as s
@@ -8,7 +10,7 @@ from venire.platform.accounts.access import Right
 from venire.platform.api.base import StudyView
 from venire.platform.home import public_url
 from venire.platform.jobs import find_job
-from venire.platform.models import Job
+from venire.platform.models import Job, Scope
 
 RETRY_SECONDS = 1
 
@@ -26,8 +28,11 @@ class JobStatus(s.Serializer):
     step = s.CharField(allow_blank=True)
     done = s.IntegerField()
     total = s.IntegerField()
-    result = s.DictField()
+    result = s.SerializerMethodField()
     problems = Problem(many=True)
+
+    def get_result(self, job: Job) -> dict[str, Any]:
+        return {key: value for key, value in job.result.items() if key != "url"}  # that is a page
 
     def get_url(self, job: Job) -> str:
         return public_url() + reverse("api:job", args=[job.study.name, job.pk])
@@ -41,6 +46,11 @@ def job_accepted(job: Job) -> Response:
 
 class JobView(StudyView):
     rights = {"GET": Right.VISIT}
+
+    def check_scope(self, request: Request) -> None:
+        """A token that can start work can follow it."""
+        if Scope.WRITE not in self.token.scopes:
+            super().check_scope(request)
 
     @extend_schema(operation_id="job", responses=JobStatus)
     def get(self, request: Request, name: str, job_id: int) -> Response:

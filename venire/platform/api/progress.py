@@ -13,7 +13,7 @@ from venire.platform.studies import entry_link
 
 class PoolStatus(s.Serializer):
     pool = s.CharField()
-    entry_link = s.SerializerMethodField()
+    entry_link = s.SerializerMethodField(help_text="For those who may run the pool.")
     places = s.IntegerField(help_text="The ratings that the quota asks for, extra ones included.")
     extra_places = s.IntegerField()
     places_filled = s.IntegerField()
@@ -28,8 +28,8 @@ class PoolStatus(s.Serializer):
     work_seconds_left = s.FloatField(allow_null=True, help_text="Annotators' time, added up.")
     cost_left = s.FloatField(allow_null=True, help_text="By `pay_per_hour` and `bonus_per_item`.")
 
-    def get_entry_link(self, progress: PoolProgress) -> str:
-        return entry_link(progress.pool)
+    def get_entry_link(self, progress: PoolProgress) -> str | None:
+        return entry_link(progress.pool) if self.context["may_run"] else None
 
 
 class ProgressView(StudyView):
@@ -39,7 +39,10 @@ class ProgressView(StudyView):
     def get(self, request: Request, name: str) -> Response:
         """How far each pool has come, and the time and cost that are left."""
         pools = pool_progress(self.access.study, self.access.pools)
-        return Response({"next": None, "results": PoolStatus(pools, many=True).data})
+        context = {"may_run": self.access.allows(Right.RUN_POOL)}
+        return Response(
+            {"next": None, "results": PoolStatus(pools, many=True, context=context).data}
+        )
 
 
 urlpatterns = [

@@ -14,6 +14,7 @@ from venire.platform.accounts.access import Right
 from venire.platform.api.base import StudyView, page_of
 from venire.platform.api.jobs import JobStatus, job_accepted
 from venire.platform.home import public_url
+from venire.spec.problems import InputError
 
 AS_BEFORE = "The last release's unless given."
 
@@ -80,7 +81,10 @@ class ReleasesView(StudyView):
     @extend_schema(operation_id="make_release", request=NewRelease, responses={202: JobStatus})
     def post(self, request: Request, name: str) -> Response:
         """Freeze the study as its next version. The job's result has the `version`."""
-        details = releases.details_of(self.access, **self.parsed(NewRelease))
+        given = self.parsed(NewRelease)
+        if "licence" not in given and not releases.releases_of(self.access).exists():
+            raise InputError("A release is permanent, so give the first a `licence`, or `none`.")
+        details = releases.details_of(self.access, **given)
         return job_accepted(releases.start_release(self.access, details))
 
 

@@ -42,12 +42,15 @@ def filters_in(query: dict[str, Any]) -> Filters:
 
 class PageQuery(s.Serializer):
     cursor = s.RegexField(
-        r"^[0-9]{1,18}-[0-9]{1,18}$", default="0-0", help_text="From an earlier answer."
+        r"^[0-9]{1,18}-[0-9]{1,18}(-[0-9a-f]{12})?$",
+        default="0-0",
+        help_text="From an earlier answer.",
+        error_messages={"invalid": "Give a cursor from an earlier answer, or leave it out."},
     )
     page_size = s.IntegerField(min_value=1, max_value=10_000, default=1000)
 
     def validate_cursor(self, cursor: str) -> tuple[int, int]:
-        first, second = cursor.split("-")
+        first, second, *_ = cursor.split("-")
         return int(first), int(second)
 
 

@@ -3,6 +3,7 @@ from typing import Any
 
 from django.http.response import HttpResponseBase
 from django.urls import path
+from django.utils.crypto import salted_hmac
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
@@ -17,10 +18,10 @@ from venire.platform import downloads, reports
 from venire.platform.accounts.access import Right
 from venire.platform.api import serializers
 from venire.platform.api.base import StudyView
+from venire.platform.api.errors import ConflictError
 from venire.platform.api.jobs import JobStatus, job_accepted
 from venire.platform.api.reports import freshness_headers
 from venire.platform.models import Job
-from venire.spec.problems import InputError
 from venire.spec.tables import FORMATS
 
 
@@ -43,9 +44,6 @@ class TableView(StudyView):
 
     def asked(self, shape: Any) -> tuple[dict[str, Any], Filters]:
         query = self.query(shape)
-        # A misspelt filter would silently give every row.
-        if unknown := sorted(set(self.request.query_params) - set(shape().fields)):
-            raise InputError(f"There is no parameter {unknown[0][:100]!r}.")
         filters = serializers.filters_in(query)
         return query, downloads.allowed_filters(self.access, self.table, filters)
 
@@ -56,11 +54,11 @@ class TableView(StudyView):
             )
         page = table.page(query["cursor"], query["page_size"])
         downloads.record_pages(self.access, self.table, filters)
-        following = page.next and self.address_of(page.next)
+        following = page.next and self.address_of(_text(page.next))
         return Response({"next": following, "results": _objects(table.columns, page.rows)})
 
-    def address_of(self, cursor: tuple[int, int]) -> str:
-        return replace_query_param(self.request.build_absolute_uri(), "cursor", _text(cursor))
+    def address_of(self, cursor: str) -> str:
+        return replace_query_param(self.request.build_absolute_uri(), "cursor", cursor)
 
 
 def _text(cursor: tuple[int, int]) -> str:
@@ -122,14 +120,26 @@ class RatingChangesView(TableView):
         `page_size` counts changes. A change has a row for each of its rating's answers.
         """
         query, filters = self.asked(serializers.ChangesQuery)
+        given = request.query_params.get("cursor", "")
+        if query["cursor"] != (0, 0) and given != self._signed(query["cursor"], filters):
+            raise ConflictError(
+                "This cursor is from another study, installation or choice of pools, so following"
+                " it would miss changes. Start again without a cursor."
+            )
         found = feed.changes_since(
             self.access.study, query["cursor"], query["page_size"], filters.pool
         )
         if found.rows:
             downloads.record_pages(self.access, "changes to the ratings", filters)
-        following = self.address_of(found.cursor) if found.has_more else None
+        cursor = self._signed(found.cursor, filters)
+        following = self.address_of(cursor) if found.has_more else None
         rows = _objects(feed.COLUMNS, found.rows)
-        return Response({"next": following, "cursor": _text(found.cursor), "results": rows})
+        return Response({"next": following, "cursor": cursor, "results": rows})
+
+    def _signed(self, cursor: tuple[int, int], filters: Filters) -> str:
+        meant_for = f"{self.access.study.pk} {sorted(set(filters.pool))} {cursor}"
+        mark = salted_hmac("venire.changes", meant_for, algorithm="sha256").hexdigest()[:12]
+        return f"{_text(cursor)}-{mark}"
 
 
 class DatasetView(StudyView):

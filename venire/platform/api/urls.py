@@ -1,8 +1,9 @@
-from django.urls import include, path
+from django.urls import include, path, re_path
 from drf_spectacular.renderers import OpenApiJsonRenderer
 from drf_spectacular.views import SpectacularAPIView
 
 from venire.platform.api.reference import reference
+from venire.platform.api.slash import add_slash
 from venire.platform.api.studies import StudiesView
 from venire.platform.api.tokens import OneTokenView, TokensView
 
@@ -23,4 +24,5 @@ urlpatterns = [
     path("tokens/<int:token_id>/", OneTokenView.as_view(), name="token"),
     path("studies/", StudiesView.as_view(), name="studies"),
     *(path("studies/<name:name>/", include(f"{__package__}.{subject}")) for subject in SUBJECTS),
+    re_path(r"[^/]$", add_slash, name="add-slash"),
 ]

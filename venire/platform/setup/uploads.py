@@ -103,7 +103,8 @@ def check_upload(access: Access, progress: Progress, upload_id: int) -> dict[str
     except InputError as error:
         findings.problems = error.first_problems()
     Upload.objects.filter(pk=upload_id).update(findings=asdict(findings))
-    return {"url": reverse("dashboard:upload", args=[access.study.name])}
+    url = reverse("dashboard:upload", args=[access.study.name])
+    return {"upload": upload_id, "can_be_stored": not findings.problems, "url": url}
 
 
 @job("Storing the items")

@@ -32,6 +32,8 @@ class Answers:
 
     values: tuple[float, ...] | tuple[str, ...]
     labels: Mapping[str, float | str] = field(default_factory=dict)
+    keeps_cannot_judge: bool = False
+    """Whether `cannot_judge` is an answer to store, and not one to leave out."""
 
 
 AnswersByQuestion = Mapping[str, Answers | None]

@@ -79,7 +79,11 @@ class _Question:
         if answers is None:
             return {text: text for text in self._answered(self.counts, ())}
         labels = {name_key(str(label)) for label in (*answers.values, *answers.labels)}
-        return self._match(self._answered(self.counts, NO_ANSWER - labels), answers)
+        kept: Meanings = {}
+        if answers.keeps_cannot_judge:
+            kept = {text: CANNOT_JUDGE for text in self.counts if name_key(text) == CANNOT_JUDGE}
+        texts = [text for text in self.counts if text not in kept]
+        return kept | self._match(self._answered(texts, NO_ANSWER - labels), answers)
 
     def _match(self, texts: Collection[str], answers: Answers) -> Meanings:
         exact: Meanings = {**answers.labels, **{v: v for v in answers.values if isinstance(v, str)}}

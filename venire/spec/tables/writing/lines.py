@@ -10,6 +10,7 @@ from venire.spec.tables.cells import FORMULA_START, cell_text, number_text
 from venire.spec.tables.writing.batches import Batch, spell, text_of
 
 _starts_formula = re.compile(FORMULA_START).match
+_is_negative_number = re.compile(r"-[0-9]+(\.[0-9]+)?").fullmatch
 _needs_quotes = re.compile(r'[",;\t\r\n]').search
 _json_string = json.encoder.encode_basestring
 
@@ -28,7 +29,7 @@ def _csv_cell(cell: object) -> str:
         if isinstance(cell, int | float):
             return cell_text(cell)
         cell = text_of(cell)
-    if _starts_formula(cell):
+    if _starts_formula(cell) and not _is_negative_number(cell):
         cell = "'" + cell
     return '"' + cell.replace('"', '""') + '"' if _needs_quotes(cell) else cell
 
