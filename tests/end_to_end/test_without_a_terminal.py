@@ -43,6 +43,7 @@ def test_in_the_browser(installation, browser, tmp_path):
     a_researchers_files(tmp_path)
     page = browser.new_page()
     page.set_default_timeout(120_000)
+    page.on("dialog", lambda dialog: dialog.accept())
 
     def press(name, role="button"):
         page.get_by_role(role, name=name, exact=True).click()
@@ -72,7 +73,6 @@ def test_in_the_browser(installation, browser, tmp_path):
     page.wait_for_selector("text=The study is open")
     for pool in (*APPEAL, *APPEAL):
         rate_everything(links[pool], pool)
-    page.on("dialog", lambda dialog: dialog.accept())
     press("Close")
     page.wait_for_selector("text=The study is closed")
 

@@ -12,6 +12,7 @@ from tests.support.rating import submit
 from tests.support.studies import PROLIFIC
 from venire.analytics.snapshots import take_snapshot
 from venire.analytics.taxonomy.proposing import propose_categories
+from venire.annotation.annotators import exclude
 from venire.annotation.assignment import NoItem, next_assignment
 from venire.annotation.crowd.panels import Arrival, join_from_panel
 from venire.annotation.models import Study
@@ -79,6 +80,7 @@ def full_study(load):
     for pool in study.pools.all():
         for number in range(3):
             _rate_everything(pool, number)
+    exclude(study.pools.get(name="cn").annotators.last(), reason=f"{HOSTILE} panel-id-cn-2")
     judged = [(row["item"], "secret-judge", "appeal", 1.0 + n % 5) for n, row in enumerate(rows)]
     import_judgments(
         study, pd.DataFrame(judged, columns=["item", "judge", "question", "value"]), ""

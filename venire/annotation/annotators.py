@@ -1,11 +1,13 @@
 """An annotator's way through a study: joining, finishing, withdrawing and being excluded."""
 
+import re
+
 from django.db.models import F
 from django.utils import timezone
 
 from venire.annotation.assignment import ITEM, LEASED, release
 from venire.annotation.locks import holding, writing_as, writing_to
-from venire.annotation.models import Annotator, Assignment, Pool, Rating
+from venire.annotation.models import Annotator, Assignment, PanelIdentity, Pool, Rating
 from venire.annotation.quota import settle_slots
 from venire.spec.problems import InputError
 
@@ -50,6 +52,10 @@ def exclude(annotator: Annotator, *, reason: str) -> None:
     reason = reason.replace("\0", "").strip()
     if not reason:
         raise InputError("Give a reason for the exclusion.")
+    for identity in PanelIdentity.objects.filter(annotator=annotator):  # viewers read the reason
+        reason = re.sub(
+            rf"(?i)(?<![a-z0-9]){re.escape(identity.panel_id)}(?![a-z0-9])", "…", reason
+        )
     with holding(annotator.pool.study_id):
         annotator.excluded_at, annotator.exclusion_reason = timezone.now(), reason
         annotator.save(update_fields=["excluded_at", "exclusion_reason"])

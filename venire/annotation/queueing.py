@@ -10,6 +10,7 @@ from django.db.models import F
 from pydantic import TypeAdapter, ValidationError
 
 from venire.annotation.images import MAX_BYTES, BadImageError, StoredImage, store_image
+from venire.annotation.item_columns import in_known_spelling
 from venire.annotation.locks import holding
 from venire.annotation.models import Item, Pool, Slot, Study
 from venire.annotation.quota import settle_slots
@@ -71,7 +72,7 @@ def create_item(
         images_json=[asdict(image) for image in images],
         image_files=[f"added/{image.digest[:16]}.webp" for image in images],
         group=group,
-        metadata={**metadata, POOLS: pools_cell(())},
+        metadata=in_known_spelling(study, metadata) | {POOLS: pools_cell(())},
         in_study_file=False,
     )
     Slot.objects.bulk_create(new_slot(pool, item.pk, name, 0) for pool in study.pools.all())

@@ -121,14 +121,15 @@ def test_a_lead_sees_neither_the_other_pool_nor_a_judge_nor_an_order_by_them(stu
 
 def test_pictures_are_for_the_members_of_their_own_study(load):
     study, other = load(pictures=True), load(name="other")
-    path = f"items/{study.items.first().pk}/pictures"
-    for client, root in ((member(study, "lead", "us"), ""), (api(study, "viewer"), "/api/v1")):
-        picture = client.get(f"{root}/studies/taste/{path}/1/")
+    path = f"{study.items.first().pk}/pictures"
+    for client, root in (
+        (member(study, "lead", "us"), "/studies/taste/items"),
+        (api(study, "viewer"), "/api/v1/studies/taste/item-summaries"),
+    ):
+        picture = client.get(f"{root}/{path}/1/")
         assert Image.open(io.BytesIO(picture.content)).size == (64, 48)
-        assert {client.get(f"{root}/studies/taste/{path}/{n}/").status_code for n in (0, 2)} == {
-            404
-        }
-    assert member(other, "owner").get(f"/studies/other/{path}/1/").status_code == 404
+        assert {client.get(f"{root}/{path}/{n}/").status_code for n in (0, 2)} == {404}
+    assert member(other, "owner").get(f"/studies/other/items/{path}/1/").status_code == 404
 
 
 @pytest.mark.parametrize("question", [APPEAL, {"name": "why", "type": "text", "text": "Why?"}])

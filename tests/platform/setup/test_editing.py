@@ -5,6 +5,7 @@ from tests.support.forms import send_back
 from tests.support.rating import join, rate
 from tests.support.studies import APPEAL, KIND
 from tests.support.team import api, member
+from tests.support.writing import accept, write, writer
 from venire.annotation.models import Study
 from venire.platform.jobs import run_waiting_jobs
 from venire.platform.setup import study_document
@@ -50,7 +51,10 @@ def test_a_question_is_added_in_each_language_then_moved_and_removed(load):
         "key__options__2__value": "007",
         "key__options__2__label__en": "Very",
         "key__optional": "on",
-        "key__show_if": "appeal: 4 | 5",
+        "key__show_if:appeal:4": "on",
+        "key__show_if:appeal:5": "on",
+        "key__options__3__label__en": "A bit",
+        "key__options__3__label__zh-Hans": "微辣",
     }
     url = SETUP + "edit/questions/?type=choice"
     refused = send_back(editor, url, **typed).text
@@ -63,11 +67,19 @@ def test_a_question_is_added_in_each_language_then_moved_and_removed(load):
         "text": {"en": "<b>Spicy?</b>", "zh-Hans": "辣吗？"},
         "optional": True,
         "show_if": {"appeal": ["4", "5"]},
-        "options": [{"value": "no"}, {"value": "007", "label": {"en": "Very", "zh-Hans": "很辣"}}],
+        "options": [
+            {"value": "no"},
+            {"value": "007", "label": {"en": "Very", "zh-Hans": "很辣"}},
+            {"value": "a-bit", "label": {"en": "A bit", "zh-Hans": "微辣"}},
+        ],
     }
     too_early = editor.post(SETUP + "edit/questions/1/", {"up": 1}, follow=True)
     assert "is not an earlier question" in too_early.text
-    send_back(editor, SETUP + "edit/questions/1/", key__show_if="")
+    send_back(
+        editor,
+        SETUP + "edit/questions/1/",
+        without=("key.show_if:appeal:4", "key.show_if:appeal:5"),
+    )
     editor.post(SETUP + "edit/questions/1/", {"up": 1})
     editor.post(SETUP + "edit/questions/1/", {"remove": 1})
     assert [question["name"] for question in document()["questions"]] == ["spice"]
@@ -161,3 +173,23 @@ def test_a_preview_shows_a_pools_pages_in_its_language_and_stores_nothing(load):
     assert all(text in shown for text, shown in zip(expected, pages, strict=True))
     assert all('lang="ur" dir="rtl"' in shown and "secret-model" not in shown for shown in pages)
     assert not study.pools.get().annotators.exists()
+
+
+def test_editing_a_text_that_every_pool_sees_leaves_no_old_copy(load):
+    editor = member(load(title="Old"), "editor")
+    send_back(editor, SETUP + "general/", key__title__en="New")
+    assert document()["title"] == "New"
+    send_back(editor, SETUP + "general/", **{"key__title__zh-Hans": "新"})
+    assert document()["title"] == {"en": "New", "zh-Hans": "新"}
+
+
+@pytest.mark.parametrize("is_written_first", [True, False])
+def test_a_written_item_takes_the_tables_spelling_of_a_column(load, is_written_first):
+    rows = [{"ID": "a", "Prompt": "?", "Domain": "food", "Pools": "us"}]
+    accept(write(writer(study := load() if is_written_first else load(items=rows))))
+    if is_written_first:
+        load(items=rows)
+    api(study, "owner").post(API + "clone/", {"name": "again"}, JSON)
+    run_waiting_jobs()
+    cloned = Study.objects.get(name="again").items.values_list("metadata", flat=True)
+    assert {(m["Domain"], m["pools"]) for m in cloned} == {("food", "us"), ("rituals", "cn us")}

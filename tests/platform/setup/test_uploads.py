@@ -120,7 +120,7 @@ def test_an_upload_cannot_change_or_drop_an_item_that_has_ratings(load):
         ({"p.zip": b"not a zip"}, "is not a zip"),
         ({"p.zip": zipped({"readme.md": "Hello"})}, "neither a spreadsheet nor pictures"),
         ({"p.zip": zipped({"a.csv": TABLE, "b.csv": TABLE})}, "more than one spreadsheet"),
-        ({"a.csv": b"id,text\n1,Hello\n"}, "no column is named 'item'"),
+        ({"a.csv": b"number,text\n1,Hello\n"}, "no column is named 'item'"),
         ({"s.yaml": b"venire: 1\n\tname: x"}, "spaces, not tabs"),
     ],
 )

@@ -77,7 +77,7 @@ def invite(pool: Pool, names: Sequence[str]) -> list[Annotator]:
                 raise InputError(f"A name is 1 to {MAX_LENGTH} characters on one line: {name!r}")
             annotator = join_from_panel(pool, "invitation", Arrival(name, {}))
             if annotator.pool_id != pool.pk:
-                raise InputError(f"{name!r} is already invited to pool {annotator.pool.name!r}.")
+                raise InputError(f"{name!r} is already invited to another pool.")
             invited.append(annotator)
     return invited
 

@@ -16,6 +16,13 @@ def notices_about(spec: StudySpec, file: StudyFile, *, is_new: bool) -> Iterator
             f"Venire's own words in {', '.join(sorted(translated))} are model-translated. Have a"
             " native speaker read the pages; `strings:` replaces any of them."
         )
+    asked = {name for pool in spec.pools for name in pool.screening_questions}
+    for question in spec.screening:
+        if question.name not in asked:
+            yield (
+                f"Nobody is asked the screening question {question.name!r} yet. In each pool that"
+                " should be, say which answers it `requires`."
+            )
     for pool in spec.pools:
         yield from _language(spec, pool, file)
         yield from _panel(spec, pool)
@@ -26,7 +33,7 @@ def _language(spec: StudySpec, pool: PoolSpec, file: StudyFile) -> Iterator[str]
     if not has_catalogue(language):
         yield f"Pool {pool.name!r} will see buttons in English: Venire has none in {language}."
     for question in untranslated_questions(spec, pool):
-        yield f"Pool {pool.name!r} will see question {question!r} in another language."
+        yield f"Pool {pool.name!r} will see some of question {question!r} in another language."
     texts = {
         "instructions": [spec.instructions],
         "content warning": [spec.care.content_warning],

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 
 from venire.annotation.crowd.payments import keep_bonus_promise
 from venire.annotation.images import StoredImage
+from venire.annotation.item_columns import follow_the_item_table
 from venire.annotation.loading.edits import is_answered, refused_edits
 from venire.annotation.loading.images import ImageIntake, OnProgress
 from venire.annotation.loading.notices import notices_about
@@ -63,6 +64,7 @@ def _store(loaded: Loaded, spec: StudySpec, file: StudyFile, images: ImageIntake
     _store_consent(study)
     if not file.keeps_items:
         _store_items(loaded, file, images)
+        follow_the_item_table(study)
     study.item_count = study.items.count()
     study.save()
     _remove_other_pools(study)

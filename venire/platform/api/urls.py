@@ -24,5 +24,5 @@ urlpatterns = [
     path("tokens/<int:token_id>/", OneTokenView.as_view(), name="token"),
     path("studies/", StudiesView.as_view(), name="studies"),
     *(path("studies/<name:name>/", include(f"{__package__}.{subject}")) for subject in SUBJECTS),
-    re_path(r"[^/]$", add_slash, name="add-slash"),
+    re_path(r"^.*[^/]$", add_slash, name="add-slash"),
 ]

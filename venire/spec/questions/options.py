@@ -14,7 +14,7 @@ MAX_OPTIONS = 26  # a model picks by letter
 
 class OptionSpec(Section):
     value: Annotated[str, pydantic.StringConstraints(min_length=1, max_length=100)]
-    """What the tables hold."""
+    """What the tables hold. The browser's editor makes one from the label."""
     label: Text = {}
     """What people and models read; the value, if there is none."""
 

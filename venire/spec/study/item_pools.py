@@ -9,10 +9,9 @@ NO_POOL = "(none)"
 
 def pools_named(metadata: Mapping[str, str]) -> set[str] | None:
     """None for every pool."""
-    for column, cell in metadata.items():
-        if column.lower() == POOLS:
-            return set(re.findall(r"[^\s,;，、]+", cell)) - {NO_POOL}
-    return None
+    if POOLS not in metadata:
+        return None
+    return set(re.findall(r"[^\s,;，、]+", metadata[POOLS])) - {NO_POOL}
 
 
 def is_for_pool(metadata: Mapping[str, str], pool: str) -> bool:

@@ -10,10 +10,13 @@ from venire.spec import tables
 from venire.spec.paths import NoSuchFileError, PictureFolder
 from venire.spec.problems import InputError, Problem
 from venire.spec.study.item_doubts import doubts_about
+from venire.spec.study.item_pools import POOLS
 from venire.spec.text import ANY_LANGUAGE, language_tag
 
 IMAGE_COLUMNS = ("image", "image_2", "image_3", "image_4")
 TEXT_COLUMNS = ("prompt", "response", "response_b")
+# Taken for a column that the table lacks.
+OTHER_NAMES = {"item": ("id", "item_id"), "image": ("picture", "photo")}
 MAX_NAME_LENGTH = 200
 MAX_ITEMS = 1_000_000
 
@@ -117,21 +120,27 @@ def _for_study_file(problem: Problem) -> Problem:
 
 def _column_roles(table: "tables.Table", problems: list[Problem]) -> list[tuple[str, str]]:
     """For each column its role, and its language (text) or its name (metadata)."""
-    if table.find("item") is None:
+    known_as = {
+        column: name
+        for name, others in OTHER_NAMES.items()
+        if table.find(name) is None
+        and (column := next(filter(None, map(table.find, others)), None))
+    }
+    if table.find("item") is None and "item" not in known_as.values():
         found = ", ".join(table.frame.columns)
         message = f"no column is named 'item' (the item's id); the columns are: {found}"
         raise InputError(Problem(message, table.file))
     roles: list[tuple[str, str]] = []
     for column in table.frame.columns:
         name, _, language = column.lower().partition(".")
-        role = ("metadata", column)
+        role = ("metadata", POOLS if column.lower() == POOLS else column)
         if name in TEXT_COLUMNS:
             try:
                 role = (name, language_tag(language) if language else ANY_LANGUAGE)
             except ValueError as error:
                 problems.append(Problem(f"column {column!r}: {error}", table.file))
-        elif column.lower() in ("item", "group", *IMAGE_COLUMNS):
-            role = (column.lower(), "")
+        elif (plain := known_as.get(column, column.lower())) in ("item", "group", *IMAGE_COLUMNS):
+            role = (plain, "")
         if role in roles:
             twin = table.frame.columns[roles.index(role)]
             problems.append(Problem(f"columns {twin!r} and {column!r} mean the same", table.file))

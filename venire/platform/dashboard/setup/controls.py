@@ -12,14 +12,16 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, ClassVar, Literal, Union, get_args, get_origin
 
 import yaml
+from django.utils.text import slugify
 
 from venire.spec.problems import InputError
+from venire.spec.questions import CANNOT_JUDGE, Field
 from venire.spec.section import Section
 from venire.spec.study.document import parse_document
 from venire.spec.text import ANY_LANGUAGE, is_written_in, translate
 
 Posted = Mapping[str, Any]
-SPARE_ROWS = 2
+SPARE_ROWS, FEWEST_ROWS = 2, 5
 
 
 @dataclass
@@ -31,6 +33,8 @@ class Control:
     languages: Sequence[str]
     hint: str = ""
     default: Any = None
+    askable: Sequence[Field] = ()
+    """The fields that a rule in this part of the study file may be about."""
     template: ClassVar[str] = "line"
 
     @property
@@ -95,19 +99,30 @@ class Snippet(Control):
 
 
 class Wanted(Control):
-    """For some questions, the answers that are wanted: a line each."""
+    """For some questions, the answers that are wanted."""
 
     template = "wanted"
 
-    @property
-    def shown(self) -> str:
-        if not isinstance(self.value, dict):
-            return self.value or ""
-        return "\n".join(f"{name}: {' | '.join(answers)}" for name, answers in self.value.items())
+    @cached_property
+    def questions(self) -> list[tuple[str, str, list[tuple[str, str, bool]]]]:
+        """Each field's name and text, and each answer's value, label and whether it is wanted."""
+        listed = []
+        for asked in (each for each in self.askable if each.options):
+            labels = {str(o.value): translate(o.label, "en") for o in asked.options}
+            labels |= {CANNOT_JUDGE: "Cannot judge"} if asked.allows_cannot_judge else {}
+            wanted = (self.value or {}).get(asked.name, ())
+            answers = [(value, label or value, value in wanted) for value, label in labels.items()]
+            listed.append((asked.name, translate(asked.text, "en"), answers))
+        return listed
 
-    def parse(self, typed: str) -> Any:
-        lines = [line.partition(":") for line in typed.splitlines() if line.strip()]
-        return {name.strip(): [a.strip() for a in answers.split("|")] for name, _, answers in lines}
+    def read(self, posted: Posted) -> Any:
+        ticked = {
+            name: [value for value, *_ in answers if f"{self.name}:{name}:{value}" in posted]
+            for name, _, answers in self.questions
+        }
+        before = {name: set(values) for name, values in (self.value or {}).items()}
+        wanted = {name: values for name, values in ticked.items() if values}
+        return self.value if before == {n: set(v) for n, v in wanted.items()} else wanted or None
 
 
 class Translated(Control):
@@ -118,9 +133,15 @@ class Translated(Control):
         text = {ANY_LANGUAGE: self.value} if isinstance(self.value, str) else self.value or {}
         # Reports, and judges as a rule, read the English.
         languages = dict.fromkeys([*self.languages, *{"en"} & set(text)])
+        if self.is_for_all:  # shown once, so that an edit cannot leave old copies behind
+            return [(tag, "" if index else self.value) for index, tag in enumerate(languages)]
         return [
             (tag, translate(text, tag) if is_written_in(text, tag) else "") for tag in languages
         ]
+
+    @property
+    def is_for_all(self) -> bool:
+        return isinstance(self.value, str)
 
     @property
     def is_long(self) -> bool:
@@ -131,6 +152,8 @@ class Translated(Control):
         typed = [(tag, _typed(posted, f"{self.name}.{tag}")) for tag, _ in self.inputs]
         if typed == self.inputs:
             return self.value
+        if self.is_for_all and not any(text for _, text in typed[1:]):
+            return typed[0][1] or None
         # A translation that is not on the page would go on saying the old thing.
         return {tag: text for tag, text in typed if text} or None
 
@@ -142,6 +165,9 @@ class Group(Control):
 
     def read(self, posted: Posted) -> dict[str, Any] | None:
         edited = {part.name.rpartition(".")[2]: part.read(posted) for part in self.parts}
+        if (label := edited.get("label")) and edited.get("value", "") is None:
+            words = label if isinstance(label, str) else translate(label, "en")
+            edited["value"] = slugify(words, allow_unicode=True)[:100]
         merged = (self.value or {}) | edited
         return {key: value for key, value in merged.items() if value is not None} or None
 
@@ -153,7 +179,7 @@ class Rows(Control):
 
     @cached_property
     def rows(self) -> list[Control]:
-        values = [*(self.value or ()), *[None] * (SPARE_ROWS if self.value else 2 * SPARE_ROWS)]
+        values = [*(given := self.value or ()), *[None] * max(SPARE_ROWS, FEWEST_ROWS - len(given))]
         return [self.row(f"{self.name}.{index}", value) for index, value in enumerate(values)]
 
     def read(self, posted: Posted) -> list[Any] | None:
@@ -184,6 +210,7 @@ def group_for(
             languages=blank.languages,
             hint=described.description or "",
             default=None if described.is_required() else described.default,
+            askable=blank.askable,
         )
         parts.append(_control_for(described.annotation, part))
     return Group(**vars(blank), parts=parts)

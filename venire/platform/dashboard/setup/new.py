@@ -68,6 +68,7 @@ class NewStudyForm(forms.Form):
             ],
             # So that a pool can be added first and its questions translated afterwards.
             "language_fallback": True,
+            "writing": {"harm_check": given["form"] == "safety"},
         }
 
 

@@ -15,7 +15,7 @@ class Likert(Question):
     type: Literal["likert"] = "likert"
     points: Annotated[int, pydantic.Field(ge=2, le=11)] = 5
     labels: list[Text] | dict[int, Text] = []
-    """The two ends, a label for every point, or labels by point number."""
+    """Two labels are the two ends. Or give one for every point, or labels by point number."""
     level: Literal["ordinal", "interval"] = "ordinal"
 
     @pydantic.field_validator("labels", mode="wrap")
