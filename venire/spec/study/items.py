@@ -79,7 +79,11 @@ def read_items(
             faults.append("the item has a response_b but no response")
         result.problems += [result.problem(item, fault) for fault in faults]
         result.items.append(item)
-    metadata = [name for role, name in roles if role == "metadata"]
+    metadata = [
+        name
+        for name, (role, _) in zip(table.frame.columns, roles, strict=True)
+        if role == "metadata"
+    ]
     result.notices += doubts_about(table, metadata)
     if near := pictures.near_matches:
         typed, found = next(iter(near.items()))
