@@ -65,7 +65,7 @@ class Statement:
             known[self._key] = Transformer(connection)
         convert, listed = known[self._key], [values[name] for name in self._names]
         sent = convert.dump_sequence(listed, [PyFormat.TEXT] * len(listed))
-        result = _checked(connection.pgconn.exec_prepared(self._key, sent))  # type: ignore[arg-type]
+        result = _checked(connection.pgconn.exec_prepared(self._key, sent))
         convert.set_pgresult(result)
         return convert.load_rows(0, result.ntuples, tuple), result.command_tuples or 0
 

@@ -32,7 +32,7 @@ class SignIn(LoginView):
 
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         name = self.get_form().fields["username"].to_python(request.POST.get("username", ""))
-        if not begin_attempt(name, client_address(request)):
+        if not begin_attempt(name or "", client_address(request)):
             context = self.get_context_data(form=self.get_form_class()(), wait=WINDOW.seconds // 60)
             response = self.render_to_response(context, status=429)
             response["Retry-After"] = str(WINDOW.seconds)
@@ -64,12 +64,12 @@ def invitation(request: HttpRequest, secret: str) -> HttpResponse:
         try:
             with transaction.atomic():
                 user = request.user if request.user.is_authenticated else form.save()
-                accept_invitation(found, user)  # type: ignore[arg-type]
+                accept_invitation(found, user)
         except InputError as error:
             messages.error(request, str(error))
             return redirect(request.path)
         if not request.user.is_authenticated:
-            login(request, user)  # type: ignore[arg-type]
+            login(request, user)
         return redirect("dashboard:study", found.study.name)
     context = {"invitation": found, "form": form}
     return render(request, "accounts/invitation.html", context, status=200 if found else 404)

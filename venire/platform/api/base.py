@@ -102,7 +102,8 @@ def _naming_choices(shape: serializers.Serializer[Any]) -> serializers.Serialize
     for field in shape.fields.values():
         if isinstance(choice := getattr(field, "child", field), serializers.ChoiceField):
             known = ", ".join(map(str, choice.choices))
-            choice.error_messages["invalid_choice"] = f'"{{input}}" is not one of {known}.'
+            refusal = f'"{{input}}" is not one of {known}.'
+            choice.error_messages = {**choice.error_messages, "invalid_choice": refusal}
     return shape
 
 

@@ -23,7 +23,7 @@ def reference(request: HttpRequest) -> HttpResponse:
 
 @cache
 def _described() -> dict[str, Any]:
-    schema = SchemaGenerator().get_schema(public=True)  # type: ignore[no-untyped-call]
+    schema = SchemaGenerator().get_schema(public=True)
     subjects = defaultdict(list)
     for path, operations in schema["paths"].items():
         for method, operation in operations.items():
