@@ -73,7 +73,8 @@ def prepare(ratings: int) -> tuple[Any, dict[str, object]]:
     client = Client(headers={"Host": "localhost"})
     client.force_login(User.objects.get_or_create(username="benchmark", is_superuser=True)[0])
     item = study.items.earliest("pk").pk
-    return client, {"name": study.name, "pool": "us", "item_id": item, "job_id": job.pk}
+    entry = {"kind": "questions", "index": 0}
+    return client, {"name": study.name, "pool": "us", "item_id": item, "job_id": job.pk, **entry}
 
 
 def time_page(client: Any, address: str) -> tuple[float, float]:
