@@ -106,7 +106,7 @@ def test_an_item_cannot_name_a_file_outside_the_study_s_folder(read, tmp_path, i
 
 
 def test_likely_slips_in_the_item_table_are_mentioned(read):
-    table = read(items="item,prompt,picture,group\na,Hi,a.png,lunch\nb,Ho,b.png,Lunch.\n").table
+    table = read(items="item,prompt,pic,group\na,Hi,a.png,lunch\nb,Ho,b.png,Lunch.\n").table
     hidden, twins = (notice.message for notice in table.notices)
-    assert "metadata: picture" in hidden
+    assert "metadata: pic" in hidden
     assert "'lunch' and 'Lunch.'" in twins

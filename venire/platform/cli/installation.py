@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 import django
+from django.apps import apps
 from django.core.exceptions import ImproperlyConfigured
 from django.core.files import locks
 from django.core.management import call_command
@@ -20,6 +21,8 @@ TABLES_LOCK = -1  # the locks on studies have their ids
 
 
 def start_django() -> None:
+    if apps.ready:  # setting up again would close the log handlers of whoever called
+        return
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "venire.platform.settings")
     try:
         django.setup()
