@@ -57,7 +57,7 @@ def test_a_killed_worker_s_run_is_finished_by_the_next(model_server, installatio
 
     model_server.answer = hang_after_five
     first = installation.start("worker")
-    wait_until(lambda: "celery" in first.log.read_text().lower())
+    wait_until(lambda: "Waiting for work" in first.log.read_text())
     waiting = installation.start("judge", "taste")
     wait_until(lambda: len(model_server.requests) == 7)
     first.kill()

@@ -8,7 +8,7 @@ pytestmark = pytest.mark.django_db
 
 
 def test_an_empty_installation_says_what_to_do_first(admin_client):
-    assert "venire load" in admin_client.get("/").text
+    assert "New study" in admin_client.get("/").text
 
 
 def test_progress_is_shown_per_pool(load, admin_client):

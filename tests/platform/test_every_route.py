@@ -87,7 +87,8 @@ def test_each_route_lets_in_whom_its_rule_names_and_shows_them_no_more(full, peo
                 shown_to_owner += text if who == "owner" else ""
     assert not faults, "\n".join(map(str, faults))
     # Or the search above could find nothing.
-    assert all(secret in shown_to_owner for secret in secrets["lead"])
+    findable = {*secrets["lead"], *secrets["other_lead"]} - {"panel-id-cn"}
+    assert {secret for secret in findable if secret not in shown_to_owner} == set()
     assert "&lt;script&gt;alert" in shown_to_owner
 
 

@@ -24,7 +24,7 @@ def member(study, role, pool=None):
     return client
 
 
-def api(study, role, pool=None, **token):
+def api(study, role, /, pool=None, **token):
     user = join(study, role, pool)
     client = Client(headers={"Authorization": f"Token {issue_token(user, **token)}"})
     client.user = user
