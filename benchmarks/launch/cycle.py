@@ -45,7 +45,7 @@ if __name__ == "__main__":
     parser.add_argument("--peers", type=Path)
     parser.add_argument("--engine", choices=ENGINES, action="append")
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--cycles", type=int, default=30, help="for each annotator in a round")
+    parser.add_argument("--cycles", type=int, default=16, help="for each annotator in a round")
     asked = parser.parse_args()
     for name in asked.engine or ENGINES:
         compare(name, asked.peers, asked.rounds, asked.cycles)
