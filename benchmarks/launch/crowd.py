@@ -1,10 +1,10 @@
 """A panel arrives within a minute, and everyone answers every five seconds until the study is full.
 
-python -m benchmarks.launch.crowd postgresql 1000
-python -m benchmarks.launch.crowd sqlite 200
+python -m benchmarks.launch.crowd postgresql 1000 [--pictures]
+python -m benchmarks.launch.crowd sqlite 200 [--pictures]
 
 Each annotator has a connection of their own, and asks for what a browser with an empty cache does:
-the way in, styles and scripts, each item with its picture, and the last page.
+the way in, styles and scripts, each item, its picture if it has one, and the last page.
 """
 
 import asyncio
@@ -77,10 +77,11 @@ def are_quotas_exact(database: Database, quota: int, answered: list[int]) -> boo
     return is_full and sorted(answered) == sorted(key for (key,) in stored)
 
 
-def main(engine: str, annotators: int) -> bool:
+def main(engine: str, annotators: int, pictures: bool) -> bool:
     quota, answered = round(annotators * ITEMS_EACH / (2 * ITEMS)), []
     with tempfile.TemporaryDirectory() as name, databases(engine, folder := Path(name)) as empty:
-        installation = ours.load(folder, database := next(empty), pools=pools(quota), pictures=True)
+        study = {"pools": pools(quota), "pictures": pictures}
+        installation = ours.load(folder, database := next(empty), **study)
         with ours.serving(installation, database, PROCESSES[engine]) as server:
             clients = [Client(server.port) for _ in range(annotators)]
             asyncio.run(Client(server.port).get("/healthz"))
@@ -104,4 +105,4 @@ def main(engine: str, annotators: int) -> bool:
 
 if __name__ == "__main__":
     resource.setrlimit(resource.RLIMIT_NOFILE, (4096, 4096))  # a socket for each annotator
-    sys.exit(not main(sys.argv[1], int(sys.argv[2])))
+    sys.exit(not main(sys.argv[1], int(sys.argv[2]), "--pictures" in sys.argv[3:]))
