@@ -32,5 +32,5 @@ $(BIN)/pip:
 
 .venv/installed-%: pyproject.toml | $(BIN)/pip
 	@echo "Installing into .venv. The first time takes a minute or two."
-	$(BIN)/pip install --quiet $(if $(filter train,$*),$(TORCH)) --editable '.$(if $(filter-out base,$*),[$*])'
+	$(BIN)/pip install --quiet $(if $(findstring train,$*),$(TORCH)) --editable '.$(if $(filter-out base,$*),[$*])'
 	@touch $@

@@ -40,7 +40,7 @@ def test_people_rate_a_model_judges_and_the_report_compares_them(
     page = browser.new_page()
     page.goto(installation.run("signin").stdout.strip())
     page.goto(f"{server.url}/studies/taste/")
-    page.get_by_role("button", name="Run").click()
+    page.get_by_role("button", name="Run", exact=True).click()
     engineer = Visitor({"Authorization": f"Token {installation.run('token').stdout.strip()}"})
 
     def table(name):
