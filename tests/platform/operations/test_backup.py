@@ -12,6 +12,7 @@ from django.db import connection
 from django.db.models import JSONField, Value
 
 from tests.support.rating import join, rate
+from tests.support.scenes import run_command
 from tests.support.studies import APPEAL
 from venire.analytics.exports import open_table
 from venire.annotation.models import Annotator, Rating, Study
@@ -204,3 +205,10 @@ def test_daily_backups_replace_only_their_own_oldest(tmp_path):
     (today,) = {file.name for file in folder.iterdir()} - {*others}
     assert zipfile.is_zipfile(folder / today)
     assert all((folder / name).exists() for name in others)
+
+
+def test_the_command_refuses_an_installation_with_no_study(load, tmp_path):
+    assert "Check VENIRE_HOME" in run_command("backup", tmp_path / "a.zip", fails=True).stderr
+    assert not (tmp_path / "a.zip").exists()
+    load()
+    assert "Wrote" in run_command("backup", tmp_path / "a.zip").stderr

@@ -13,10 +13,13 @@ from venire.spec.problems import InputError
 @uses_installation
 def command(file: Path) -> None:
     """Write the database and all stored files to one zip FILE. People can go on rating."""
+    from venire.annotation.models import Study
     from venire.platform.operations.chores import back_up_to
 
     if file.exists():
         raise InputError(f"{file} exists already. Name a new file.")
+    if not Study.objects.exists():  # or a scheduled backup of the wrong place would look fine
+        raise InputError("There is no study to back up. Check VENIRE_HOME and DATABASE_URL.")
     try:
         with showing_progress() as progress:
             manifest = back_up_to(file, progress)
