@@ -10,6 +10,7 @@ from django.utils.http import content_disposition_header
 
 from venire.analytics.table_names import FILTERS, HUGGING_FACE
 from venire.analytics.tables import RATING_STATUSES, Filters, Table
+from venire.annotation.loading.stored import study_zip
 from venire.judges.models import Judgment
 from venire.platform.accounts.access import Access, Right
 from venire.spec.problems import InputError
@@ -95,6 +96,11 @@ def dataset_download(access: Access) -> StreamingHttpResponse:
 def download(table: Table, name: str, file_format: str) -> StreamingHttpResponse:
     """For a subject's own table. The caller records the export."""
     return _attachment(table.write(file_format), f"{name}.{file_format}", FORMATS[file_format])
+
+
+def study_download(access: Access) -> StreamingHttpResponse:
+    access.record("downloaded the study")
+    return _attachment(study_zip(access.study), f"{access.study.name}.zip", "application/zip")
 
 
 def _attachment(chunks: Iterable[bytes], file_name: str, media: str) -> StreamingHttpResponse:

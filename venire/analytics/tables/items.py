@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 from venire.analytics.tables.base import Row, RowPerRecordTable
 from venire.analytics.tables.filters import NO_FILTERS, Filters
 from venire.annotation.models import Study
-from venire.spec.study.items import IMAGE_COLUMNS, TEXT_COLUMNS
+from venire.spec.study.items import IMAGE_COLUMNS, text_cells
 
 
 class ItemsTable(RowPerRecordTable):
@@ -32,7 +32,4 @@ class ItemsTable(RowPerRecordTable):
     def _cells(record: Any) -> dict[str, str]:
         _, name, group, files, texts, metadata = record
         cells = {"item": name, "group": group, **dict(zip(IMAGE_COLUMNS, files, strict=False))}
-        for part in TEXT_COLUMNS:
-            for language, text in sorted(texts.get(part, {}).items()):
-                cells[f"{part}.{language}" if language else part] = text
-        return cells | dict(sorted(metadata.items()))
+        return cells | text_cells(texts) | dict(sorted(metadata.items()))

@@ -1,6 +1,5 @@
 """A stored study as files again. Loading them gives the same study."""
 
-import io
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
@@ -10,9 +9,10 @@ from venire.annotation.images import StoredImage
 from venire.annotation.models import Item, Study
 from venire.spec.study import ItemSpec
 from venire.spec.study.item_pools import POOLS, pools_cell
-from venire.spec.study.items import IMAGE_COLUMNS, TEXT_COLUMNS, ItemTable
+from venire.spec.study.items import IMAGE_COLUMNS, ItemTable, text_cells
 from venire.spec.study.writing_out import document_of, study_yaml
 from venire.spec.tables import write_table
+from venire.spec.tables.writing.pipe import Pipe
 
 STUDY_FILE, ITEM_TABLE = "study.yaml", "items.csv"
 
@@ -68,7 +68,7 @@ def study_files(study: Study) -> Iterator[tuple[str, bytes]]:
 
 
 def study_zip(study: Study) -> Iterator[bytes]:
-    sent = _Sink()
+    sent = Pipe()
     with zipfile.ZipFile(sent, "w") as archive:
         for path, content in study_files(study):
             archive.writestr(path, content)
@@ -86,10 +86,7 @@ def write_files(files: Iterator[tuple[str, bytes]], folder: Path) -> None:
 
 def _cells(item: Item) -> dict[str, str]:
     cells = {"item": item.name} | ({"group": item.group} if item.group else {})
-    for part in TEXT_COLUMNS:
-        for language, text in sorted(item.texts.get(part, {}).items()):
-            cells[f"{part}.{language}" if language else part] = text
-    return cells | dict(sorted(item.metadata.items()))
+    return cells | text_cells(item.texts) | dict(sorted(item.metadata.items()))
 
 
 class _ImagePaths:
@@ -110,16 +107,3 @@ class _ImagePaths:
         self._taken.add(stem.casefold())
         self.by_digest[image.digest] = f"images/{stem}{ending}"
         yield self.by_digest[image.digest], content
-
-
-class _Sink(io.RawIOBase):
-    def __init__(self) -> None:
-        self._chunks: list[bytes] = []
-
-    def write(self, chunk: bytes, /) -> int:  # type: ignore[override]
-        self._chunks.append(bytes(chunk))
-        return len(chunk)
-
-    def take(self) -> bytes:
-        chunks, self._chunks = self._chunks, []
-        return b"".join(chunks)

@@ -98,6 +98,11 @@ def may_create_studies(user: User) -> bool:
     return user.is_staff or user.is_superuser or user.memberships.filter(role=Role.OWNER).exists()
 
 
+def require_may_create_studies(user: User) -> None:
+    if not may_create_studies(user):
+        raise PermissionDenied("Only staff, and those who own a study, can start one.")
+
+
 def access_to(name: str, user: User, token: ApiToken | None = None) -> Access:
     """To anyone outside its team, a study does not exist."""
     study = studies_of(user, token).filter(name=name).first()

@@ -23,6 +23,13 @@ class FormatParameterDecides(DefaultContentNegotiation):
         return renderers[0], renderers[0].media_type
 
 
+def body_of(request: Request) -> Any:
+    try:
+        return request.data
+    except RecursionError as error:
+        raise exceptions.ParseError("The JSON is nested too deeply.") from error
+
+
 class TokenView(APIView):
     content_negotiation_class = FormatParameterDecides
     metadata_class = None  # the schema describes the API
@@ -64,10 +71,7 @@ class TokenView(APIView):
 
     def parsed(self, shape: type[serializers.Serializer[Any]]) -> dict[str, Any]:
         """The request's body. An unknown key is a mistake, never ignored."""
-        try:
-            body = shape(data=self.request.data)
-        except RecursionError as error:
-            raise exceptions.ParseError("The JSON is nested too deeply.") from error
+        body = shape(data=body_of(self.request))
         _naming_choices(body).is_valid(raise_exception=True)
         if unknown := sorted(set(body.initial_data) - set(body.fields)):
             keys = ", ".join(body.fields)

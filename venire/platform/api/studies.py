@@ -8,7 +8,7 @@ from rest_framework.response import Response
 
 from venire.annotation.models import Study
 from venire.platform.accounts.access import studies_of
-from venire.platform.api.base import TokenView, page_of
+from venire.platform.api.base import TokenView, body_of, page_of
 from venire.platform.api.errors import ConflictError
 from venire.platform.models import Via
 from venire.platform.setup.editing import NameTakenError, create_study
@@ -27,10 +27,7 @@ EXAMPLE = OpenApiExample(
 
 
 def document_in(request: Request) -> dict[str, Any]:
-    try:
-        document: object = request.data
-    except RecursionError as error:
-        raise InputError("The JSON is nested too deeply.") from error
+    document = body_of(request)
     if not isinstance(document, dict):
         raise InputError("Send the keys of a study file, as a JSON object.")
     return document

@@ -10,7 +10,6 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.core.exceptions import PermissionDenied
 from django.core.files.storage import default_storage
 from django.db import IntegrityError, transaction
 from django.urls import reverse
@@ -27,7 +26,7 @@ from venire.annotation.loading.stored import (
 )
 from venire.annotation.locks import holding
 from venire.annotation.models import Annotator, Norm, Study
-from venire.platform.accounts.access import Access, may_create_studies
+from venire.platform.accounts.access import Access, require_may_create_studies
 from venire.platform.jobs import Progress, job, start_job
 from venire.platform.models import Job, Role, Upload
 from venire.platform.studies import storing_study
@@ -69,8 +68,8 @@ def create_study(
     user: User | None, via: str, document: Mapping[str, Any], like: Study | None = None
 ) -> Access:
     """A draft with no items. Its judges' files come from the study that it is `like`."""
-    if user and not may_create_studies(user):
-        raise PermissionDenied("Only staff, and those who own a study, can start one.")
+    if user:
+        require_may_create_studies(user)
     with _read(study_yaml(document), like, ItemTable()) as file, transaction.atomic():
         if file.spec is None or file.problems:
             raise InputError(replace(problem, file="", place="") for problem in file.problems)

@@ -52,6 +52,15 @@ class ItemTable:
         return Problem(message, self.file, f"row {item.row}")
 
 
+def text_cells(texts: Mapping[str, Mapping[str, str]]) -> dict[str, str]:
+    """An item's texts by the columns that they are read from, such as `prompt.zh-Hans`."""
+    return {
+        f"{part}.{language}" if language else part: text
+        for part in TEXT_COLUMNS
+        for language, text in sorted(texts.get(part, {}).items())
+    }
+
+
 def read_items(
     path: Path, folder: Path, encoding: str, stored: Mapping[str, str] | None = None
 ) -> ItemTable:

@@ -4,13 +4,12 @@ from typing import Any
 
 from django import forms
 from django.contrib.auth.decorators import login_required
-from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.text import slugify
 from django.views.decorators.http import require_http_methods
 
-from venire.platform.accounts.access import may_create_studies
+from venire.platform.accounts.access import require_may_create_studies
 from venire.platform.dashboard.pages import signed_in
 from venire.platform.models import Via
 from venire.platform.setup.editing import create_study
@@ -75,8 +74,7 @@ class NewStudyForm(forms.Form):
 @require_http_methods(["GET", "HEAD", "POST"])
 @login_required
 def new_study(request: HttpRequest) -> HttpResponse:
-    if not may_create_studies(user := signed_in(request)):
-        raise PermissionDenied("Only staff, and those who own a study, can start one.")
+    require_may_create_studies(user := signed_in(request))
     form, problems = NewStudyForm(request.POST or None, initial={"form": "cultural_rating"}), []
     if form.is_valid():
         try:
