@@ -35,7 +35,7 @@ def fill_study(name: str = "large", ratings: int = 1_000_000, per_item: int = 5)
     """Call once Django has started. `per_item` is each pool's quota."""
     from tests.support.studies import pools, write_study
     from venire.annotation.slots import count_items
-    from venire.platform.studies import load_study
+    from venire.platform.use_cases.studies import load_study
 
     rated = ratings // (2 * per_item)
     with tempfile.TemporaryDirectory() as folder:

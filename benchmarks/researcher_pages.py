@@ -58,7 +58,7 @@ def prepare(ratings: int) -> tuple[Any, dict[str, object]]:
     from venire.annotation.models import Study
     from venire.platform.accounts.access import Access
     from venire.platform.jobs import run_waiting_jobs
-    from venire.platform.reports import refresh_figures
+    from venire.platform.use_cases.reports import refresh_figures
 
     study = Study.objects.filter(name="large").first()
     if study is None:

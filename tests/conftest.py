@@ -33,7 +33,7 @@ def _own_image_folder(settings, tmp_path):
 @pytest.fixture
 def load(tmp_path):
     """Writes a study with `write_study`'s arguments, loads it, and returns the Study."""
-    from venire.platform.studies import load_study
+    from venire.platform.use_cases.studies import load_study
 
     return lambda **keys: load_study(write_study(tmp_path / "study", **keys)).study
 

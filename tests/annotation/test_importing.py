@@ -3,7 +3,7 @@ import pytest
 from tests.support.rating import join, rate
 from tests.support.studies import APPEAL, KIND, pools
 from venire.analytics.tables import NormsTable, RatingsTable
-from venire.platform.studies import import_ratings_file
+from venire.platform.use_cases.studies import import_ratings_file
 from venire.spec.problems import InputError
 from venire.spec.tables import ReadOptions
 

@@ -11,9 +11,9 @@ from tests.support.team import api, member
 from venire.analytics.benchmark import benchmark_results
 from venire.analytics.benchmark.parts import benchmark_parts, view_part
 from venire.analytics.study_report import report_input
-from venire.platform import reports
-from venire.platform.benchmark import is_benchmark
 from venire.platform.jobs import run_waiting_jobs
+from venire.platform.use_cases import reports
+from venire.platform.use_cases.benchmark import is_benchmark
 from venire.spec.problems import InputError
 from venire.stats.benchmark import scores, tokens
 

@@ -18,12 +18,12 @@ from venire.annotation.crowd.panels import Arrival, join_from_panel
 from venire.annotation.models import Study
 from venire.annotation.ratings import skip_item
 from venire.judges.importing import import_judgments
-from venire.platform import releases
 from venire.platform.accounts.access import access_to
 from venire.platform.accounts.credentials import issue_token
 from venire.platform.accounts.teams import invite_member
 from venire.platform.jobs import run_waiting_jobs
 from venire.platform.setup.uploads import pending_upload, receive_upload
+from venire.platform.use_cases import releases
 
 HOSTILE = "=1+1 \"'><script>alert(1)</script>{{ 7|add:7 }}"
 QUESTIONS = [

@@ -22,6 +22,7 @@ from kombu.exceptions import ChannelError, KombuError
 from venire.platform.accounts.access import Access, Right, access_of
 from venire.platform.models import Job
 from venire.spec.problems import InputError, Problem
+from venire.spec.progress import Progress
 
 QUEUE = "jobs"
 HOLD = timedelta(seconds=45)
@@ -29,8 +30,6 @@ REPORT_SECONDS = 0.5
 MAX_ATTEMPTS = 3
 KEEP_FINISHED = timedelta(days=7)
 
-# Called with the step's name, how much of it is done, and how much there is.
-Progress = Callable[[str, int, int], None]
 Work = TypeVar("Work", bound=Callable[..., dict[str, Any]])
 
 logger = logging.getLogger(__name__)

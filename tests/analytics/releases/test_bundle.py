@@ -22,7 +22,7 @@ from venire.analytics.releases.verifying import verify_bundle
 from venire.analytics.report import ReportInput, build_report
 from venire.analytics.study_report import report_input
 from venire.annotation.annotators import exclude
-from venire.platform.studies import load_study
+from venire.platform.use_cases.studies import load_study
 from venire.spec.problems import InputError
 
 pytestmark = pytest.mark.django_db

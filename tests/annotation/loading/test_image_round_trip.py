@@ -8,7 +8,7 @@ from tests.support.rating import join, rate
 from tests.support.studies import write_study
 from venire.annotation.images import digest_of, store_image
 from venire.annotation.loading.images import ImageIntake
-from venire.platform.studies import load_study
+from venire.platform.use_cases.studies import load_study
 from venire.spec.study import ImageSource, ItemSpec
 from venire.spec.study.items import ItemTable
 

@@ -7,7 +7,7 @@ from tests.support.rating import join, rate, submit
 from tests.support.studies import APPEAL, KIND, pools, write_study
 from venire.annotation.assignment import NoItem, next_assignment
 from venire.annotation.models import FormVersion, Item, Pool, Slot, Study
-from venire.platform.studies import load_study
+from venire.platform.use_cases.studies import load_study
 from venire.spec.problems import InputError
 
 pytestmark = pytest.mark.django_db

@@ -9,7 +9,7 @@ from venire.analytics.report import render_report
 from venire.analytics.study_report import study_report
 from venire.annotation.importing import import_ratings
 from venire.judges.importing import import_judgments
-from venire.platform.studies import load_study
+from venire.platform.use_cases.studies import load_study
 from venire.spec.problems import InputError
 from venire.spec.tables import read_judgments, write_table
 

@@ -12,7 +12,7 @@ from PIL import Image
 from tests.support.model_server import completion, failure
 from tests.support.studies import write_study
 from venire.platform.cli import venire
-from venire.platform.studies import load_study
+from venire.platform.use_cases.studies import load_study
 
 pytestmark = pytest.mark.django_db
 

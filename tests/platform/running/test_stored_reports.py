@@ -16,11 +16,11 @@ from venire.annotation.annotators import exclude, reinstate, withdraw
 from venire.annotation.assignment import next_assignment
 from venire.judges.importing import import_judgments
 from venire.judges.models import Judgment
-from venire.platform import reports
 from venire.platform.accounts.access import Access
-from venire.platform.imports import start_import
 from venire.platform.jobs import run_waiting_jobs
 from venire.platform.models import Job
+from venire.platform.use_cases import reports
+from venire.platform.use_cases.imports import start_import
 
 pytestmark = pytest.mark.django_db
 PAGE, API = "/studies/taste/report/", "/api/v1/studies/taste/report/"

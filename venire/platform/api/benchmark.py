@@ -10,10 +10,10 @@ from venire.platform.accounts.access import Right
 from venire.platform.api.base import StudyView, page_of
 from venire.platform.api.jobs import JobStatus, job_accepted
 from venire.platform.api.reports import StaleQuery, freshness_headers
-from venire.platform.benchmark import exported_benchmark
-from venire.platform.downloads import download
 from venire.platform.models import Job
-from venire.platform.reports import current_figures
+from venire.platform.use_cases.benchmark import exported_benchmark
+from venire.platform.use_cases.downloads import download
+from venire.platform.use_cases.reports import current_figures
 from venire.spec.problems import InputError
 from venire.spec.tables import FORMATS
 

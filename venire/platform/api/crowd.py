@@ -13,15 +13,15 @@ from venire.analytics.standings import PoolStandings
 from venire.annotation.crowd.payments import LISTS
 from venire.annotation.crowd.review import reported_problems
 from venire.annotation.models import Annotator
-from venire.platform import crowd
 from venire.platform.accounts.access import Right
 from venire.platform.api.base import StudyView, page_of
 from venire.platform.api.jobs import JobStatus, job_accepted
 from venire.platform.api.paging import IdCursor, page_by_id
 from venire.platform.api.reports import StaleQuery, freshness_headers
 from venire.platform.models import Job
-from venire.platform.reports import current_figures
-from venire.platform.studies import personal_link
+from venire.platform.use_cases import crowd
+from venire.platform.use_cases.reports import current_figures
+from venire.platform.use_cases.studies import personal_link
 
 
 class AnnotatorStatus(s.Serializer):

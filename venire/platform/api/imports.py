@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from venire.platform.accounts.access import Right
 from venire.platform.api.base import StudyView
 from venire.platform.api.jobs import JobStatus, job_accepted
-from venire.platform.imports import CHOICES, HINTS, LISTS, TABLES, start_import
+from venire.platform.use_cases.imports import CHOICES, HINTS, LISTS, TABLES, start_import
 from venire.spec.tables import limits
 
 

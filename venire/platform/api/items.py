@@ -19,9 +19,9 @@ from venire.platform.api.paging import PAGE_SIZE, IdCursor
 from venire.platform.api.reports import StaleQuery, freshness_headers
 from venire.platform.api.serializers import ValueField
 from venire.platform.home import public_url
-from venire.platform.items import browse_items, find_item, item_answers, picture_of
 from venire.platform.models import Job
-from venire.platform.reports import current_figures
+from venire.platform.use_cases.items import browse_items, find_item, item_answers, picture_of
+from venire.platform.use_cases.reports import current_figures
 
 
 def _text(**options: Any) -> s.CharField:

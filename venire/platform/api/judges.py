@@ -11,7 +11,7 @@ from venire.judges.runs import JUDGE_STATES, JudgeProgress, judge_progress, runn
 from venire.platform.accounts.access import Right
 from venire.platform.api.base import StudyView, page_of
 from venire.platform.api.jobs import JobStatus, job_accepted
-from venire.platform.judging import ACTIONS, control_judges, start_estimate
+from venire.platform.use_cases.judging import ACTIONS, control_judges, start_estimate
 
 
 class JudgeRun(s.Serializer):

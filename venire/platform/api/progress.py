@@ -8,7 +8,7 @@ from venire.annotation.progress import PoolProgress, pool_progress
 from venire.platform.accounts.access import Right
 from venire.platform.api.base import StudyView, page_of
 from venire.platform.api.imports import ImportsView
-from venire.platform.studies import entry_link
+from venire.platform.use_cases.studies import entry_link
 
 
 class PoolStatus(s.Serializer):

@@ -9,11 +9,11 @@ from rest_framework.response import Response
 from venire.analytics.releases import making, models
 from venire.analytics.releases.licences import LICENCES
 from venire.analytics.releases.verifying import Outcome
-from venire.platform import releases
 from venire.platform.accounts.access import Right
 from venire.platform.api.base import StudyView, page_of
 from venire.platform.api.jobs import JobStatus, job_accepted
 from venire.platform.home import public_url
+from venire.platform.use_cases import releases
 from venire.spec.problems import InputError
 
 AS_BEFORE = "The last release's unless given."

@@ -9,7 +9,7 @@ from venire.platform.accounts.access import Right
 from venire.platform.api.base import StudyView
 from venire.platform.api.jobs import JobStatus, job_accepted
 from venire.platform.models import Job
-from venire.platform.reports import Figures, current_figures, saved_report, variant_of
+from venire.platform.use_cases.reports import Figures, current_figures, saved_report, variant_of
 
 
 class StaleQuery(s.Serializer):

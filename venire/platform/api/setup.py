@@ -15,8 +15,8 @@ from venire.platform.api.base import StudyView
 from venire.platform.api.errors import ConflictError
 from venire.platform.api.jobs import JobStatus, Problem, job_accepted
 from venire.platform.api.studies import EXAMPLE, StudySummary, document_in
-from venire.platform.downloads import study_download
 from venire.platform.setup import editing, uploads
+from venire.platform.use_cases.downloads import study_download
 
 
 def _names(**options: str) -> s.ListField:

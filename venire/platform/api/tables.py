@@ -14,7 +14,6 @@ from venire.analytics.changes import feed
 from venire.analytics.exports import open_table
 from venire.analytics.table_names import FILTERS, HUGGING_FACE, TABLE_NAMES
 from venire.analytics.tables import Filters, Row, Table
-from venire.platform import downloads, reports
 from venire.platform.accounts.access import Right
 from venire.platform.api import serializers
 from venire.platform.api.base import StudyView
@@ -22,6 +21,7 @@ from venire.platform.api.errors import ConflictError
 from venire.platform.api.jobs import JobStatus, job_accepted
 from venire.platform.api.reports import freshness_headers
 from venire.platform.models import Job
+from venire.platform.use_cases import downloads, reports
 from venire.spec.tables import FORMATS
 
 

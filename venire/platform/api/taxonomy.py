@@ -9,11 +9,11 @@ from rest_framework.response import Response
 from venire.analytics.taxonomy.models import Taxonomy
 from venire.analytics.taxonomy.proposing import free_text_fields
 from venire.analytics.taxonomy.reading import counted_placements, read_answers, summarise
-from venire.platform import taxonomy as use
 from venire.platform.accounts.access import Right
 from venire.platform.api.base import StudyView, page_of
 from venire.platform.api.jobs import JobStatus, job_accepted
 from venire.platform.api.paging import IdCursor, id_field, page_by_id
+from venire.platform.use_cases import taxonomy as use
 
 
 class FreeTextQuestion(s.Serializer):

@@ -14,12 +14,12 @@ from venire.annotation.writing.balance import balance_of_domains, balance_of_gro
 from venire.annotation.writing.content import Content
 from venire.annotation.writing.models import Draft
 from venire.annotation.writing.turns import drafts_for, queue_of
-from venire.platform import writing
 from venire.platform.accounts.access import Right
 from venire.platform.api import writing_shapes as shapes
 from venire.platform.api.base import StudyView, page_of
 from venire.platform.api.paging import page_by_id
 from venire.platform.home import public_url
+from venire.platform.use_cases import writing
 
 WRITE = Right.WRITE_ITEMS
 QUEUE_LENGTH = 200

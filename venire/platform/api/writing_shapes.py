@@ -7,7 +7,7 @@ from rest_framework import serializers as s
 from venire.annotation.writing.models import Draft, Translation, Verdict
 from venire.annotation.writing.turns import Step
 from venire.platform.api.paging import IdCursor, id_field
-from venire.platform.writing import Seen
+from venire.platform.use_cases.writing import Seen
 
 _REVISION = "The revision that you looked at. If there is a newer one, this is refused."
 

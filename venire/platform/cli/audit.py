@@ -91,7 +91,7 @@ def command(
 def _of_studies(judges: tuple[str, ...]) -> Iterator["Auditee"]:
     from venire.judges.perception.audit import Auditee
     from venire.judges.runs import runnable_judges
-    from venire.platform.studies import find_study
+    from venire.platform.use_cases.studies import find_study
 
     for typed in judges:
         study, _, name = typed.partition("/")

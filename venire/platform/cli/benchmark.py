@@ -27,8 +27,8 @@ def command(study: str, view: str, resamples: int, seed: int, kind: str, out: Pa
     from venire.analytics.benchmark.render import render_benchmark
     from venire.analytics.study_report import report_input
     from venire.platform.accounts.access import Access
-    from venire.platform.benchmark import EXPORTED, NO_FIGURES
-    from venire.platform.studies import find_study
+    from venire.platform.use_cases.benchmark import EXPORTED, NO_FIGURES
+    from venire.platform.use_cases.studies import find_study
 
     access = Access.of_command_line(find_study(study))
     source = report_input(access.study, resamples=resamples, seed=seed)

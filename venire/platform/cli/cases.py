@@ -103,7 +103,7 @@ def send(*, cases: Path, study: str, sample: int, seed: int) -> None:
     from venire.analytics.audit.confirmation import write_confirmation_study
     from venire.annotation.models import Study
     from venire.judges.perception.table import read_cases
-    from venire.platform.studies import entry_link, load_study
+    from venire.platform.use_cases.studies import entry_link, load_study
 
     try:
         PoolSpec(name=study)  # studies and pools are named by the same rule
@@ -129,7 +129,7 @@ def check(*, cases: Path, study: str | None) -> None:
     from venire.analytics.audit.checks import describe_cases, describe_confirmation
     from venire.analytics.audit.confirmation import read_confirmations
     from venire.judges.perception.table import read_cases
-    from venire.platform.studies import find_study
+    from venire.platform.use_cases.studies import find_study
 
     chosen = read_cases(cases)
     lines = list(describe_cases(chosen))

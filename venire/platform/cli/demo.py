@@ -12,7 +12,7 @@ def command(port: int, host: str) -> None:
     """Serve an example study, partly filled with simulated raters and judges."""
     from venire.platform.accounts.credentials import owner, sign_in_link
     from venire.platform.demo.study import load_demo
-    from venire.platform.studies import entry_link
+    from venire.platform.use_cases.studies import entry_link
 
     study = load_demo()
 

@@ -19,7 +19,7 @@ def command(study: str, out: Path) -> None:
     """Write the study file, the item table and the pictures, as a zip."""
     from venire.annotation.loading.stored import study_zip
     from venire.platform.accounts.access import Access
-    from venire.platform.studies import find_study
+    from venire.platform.use_cases.studies import find_study
 
     found = find_study(study)
     with open_output(out) as stream:

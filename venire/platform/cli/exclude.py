@@ -17,8 +17,8 @@ def command(study: str, pool: str, rater: str, reason: str, undo: bool) -> None:
     RATER is their pseudonym, or their panel's id for them.
     """
     from venire.platform.accounts.access import Access
-    from venire.platform.crowd import exclude_rater, reinstate_rater
-    from venire.platform.studies import find_pool, find_study
+    from venire.platform.use_cases.crowd import exclude_rater, reinstate_rater
+    from venire.platform.use_cases.studies import find_pool, find_study
 
     access = Access.of_command_line(find_study(study))
     found = find_pool(access.study, pool)

@@ -69,8 +69,8 @@ def command(
     from venire.analytics.exports import open_table
     from venire.analytics.tables import Filters
     from venire.analytics.tables.ratings import uncounted_ratings
-    from venire.platform import downloads
     from venire.platform.accounts.access import Access
+    from venire.platform.use_cases import downloads
 
     access = Access.of_command_line(_find(study))
     if file_format == HUGGING_FACE:
@@ -97,7 +97,9 @@ def _find(name: str) -> "Study":
 
     if study := Study.objects.filter(name=name).first():
         return study
-    from venire.platform.studies import find_study  # it words the error, but imports the statistics
+    from venire.platform.use_cases.studies import (
+        find_study,  # it words the error, but imports the statistics
+    )
 
     return find_study(name)
 

@@ -23,8 +23,8 @@ from venire.spec.tables import ReadOptions
 def command(study: str, file: Path, table: str, options: ReadOptions) -> None:
     """Add ratings, norms or judgments that were made elsewhere."""
     from venire.platform.accounts.access import Access
-    from venire.platform.imports import import_file
-    from venire.platform.studies import find_study
+    from venire.platform.use_cases.imports import import_file
+    from venire.platform.use_cases.studies import find_study
 
     outcome = import_file(Access.of_command_line(find_study(study)), file, table, options)
     for notice in outcome.notices:

@@ -11,8 +11,8 @@ from venire.platform.cli.installation import uses_installation
 def command(study: str, pool: str, names: tuple[str, ...]) -> None:
     """Print each name, a tab, and that person's own link."""
     from venire.platform.accounts.access import Access
-    from venire.platform.crowd import invite_people
-    from venire.platform.studies import find_pool, find_study, personal_link
+    from venire.platform.use_cases.crowd import invite_people
+    from venire.platform.use_cases.studies import find_pool, find_study, personal_link
 
     access = Access.of_command_line(find_study(study))
     invited = invite_people(access, find_pool(access.study, pool), names)

@@ -42,8 +42,8 @@ def command(
     """
     from venire.judges.runs import runnable_judges
     from venire.platform.accounts.access import Access
-    from venire.platform.judging import control_judges
-    from venire.platform.studies import find_study
+    from venire.platform.use_cases.judging import control_judges
+    from venire.platform.use_cases.studies import find_study
 
     if dry_run + retry + pause + cancel > 1:
         raise click.UsageError("Give only one of --dry-run, --retry, --pause and --cancel.")
@@ -103,7 +103,7 @@ def _describe(estimate: "Estimate") -> str:
 
 
 def _run(access: "Access", judges: list["Judge"], retry: bool) -> None:
-    from venire.platform.judging import control_judges
+    from venire.platform.use_cases.judging import control_judges
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with ExitStack() as stack:

@@ -8,7 +8,7 @@ from venire.platform.cli.installation import uses_installation
 @uses_installation
 def command(study: str) -> None:
     """Print each pool's name, a tab, and its entry link."""
-    from venire.platform.studies import entry_link, find_study
+    from venire.platform.use_cases.studies import entry_link, find_study
 
     for pool in find_study(study).pools_in_order():
         click.echo(f"{pool.name}\t{entry_link(pool)}")

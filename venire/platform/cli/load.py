@@ -13,7 +13,7 @@ from venire.platform.cli.progress import showing_progress
 @uses_installation
 def command(study_file: Path) -> None:
     """Create or update a study, and open it to annotators."""
-    from venire.platform.studies import load_study
+    from venire.platform.use_cases.studies import load_study
 
     with showing_progress() as show:
         loaded = load_study(study_file, partial(show, "Images"))

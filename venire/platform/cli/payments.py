@@ -23,8 +23,8 @@ def command(study: str, pool: str, which: str, out: Path | None) -> None:
     """List whom to pay, by their panel's id."""
     from venire.annotation.crowd.payments import payments_of
     from venire.platform.accounts.access import Access
-    from venire.platform.crowd import payment_list
-    from venire.platform.studies import find_pool, find_study
+    from venire.platform.use_cases.crowd import payment_list
+    from venire.platform.use_cases.studies import find_pool, find_study
 
     access = Access.of_command_line(find_study(study))
     found = find_pool(access.study, pool)

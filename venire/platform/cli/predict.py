@@ -29,7 +29,7 @@ def command(study: str, table: Path | None, send: bool, out: Path | None) -> Non
     """Predict each pool's answers with the calibrated judge, as CSV."""
     from venire.analytics.predictions import table_of
     from venire.judges.calibrated import Status, fit_pools, predict, send_doubtful
-    from venire.platform.studies import find_study
+    from venire.platform.use_cases.studies import find_study
 
     found = find_study(study)
     if not found.spec.calibration:

@@ -40,9 +40,9 @@ from venire.spec.problems import InputError
 @uses_installation
 def command(study: str, get: int | None, out: Path | None, **options: Any) -> None:
     """Freeze a study as a version that others can verify and cite."""
-    from venire.platform import releases
     from venire.platform.accounts.access import Access
-    from venire.platform.studies import find_study
+    from venire.platform.use_cases import releases
+    from venire.platform.use_cases.studies import find_study
 
     access = Access.of_command_line(find_study(study))
     given = {key: list(v) if isinstance(v, tuple) else v for key, v in options.items() if v}

@@ -27,7 +27,7 @@ def command(
     """Compare a study's pools and judges."""
     from venire.analytics.study_report import study_report
     from venire.platform.accounts.access import Access
-    from venire.platform.studies import find_study
+    from venire.platform.use_cases.studies import find_study
 
     access = Access.of_command_line(find_study(study))
     report = study_report(

@@ -8,13 +8,13 @@ from django.utils.safestring import SafeString
 
 from venire.analytics.benchmark.parts import CONTENTS, view_part
 from venire.platform.accounts.access import Access, Right
-from venire.platform.benchmark import exported_benchmark
 from venire.platform.dashboard.jobs import job_page
 from venire.platform.dashboard.pages import needs
 from venire.platform.dashboard.reports import figures_page
-from venire.platform.downloads import download
 from venire.platform.models import Job
-from venire.platform.reports import current_figures, latest_figures, refresh_figures
+from venire.platform.use_cases.benchmark import exported_benchmark
+from venire.platform.use_cases.downloads import download
+from venire.platform.use_cases.reports import current_figures, latest_figures, refresh_figures
 
 
 @needs(Right.SEE_ALL, post=Right.SEE_ALL)

@@ -15,12 +15,12 @@ from venire.analytics.standings import PoolStandings
 from venire.annotation.crowd.payments import LISTS, count_approved, identities_in
 from venire.annotation.crowd.review import reported_problems
 from venire.annotation.models import Pool
-from venire.platform import crowd
 from venire.platform.accounts.access import Access, Right
 from venire.platform.dashboard.jobs import job_page
 from venire.platform.dashboard.pages import needs, study_page
-from venire.platform.reports import latest_figures
-from venire.platform.studies import personal_link
+from venire.platform.use_cases import crowd
+from venire.platform.use_cases.reports import latest_figures
+from venire.platform.use_cases.studies import personal_link
 from venire.spec.problems import InputError
 
 PAGE_SIZE = 50

@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from venire.platform.accounts.access import Access, Right
 from venire.platform.dashboard.jobs import job_page
 from venire.platform.dashboard.pages import needs, study_page
-from venire.platform.imports import CHOICES, HINTS, LISTS, start_import
+from venire.platform.use_cases.imports import CHOICES, HINTS, LISTS, start_import
 
 
 class Lines(forms.CharField):

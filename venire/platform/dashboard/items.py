@@ -12,8 +12,14 @@ from venire.annotation.models import Item
 from venire.platform.accounts.access import Access, Right
 from venire.platform.dashboard.pages import needs, study_page
 from venire.platform.dashboard.reports import figures_page
-from venire.platform.items import browse_items, find_item, item_answers, item_findings, picture_of
-from venire.platform.reports import latest_figures
+from venire.platform.use_cases.items import (
+    browse_items,
+    find_item,
+    item_answers,
+    item_findings,
+    picture_of,
+)
+from venire.platform.use_cases.reports import latest_figures
 from venire.spec.problems import InputError
 from venire.spec.questions import Field
 

@@ -12,7 +12,12 @@ from venire.judges.runs import current_judges, judge_progress, runnable_judges
 from venire.platform.accounts.access import Access, Right
 from venire.platform.dashboard.jobs import job_page
 from venire.platform.dashboard.pages import needs, study_page
-from venire.platform.judging import ACTIONS, control_judges, latest_estimate, start_estimate
+from venire.platform.use_cases.judging import (
+    ACTIONS,
+    control_judges,
+    latest_estimate,
+    start_estimate,
+)
 
 
 def judges_section(study: Study) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from venire.platform.dashboard.imports import import_page
 from venire.platform.dashboard.judges import judges_section
 from venire.platform.dashboard.pages import needs, signed_in, study_page
 from venire.platform.models import Via
-from venire.platform.studies import entry_link
+from venire.platform.use_cases.studies import entry_link
 
 
 @require_safe

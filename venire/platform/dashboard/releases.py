@@ -12,10 +12,10 @@ from venire.analytics.releases.storage import latest_release
 from venire.analytics.snapshots import PLAIN, stored_snapshot
 from venire.analytics.study_report import slicing_columns
 from venire.annotation.models import Study
-from venire.platform import releases
 from venire.platform.accounts.access import Access, Right
 from venire.platform.dashboard.jobs import job_page
 from venire.platform.dashboard.pages import needs, study_page
+from venire.platform.use_cases import releases
 from venire.spec.problems import InputError
 
 MAX_ITEMS_SCANNED = 5000

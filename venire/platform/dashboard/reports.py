@@ -13,7 +13,7 @@ from venire.platform.accounts.access import Access, Right
 from venire.platform.dashboard.jobs import job_page
 from venire.platform.dashboard.pages import needs, study_page
 from venire.platform.models import Job
-from venire.platform.reports import (
+from venire.platform.use_cases.reports import (
     Figures,
     current_figures,
     latest_figures,

@@ -5,12 +5,12 @@ from django.urls import path
 from venire.analytics.exports import open_table
 from venire.analytics.table_names import HUGGING_FACE, TABLE_NAMES
 from venire.analytics.tables import Filters
-from venire.platform import downloads, reports
 from venire.platform.accounts.access import Access, Right
 from venire.platform.api.serializers import FilterQuery, filters_in
 from venire.platform.dashboard.jobs import job_page
 from venire.platform.dashboard.pages import needs, study_page
 from venire.platform.models import Job
+from venire.platform.use_cases import downloads, reports
 from venire.spec.problems import InputError
 from venire.spec.tables import FORMATS
 

@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from venire.annotation.models import Study
 from venire.platform.accounts.access import Access, Right
-from venire.platform.benchmark import is_benchmark
+from venire.platform.use_cases.benchmark import is_benchmark
 
 
 def _always(study: Study) -> bool:

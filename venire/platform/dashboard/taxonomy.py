@@ -17,10 +17,10 @@ from venire.analytics.taxonomy.reading import (
     sorted_answers,
     summarise,
 )
-from venire.platform import taxonomy as use
 from venire.platform.accounts.access import Access, Right
 from venire.platform.dashboard.jobs import job_page
 from venire.platform.dashboard.pages import needs, study_page
+from venire.platform.use_cases import taxonomy as use
 from venire.spec.problems import InputError
 from venire.spec.tables import FORMATS, write_table
 from venire.spec.text import translate

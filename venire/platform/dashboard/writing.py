@@ -15,9 +15,9 @@ from venire.annotation.writing.balance import balance_of_domains, balance_of_gro
 from venire.annotation.writing.content import MAX_LENGTH, Content
 from venire.annotation.writing.models import Draft, Verdict
 from venire.annotation.writing.turns import drafts_for, queue_of, review_step
-from venire.platform import writing
 from venire.platform.accounts.access import Access, Right
 from venire.platform.dashboard.pages import needs, study_page
+from venire.platform.use_cases import writing
 from venire.spec.problems import InputError
 from venire.spec.text import direction, translate
 

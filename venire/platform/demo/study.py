@@ -9,7 +9,7 @@ from venire.analytics.snapshots import take_snapshot
 from venire.annotation.importing import import_ratings
 from venire.annotation.models import Study
 from venire.judges.importing import import_judgments
-from venire.platform.studies import load_study
+from venire.platform.use_cases.studies import load_study
 from venire.spec.problems import InputError
 from venire.spec.study import read_study_file
 

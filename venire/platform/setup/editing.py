@@ -27,10 +27,11 @@ from venire.annotation.loading.stored import (
 from venire.annotation.locks import holding
 from venire.annotation.models import Annotator, Norm, Study
 from venire.platform.accounts.access import Access, require_may_create_studies
-from venire.platform.jobs import Progress, job, start_job
+from venire.platform.jobs import job, start_job
 from venire.platform.models import Job, Role, Upload
-from venire.platform.studies import storing_study
+from venire.platform.use_cases.studies import storing_study
 from venire.spec.problems import InputError
+from venire.spec.progress import Progress
 from venire.spec.study import StudyFile, read_study_file
 from venire.spec.study.items import ItemTable
 from venire.spec.study.writing_out import study_yaml

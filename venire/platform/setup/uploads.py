@@ -20,12 +20,13 @@ from django.urls import reverse
 from venire.annotation.locks import holding
 from venire.annotation.models import Study
 from venire.platform.accounts.access import Access
-from venire.platform.jobs import Progress, job, start_job
+from venire.platform.jobs import job, start_job
 from venire.platform.models import Job, Upload
 from venire.platform.setup.editing import scratch_folder, without
 from venire.platform.setup.upload_reading import KINDS, Findings, kind_of, read_upload
-from venire.platform.studies import storing_study
+from venire.platform.use_cases.studies import storing_study
 from venire.spec.problems import InputError, Problem
+from venire.spec.progress import Progress
 from venire.spec.study import StudyFile
 
 MAX_UPLOAD_BYTES = 1_000_000_000

@@ -12,9 +12,9 @@ from venire.annotation.states import PILOT_ITEMS
 from venire.platform.accounts.access import Access, Right, may_create_studies
 from venire.platform.dashboard.jobs import job_page
 from venire.platform.dashboard.pages import needs, signed_in, study_page
-from venire.platform.downloads import study_download
 from venire.platform.setup import editing
 from venire.platform.setup.uploads import MAX_UPLOAD_BYTES, pending_upload
+from venire.platform.use_cases.downloads import study_download
 from venire.spec.problems import InputError
 from venire.spec.questions import QUESTION_TYPES
 from venire.spec.text import translate

@@ -4,7 +4,7 @@ from venire.analytics.benchmark.parts import CONTENTS, RESULTS
 from venire.analytics.tables import ComputedTable
 from venire.annotation.models import Study
 from venire.platform.accounts.access import Access
-from venire.platform.reports import Figures
+from venire.platform.use_cases.reports import Figures
 from venire.spec.problems import InputError
 from venire.stats.benchmark.responses import names_one_system
 

@@ -10,8 +10,9 @@ from venire.judges.examiner import transcript
 from venire.judges.models import Judge
 from venire.judges.runs import cancel_runs, runnable_judges, start_run, stop_runs
 from venire.platform.accounts.access import Access
-from venire.platform.jobs import Progress, job, start_job
+from venire.platform.jobs import job, start_job
 from venire.platform.models import Job
+from venire.spec.progress import Progress
 
 ACTIONS = {
     "start": "started judges",

@@ -12,9 +12,10 @@ from venire.analytics.taxonomy.proposing import free_text_fields, propose_catego
 from venire.analytics.taxonomy.question import question_from
 from venire.annotation.locks import holding
 from venire.platform.accounts.access import Access
-from venire.platform.jobs import Progress, job, start_job
+from venire.platform.jobs import job, start_job
 from venire.platform.models import Job
 from venire.platform.setup import revise_study, study_document
+from venire.spec.progress import Progress
 
 
 def find_taxonomy(access: Access, question: str) -> Taxonomy:

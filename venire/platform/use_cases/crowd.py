@@ -18,10 +18,11 @@ from venire.annotation.crowd.panels import invite
 from venire.annotation.crowd.payments import write_list
 from venire.annotation.models import Annotator, Pool
 from venire.platform.accounts.access import Access, Right
-from venire.platform.jobs import Progress, job, start_job
+from venire.platform.jobs import job, start_job
 from venire.platform.models import Job
-from venire.platform.studies import find_annotator
+from venire.platform.use_cases.studies import find_annotator
 from venire.spec.problems import InputError
+from venire.spec.progress import Progress
 
 MAX_INVITATIONS = 1000
 MAX_EXTRA_ITEMS = 10_000

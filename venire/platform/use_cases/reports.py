@@ -13,9 +13,10 @@ from venire.analytics.models import Snapshot
 from venire.analytics.snapshots import PLAIN, Variant, state_of, stored_snapshot, take_snapshot
 from venire.analytics.tables import ComputedTable
 from venire.platform.accounts.access import Access
-from venire.platform.jobs import Progress, job, start_job
+from venire.platform.jobs import job, start_job
 from venire.platform.models import Job
 from venire.spec.problems import InputError
+from venire.spec.progress import Progress
 
 MAX_SLICING_COLUMNS = 10
 # A study with no more answers, judgments and items than this is computed while a script waits.

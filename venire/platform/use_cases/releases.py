@@ -13,9 +13,10 @@ from venire.analytics.releases.models import Release, Verification
 from venire.analytics.releases.storage import latest_release, open_stored, unpacked
 from venire.analytics.releases.verifying import Outcome, verify_bundle
 from venire.platform.accounts.access import Access
-from venire.platform.jobs import Progress, job, start_job
+from venire.platform.jobs import job, start_job
 from venire.platform.models import Job
 from venire.spec.problems import InputError
+from venire.spec.progress import Progress
 
 
 def releases_of(access: Access) -> QuerySet[Release]:

@@ -13,10 +13,11 @@ from django.core.files.uploadedfile import UploadedFile
 from django.urls import reverse
 
 from venire.platform.accounts.access import Access
-from venire.platform.jobs import Progress, job, start_job
+from venire.platform.jobs import job, start_job
 from venire.platform.models import Job
-from venire.platform.studies import import_judgments_file, import_ratings_file
+from venire.platform.use_cases.studies import import_judgments_file, import_ratings_file
 from venire.spec.problems import InputError
+from venire.spec.progress import Progress
 from venire.spec.tables import ReadOptions, limits
 
 TABLES = ("ratings", "judgments")
