@@ -50,7 +50,7 @@ def set_up() -> None:
         for path in (FOLDER / "pictures").iterdir():
             archive.write(path, path.relative_to(FOLDER))
     files = {"items.csv": (FOLDER / "items.csv").read_bytes(), "pictures.zip": pictures.getvalue()}
-    result_of(call("POST", f"{STUDY}/upload/", files=[("files", file) for file in files.items()]))
+    result_of(call("POST", f"{STUDY}/upload/", files=[("file", file) for file in files.items()]))
     upload = call("GET", f"{STUDY}/upload/").json()
     if upload["findings"]["problems"]:
         sys.exit(str(upload["findings"]["problems"]))

@@ -66,7 +66,7 @@ API = {
     **_each("member", PUT=OWNERS, DELETE=OWNERS),
     **_each("team-invitations", GET=OWNERS, POST=OWNERS),
     **_each("team-invitation", DELETE=OWNERS),
-    **_each("progress item-summaries item item-picture", GET=SEE_A_POOL),
+    **_each("progress item-summaries item item-image", GET=SEE_A_POOL),
     **_each("ratings rating-changes items raters checks norms", GET=SEE_A_POOL),
     **_each(
         "judgments results gaps ensembles predictions huggingface report benchmark", GET=VIEWERS

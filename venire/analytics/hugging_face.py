@@ -17,10 +17,10 @@ from venire.spec.tables.writing.pipe import Files
 
 ITEMS_AT_ONCE = 32
 
-_PICTURE = pa.struct([("bytes", pa.binary()), ("path", pa.string())])
+_IMAGE = pa.struct([("bytes", pa.binary()), ("path", pa.string())])
 _CONTENTS = {
     "ratings": "a row for each counted answer. Each `pool` is a population of its own.",
-    "items": "what was shown, with its pictures. The other tables refer to its column `item`.",
+    "items": "what was shown, with its images. The other tables refer to its column `item`.",
     "judgments": "a row for each answer of a judge.",
     "norms": "published means, where the ratings behind them are not to be had.",
 }
@@ -37,7 +37,7 @@ def dataset_files(study: Study) -> Files:
     tables = {name: table for name, table in tables.items() if table.records().exists()}
     yield "README.md", [_card(study, list(tables)).encode()]
     for name, table in tables.items():
-        chunks = _with_pictures(table) if isinstance(table, ItemsTable) else table.write("parquet")
+        chunks = _with_images(table) if isinstance(table, ItemsTable) else table.write("parquet")
         yield f"{name}.parquet", chunks
 
 
@@ -55,14 +55,14 @@ def _card(study: Study, tables: list[str]) -> str:
     return "\n".join([f"---\n{header}---\n\n# {study.name}\n\n{usage}\n", *lines, ""])
 
 
-def _with_pictures(table: ItemsTable) -> Iterator[bytes]:
+def _with_images(table: ItemsTable) -> Iterator[bytes]:
     stored = table.study.items.values_list("images_json", flat=True)
-    pictures = IMAGE_COLUMNS[: max(map(len, stored.iterator()), default=0)]
+    image_columns = IMAGE_COLUMNS[: max(map(len, stored.iterator()), default=0)]
     texts = [column for column in table.columns if column not in IMAGE_COLUMNS]
     features = {name: {"_type": "Value", "dtype": "string"} for name in texts}
-    features |= {name: {"_type": "Image"} for name in pictures}
+    features |= {name: {"_type": "Image"} for name in image_columns}
     schema = pa.schema(
-        [(name, _PICTURE if name in pictures else pa.string()) for name in features],
+        [(name, _IMAGE if name in image_columns else pa.string()) for name in features],
         metadata={"huggingface": json.dumps({"info": {"features": features}})},
     )
 
@@ -72,13 +72,15 @@ def _with_pictures(table: ItemsTable) -> Iterator[bytes]:
             named = table.study.items.filter(name__in=[row["item"] for row in some])
             images = dict(named.values_list("name", "images_json"))
             for row in some:
-                own = [_picture(StoredImage(**image)) for image in images.get(str(row["item"]), ())]
-                row.update(dict.fromkeys(pictures) | dict(zip(pictures, own, strict=False)))
+                own = [_image(StoredImage(**image)) for image in images.get(str(row["item"]), ())]
+                row.update(
+                    dict.fromkeys(image_columns) | dict(zip(image_columns, own, strict=False))
+                )
             yield pa.RecordBatch.from_pylist(some, schema)
 
     return stream_parquet(schema, records())
 
 
-def _picture(image: StoredImage) -> dict[str, object]:
+def _image(image: StoredImage) -> dict[str, object]:
     ending, content = image.download()
     return {"bytes": content, "path": image.digest[:16] + ending}

@@ -55,7 +55,7 @@ def test_a_release_has_the_figures_of_the_study_and_its_documents(load, tmp_path
     assert (cited["authors"][1], cited["license"]) == ({"name": "王 二"}, "CC-BY-4.0")
     # The judge says 1.5 of i3, where the us pool's mean is 14/3.
     failures = (bundle / "examples.md").read_text().split("furthest from us")[1]
-    assert failures.split("#### ")[1].startswith("i3\n\n![The item's picture](data/images/")
+    assert failures.split("#### ")[1].startswith("i3\n\n![The item's image](data/images/")
 
     study_file = bundle / "data/study.yaml"
     study_file.write_text(study_file.read_text().replace("name: taste", "name: again"))

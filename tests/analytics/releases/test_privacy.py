@@ -113,7 +113,7 @@ def arrive(study, ages, **more):
 def cells(bundle, attribute="age"):
     rows = rows_of(bundle, "data/demographics.csv")
     return {
-        (row["since_version"], row["answers"]): int(row["people"])
+        (row["since_version"], row["answers"]): int(row["annotators"])
         for row in rows
         if row["attribute"] == attribute
     }

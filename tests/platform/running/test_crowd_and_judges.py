@@ -120,7 +120,7 @@ def test_judges_are_estimated_started_stopped_and_cancelled(load, model_server):
     post(editor, "judge-runs", judge="gpt-b", action="cancel")
     post(editor, "judge-runs", judge="other", action="retry")
     runs = editor.get(f"{API}/judge-runs/").json()["results"]
-    assert [run["run_state"] for run in runs] == ["unfinished", "cancelled", "waiting"]
+    assert [run["state"] for run in runs] == ["unfinished", "cancelled", "waiting"]
     assert [detail for _, detail in logged(study)] == ["gpt-a, gpt-b", "gpt-a", "gpt-b", "other"]
     assert post(editor, "judge-runs", judge="none").status_code == 400
 

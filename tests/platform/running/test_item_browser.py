@@ -121,14 +121,15 @@ def test_a_lead_sees_neither_the_other_pool_nor_a_judge_nor_an_order_by_them(stu
 
 def test_pictures_are_for_the_members_of_their_own_study(load):
     study, other = load(pictures=True), load(name="other")
-    path = f"{study.items.first().pk}/pictures"
+    item = study.items.first().pk
+    path = f"{item}/pictures"
     for client, root in (
-        (member(study, "lead", "us"), "/studies/taste/items"),
-        (api(study, "viewer"), "/api/v1/studies/taste/item-summaries"),
+        (member(study, "lead", "us"), f"/studies/taste/items/{path}"),
+        (api(study, "viewer"), f"/api/v1/studies/taste/item-summaries/{item}/images"),
     ):
-        picture = client.get(f"{root}/{path}/1/")
+        picture = client.get(f"{root}/1/")
         assert Image.open(io.BytesIO(picture.content)).size == (64, 48)
-        assert {client.get(f"{root}/{path}/{n}/").status_code for n in (0, 2)} == {404}
+        assert {client.get(f"{root}/{n}/").status_code for n in (0, 2)} == {404}
     assert member(other, "owner").get(f"/studies/other/items/{path}/1/").status_code == 404
 
 
@@ -163,4 +164,4 @@ def test_a_pool_of_published_norms_has_gaps_too(load):
     first, _ = script.get(API, {"sort": "contested"}).json()["results"]
     assert (first["item"], first["gap"]["size"]) == ("i1", 2.25)
     _, cn = script.get(urlsplit(first["url"]).path).json()["questions"][0]["pools"]
-    assert (cn["is_norm"], cn["mean"], cn["n"]) == (True, 4.25, 40)
+    assert (cn["norm"], cn["mean"], cn["n"]) == (True, 4.25, 40)

@@ -44,7 +44,7 @@ def editor(client):
 
 def check(client, files, study=STUDY, **more):
     sent = [SimpleUploadedFile(name, content) for name, content in files.items()]
-    assert client.post(study + "upload/", {"files": sent, **more}).status_code == 202
+    assert client.post(study + "upload/", {"file": sent, **more}).status_code == 202
     run_waiting_jobs()
     return client.get(study + "upload/").json()
 
@@ -66,7 +66,7 @@ def stored_files(folder):
 def test_nothing_is_stored_until_the_researcher_has_seen_what_was_understood(editor):
     upload = check(editor, {"菜.csv": TABLE.encode("gb18030"), "图.zip": PICTURES})
     found = upload["findings"]
-    assert (found["items"], found["pictures"], found["added"], found["problems"]) == (2, 2, 2, [])
+    assert (found["items"], found["images"], found["added"], found["problems"]) == (2, 2, 2, [])
     assert (found["texts"], found["metadata"]) == (["prompt"], ["菜系"])
     assert not any("venire-" in notice for notice in found["notices"])
     assert items(editor) == stored_files("images") == []

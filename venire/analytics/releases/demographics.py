@@ -1,4 +1,4 @@
-"""Who the raters were, with no cell of fewer than five people.
+"""Who the annotators were, with no cell of fewer than five people.
 
 A blanked cell can be had back by subtraction, and a rule for choosing a second cell to blank can
 be run backwards. So nothing is blanked: an answer with too few people is joined to its neighbours
@@ -18,7 +18,7 @@ from venire.spec.study import StudySpec
 
 SMALLEST_CELL = 5
 NO_ANSWER = "no answer"
-DEMOGRAPHIC_COLUMNS = ("pool", "since_version", "attribute", "answers", "people")
+DEMOGRAPHIC_COLUMNS = ("pool", "since_version", "attribute", "answers", "annotators")
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Making a release of a study."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -23,12 +23,10 @@ from venire.analytics.releases.storage import latest_release, store, unpacked
 from venire.analytics.releases.tables import read_csv
 from venire.annotation.models import Study
 from venire.spec.problems import InputError, Problem
+from venire.spec.progress import Progress
 
 MAX_AUTHORS, MAX_AUTHOR_LENGTH, MAX_NOTE_LENGTH, MAX_SLICINGS = 200, 200, 5000, 10
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
-
-# Called with the step's name, how much of it is done, and how much there is.
-Progress = Callable[[str, int, int], None]
 
 
 @dataclass(frozen=True)
@@ -122,7 +120,7 @@ def _tables_of_people(
 
 
 def _rater_attribute(by: Sequence[str], snapshot: Snapshot, previous: Release | None) -> str:
-    """The one thing that may be said of each rater. Two together could single someone out."""
+    """The one thing that may be said of each annotator. Two together could single someone out."""
     columns = list(snapshot.source.items.columns) if snapshot.source.items is not None else []
     offered = list(demographics.countable_attributes(snapshot.study.spec))
     attributes = [name for name in dict.fromkeys(by) if name not in columns]
@@ -132,7 +130,7 @@ def _rater_attribute(by: Sequence[str], snapshot: Snapshot, previous: Release | 
     both = list(dict.fromkeys(filter(None, [previous and previous.rater_attribute, *attributes])))
     if len(both) > 1:
         raise InputError(
-            f"The releases of a study can be sliced by only one thing that raters said of"
+            f"The releases of a study can be sliced by only one thing that annotators said of"
             f" themselves: {both[0]!r} and {both[1]!r} together could single a person out."
         )
     return "".join(attributes)

@@ -38,7 +38,7 @@ class Publishable:
         self.redactor = Redactor({*snapshot.secrets, *codes} - set(self._names()), codes)
 
     def _names(self) -> Iterator[str]:
-        """An imported rater may be named like something public, such as a model."""
+        """An imported annotator may be named like something public, such as a model."""
         source = self._snapshot.source
         yield from (*source.pools, *source.question_texts, *self._snapshot.images)
         yield from self.judges().astype(str).to_numpy().ravel()
@@ -125,7 +125,7 @@ class Publishable:
                 try:
                     ending, content = image.download()
                 except FileNotFoundError as error:
-                    message = f"The picture of item {item!r} has gone since the release began."
+                    message = f"The image of item {item!r} has gone since the release began."
                     raise InputError(f"{message} Make the release again.") from error
                 files.append(f"images/{hashlib.sha256(content).hexdigest()[:20]}{ending}")
                 (folder / DATA / "images").mkdir(parents=True, exist_ok=True)

@@ -11,7 +11,7 @@ _ADDRESS = re.compile(r"[A-Za-z0-9._%+-]{1,64}@[A-Za-z0-9-]{1,63}(?:\.[A-Za-z0-9
 
 
 def _could_be_ordinary(secret: str) -> bool:
-    """A rater named `expert` or `1001` must not cost every text that word."""
+    """An annotator named `expert` or `1001` must not cost every text that word."""
     if secret.isdigit():
         return len(secret) < 8
     is_word = secret.isalpha() and (secret.islower() or secret.istitle()) and len(secret) < 20

@@ -26,6 +26,12 @@ ARROW_TYPES = {
     "boolean": pa.bool_(),
 }
 ANSWER_COLUMNS = ("value", "answer")
+# A table without rows has no values to tell its types from.
+_WHEN_EMPTY: dict[str, ColumnType] = {
+    "simulated": "boolean",
+    **dict.fromkeys(("mean", "sd", "selected_gap", "valid_mass"), "number"),
+    **dict.fromkeys(("n", "annotators", "since_version", "version", "form_version"), "integer"),
+}
 # The apostrophe that keeps a spreadsheet from running a cell as a formula.
 _GUARDED = r"^'('*[=+\-@\t\r])"
 _LONGEST_ROW = 1 << 24
@@ -51,7 +57,9 @@ def _type_of(column: pd.Series) -> ColumnType:
         "floating": "number",
         "mixed-integer-float": "number",
     }
-    return kinds.get(pd.api.types.infer_dtype(column), "text") if len(column) else "text"
+    if column.empty:
+        return _WHEN_EMPTY.get(str(column.name), "text")
+    return kinds.get(pd.api.types.infer_dtype(column), "text")
 
 
 def read_csv(folder: Path, file: str, entry: TableEntry) -> pa.Table:

@@ -14,7 +14,6 @@ from venire.platform.models import Job
 from venire.platform.use_cases.benchmark import exported_benchmark
 from venire.platform.use_cases.downloads import download
 from venire.platform.use_cases.reports import current_figures
-from venire.spec.problems import InputError
 from venire.spec.tables import FORMATS
 
 
@@ -54,9 +53,6 @@ class BenchmarkView(StudyView):
     def get(self, request: Request, name: str) -> HttpResponseBase:
         """Each system's figures, all in one page. After a 202, wait for the job and ask again."""
         query = self.query(BenchmarkQuery)
-        # Whoever passes `task=…` would otherwise take every row for that task's.
-        if unknown := sorted(set(request.query_params) - set(BenchmarkQuery().fields)):
-            raise InputError(f"There is no parameter {unknown[0][:100]!r}.")
         figures = current_figures(self.access, allow_stale=query["allow_stale"])
         if isinstance(figures, Job):
             return job_accepted(figures)

@@ -98,7 +98,7 @@ class Exclusion(Reinstatement):
 class ExclusionsView(StudyView):
     rights = {"POST": Right.RUN_POOL}
 
-    @extend_schema(operation_id="exclude", request=Exclusion, responses=AnnotatorStatus)
+    @extend_schema(operation_id="exclude_annotator", request=Exclusion, responses=AnnotatorStatus)
     def post(self, request: Request, name: str, pool: str) -> Response:
         """Leaves an annotator's ratings out, and reopens their places."""
         person = crowd.exclude_rater(self.access, self.access.pool(pool), **self.parsed(Exclusion))
@@ -108,7 +108,9 @@ class ExclusionsView(StudyView):
 class ReinstatementsView(StudyView):
     rights = {"POST": Right.RUN_POOL}
 
-    @extend_schema(operation_id="reinstate", request=Reinstatement, responses=AnnotatorStatus)
+    @extend_schema(
+        operation_id="reinstate_annotator", request=Reinstatement, responses=AnnotatorStatus
+    )
     def post(self, request: Request, name: str, pool: str) -> Response:
         """Undoes an exclusion. Where others have filled a place since, the rating is surplus."""
         found = self.access.pool(pool)

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.urls import path
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers as s
@@ -48,3 +49,6 @@ class ImportsView(StudyView):
         The job's result has `table`, `added`, `revised`, `unchanged` and `notices`.
         """
         return job_accepted(start_import(self.access, **self.parsed(ImportUpload)))
+
+
+urlpatterns = [path("imports/", ImportsView.as_view(), name="imports")]

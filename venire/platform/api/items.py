@@ -8,16 +8,15 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.utils.urls import replace_query_param
 
 from venire.analytics.items.browsing import SORTS, ItemQuery
 from venire.annotation.models import Item
 from venire.platform.accounts.access import Right
 from venire.platform.api.base import StudyView, page_of
 from venire.platform.api.jobs import JobStatus, job_accepted
-from venire.platform.api.paging import PAGE_SIZE, IdCursor
+from venire.platform.api.paging import PAGE_SIZE, IdCursor, page_at
 from venire.platform.api.reports import StaleQuery, freshness_headers
-from venire.platform.api.serializers import ValueField
+from venire.platform.api.table_shapes import ValueField
 from venire.platform.home import public_url
 from venire.platform.models import Job
 from venire.platform.use_cases.items import browse_items, find_item, item_answers, picture_of
@@ -34,7 +33,7 @@ class ShownItem(s.Serializer):
     group = _text()
     texts = s.DictField(child=s.DictField(child=_text()), help_text="By part, then by language.")
     metadata = s.DictField(child=_text())
-    pictures = s.ListField(child=s.URLField())
+    images = s.ListField(child=s.URLField())
 
 
 class ItemScore(s.Serializer):
@@ -79,7 +78,7 @@ def _shown(item: Item, study: str) -> dict[str, Any]:
         "item": item.name,
         "url": address("api:item"),
         **{name: getattr(item, name) for name in ("group", "texts", "metadata")},
-        "pictures": [address("api:item-picture", n + 1) for n in range(len(item.images))],
+        "images": [address("api:item-image", n + 1) for n in range(len(item.images))],
     }
 
 
@@ -112,8 +111,7 @@ class SummariesView(StudyView):
             }
             for summary in browser.summaries(browser.ids[start:end])
         ]
-        here = public_url() + request.get_full_path()
-        following = replace_query_param(here, "cursor", end) if end < len(browser.ids) else None
+        following = page_at(request, end) if end < len(browser.ids) else None
         return Response({"next": following, "results": rows}, headers=freshness_headers(figures))
 
 
@@ -123,7 +121,7 @@ class AnswerCount(s.Serializer):
     count = s.IntegerField()
 
 
-class RaterReason(s.Serializer):
+class AnnotatorReason(s.Serializer):
     rater = s.CharField()
     text = _text()
     answer = _text()
@@ -133,10 +131,12 @@ class PoolAnswers(s.Serializer):
     pool = s.CharField()
     n = s.IntegerField()
     mean = s.FloatField(allow_null=True)
-    is_norm = s.BooleanField(help_text="A published mean, with no ratings behind it.")
+    norm = s.BooleanField(
+        source="is_norm", help_text="A published mean, with no ratings behind it."
+    )
     simulated = s.BooleanField()
     counts = AnswerCount(many=True)
-    reasons = RaterReason(many=True)
+    reasons = AnnotatorReason(many=True)
 
 
 class JudgeAnswer(s.Serializer):
@@ -166,18 +166,16 @@ class ItemView(StudyView):
     def get(self, request: Request, name: str, item_id: int) -> Response:
         """Each pool's answers and reasons beside each judge's, as they are now."""
         item = find_item(self.access, item_id)
-        questions = [asdict(answers) for answers in item_answers(self.access, item)]
+        questions = QuestionAnswers(item_answers(self.access, item), many=True).data
         return Response(_shown(item, name) | {"questions": questions})
 
 
-class PictureView(StudyView):
+class ImageView(StudyView):
     rights = {"GET": Right.SEE_POOL}
 
-    @extend_schema(
-        operation_id="item_picture", responses={(200, "image/webp"): OpenApiTypes.BINARY}
-    )
+    @extend_schema(operation_id="item_image", responses={(200, "image/webp"): OpenApiTypes.BINARY})
     def get(self, request: Request, name: str, item_id: int, number: int) -> HttpResponse:
-        """One of an item's pictures, as annotators see it. The first is number 1."""
+        """One of an item's images, as annotators see it. The first is number 1."""
         return picture_of(self.access, item_id, number)
 
 
@@ -185,8 +183,8 @@ urlpatterns = [
     path("item-summaries/", SummariesView.as_view(), name="item-summaries"),
     path("item-summaries/<int:item_id>/", ItemView.as_view(), name="item"),
     path(
-        "item-summaries/<int:item_id>/pictures/<int:number>/",
-        PictureView.as_view(),
-        name="item-picture",
+        "item-summaries/<int:item_id>/images/<int:number>/",
+        ImageView.as_view(),
+        name="item-image",
     ),
 ]

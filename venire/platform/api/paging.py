@@ -7,8 +7,6 @@ from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.utils.urls import replace_query_param
 
-from venire.platform.home import public_url
-
 PAGE_SIZE = 200
 Row = TypeVar("Row", bound=Model)
 
@@ -27,5 +25,8 @@ def page_by_id(
     """The rows from `cursor` on, and the address of the next page."""
     rest = rows.filter(pk__gte=cursor).order_by("pk")
     following = rest.values_list("pk", flat=True)[PAGE_SIZE : PAGE_SIZE + 1].first()
-    here = public_url() + request.get_full_path()
-    return rest[:PAGE_SIZE], replace_query_param(here, "cursor", following) if following else None
+    return rest[:PAGE_SIZE], page_at(request, following) if following else None
+
+
+def page_at(request: Request, cursor: int | str) -> str:
+    return replace_query_param(request.build_absolute_uri(), "cursor", cursor)

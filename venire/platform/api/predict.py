@@ -16,7 +16,7 @@ from venire.judges.calibrated import JudgePausedError, Status, predict_item
 from venire.platform.accounts.access import Right
 from venire.platform.api.base import StudyView
 from venire.platform.api.errors import ConflictError
-from venire.platform.api.serializers import ROWS
+from venire.platform.api.table_shapes import row_of
 from venire.spec.problems import InputError
 from venire.spec.study.items import IMAGE_COLUMNS, TEXT_COLUMNS
 
@@ -47,9 +47,7 @@ class NewItem(s.Serializer):
         return data
 
 
-_ANSWER = inline_serializer(
-    "Predicted", {"results": inline_serializer("Prediction", ROWS["predictions"], many=True)}
-)
+_ANSWER = inline_serializer("Predicted", {"results": row_of("predictions")(many=True)})
 
 
 class PredictView(StudyView):

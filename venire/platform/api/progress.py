@@ -7,7 +7,6 @@ from rest_framework.response import Response
 from venire.annotation.progress import PoolProgress, pool_progress
 from venire.platform.accounts.access import Right
 from venire.platform.api.base import StudyView, page_of
-from venire.platform.api.imports import ImportsView
 from venire.platform.use_cases.studies import entry_link
 
 
@@ -45,7 +44,4 @@ class ProgressView(StudyView):
         )
 
 
-urlpatterns = [
-    path("progress/", ProgressView.as_view(), name="progress"),
-    path("imports/", ImportsView.as_view(), name="imports"),
-]
+urlpatterns = [path("progress/", ProgressView.as_view(), name="progress")]

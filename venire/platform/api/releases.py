@@ -32,10 +32,10 @@ class NewRelease(s.Serializer):
         child=s.CharField(max_length=200),
         max_length=making.MAX_SLICINGS,
         required=False,
-        help_text="Item columns to slice by, and at most one question that raters answered about"
-        " themselves.",
+        help_text="Item columns to slice by, and at most one question that annotators answered"
+        " about themselves.",
     )
-    with_free_text = s.BooleanField(required=False, help_text="Include what raters wrote.")
+    with_free_text = s.BooleanField(required=False, help_text="Include what annotators wrote.")
 
 
 class Verification(s.Serializer):

@@ -27,7 +27,7 @@ class ReportQuery(StaleQuery):
 def freshness_headers(figures: Figures) -> dict[str, str]:
     assert figures.as_of is not None
     return {
-        "Venire-As-Of": figures.as_of.isoformat(),
+        "Venire-As-Of": s.DateTimeField().to_representation(figures.as_of),
         "Venire-Current": "true" if figures.is_current else "false",
     }
 

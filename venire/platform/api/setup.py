@@ -37,18 +37,19 @@ class Clone(s.Serializer):
 
 
 class UploadFiles(s.Serializer):
-    files = s.ListField(
+    file = s.ListField(
+        source="files",
         child=s.FileField(),
         max_length=3,
         default=list,
-        help_text="A spreadsheet, a zip and a study file, or any of them.",
+        help_text="Once for each of a spreadsheet, a zip and a study file.",
     )
     encoding = s.CharField(default="", allow_blank=True, help_text="If it cannot be told.")
 
 
 class UploadFindings(s.Serializer):
     items = s.IntegerField()
-    pictures = s.IntegerField()
+    images = s.IntegerField(source="pictures")
     groups = s.IntegerField()
     texts = _names(help_text="The columns that annotators read.")
     metadata = _names(help_text="The columns that they do not see.")
@@ -114,7 +115,7 @@ class StudyZipView(StudyView):
         operation_id="study_zip", responses={(200, "application/zip"): OpenApiTypes.BINARY}
     )
     def get(self, request: Request, name: str) -> HttpResponseBase:
-        """The study file, the item table and the pictures. Loading them gives the same study."""
+        """The study file, the item table and the images. Loading them gives the same study."""
         return study_download(self.access)
 
 

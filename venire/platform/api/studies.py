@@ -37,7 +37,6 @@ class StudySummary(s.Serializer):
     name = s.CharField()
     title = s.CharField()
     state = s.ChoiceField(Study.State.values)
-    is_open = s.BooleanField()
     items = s.IntegerField(source="item_count")
     pools = s.SerializerMethodField()
     questions = s.SerializerMethodField()

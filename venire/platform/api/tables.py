@@ -8,17 +8,17 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.utils.urls import replace_query_param
 
 from venire.analytics.changes import feed
 from venire.analytics.exports import open_table
 from venire.analytics.table_names import FILTERS, HUGGING_FACE, TABLE_NAMES
 from venire.analytics.tables import Filters, Row, Table
 from venire.platform.accounts.access import Right
-from venire.platform.api import serializers
-from venire.platform.api.base import StudyView
+from venire.platform.api import table_shapes as shapes
+from venire.platform.api.base import StudyView, page_of
 from venire.platform.api.errors import ConflictError
 from venire.platform.api.jobs import JobStatus, job_accepted
+from venire.platform.api.paging import page_at
 from venire.platform.api.reports import freshness_headers
 from venire.platform.models import Job
 from venire.platform.use_cases import downloads, reports
@@ -26,7 +26,7 @@ from venire.spec.tables import FORMATS
 
 
 def _described(table: str, query: Any, **more: Any) -> Any:
-    lacking = set(serializers.FilterQuery().fields) - set(FILTERS[table])
+    lacking = set(shapes.FilterQuery().fields) - set(FILTERS[table])
     return extend_schema(
         operation_id=table,
         parameters=[query, *(OpenApiParameter(name, exclude=True) for name in sorted(lacking))],
@@ -36,7 +36,7 @@ def _described(table: str, query: Any, **more: Any) -> Any:
 
 def _formats(table: str) -> dict[Any, Any]:
     files = {(200, media): OpenApiTypes.BINARY for media in FORMATS.values()}
-    return {(200, "application/json"): serializers.table_page(table), **files}
+    return {(200, "application/json"): page_of(shapes.row_of(table)), **files}
 
 
 class TableView(StudyView):
@@ -44,7 +44,7 @@ class TableView(StudyView):
 
     def asked(self, shape: Any) -> tuple[dict[str, Any], Filters]:
         query = self.query(shape)
-        filters = serializers.filters_in(query)
+        filters = shapes.filters_in(query)
         return query, downloads.allowed_filters(self.access, self.table, filters)
 
     def serve(self, table: Table, query: dict[str, Any], filters: Filters) -> HttpResponseBase:
@@ -54,11 +54,8 @@ class TableView(StudyView):
             )
         page = table.page(query["cursor"], query["page_size"])
         downloads.record_pages(self.access, self.table, filters)
-        following = page.next and self.address_of(_text(page.next))
+        following = page.next and page_at(self.request, _text(page.next))
         return Response({"next": following, "results": _objects(table.columns, page.rows)})
-
-    def address_of(self, cursor: str) -> str:
-        return replace_query_param(self.request.build_absolute_uri(), "cursor", cursor)
 
 
 def _text(cursor: tuple[int, int]) -> str:
@@ -76,12 +73,12 @@ def plain_table_view(table_name: str) -> Any:
 
         @_described(
             table_name,
-            serializers.TableQuery,
+            shapes.TableQuery,
             description=f"The study's {table_name} table.",
             responses=_formats(table_name),
         )
         def get(self, request: Request, name: str) -> HttpResponseBase:
-            query, filters = self.asked(serializers.TableQuery)
+            query, filters = self.asked(shapes.TableQuery)
             return self.serve(open_table(self.access.study, self.table, filters), query, filters)
 
     return PlainTableView.as_view()
@@ -91,10 +88,10 @@ class ResultsView(TableView):
     table = "results"
     rights = {"GET": downloads.right_to(table)}
 
-    @_described(table, serializers.ResultsQuery, responses={**_formats(table), 202: JobStatus})
+    @_described(table, shapes.ResultsQuery, responses={**_formats(table), 202: JobStatus})
     def get(self, request: Request, name: str) -> HttpResponseBase:
         """The figures of the report. For a large study the answer may be a job to wait for."""
-        query, filters = self.asked(serializers.ResultsQuery)
+        query, filters = self.asked(shapes.ResultsQuery)
         variant = reports.variant_of(query.get("by", ()))
         figures = reports.current_figures(self.access, variant, allow_stale=query["allow_stale"])
         if isinstance(figures, Job):
@@ -111,15 +108,15 @@ class RatingChangesView(TableView):
 
     @extend_schema(
         operation_id="rating_changes",
-        parameters=[serializers.ChangesQuery],
-        responses=serializers.changes_page(),
+        parameters=[shapes.ChangesQuery],
+        responses=shapes.changes_page(),
     )
     def get(self, request: Request, name: str) -> Response:
         """Each new rating, later status and withdrawal since the cursor, once and in order.
 
         `page_size` counts changes. A change has a row for each of its rating's answers.
         """
-        query, filters = self.asked(serializers.ChangesQuery)
+        query, filters = self.asked(shapes.ChangesQuery)
         given = request.query_params.get("cursor", "")
         if query["cursor"] != (0, 0) and given != self._signed(query["cursor"], filters):
             raise ConflictError(
@@ -132,7 +129,7 @@ class RatingChangesView(TableView):
         if found.rows:
             downloads.record_pages(self.access, "changes to the ratings", filters)
         cursor = self._signed(found.cursor, filters)
-        following = self.address_of(cursor) if found.has_more else None
+        following = page_at(self.request, cursor) if found.has_more else None
         rows = _objects(feed.COLUMNS, found.rows)
         return Response({"next": following, "cursor": cursor, "results": rows})
 
@@ -149,7 +146,7 @@ class DatasetView(StudyView):
         operation_id=HUGGING_FACE, responses={(200, "application/zip"): OpenApiTypes.BINARY}
     )
     def get(self, request: Request, name: str) -> HttpResponseBase:
-        """A zip of a folder that Hugging Face `datasets` loads, with the pictures."""
+        """A zip of a folder that Hugging Face `datasets` loads, with the images."""
         return downloads.dataset_download(self.access)
 
 

@@ -16,7 +16,7 @@ from venire.platform.cli.installation import uses_installation
 )
 @uses_installation
 def command(study: str, out: Path) -> None:
-    """Write the study file, the item table and the pictures, as a zip."""
+    """Write the study file, the item table and the images, as a zip."""
     from venire.annotation.loading.stored import study_zip
     from venire.platform.accounts.access import Access
     from venire.platform.use_cases.studies import find_study

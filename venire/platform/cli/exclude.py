@@ -7,14 +7,14 @@ from venire.platform.cli.installation import uses_installation
 @click.command("exclude")
 @click.argument("study")
 @click.argument("pool")
-@click.argument("rater")
+@click.argument("annotator")
 @click.option("--reason", default="", help="Why. It is kept with the annotator.")
 @click.option("--undo", is_flag=True, help="Count the annotator again.")
 @uses_installation
-def command(study: str, pool: str, rater: str, reason: str, undo: bool) -> None:
+def command(study: str, pool: str, annotator: str, reason: str, undo: bool) -> None:
     """Leave an annotator's ratings out, and reopen their places.
 
-    RATER is their pseudonym, or their panel's id for them.
+    ANNOTATOR is their pseudonym, or their panel's id for them.
     """
     from venire.platform.accounts.access import Access
     from venire.platform.use_cases.crowd import exclude_rater, reinstate_rater
@@ -23,8 +23,8 @@ def command(study: str, pool: str, rater: str, reason: str, undo: bool) -> None:
     access = Access.of_command_line(find_study(study))
     found = find_pool(access.study, pool)
     if undo:
-        reinstate_rater(access, found, rater)
-        say(f"{rater} counts again, where the quota still has room.")
+        reinstate_rater(access, found, annotator)
+        say(f"{annotator} counts again, where the quota still has room.")
     else:
-        exclude_rater(access, found, rater, reason)
-        say(f"{rater} is excluded. Their ratings stay on record, and --undo brings them back.")
+        exclude_rater(access, found, annotator, reason)
+        say(f"{annotator} is excluded. Their ratings stay on record, and --undo brings them back.")

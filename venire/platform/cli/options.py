@@ -60,7 +60,7 @@ _OPTIONS = (
     click.option(
         "--duplicates",
         type=click.Choice(["last", "first", "refuse"]),
-        help="Which row counts when a rater answered the same thing twice.  [default: last]",
+        help="Which row counts when an annotator answered the same thing twice.  [default: last]",
     ),
     click.option(
         "--letter-case",
@@ -95,7 +95,10 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
 def report_options(command: Callable[..., None]) -> Callable[..., None]:
     options = (
         click.option(
-            "--by", multiple=True, metavar="COLUMN", help="Slice by an item or rater column."
+            "--by",
+            multiple=True,
+            metavar="COLUMN",
+            help="Slice by a column of the items or of the annotators.",
         ),
         click.option(
             "--resamples", type=click.IntRange(0, 20_000), default=1000, show_default=True

@@ -1,24 +1,24 @@
 """Progress on standard error: bars in a terminal, an occasional line in a log."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
+from rich import progress as rich
 from rich.console import Console
 from rich.markup import escape
-from rich.progress import MofNCompleteColumn, Progress, TaskID
 
 from venire.platform.cli.console import say
+from venire.spec.progress import Progress
 
 SECONDS_BETWEEN_LINES = 10
 
 
 @contextmanager
-def showing_progress() -> Iterator[Callable[[str, int, int], None]]:
-    """Yields a function to call with a label, the number done and the number in all."""
+def showing_progress() -> Iterator[Progress]:
     console = Console(stderr=True)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    tasks: dict[str, TaskID] = {}
+    columns = (*rich.Progress.get_default_columns(), rich.MofNCompleteColumn())
+    tasks: dict[str, rich.TaskID] = {}
     last_line: dict[str, float] = {}
 
     def show(label: str, done: int, total: int) -> None:
@@ -36,7 +36,7 @@ def showing_progress() -> Iterator[Callable[[str, int, int], None]]:
             last_line[label] = now
             say(f"{label}: {done:,} of {total:,}")
 
-    with Progress(
+    with rich.Progress(
         *columns, console=console, transient=True, disable=not console.is_terminal
     ) as bars:
         yield show

@@ -28,9 +28,14 @@ from venire.spec.problems import InputError
 )
 @click.option("--note", metavar="TEXT", help="What this version is, for the data card.")
 @click.option(
-    "--by", multiple=True, metavar="COLUMN", help="Slice by item columns, or one rater column."
+    "--by",
+    multiple=True,
+    metavar="COLUMN",
+    help="Slice by item columns, and one thing that annotators said of themselves.",
 )
-@click.option("--with-free-text", is_flag=True, help="Include what raters wrote. Read it first.")
+@click.option(
+    "--with-free-text", is_flag=True, help="Include what annotators wrote. Read it first."
+)
 @click.option(
     "--get", type=click.IntRange(1), metavar="VERSION", help="Write an earlier release instead."
 )

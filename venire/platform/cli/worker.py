@@ -20,15 +20,15 @@ from venire.platform.cli.installation import uses_installation
     help="Take only local models, models behind an API, or jobs such as reports.  [default: all]",
 )
 @click.option(
-    "--judges",
+    "--concurrency",
     type=click.IntRange(1, 64),
     default=8,
     show_default=True,
-    help="How many judges may run at once.",
+    help="How many judges and jobs may run at once.",
 )
 @click.option("--quiet", is_flag=True, help="Log only what goes wrong.")
 @uses_installation
-def command(queues: tuple[str, ...], judges: int, quiet: bool) -> None:
+def command(queues: tuple[str, ...], concurrency: int, quiet: bool) -> None:
     """Run a Celery worker for the judges and for long jobs."""
     if quiet:  # about running as root, which the user chose for the command that started this
         warnings.filterwarnings("ignore", category=SecurityWarning)
@@ -39,7 +39,7 @@ def command(queues: tuple[str, ...], judges: int, quiet: bool) -> None:
     # Threads, not forks: torch does not survive a fork, and each child would load its own model.
     app.Worker(
         pool_cls="threads",
-        concurrency=judges,
+        concurrency=concurrency,
         queues=list(queues or ("local", "remote", "jobs")),
         hostname=f"venire-{os.getpid()}@{socket.gethostname()}",
         quiet=True,

@@ -6,7 +6,7 @@ from venire.analytics.exports import open_table
 from venire.analytics.table_names import HUGGING_FACE, TABLE_NAMES
 from venire.analytics.tables import Filters
 from venire.platform.accounts.access import Access, Right
-from venire.platform.api.serializers import FilterQuery, filters_in
+from venire.platform.api.table_shapes import FilterQuery, filters_in
 from venire.platform.dashboard.jobs import job_page
 from venire.platform.dashboard.pages import needs, study_page
 from venire.platform.models import Job

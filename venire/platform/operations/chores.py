@@ -9,9 +9,10 @@ from pathlib import Path
 from django.core.management import call_command
 
 from venire.platform.operations.backup import take_backup
-from venire.platform.operations.backup.layout import Manifest, Progress
+from venire.platform.operations.backup.layout import Manifest
 from venire.platform.operations.heartbeats import forget_the_dead
 from venire.platform.operations.metrics import note_backup
+from venire.spec.progress import Progress
 
 DAILY = re.compile(r"venire-\d{4}-\d\d-\d\d\.zip")
 

@@ -19,8 +19,8 @@ DATA_TABLES = {
     "norms": "Published means, where the ratings behind them are not to be had.",
     "picked_items": "The contested items that got extra ratings, and the gap that picked them.",
     "item_changes": "The items added, changed or removed since the version before.",
-    "raters": "The raters, under numbers that belong to this release alone.",
-    "demographics": "How many raters gave each answer about themselves, in groups of five or more.",
+    "raters": "The annotators, under numbers that belong to this release alone.",
+    "demographics": "How many annotators gave each answer about themselves: never under five.",
 }
 FIGURE_TABLES = {
     "answer_counts": "How often each item got each answer.",
@@ -30,9 +30,9 @@ FIGURE_TABLES = {
     "verdicts": "Whether each pair of pools agrees.",
     "contested": "The items on which pools differ.",
     "distributions": "How each pool and judge used the scale.",
-    "rater_profiles": "Each rater against their own pool.",
+    "rater_profiles": "Each annotator against their own pool.",
     "calibration_maps": "The curves from a judge's scores to a pool's.",
-    "with_excluded": "The statistics if the excluded raters are counted too.",
+    "with_excluded": "The statistics if the excluded annotators are counted too.",
     "gaps": "The gaps of the picked items, measured on the extra ratings.",
     "benchmark": "The scores of the systems under test.",
 }

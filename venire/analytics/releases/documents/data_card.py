@@ -57,16 +57,16 @@ def data_card(manifest: Manifest, tables: Tables, spec: StudySpec) -> str:
 
 def _items(manifest: Manifest, tables: Tables) -> Iterator[str]:
     items, changes = tables["items"], tables["item_changes"]
-    pictured = int((items["image"] != "").sum())
+    with_image = int((items["image"] != "").sum())
     yield "## Items"
-    yield f"{counted(len(items), 'item')}, {pictured:,} with a picture." + (
-        " Pictures are as the raters saw them: upright, reduced in size, and without metadata."
-        * bool(pictured)
+    yield f"{counted(len(items), 'item')}, {with_image:,} with an image." + (
+        " Images are as the annotators saw them: upright, reduced in size, and without metadata."
+        * bool(with_image)
     )
     known = [column for column in PROVENANCE if column in items and (items[column] != "").any()]
     yield table(["Provenance", "Items"], ((PROVENANCE[c], _tally(items[c])) for c in known))
     if "image_licence" in known:
-        yield "A picture that has a licence of its own in `image_licence` keeps it."
+        yield "An image that has a licence of its own in `image_licence` keeps it."
     yield "### Changes"
     yield manifest.item_changes
     by_item = changes.groupby(["change", "item"])["column"].agg(", ".join).reset_index()
@@ -87,8 +87,8 @@ def _people(manifest: Manifest, tables: Tables, spec: StudySpec) -> Iterator[str
         own = given[given["pool"] == pool.name]
         counts = own["rater"].nunique(), len(own), int(own["simulated"].sum())
         rows.append((pool.name, pool.description, pool.language, *(f"{n:,}" for n in counts)))
-    yield "## Raters"
-    yield table(["Pool", "Who", "Language", "Raters", "Ratings", "Simulated ratings"], rows)
+    yield "## Annotators"
+    yield table(["Pool", "Who", "Language", "Annotators", "Ratings", "Simulated ratings"], rows)
     yield "Pools are never merged. A pool is the people who took part, not a whole culture."
     yield from map(plain, (*manifest.analysis.attrition, *manifest.analysis.notices))
     if len(demographics := tables["demographics"]):
@@ -99,13 +99,13 @@ def _people(manifest: Manifest, tables: Tables, spec: StudySpec) -> Iterator[str
             " repeated unchanged in later versions."
         )
         keys = ["pool", "since_version", "attribute"]
-        cells = demographics["answers"] + " (" + demographics["people"].astype(str) + ")"
+        cells = demographics["answers"] + " (" + demographics["annotators"].astype(str) + ")"
         joined = demographics.assign(cells=cells).groupby(keys, sort=False)["cells"].agg("; ".join)
-        header = ["Pool", "Counted in version", "Question", "Answers (people)"]
+        header = ["Pool", "Counted in version", "Question", "Answers (annotators)"]
         yield table(header, joined.reset_index().to_numpy().tolist())
         for attribute in tables["raters"].columns[2:]:
             if left_out := int((tables["raters"][attribute] == "").sum()):
-                yield f"In no slice by {plain(attribute)}: {counted(left_out, 'rater')}."
+                yield f"In no slice by {plain(attribute)}: {counted(left_out, 'annotator')}."
     elif spec.questionnaire or spec.screening:
         yield f"No demographics are given: they need two groups of {SMALLEST_CELL} in a pool."
 
@@ -127,19 +127,19 @@ def _privacy(tables: Tables, spec: StudySpec) -> Iterator[str]:
     lines = [
         "Panel ids, entry links, completion codes, payments, and the answers to checks. Where"
         f" one stood in a text, it reads {plain(REMOVED)}.",
-        "The raters' names in the study. Their numbers here were drawn for this release.",
+        "The annotators' names in the study. Their numbers here were drawn for this release.",
         "When anyone rated and for how long, their flags, and why anyone was excluded.",
-        "Answers that a rater later revised, and the error messages of model providers.",
+        "Answers that an annotator later revised, and the error messages of model providers.",
     ]
     if texts and not has_free_text:
-        lines.append(f"What raters wrote in their own words: {plain(listed(texts))}.")
+        lines.append(f"What annotators wrote in their own words: {plain(listed(texts))}.")
     attribute = list(tables["raters"].columns[2:])
     exception = f", but for their group on {plain(attribute[0])}" if attribute else ""
-    lines.append(f"What any one rater said of themselves{exception}.")
+    lines.append(f"What any one annotator said of themselves{exception}.")
     yield "## What is left out"
     yield "\n".join(f"- {line}" for line in lines)
     if has_free_text:
-        yield "The authors chose to include what raters wrote. Do not use it to identify anyone."
+        yield "The authors have included what annotators wrote. Do not use it to identify anyone."
 
 
 def _files(manifest: Manifest) -> Iterator[str]:

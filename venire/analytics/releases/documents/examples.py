@@ -84,7 +84,7 @@ def _shown(item: str, items: pd.DataFrame) -> Iterator[str]:
     cells = items.loc[[item]].iloc[0] if item in items.index else pd.Series()
     yield f"#### {plain(item)}" + (f" ({plain(cells['system'])})" if cells.get("system") else "")
     if cells.get("image"):
-        yield f"![The item's picture]({DATA}/{cells['image']})"
+        yield f"![The item's image]({DATA}/{cells['image']})"
     for column, text in cells.items():
         if text and str(column).partition(".")[0] in TEXT_COLUMNS:
             cut = text if len(text) <= MAX_CHARACTERS else f"{text[:MAX_CHARACTERS]}…"

@@ -25,8 +25,6 @@ FILES, LATE_FILES = "files/", "late-files/"
 # Signed-in browsers, and the state of processes.
 LEFT_OUT = ("sessions", "operations")
 
-Progress = Callable[[str, int, int], None]
-
 
 class Table(BaseModel):
     columns: list[str]

@@ -21,8 +21,9 @@ from django.db.migrations.loader import MigrationLoader
 
 from venire.annotation.models import Study
 from venire.platform.operations.backup import layout
-from venire.platform.operations.backup.layout import Manifest, Progress
+from venire.platform.operations.backup.layout import Manifest
 from venire.spec.problems import InputError, Problem
+from venire.spec.progress import Progress
 
 ROWS_AT_ONCE = 2000
 MAX_MANIFEST_BYTES = 10_000_000

@@ -18,7 +18,8 @@ from django.db.models.functions import Cast
 from django.utils import timezone
 
 from venire.platform.operations.backup import layout
-from venire.platform.operations.backup.layout import Manifest, Progress, Table
+from venire.platform.operations.backup.layout import Manifest, Table
+from venire.spec.progress import Progress
 
 ROWS_AT_ONCE = 2000
 

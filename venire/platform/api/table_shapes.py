@@ -1,6 +1,7 @@
 """The tables' parameters, and the shapes that the OpenAPI schema states for their rows."""
 
 from dataclasses import fields
+from functools import cache
 from typing import Any
 
 from drf_spectacular.utils import extend_schema_field, inline_serializer
@@ -9,6 +10,7 @@ from rest_framework import serializers as s
 from venire.analytics.changes.models import WITHDRAWN
 from venire.analytics.tables import RATING_STATUSES, Filters
 from venire.judges.models import Judgment
+from venire.platform.api.reports import StaleQuery
 from venire.spec.tables import FORMATS
 
 MAX_NAMES = 200
@@ -64,16 +66,14 @@ class TableQuery(FilterQuery, PageQuery):
     )
 
 
-class ResultsQuery(TableQuery):
-    by = _names("An item column to slice by.")
-    allow_stale = s.BooleanField(
-        default=False, help_text="Take the latest stored figures, rather than wait for new ones."
-    )
+class ResultsQuery(TableQuery, StaleQuery):
+    by = _names("A column to slice by.")
 
 
 @extend_schema_field({"oneOf": [{"type": "number"}, {"type": "string"}]})
 class ValueField(s.Field):
-    pass
+    def to_representation(self, value: object) -> object:
+        return value
 
 
 def _texts(*names: str) -> dict[str, Any]:
@@ -82,6 +82,10 @@ def _texts(*names: str) -> dict[str, Any]:
 
 def _numbers(*names: str) -> dict[str, Any]:
     return {name: s.FloatField(allow_null=True) for name in names}
+
+
+def _counts(*names: str) -> dict[str, Any]:
+    return {name: s.IntegerField() for name in names}
 
 
 ROWS: dict[str, dict[str, Any]] = {
@@ -114,8 +118,10 @@ ROWS: dict[str, dict[str, Any]] = {
     "items": _texts("item", "image", "prompt", "group"),
     "raters": {
         **_texts("rater", "pool", "source", "outcome"),
-        **_numbers("ratings", "skipped", "median_seconds", "attention_missed", "attention_seen"),
-        **_numbers("gold_missed", "gold_seen", "repeats_seen", "repeat_distance"),
+        **_counts("ratings", "skipped"),
+        **_numbers("median_seconds"),
+        **_counts("attention_missed", "attention_seen", "gold_missed", "gold_seen", "repeats_seen"),
+        **_numbers("repeat_distance"),
         **_texts("flags"),
         "excluded": s.BooleanField(),
         **_texts("exclusion_reason", "consent_version"),
@@ -127,10 +133,13 @@ ROWS: dict[str, dict[str, Any]] = {
     },
     "gaps": {
         **_texts("question", "item", "pool", "versus", "label"),
-        **_numbers("selected_gap", "gap", "low", "high", "n_pool", "n_versus"),
+        **_numbers("selected_gap", "gap", "low", "high"),
+        **_counts("n_pool", "n_versus"),
         "simulated": s.BooleanField(),
     },
-    "norms": _texts("item", "pool", "question") | _numbers("mean", "sd", "n"),
+    "norms": _texts("item", "pool", "question")
+    | _numbers("mean", "sd")
+    | {"n": s.IntegerField(allow_null=True)},
     "ensembles": {
         **_texts("item", "judge", "question"),
         "value": ValueField(allow_null=True),
@@ -152,17 +161,17 @@ ROWS: dict[str, dict[str, Any]] = {
     },
     "results": {
         **_texts("question", "metric", "pool", "versus", "judge", "slice"),
-        **_numbers("value", "low", "high", "n"),
+        **_numbers("value", "low", "high"),
+        **_counts("n"),
         **_texts("note"),
     },
 }
 
 
-def table_page(table: str) -> s.Serializer:
-    rows = inline_serializer(f"{table.title()}Row", ROWS[table], many=True)
-    return inline_serializer(
-        f"{table.title()}Page", {"next": s.URLField(allow_null=True), "results": rows}
-    )
+@cache
+def row_of(table: str) -> type[s.Serializer]:
+    # A copy, because making the class takes the fields out of the dictionary.
+    return type(f"{table.title()}Row", (s.Serializer,), dict(ROWS[table]))
 
 
 def changes_page() -> s.Serializer:
