@@ -32,7 +32,7 @@ def crowd_study(form, language="en", items=3, **more):
     pool = {"name": "us", "language": language, "panel": PROLIFIC, "requires": {"adult": "yes"}}
     return {
         "items": rows,
-        "pictures": True,
+        "images": True,
         "form": form,
         "questions": None,
         "pools": [pool | {"items_per_annotator": items}],

@@ -72,7 +72,7 @@ def full_study(load):
         title=HOSTILE,
         instructions=HOSTILE,
         items=rows,
-        pictures=True,
+        images=True,
         questions=QUESTIONS,
         pools=pools,
         judges=[{"name": "a-model", "model": "openai/m"}],

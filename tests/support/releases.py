@@ -15,7 +15,7 @@ from venire.analytics.study_report import report_input
 from venire.annotation.importing import import_ratings
 from venire.judges.importing import import_judgments
 
-# For each pool, each rater's answers to the items i0 to i5.
+# For each pool, each annotator's answers to the items i0 to i5.
 ANSWERS = {
     "us": [[1, 2, 4, 5, 3, 2], [2, 2, 5, 5, 3, 1], [1, 3, 4, 4, 2, 2]],
     "cn": [[5, 2, 4, 1, 3, 3], [4, 1, 4, 2, 3, 4], [5, 2, 5, 1, 2, 3]],

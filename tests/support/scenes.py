@@ -37,7 +37,7 @@ def image_in(body):
 
 
 def seeing(cases):
-    """It knows each response's rank from the picture. Without one it says A, or 3."""
+    """It knows each response's rank from the image. Without one it says A, or 3."""
     ranks = {
         (image, case.responses[variant]): rank
         for case in cases

@@ -22,12 +22,12 @@ def pools(quota=3, **more):
     ]
 
 
-def write_study(folder, items=4, pictures=False, **keys):
+def write_study(folder, items=4, images=False, **keys):
     """`items` is a count or a list of rows. Item `i2` has the prompt `Prompt 2`."""
     folder.mkdir(parents=True, exist_ok=True)
     if isinstance(items, int):
         items = [{"item": f"i{n}", "prompt": f"Prompt {n}"} for n in range(items)]
-    if pictures:
+    if keys.pop("pictures", images):
         for n, row in enumerate(items):
             row["image"] = f"{row['item']}.png"
             colour = (n * 83 % 256, 200 - n * 47 % 200, n * 131 % 256)

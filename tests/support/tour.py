@@ -2,7 +2,7 @@
 
 from tests.support.crowd_study import ARRIVAL, CLICKS, crowd_study
 
-CARE = {"content_warning": "Some pictures show raw meat.", "blur": True, "break_every": 1}
+CARE = {"content_warning": "Some images show raw meat.", "blur": True, "break_every": 1}
 EXTRAS = [
     {"name": "pair", "type": "pairwise", "text": "Better?", "criteria": ["fact"], "optional": True},
     {"name": "tags", "type": "multi_choice", "text": "Tags?", "options": ["old", "new"]}

@@ -46,7 +46,7 @@ class Snapshot(models.Model):
 
 
 class SnapshotPart(models.Model):
-    """A whole table or page in one row, so that storing or erasing it never holds raters up."""
+    """A whole table or page in one row, so that storing or erasing it holds no annotator up."""
 
     snapshot = models.ForeignKey(Snapshot, models.CASCADE, related_name="parts", db_index=False)
     name = models.CharField(max_length=250)

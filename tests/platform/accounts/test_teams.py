@@ -80,7 +80,7 @@ def test_the_log_says_who_changed_or_exported_what_and_outlives_them(load):
     editor.user.delete()
     log = owner.get("/api/v1/studies/taste/activity/").json()["results"]
     assert [(entry["user"], entry["via"], entry["action"]) for entry in log] == [
-        ("", "command line", "loaded the study file"),
+        ("", "command_line", "loaded the study file"),
         (editor.user.username, "browser", "paused the study"),
         (editor.user.username, "browser", "downloaded the study"),
         (owner.user.username, "api", "removed a member"),

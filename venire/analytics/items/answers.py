@@ -25,7 +25,7 @@ class Reason:
     rater: str
     text: str
     answer: str
-    """What the rater answered to the question that this text belongs to."""
+    """What the annotator answered to the question that this text belongs to."""
 
 
 @dataclass(frozen=True)

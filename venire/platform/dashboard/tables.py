@@ -23,7 +23,7 @@ OTHER_TABLES = {
     "results": "Every figure of the report, with its interval.",
     "gaps": "Contested items, measured again with extra ratings.",
     "norms": "Published means that were imported in place of ratings.",
-    "ensembles": "The answers of panels of judges.",
+    "ensembles": "The answers of ensembles of judges.",
     "predictions": "What the calibrated judge expects each pool to say.",
 }
 

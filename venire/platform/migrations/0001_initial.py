@@ -46,7 +46,7 @@ class Migration(migrations.Migration):
                         choices=[
                             ("browser", "Browser"),
                             ("api", "API"),
-                            ("command line", "Command Line"),
+                            ("command_line", "Command line"),
                         ],
                         max_length=12,
                     ),
@@ -221,7 +221,7 @@ class Migration(migrations.Migration):
                         choices=[
                             ("browser", "Browser"),
                             ("api", "API"),
-                            ("command line", "Command Line"),
+                            ("command_line", "Command line"),
                         ],
                         max_length=12,
                     ),

@@ -8,10 +8,7 @@ from venire.annotation.models import Study
 class Scope(models.TextChoices):
     READ = "read", "Read studies, tables and reports"
     WRITE = "write", "Make changes"
-    PEOPLE = (
-        "people",
-        "Handle annotators: exclude, invite, and see panel ids",
-    )
+    PEOPLE = "people", "Handle annotators: exclude, invite, and see panel ids"
     MANAGE = "manage", "Manage teams, tokens and releases"
 
 

@@ -23,7 +23,7 @@ _POOL_FITS_ROLE = Q(role__in=REGIONAL_ROLES, pool__isnull=False) | (
 class Via(models.TextChoices):
     BROWSER = "browser"
     API = "api", "API"
-    COMMAND_LINE = "command line"
+    COMMAND_LINE = "command_line", "Command line"
 
 
 class Membership(models.Model):
@@ -75,4 +75,4 @@ class Activity(models.Model):
         verbose_name_plural = "activity"
 
     def __str__(self) -> str:
-        return f"{self.user or self.via} {self.action}"
+        return f"{self.user or self.get_via_display()} {self.action}"
