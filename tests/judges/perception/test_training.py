@@ -81,6 +81,13 @@ def test_each_loss_teaches_the_right_order_and_no_taste_for_a_style(torch, metho
     assert blind["correct"] == pytest.approx(blind["fluent_wrong"], abs=0.3)
 
 
+def whole(model, state, code):
+    """The probability of the score's digit, and of no digit after it."""
+    space, digit = model.usual_spelling(code)
+    ends = 1 - state.after((space, digit))[model.extends_number].sum()
+    return float(state.after()[space] * state.after((space,))[digit] * ends)
+
+
 @pytest.mark.usefixtures("_tiny_model")
 def test_a_stopped_run_ends_with_the_same_weights_and_judges_as_it_learnt(
     torch, scenes, monkeypatch
@@ -120,11 +127,9 @@ def test_a_stopped_run_ends_with_the_same_weights_and_judges_as_it_learnt(
         policy.log_probabilities(requests).softmax(-1),
         Model(source_of("tiny"), folder),
     )
-    spaces, digits = zip(*map(model.usual_spelling, "12345"), strict=True)
     with torch.inference_mode():
-        judged = torch.stack([model.read(r, LEAD_IN).after(spaces[:1]) for r in requests])[
-            :, digits
-        ]
+        states = (model.read(request, LEAD_IN) for request in requests)
+        judged = torch.tensor([[whole(model, state, code) for code in "12345"] for state in states])
     assert torch.allclose(judged / judged.sum(-1, keepdim=True), trained, atol=1e-4)
     assert not torch.allclose(untrained, trained, atol=1e-2)
 

@@ -37,16 +37,15 @@ class Policy:
         """By request and code. The requests show the same image and have the same codes.
 
         Their tokens form a tree, in which what they begin with is read once. Each token is masked
-        so that it sees only its own branch.
+        so that it sees only its own branch. As when a judge is read, an answer counts only if no
+        digit follows it: otherwise training is free to turn "5" into "50".
         """
         network, first = self._model.network, requests[0]
         texts = [self._reader.tokens(self._model.chat(each, LEAD_IN)) for each in requests]
         answers = [self._model.usual_spelling(code) for code in first.codes]
         tree = _Tree()
-        # For each answer, the nodes at which its tokens are predicted.
-        paths = [
-            [tree.add(text + answer[:-1])[len(text) - 1 :] for answer in answers] for text in texts
-        ]
+        # For each answer, the nodes at which its tokens, and then what follows it, are predicted.
+        paths = [[tree.add(text + answer)[len(text) - 1 :] for answer in answers] for text in texts]
         kept = sorted({node for of_text in paths for path in of_text for node in path})
         with torch.no_grad():
             embeddings = self._reader.embeddings(tuple(tree.tokens), first.images)
@@ -60,8 +59,11 @@ class Policy:
             use_cache=False,
         ).last_hidden_state
         following = network.lm_head(hidden[0, kept]).float().log_softmax(-1)
+        digits = self._model.extends_number.to(following.device)
+        ends = following.index_fill(1, digits, -torch.inf).logsumexp(-1)
         sums = [
-            following[[kept.index(node) for node in path], list(answer)].sum()
+            following[[kept.index(node) for node in path[:-1]], list(answer)].sum()
+            + ends[kept.index(path[-1])]
             for of_text in paths
             for path, answer in zip(of_text, answers, strict=True)
         ]

@@ -49,7 +49,7 @@ class Model:
             if token.special
         }
         pieces = self._tokenizer.batch_decode([[index] for index in range(len(self._tokenizer))])
-        self._extends_number = _matching(pieces, r"\d")
+        self.extends_number = _matching(pieces, r"\d")
         self._extends_word = _matching(pieces, r" *\w")
 
     def read(self, request: Request, lead_in: str) -> State:
@@ -81,7 +81,7 @@ class Model:
         Whole, because a space can be a token of its own, `1` also starts `10`, and `A` also
         starts `A picture of`.
         """
-        extends = self._extends_number if code.isdigit() else self._extends_word
+        extends = self.extends_number if code.isdigit() else self._extends_word
         wide = "".join(unicodedata.lookup(f"FULLWIDTH {unicodedata.name(char)}") for char in code)
         total = 0.0
         for tokens in self._spellings([code, wide]):
