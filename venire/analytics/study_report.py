@@ -76,6 +76,7 @@ def report_input(
             for name, field in fields.items()
         },
         pools=tuple(pool.name for pool in study.spec.pools),
+        colours=study.pool_colours(),
         notices=(
             *caveats(study, given, with_excluded=with_excluded),
             *effect_of_exclusion(scores_on_record, scales),

@@ -46,6 +46,7 @@ class QuestionEntry(Part):
 class AnalysisEntry(Part):
     questions: dict[str, QuestionEntry]
     pools: list[str]
+    colours: dict[str, int] = {}
     by: list[str]
     resamples: int
     seed: int

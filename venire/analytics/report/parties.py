@@ -64,7 +64,7 @@ def find_pools(source: ReportInput) -> dict[str, Party]:
     return {
         name: Party(
             name,
-            pool_colour(index),
+            pool_colour(source.colours.get(name, index)),
             answers.get(name, 0),
             simulated.get(name, 0) + simulated_norms.get(name, 0),
             sizes.get(name, 0),

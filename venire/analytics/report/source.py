@@ -28,8 +28,10 @@ class ReportInput:
     epsilon: float = 0.1
     question_texts: Mapping[str, str] = field(default_factory=dict)
     answer_labels: Mapping[str, Mapping[Any, str]] = field(default_factory=dict)
-    #: Names in the study's order, which fixes their colours. A pool need not have ratings yet.
+    #: Names in the study's order. A pool need not have ratings yet.
     pools: Sequence[str] = ()
+    #: Each pool's place in the palette. Without it, a pool takes its place in the order.
+    colours: Mapping[str, int] = field(default_factory=dict)
     #: Sentences to show above the findings, such as what was left out.
     notices: Sequence[str] = ()
     #: Sentences for the methods paragraph, on who took part but is not in the ratings.

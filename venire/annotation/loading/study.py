@@ -70,7 +70,9 @@ def _store(loaded: Loaded, spec: StudySpec, file: StudyFile, images: ImageIntake
     _remove_other_pools(study)
     old_bonus = {pool.name: pool.bonus_per_item for pool in before.pools}
     for pool_spec in spec.pools:
-        pool = study.pools.get_or_create(name=pool_spec.name)[0]
+        taken = set(study.pool_colours().values())
+        free = min(set(range(len(taken) + 1)) - taken)
+        pool = study.pools.get_or_create(name=pool_spec.name, defaults={"colour": free})[0]
         lay_out_slots(pool)
         if (promised := old_bonus.get(pool.name, 0)) > pool_spec.bonus_per_item:
             keep_bonus_promise(pool, Decimal(promised))

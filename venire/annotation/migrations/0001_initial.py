@@ -160,6 +160,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("withdrawn_count", models.PositiveIntegerField(default=0)),
+                (
+                    "colour",
+                    models.PositiveIntegerField(
+                        default=0, help_text="Its place in the palette, for good."
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(

@@ -73,6 +73,9 @@ class Study(models.Model):
         pools = {pool.name: pool for pool in self.pools.all()}
         return [pools[spec.name] for spec in self.spec.pools]
 
+    def pool_colours(self) -> dict[str, int]:
+        return dict(self.pools.values_list("name", "colour"))
+
 
 class FormVersion(models.Model):
     """The questions as they once stood. Ratings keep the version that they answered."""
@@ -122,6 +125,7 @@ class Pool(models.Model):
     entry_key = models.CharField(max_length=32, unique=True, default=new_secret)
     item_count = models.PositiveIntegerField(default=0, help_text="The items that it is to rate.")
     withdrawn_count = models.PositiveIntegerField(default=0)
+    colour = models.PositiveIntegerField(default=0, help_text="Its place in the palette, for good.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "name"], name="pool_name")]

@@ -85,7 +85,7 @@ def _query(request: HttpRequest) -> ItemQuery:
 
 
 def _colours(access: Access) -> dict[str, str]:
-    return {pool.name: pool_colour(index) for index, pool in enumerate(access.study.spec.pools)}
+    return {name: pool_colour(place) for name, place in access.study.pool_colours().items()}
 
 
 def _texts(item: Item) -> list[tuple[str, str, str]]:

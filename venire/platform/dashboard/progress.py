@@ -57,7 +57,7 @@ def _tile(progress: PoolProgress) -> dict[str, Any]:
     pool, cost = progress.pool, progress.cost_left
     return {
         "progress": progress,
-        "colour": pool_colour(pool.study.spec.pools.index(pool.spec)),
+        "colour": pool_colour(pool.colour),
         "link": entry_link(pool),
         "time_left": _duration(progress.seconds_left),
         "work_left": _duration(progress.work_seconds_left, longest="h"),

@@ -22,7 +22,7 @@ from venire.spec.text import translate
 
 @needs(Right.EDIT)
 def overview(request: HttpRequest, access: Access) -> HttpResponse:
-    spec = access.study.spec
+    spec, colours = access.study.spec, access.study.pool_colours()
     context = {
         "questions": {
             kind: [(question, translate(question.text, "en")) for question in getattr(spec, kind)]
@@ -30,8 +30,8 @@ def overview(request: HttpRequest, access: Access) -> HttpResponse:
         },
         "types": {name: name.replace("_", " ").capitalize() for name in sorted(QUESTION_TYPES)},
         "pools": [
-            (pool, pool_colour(index), untranslated_questions(spec, pool))
-            for index, pool in enumerate(spec.pools)
+            (pool, pool_colour(colours[pool.name]), untranslated_questions(spec, pool))
+            for pool in spec.pools
         ],
         "upload": pending_upload(access.study),
         "upload_limit": MAX_UPLOAD_BYTES,
