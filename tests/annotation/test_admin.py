@@ -4,6 +4,7 @@ from django.urls import reverse
 
 from tests.support.rating import join, rate
 from venire.annotation.models import Study
+from venire.platform.accounts.credentials import issue_token
 
 pytestmark = pytest.mark.django_db
 
@@ -27,6 +28,21 @@ def test_nothing_that_holds_ratings_can_be_deleted(load, admin_client):
     ):
         admin_client.post(f"/admin/annotation/{model}/{row.pk}/delete/", {"post": "yes"})
     assert Study.objects.get().ratings.count() == 4
+
+
+def test_the_admin_changes_no_annotator_and_shows_no_secret(load, admin_client):
+    annotator = join(load())
+    page = f"/admin/annotation/annotator/{annotator.pk}/change/"
+    shown = admin_client.get(page).text
+    assert (annotator.pseudonym in shown, annotator.secret in shown) == (True, False)
+    assert admin_client.post(page, {"exclusion_reason": "a bot"}).status_code == 403
+
+
+def test_deleting_a_token_revokes_it(admin_client, admin_user):
+    issue_token(admin_user)
+    token = admin_user.api_tokens.get()
+    admin_client.post(f"/admin/platform/apitoken/{token.pk}/delete/", {"post": "yes"})
+    assert not admin_user.api_tokens.exists()
 
 
 def test_a_study_with_no_ratings_can_be_deleted(load, admin_client):

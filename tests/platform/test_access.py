@@ -16,7 +16,7 @@ def site(live_server, monkeypatch):
 
 @pytest.fixture
 def study(load):
-    return load(pictures=True, judges=[{"name": "j", "model": "openai/m"}])
+    return load(images=True, judges=[{"name": "j", "model": "openai/m"}])
 
 
 def test_an_image_is_served_only_to_whoever_was_given_the_item(study, site):

@@ -20,10 +20,10 @@ def test_progress_is_shown_per_pool(load, admin_client):
     assert study.pools.get(name="cn").entry_path in page
 
 
-@pytest.mark.parametrize("raters", [0, 1, 3])
-def test_the_report_opens_at_every_stage_and_keeps_text_as_text(load, admin_client, raters):
+@pytest.mark.parametrize("annotators", [0, 1, 3])
+def test_the_report_opens_at_every_stage_and_keeps_text_as_text(load, admin_client, annotators):
     study = load(title="<b>Bold</b>", questions=[APPEAL | {"text": "<i>Good?</i>"}, KIND])
-    for value in range(1, raters + 1):
+    for value in range(1, annotators + 1):
         rate(join(study, "us"), appeal=value, kind="art")
         rate(join(study, "cn"), appeal=value + 1, kind="toy")
     admin_client.get("/studies/taste/report/")

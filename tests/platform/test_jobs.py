@@ -70,9 +70,18 @@ def test_work_that_is_cut_off_is_taken_up_again_but_not_for_ever(load, work):
     assert "cut off 3 times" in Job.objects.get(state="failed").problems[0]["message"]
 
 
-def test_work_is_not_done_for_someone_who_has_left_the_team(load, work):
+@pytest.mark.parametrize(
+    "leave",
+    [
+        lambda user: user.memberships.all().delete(),
+        lambda user: user.delete(),
+        lambda user: type(user).objects.update(is_active=False),
+    ],
+    ids=["removed", "deleted", "deactivated"],
+)
+def test_work_is_not_done_for_someone_who_has_left_the_team(load, work, leave):
     user = join(load(), "editor")
     jobs.start_job(access_to("taste", user), work)
-    user.memberships.all().delete()
+    leave(user)
     jobs.run_waiting_jobs()
     assert (work.calls, Job.objects.get().state) == ([], "failed")

@@ -1,12 +1,10 @@
-"""The admin shows everything, and changes only what cannot falsify a rating."""
+"""The admin shows everything, and changes nothing: a change belongs in the study's log."""
 
 from typing import Any
 
-from django import forms
 from django.contrib import admin
 from django.http import HttpRequest
 
-from venire.annotation import annotators
 from venire.annotation.models import (
     Annotator,
     Assignment,
@@ -27,31 +25,27 @@ from venire.annotation.models import (
 class RecordAdmin(admin.ModelAdmin):
     """Rows come from the study file, annotators and judges, never from the admin."""
 
-    editable: tuple[str, ...] = ()
+    can_delete = False
     show_full_result_count = False
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
-        fields = self.opts.concrete_fields
-        return [
-            field.name for field in fields if field.editable and field.name not in self.editable
-        ]
+        """Secrets and digests are not `editable`, which keeps them off the page."""
+        return [field.name for field in self.opts.concrete_fields if field.editable]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return bool(self.editable) and super().has_change_permission(request, obj)
+        return False
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
+        return self.can_delete and super().has_delete_permission(request, obj)
 
 
 @admin.register(Study)
 class StudyAdmin(RecordAdmin):
+    can_delete = True
     list_display = ["name", "state", "item_count", "created_at"]
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return admin.ModelAdmin.has_delete_permission(self, request, obj)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """A study's parts go with it, though none can be deleted alone. Ratings protect it."""
@@ -59,27 +53,11 @@ class StudyAdmin(RecordAdmin):
         return deleted, counts, set(), protected
 
 
-class AnnotatorForm(forms.ModelForm):
-    exclusion_reason = forms.CharField(
-        required=False,
-        help_text="A reason excludes this annotator and frees their places in the quota."
-        " Clear it to undo that. Their ratings stay on record.",
-    )
-
-
 @admin.register(Annotator)
 class AnnotatorAdmin(RecordAdmin):
-    form = AnnotatorForm
-    editable = ("exclusion_reason",)
     list_display = ["pseudonym", "pool", "source", "rated_count", "outcome", "excluded_at"]
     list_filter = ["pool__study", "source"]
     search_fields = ["pseudonym"]
-
-    def save_model(self, request: HttpRequest, obj: Annotator, form: Any, change: bool) -> None:
-        if obj.exclusion_reason:
-            annotators.exclude(obj, reason=obj.exclusion_reason)
-        else:
-            annotators.reinstate(obj)
 
 
 @admin.register(Item)

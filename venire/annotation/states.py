@@ -10,7 +10,7 @@ PILOT_ITEMS = 20
 State = Study.State
 
 
-def pilot_study(study: Study, items: int = PILOT_ITEMS) -> None:
+def pilot_study(study: Study, items: int) -> None:
     """Gives out only the first items of the order. Their ratings count like any others."""
     with holding(study.pk):
         study.refresh_from_db()

@@ -1,7 +1,4 @@
-from typing import Any
-
 from django.contrib import admin
-from django.http import HttpRequest
 
 from venire.annotation.admin import RecordAdmin
 from venire.platform.models import (
@@ -16,16 +13,10 @@ from venire.platform.models import (
 
 admin.site.site_header = admin.site.site_title = "Venire admin"
 
-
-@admin.register(ApiToken)
-class ApiTokenAdmin(RecordAdmin):
-    list_display = ["prefix", "user", "created_at"]
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        """Deleting a token revokes it."""
-        return admin.ModelAdmin.has_delete_permission(self, request, obj)
-
-
+# Deleting a token revokes it.
+admin.site.register(
+    ApiToken, RecordAdmin, list_display=["prefix", "user", "created_at"], can_delete=True
+)
 admin.site.register(Membership, RecordAdmin, list_display=["user", "study", "role", "pool"])
 admin.site.register(Invitation, RecordAdmin, list_display=["note", "study", "role", "expires_at"])
 admin.site.register(Activity, RecordAdmin, list_display=["created_at", "study", "user", "action"])

@@ -20,7 +20,7 @@ from django.utils.module_loading import import_string
 from kombu.exceptions import ChannelError, KombuError
 
 from venire.platform.accounts.access import Access, Right, access_of
-from venire.platform.models import Job
+from venire.platform.models import Job, Via
 from venire.spec.problems import InputError, Problem
 from venire.spec.progress import Progress
 
@@ -139,15 +139,19 @@ def _run(job_id: int, *, in_worker: bool) -> None:
 def _work(claimed: Job, progress: Progress) -> dict[str, Any]:
     if claimed.attempts > MAX_ATTEMPTS:
         raise InputError(f"This was cut off {MAX_ATTEMPTS} times. The worker may lack memory.")
-    access = Access.of_command_line(claimed.study)
-    if claimed.user:
-        try:
-            access = access_of(claimed.user, claimed.study, claimed.via)
-        except Http404 as error:
-            raise InputError("Whoever asked for this has left the team.") from error
     function = import_string(claimed.function)
-    result: dict[str, Any] = function(access, progress, **claimed.arguments)
+    result: dict[str, Any] = function(_access_for(claimed), progress, **claimed.arguments)
     return result
+
+
+def _access_for(claimed: Job) -> Access:
+    """That of whoever asked, as it is now. A deleted account leaves its jobs without a user."""
+    if claimed.via == Via.COMMAND_LINE:
+        return Access.of_command_line(claimed.study)
+    if claimed.user and claimed.user.is_active:
+        with suppress(Http404):
+            return access_of(claimed.user, claimed.study, claimed.via)
+    raise InputError("Whoever asked for this has left the team.")
 
 
 def _fail(ours: QuerySet[Job], problems: list[Problem]) -> None:

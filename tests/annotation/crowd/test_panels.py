@@ -70,7 +70,7 @@ def test_a_link_without_a_real_id_says_so_and_lets_nobody_in(study, link, given)
     assert not Annotator.objects.exists()
 
 
-def test_two_participants_in_one_browser_are_two_annotators(study, link):
+def test_two_people_in_one_browser_are_two_annotators(study, link):
     visitor = Visitor()
     first, second = visitor.join(link(study) + ANN), visitor.join(link(study) + BO)
     visitor.submit(first, appeal=1)

@@ -74,15 +74,18 @@ def test_withdrawal_erases_the_person_and_reopens_their_places(load, link):
     assert set(Slot.objects.values_list("free", flat=True)) == {1}
     assert visitor.submit(item, appeal=3).status == 404
     assert study.pools.get(name="us").withdrawn_count == 1
+    # Nothing is left by which to turn them away.
+    assert Visitor().join(link(study) + ID).status == 200
+    assert Annotator.objects.get().rated_count == 0
 
 
 def test_a_skipped_or_broken_item_goes_to_others_and_never_comes_back(load, link, admin_client):
     study, visitor = load(items=2, pools=pools(1)), Visitor()
     second = visitor.submit(visitor.join(link(study)), _skip=1)
     assert "Item 1 of" in second.text
-    assert "Thank you" in visitor.submit(second, _problem="<b>No picture</b>").text
+    assert "Thank you" in visitor.submit(second, _problem="<b>No image</b>").text
     assert set(Slot.objects.values_list("free", flat=True)) == {1}
-    assert "&lt;b&gt;No picture" in admin_client.get("/studies/taste/annotators/").text
+    assert "&lt;b&gt;No image" in admin_client.get("/studies/taste/annotators/").text
 
 
 def test_a_break_comes_between_items(load, link):

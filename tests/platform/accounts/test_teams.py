@@ -35,6 +35,20 @@ def test_an_invitation_makes_one_member_and_a_look_at_it_uses_nothing_up(load):
     assert not User.objects.filter(username="second").exists()
 
 
+def test_a_double_click_on_an_invitation_makes_one_account_and_no_error(load, monkeypatch):
+    link = invite(api(study := load(), "owner"), role="viewer").json()["link"]
+    set_password = User.set_password
+
+    def while_hashing(user, password):
+        monkeypatch.setattr(User, "set_password", set_password)
+        assert Client().post(link, NEWCOMER).url == "/studies/taste/"
+        set_password(user, password)
+
+    monkeypatch.setattr(User, "set_password", while_hashing)
+    assert "has just been used" in Client().post(link, NEWCOMER, follow=True).text
+    assert study.memberships.filter(user__username="李").count() == 1
+
+
 def test_a_revoked_or_old_invitation_lets_nobody_in(load):
     owner = api(load(), "owner")
     revoked, old = (invite(owner, role="editor").json() for _ in range(2))

@@ -26,7 +26,7 @@ def test_a_silent_worker_counts_as_dead():
 
 @pytest.mark.django_db
 def test_a_store_without_the_images_is_noticed(load, settings, tmp_path):
-    load(pictures=True)
+    load(images=True)
     assert verdict("storage").startswith("ok")
     settings.MEDIA_ROOT = tmp_path / "elsewhere"
     assert verdict("storage").startswith("failed: The images are not here")

@@ -82,15 +82,13 @@ def test_a_viewer_can_neither_read_nor_guess_a_panel_id_or_a_personal_link(load)
 def test_reported_problems_are_listed_per_pool(load):
     study = load(items=1)
     person = join(study, "cn")
-    skip_item(annotator=person, assignment=next_assignment(person), problem="No <picture>")
+    skip_item(annotator=person, assignment=next_assignment(person), problem="No <image>")
     script = api(study, "viewer")
     assert script.get(f"{API}/pools/us/problems/").json()["results"] == []
     assert script.get(f"{API}/pools/cn/problems/").json()["results"] == [
-        {"item": "i0", "rater": str(person), "text": "No <picture>"}
+        {"item": "i0", "rater": str(person), "text": "No <image>"}
     ]
-    assert (
-        "No &lt;picture" in member(study, "viewer").get("/studies/taste/annotators/?pool=cn").text
-    )
+    assert "No &lt;image" in member(study, "viewer").get("/studies/taste/annotators/?pool=cn").text
 
 
 def test_extra_ratings_are_ordered_as_a_job(load):

@@ -31,7 +31,7 @@ def study(load):
     """Gaps in appeal, cn minus us: 0, -4, 1, -2. The judge's errors against us: -2, 0, 1, 0."""
     questions = [APPEAL | {"rationale": "optional"}, KIND]
     study = load(
-        items=[dict(row) for row in ITEMS], pictures=True, questions=questions, pools=pools(4)
+        items=[dict(row) for row in ITEMS], images=True, questions=questions, pools=pools(4)
     )
     for us, cn in ((2, 3), (4, 5), (2, 3), (4, 5)):
         why = {"appeal.rationale": [None, "Looks <b>festive</b>", None, None]}
@@ -119,16 +119,16 @@ def test_a_lead_sees_neither_the_other_pool_nor_a_judge_nor_an_order_by_them(stu
     assert script.get(API, {"pool": "cn"}).status_code == 400
 
 
-def test_pictures_are_for_the_members_of_their_own_study(load):
-    study, other = load(pictures=True), load(name="other")
+def test_images_are_for_the_members_of_their_own_study(load):
+    study, other = load(images=True), load(name="other")
     item = study.items.first().pk
-    path = f"{item}/pictures"
+    path = f"{item}/images"
     for client, root in (
         (member(study, "lead", "us"), f"/studies/taste/items/{path}"),
         (api(study, "viewer"), f"/api/v1/studies/taste/item-summaries/{item}/images"),
     ):
-        picture = client.get(f"{root}/1/")
-        assert Image.open(io.BytesIO(picture.content)).size == (64, 48)
+        image = client.get(f"{root}/1/")
+        assert Image.open(io.BytesIO(image.content)).size == (64, 48)
         assert {client.get(f"{root}/{n}/").status_code for n in (0, 2)} == {404}
     assert member(other, "owner").get(f"/studies/other/items/{path}/1/").status_code == 404
 

@@ -21,6 +21,7 @@ from venire.analytics.standings import standing_parts
 from venire.analytics.study_report import report_input, slicing_columns
 from venire.annotation.locks import holding
 from venire.annotation.models import Study
+from venire.spec.progress import Progress
 from venire.stats import DataError
 
 MAX_VARIANTS = 10
@@ -48,7 +49,7 @@ def stored_snapshot(study: Study, variant: Variant = PLAIN) -> Snapshot | None:
 def take_snapshot(
     study: Study,
     variant: Variant = PLAIN,
-    progress: Callable[[str, int, int], None] = lambda *_: None,
+    progress: Progress = lambda *_: None,
 ) -> Snapshot | None:
     """None if someone withdrew meanwhile: what was computed holds their answers, and is dropped."""
     with holding(study.pk):

@@ -2,7 +2,6 @@
 
 import hashlib
 import heapq
-from collections.abc import Callable
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -13,6 +12,7 @@ from venire.annotation.locks import writing_to
 from venire.annotation.models import Annotator, Rating, Study
 from venire.annotation.quota import in_batches
 from venire.spec.problems import InputError
+from venire.spec.progress import Progress
 from venire.spec.questions import TextField
 
 # Clustering compares every pair, and a page counts the answers while someone waits.
@@ -25,7 +25,7 @@ def free_text_fields(study: Study) -> dict[str, TextField]:
 
 
 def propose_categories(
-    study: Study, question: str, progress: Callable[[str, int, int], None] = lambda *_: None
+    study: Study, question: str, progress: Progress = lambda *_: None
 ) -> Taxonomy:
     """Categories that someone has edited stay, with their answers. The rest is grouped afresh."""
     if question not in free_text_fields(study):

@@ -49,16 +49,20 @@ def write_draft(writer: Writer, pool: Pool, content: Content, image: bytes | Non
     return draft
 
 
+def check_revisable(writer: Writer, draft: Draft) -> None:
+    if draft.author_id != writer.user_id:
+        raise InputError("Only its author revises a draft. Send it back to them with a reason.")
+    if draft.is_settled:
+        raise InputError(f"Draft {draft} is {draft.stage}, and cannot change. Write a new one.")
+
+
 def revise_draft(
     writer: Writer, draft: Draft, revision: int, content: Content, image: bytes | None
 ) -> None:
     """Voids every confirmation and translation. Without `image`, the draft keeps its own."""
-    if draft.author_id != writer.user_id:
-        raise InputError("Only its author revises a draft. Send it back to them with a reason.")
     content = checked_content(draft.study, content, has_image=bool(image or draft.image))
     with _storing(image) as stored, working_on(draft, revision):
-        if draft.is_settled:
-            raise InputError(f"Draft {draft} is {draft.stage}, and cannot change. Write a new one.")
+        check_revisable(writer, draft)
         if stored:
             _discard(draft.image)
         draft.revision, draft.stage = revision + 1, Draft.Stage.CONFIRMING

@@ -4,6 +4,7 @@ import secrets
 from datetime import timedelta
 
 from django.contrib.auth.models import User
+from django.db import transaction
 from django.db.models import QuerySet
 from django.http import Http404
 from django.urls import reverse
@@ -29,6 +30,7 @@ def open_invitations(study: Study) -> QuerySet[Invitation]:
     return study.invitations.filter(expires_at__gt=timezone.now()).order_by("pk")
 
 
+@transaction.atomic
 def invite_member(
     access: Access, role: str, pool: str = "", note: str = ""
 ) -> tuple[Invitation, str]:
@@ -45,6 +47,7 @@ def invite_member(
     return invitation, public_url() + reverse("invitation", args=[secret])
 
 
+@transaction.atomic
 def revoke_invitation(access: Access, invitation_id: int) -> None:
     if not access.study.invitations.filter(pk=invitation_id).delete()[0]:
         raise Http404("There is no such invitation.")
@@ -57,12 +60,15 @@ def find_invitation(secret: str) -> Invitation | None:
 
 
 def accept_invitation(invitation: Invitation, user: User) -> None:
+    """A newcomer's `user` is saved here, so that a link used twice at once makes one account."""
     study = invitation.study
     with holding(study.pk):
-        if user.is_superuser or study.memberships.filter(user=user).exists():
+        if user.is_superuser or study.memberships.filter(user=user.pk).exists():
             raise InputError(f"{user} is already in this team. The link still works for another.")
         if not Invitation.objects.filter(pk=invitation.pk).delete()[0]:
-            raise InputError("This invitation has just been used.")
+            raise InputError("This invitation has just been used. If that was you, sign in.")
+        if user.pk is None:
+            user.save()
         member = study.memberships.create(user=user, role=invitation.role, pool=invitation.pool)
         Access(study, user, member.role, Via.BROWSER).record("joined the team", _place_of(member))
 

@@ -8,7 +8,6 @@ from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm, UserCreationForm
 from django.contrib.auth.views import LoginView
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
@@ -20,6 +19,7 @@ from venire.platform.accounts.attempts import WINDOW, begin_attempt, forget_atte
 from venire.platform.accounts.credentials import issue_token, user_of_link
 from venire.platform.accounts.teams import accept_invitation, find_invitation
 from venire.platform.dashboard.pages import signed_in
+from venire.platform.dashboard.posted import posted_number
 from venire.platform.models import Scope
 from venire.platform.operations.proxy import client_address
 from venire.spec.problems import InputError
@@ -61,10 +61,9 @@ def invitation(request: HttpRequest, secret: str) -> HttpResponse:
     found = find_invitation(secret)
     form: Any = UserCreationForm(request.POST if request.method == "POST" else None)
     if found and request.method == "POST" and (request.user.is_authenticated or form.is_valid()):
+        user = request.user if request.user.is_authenticated else form.save(commit=False)
         try:
-            with transaction.atomic():
-                user = request.user if request.user.is_authenticated else form.save()
-                accept_invitation(found, user)
+            accept_invitation(found, user)
         except InputError as error:
             messages.error(request, str(error))
             return redirect(request.path)
@@ -113,8 +112,8 @@ def account(request: HttpRequest) -> HttpResponse:
             new_token = issue_token(user, **token_form.cleaned_data)
         except InputError as error:
             messages.error(request, str(error))
-    elif (token_id := request.POST.get("revoke", "")).isdecimal():
-        user.api_tokens.filter(pk=int(token_id[:18])).delete()
+    elif token_id := posted_number(request, "revoke"):
+        user.api_tokens.filter(pk=token_id).delete()
         messages.info(request, "The token is revoked.")
         return redirect("account")
     context = {

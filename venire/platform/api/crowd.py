@@ -101,7 +101,9 @@ class ExclusionsView(StudyView):
     @extend_schema(operation_id="exclude_annotator", request=Exclusion, responses=AnnotatorStatus)
     def post(self, request: Request, name: str, pool: str) -> Response:
         """Leaves an annotator's ratings out, and reopens their places."""
-        person = crowd.exclude_rater(self.access, self.access.pool(pool), **self.parsed(Exclusion))
+        person = crowd.exclude_annotator(
+            self.access, self.access.pool(pool), **self.parsed(Exclusion)
+        )
         return Response(AnnotatorStatus(person).data)
 
 
@@ -114,7 +116,7 @@ class ReinstatementsView(StudyView):
     def post(self, request: Request, name: str, pool: str) -> Response:
         """Undoes an exclusion. Where others have filled a place since, the rating is surplus."""
         found = self.access.pool(pool)
-        person = crowd.reinstate_rater(self.access, found, **self.parsed(Reinstatement))
+        person = crowd.reinstate_annotator(self.access, found, **self.parsed(Reinstatement))
         return Response(AnnotatorStatus(person).data)
 
 

@@ -19,7 +19,7 @@ from venire.platform.api.reports import StaleQuery, freshness_headers
 from venire.platform.api.table_shapes import ValueField
 from venire.platform.home import public_url
 from venire.platform.models import Job
-from venire.platform.use_cases.items import browse_items, find_item, item_answers, picture_of
+from venire.platform.use_cases.items import browse_items, find_item, item_answers, item_image
 from venire.platform.use_cases.reports import current_figures
 
 
@@ -176,7 +176,7 @@ class ImageView(StudyView):
     @extend_schema(operation_id="item_image", responses={(200, "image/webp"): OpenApiTypes.BINARY})
     def get(self, request: Request, name: str, item_id: int, number: int) -> HttpResponse:
         """One of an item's images, as annotators see it. The first is number 1."""
-        return picture_of(self.access, item_id, number)
+        return item_image(self.access, item_id, number)
 
 
 urlpatterns = [

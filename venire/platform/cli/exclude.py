@@ -17,14 +17,14 @@ def command(study: str, pool: str, annotator: str, reason: str, undo: bool) -> N
     ANNOTATOR is their pseudonym, or their panel's id for them.
     """
     from venire.platform.accounts.access import Access
-    from venire.platform.use_cases.crowd import exclude_rater, reinstate_rater
+    from venire.platform.use_cases.crowd import exclude_annotator, reinstate_annotator
     from venire.platform.use_cases.studies import find_pool, find_study
 
     access = Access.of_command_line(find_study(study))
     found = find_pool(access.study, pool)
     if undo:
-        reinstate_rater(access, found, annotator)
+        reinstate_annotator(access, found, annotator)
         say(f"{annotator} counts again, where the quota still has room.")
     else:
-        exclude_rater(access, found, annotator, reason)
+        exclude_annotator(access, found, annotator, reason)
         say(f"{annotator} is excluded. Their ratings stay on record, and --undo brings them back.")

@@ -59,10 +59,10 @@ def annotators_page(request: HttpRequest, access: Access) -> HttpResponse:
 def exclusion(request: HttpRequest, access: Access, pool: str) -> HttpResponse:
     found, rater = access.pool(pool), request.POST.get("rater", "").replace("\0", "")
     if "undo" in request.POST:
-        annotator = crowd.reinstate_rater(access, found, rater)
+        annotator = crowd.reinstate_annotator(access, found, rater)
         messages.info(request, f"{annotator} counts again, where the quota still has room.")
     else:
-        annotator = crowd.exclude_rater(access, found, rater, request.POST.get("reason", ""))
+        annotator = crowd.exclude_annotator(access, found, rater, request.POST.get("reason", ""))
         messages.info(request, f"{annotator} is excluded, and their places are open again.")
     return redirect(_page_of(found))
 
@@ -92,7 +92,10 @@ def extra_ratings(request: HttpRequest, access: Access) -> HttpResponse:
     if request.method == "POST":
         form = ExtraRatingsForm(request.POST)
         if not form.is_valid():
-            raise InputError("Ask for 1 to 10,000 items, and 2 to 1,000 ratings of each.")
+            raise InputError(
+                f"Ask for 1 to {crowd.MAX_EXTRA_ITEMS:,} items,"
+                f" and 2 to {crowd.MAX_EXTRA_RATINGS:,} ratings of each."
+            )
         return job_page(crowd.start_extra_ratings(access, **form.cleaned_data))
     figures = latest_figures(access)
     gaps = figures.snapshot.read_json("gaps") if figures.snapshot else []

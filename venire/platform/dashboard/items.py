@@ -17,7 +17,7 @@ from venire.platform.use_cases.items import (
     find_item,
     item_answers,
     item_findings,
-    picture_of,
+    item_image,
 )
 from venire.platform.use_cases.reports import latest_figures
 from venire.spec.problems import InputError
@@ -70,8 +70,8 @@ def item(request: HttpRequest, access: Access, item_id: int) -> HttpResponse:
 
 
 @needs(Right.SEE_POOL)
-def picture(request: HttpRequest, access: Access, item_id: int, number: int) -> HttpResponse:
-    return picture_of(access, item_id, number)
+def image(request: HttpRequest, access: Access, item_id: int, number: int) -> HttpResponse:
+    return item_image(access, item_id, number)
 
 
 def _query(request: HttpRequest) -> ItemQuery:
@@ -120,5 +120,5 @@ def _row(
 urlpatterns = [
     path("items/", items, name="items"),
     path("items/<int:item_id>/", item, name="item"),
-    path("items/<int:item_id>/pictures/<int:number>/", picture, name="item-picture"),
+    path("items/<int:item_id>/images/<int:number>/", image, name="item-picture"),
 ]

@@ -12,7 +12,6 @@ from venire.judges.costs import money
 from venire.judges.models import Judge
 from venire.judges.runs import current_judges
 from venire.platform.accounts.access import Access, Right, access_of, studies_of
-from venire.platform.dashboard.imports import import_page
 from venire.platform.dashboard.judges import judges_section
 from venire.platform.dashboard.pages import needs, signed_in, study_page
 from venire.platform.models import Via
@@ -75,4 +74,4 @@ def _duration(seconds: float | None, longest: str = "days") -> str:
     return f"{seconds / 86400:,.0f} days"
 
 
-urlpatterns = [path("", study, name="study"), path("import/", import_page, name="import")]
+urlpatterns = [path("", study, name="study")]

@@ -20,6 +20,7 @@ from venire.analytics.taxonomy.reading import (
 from venire.platform.accounts.access import Access, Right
 from venire.platform.dashboard.jobs import job_page
 from venire.platform.dashboard.pages import needs, study_page
+from venire.platform.dashboard.posted import posted_number, posted_numbers
 from venire.platform.use_cases import taxonomy as use
 from venire.spec.problems import InputError
 from venire.spec.tables import FORMATS, write_table
@@ -50,7 +51,7 @@ def questions(request: HttpRequest, access: Access) -> HttpResponse:
 def categories(request: HttpRequest, access: Access, question: str) -> HttpResponse:
     taxonomy = use.find_taxonomy(access, question)
     if request.method == "POST":
-        chosen, action = _numbers(request, "category"), request.POST.get("action")
+        chosen, action = posted_numbers(request, "category"), request.POST.get("action")
         if action == "merge":
             merged = use.merge_categories(access, taxonomy, chosen)
             return redirect(f"{request.path}#category-{merged.pk}")
@@ -81,8 +82,8 @@ def category(
         raise Http404("There is no such category. It may have been merged or regrouped.")
     name, label = (shown.name, shown.label) if shown else ("", {})
     if request.method == "POST" and "name" not in request.POST:
-        target = next(iter(_numbers(request, "to")), None)
-        use.move_answers(access, taxonomy, _numbers(request, "answer"), target)
+        target = posted_number(request, "to") or None
+        use.move_answers(access, taxonomy, posted_numbers(request, "answer"), target)
         messages.success(request, "The answers are moved.")
         return redirect(request.get_full_path())
     if request.method == "POST":
@@ -162,10 +163,6 @@ def _wording(access: Access, text: dict[str, str]) -> list[tuple[str, str]]:
 
 def _posted_wording(request: HttpRequest, access: Access) -> dict[str, str]:
     return {tag: request.POST.get(f"wording.{tag}", "") for tag, _ in _wording(access, {})}
-
-
-def _numbers(request: HttpRequest, key: str) -> list[int]:
-    return [int(n) for n in request.POST.getlist(key) if n.isdecimal() and len(n) < 19]
 
 
 urlpatterns = [

@@ -1,5 +1,6 @@
 from django.urls import include, path
 
+from venire.platform.dashboard.imports import import_page
 from venire.platform.dashboard.progress import studies
 from venire.platform.dashboard.setup.new import new_study
 
@@ -14,5 +15,6 @@ SUBJECTS = (
 urlpatterns = [
     path("", studies, name="studies"),
     path("new/", new_study, name="new"),
+    path("studies/<name:name>/import/", import_page, name="import"),
     *(path("studies/<name:name>/", include(f"{__package__}.{subject}")) for subject in SUBJECTS),
 ]

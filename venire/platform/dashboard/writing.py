@@ -13,10 +13,12 @@ from django.urls import path
 from venire.annotation.images import MAX_BYTES
 from venire.annotation.writing.balance import balance_of_domains, balance_of_groups
 from venire.annotation.writing.content import MAX_LENGTH, Content
+from venire.annotation.writing.drafting import check_revisable
 from venire.annotation.writing.models import Draft, Verdict
 from venire.annotation.writing.turns import drafts_for, queue_of, review_step
 from venire.platform.accounts.access import Access, Right
 from venire.platform.dashboard.pages import needs, study_page
+from venire.platform.dashboard.posted import posted_number
 from venire.platform.use_cases import writing
 from venire.spec.problems import InputError
 from venire.spec.text import direction, translate
@@ -84,8 +86,7 @@ def compose(request: HttpRequest, access: Access, draft_name: str = "") -> HttpR
     draft = writing.find_draft(access, draft_name) if draft_name else None
     typed, errors = request.GET.dict(), {}
     if draft:
-        if draft.is_settled or draft.author_id != writing.writer_of(access).user_id:
-            raise InputError("Only its author revises a draft, until it is accepted or rejected.")
+        check_revisable(writing.writer_of(access), draft)
         content = writing.seen_by(access, draft).content
         typed = {**(asdict(content) if content else {}), "revision": str(draft.revision)}
     if request.method == "POST":
@@ -120,7 +121,7 @@ def _hand_in(request: HttpRequest, access: Access, draft: Draft | None) -> HttpR
     upload = request.FILES.get("image")
     image = upload.read(MAX_BYTES + 1) if upload else None
     if draft:
-        writing.revise(access, draft, _number(request, "revision"), content, image)
+        writing.revise(access, draft, posted_number(request, "revision"), content, image)
     else:
         draft = writing.write(access, request.POST.get("pool", ""), content, image)
     messages.success(request, f"Thank you. Draft {draft} now waits for others to confirm it.")
@@ -152,7 +153,7 @@ def draft_page(request: HttpRequest, access: Access, draft_name: str) -> HttpRes
 
 
 def _act(request: HttpRequest, access: Access, draft: Draft) -> None:
-    posted, revision = request.POST, _number(request, "revision")
+    posted, revision = request.POST, posted_number(request, "revision")
     reason = posted.get("reason", "")
     if "group" in posted:
         writing.link(access, draft, posted.get("group", ""))
@@ -161,16 +162,11 @@ def _act(request: HttpRequest, access: Access, draft: Draft) -> None:
         writing.translate(access, draft, revision, language, text)
     elif "faithful" in posted:
         is_faithful = posted["faithful"] == "yes"
-        writing.check(access, draft, _number(request, "translation"), is_faithful, reason)
+        writing.check(access, draft, posted_number(request, "translation"), is_faithful, reason)
     elif (verdict := posted.get("verdict", "")) in Verdict.Kind.values:
         writing.review(access, draft, revision, verdict, reason)
     else:
         raise InputError("Choose one of the answers.")
-
-
-def _number(request: HttpRequest, key: str) -> int:
-    typed = request.POST.get(key, "")
-    return int(typed) if typed.isdecimal() and len(typed) < 19 else 0
 
 
 @needs(WRITE)

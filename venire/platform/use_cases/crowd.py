@@ -16,6 +16,7 @@ from venire.analytics.extra_ratings import check_question, order_extra_ratings
 from venire.annotation.annotators import exclude, reinstate
 from venire.annotation.crowd.panels import invite
 from venire.annotation.crowd.payments import write_list
+from venire.annotation.locks import holding
 from venire.annotation.models import Annotator, Pool
 from venire.platform.accounts.access import Access, Right
 from venire.platform.jobs import job, start_job
@@ -37,21 +38,21 @@ def annotators_in(access: Access, pool: Pool, search: str = "") -> QuerySet[Anno
     return people.filter(matches) if search else people
 
 
-@transaction.atomic
-def exclude_rater(access: Access, pool: Pool, rater: str, reason: str) -> Annotator:
+def exclude_annotator(access: Access, pool: Pool, rater: str, reason: str) -> Annotator:
     """`rater` is a pseudonym or a panel's id."""
-    annotator = find_annotator(pool, rater)
-    exclude(annotator, reason=reason)
-    access.record("excluded an annotator", f"{annotator} in {pool}")
+    with holding(access.study.pk):  # they cannot withdraw between being found and being changed
+        annotator = find_annotator(pool, rater)
+        exclude(annotator, reason=reason)
+        access.record("excluded an annotator", f"{annotator} in {pool}")
     return annotator
 
 
-@transaction.atomic
-def reinstate_rater(access: Access, pool: Pool, rater: str) -> Annotator:
-    annotator = find_annotator(pool, rater)
-    if annotator.excluded_at:
-        reinstate(annotator)
-        access.record("undid an exclusion", f"{annotator} in {pool}")
+def reinstate_annotator(access: Access, pool: Pool, rater: str) -> Annotator:
+    with holding(access.study.pk):
+        annotator = find_annotator(pool, rater)
+        if annotator.excluded_at:
+            reinstate(annotator)
+            access.record("undid an exclusion", f"{annotator} in {pool}")
     return annotator
 
 

@@ -8,6 +8,7 @@ from django.http import Http404, HttpResponse
 from venire.analytics.items.answers import QuestionAnswers, answers_about
 from venire.analytics.items.browsing import ItemBrowser, ItemQuery
 from venire.analytics.models import Snapshot
+from venire.annotation.images import StoredImage
 from venire.annotation.models import Item
 from venire.platform.accounts.access import Access, Right
 
@@ -45,11 +46,15 @@ def item_findings(access: Access, item: Item, snapshot: Snapshot | None) -> Find
     return Findings(rows, [row for row in snapshot.read_json("gaps") if row["item"] == item.name])
 
 
-def picture_of(access: Access, item_id: int, number: int) -> HttpResponse:
-    """As annotators see it. The first is number 1."""
+def item_image(access: Access, item_id: int, number: int) -> HttpResponse:
+    """The first is number 1."""
     images = find_item(access, item_id).images
     if not 1 <= number <= len(images):
-        raise Http404(f"The item has no picture {number}.")
-    # Reloading a study may put another picture at this address.
+        raise Http404(f"The item has no image {number}.")
+    return image_for_members(images[number - 1])
+
+
+def image_for_members(image: StoredImage) -> HttpResponse:
+    """As annotators see it. Loading a study or revising a draft may put another at its address."""
     headers = {"Cache-Control": "private, max-age=60"}
-    return HttpResponse(images[number - 1].read_display(), "image/webp", headers=headers)
+    return HttpResponse(image.read_display(), "image/webp", headers=headers)

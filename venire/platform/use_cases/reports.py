@@ -68,17 +68,15 @@ def current_figures(
 
     While people rate a large study nothing stays current. `allow_stale` then takes the latest.
     """
-    study, state = access.study, state_of(access.study)
-    if state.values <= MAX_VALUES_AT_ONCE and _computing_at_once.acquire(timeout=WAIT_SECONDS):
-        try:
-            snapshot = _brought_up_to_date(access, variant, lambda *_: None)
-        finally:
-            _computing_at_once.release()
-        if snapshot:
-            return Figures(snapshot, is_current=True)
-    snapshot = stored_snapshot(study, variant)
+    snapshot, state = stored_snapshot(access.study, variant), state_of(access.study)
     if snapshot and snapshot.fingerprint == state.fingerprint:
         return Figures(snapshot, is_current=True)
+    if state.values <= MAX_VALUES_AT_ONCE and _computing_at_once.acquire(timeout=WAIT_SECONDS):
+        try:
+            if computed := _brought_up_to_date(access, variant, lambda *_: None):
+                return Figures(computed, is_current=True)
+        finally:
+            _computing_at_once.release()
     if snapshot and allow_stale and (latest := latest_figures(access, variant)).snapshot:
         return latest
     return refresh_figures(access, variant)

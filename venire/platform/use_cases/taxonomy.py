@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from django.db import transaction
 from django.http import Http404
 from django.urls import reverse
 
@@ -46,6 +47,7 @@ def group_answers(access: Access, progress: Progress, question: str) -> dict[str
     }
 
 
+@transaction.atomic
 def name_category(
     access: Access, taxonomy: Taxonomy, category_id: int | None, name: str, label: Mapping[str, str]
 ) -> Category:
@@ -54,12 +56,14 @@ def name_category(
     return category
 
 
+@transaction.atomic
 def merge_categories(access: Access, taxonomy: Taxonomy, category_ids: Collection[int]) -> Category:
     category = editing.merge_categories(taxonomy, category_ids)
     access.record("merged categories", f"{taxonomy}: {len(category_ids)} into {category}")
     return category
 
 
+@transaction.atomic
 def drop_categories(
     access: Access, taxonomy: Taxonomy, category_ids: Collection[int], *, dropped: bool
 ) -> None:
@@ -68,6 +72,7 @@ def drop_categories(
     access.record(action, f"{taxonomy}: {', '.join(map(str, category_ids))}")
 
 
+@transaction.atomic
 def move_answers(
     access: Access, taxonomy: Taxonomy, answer_ids: Collection[int], category_id: int | None
 ) -> None:

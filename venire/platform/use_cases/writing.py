@@ -3,6 +3,7 @@
 from dataclasses import dataclass, fields
 
 from django.core.exceptions import PermissionDenied
+from django.db import transaction
 from django.http import Http404, HttpResponse
 
 from venire.annotation.images import StoredImage
@@ -19,6 +20,7 @@ from venire.annotation.writing.turns import (
 )
 from venire.platform.accounts.access import Access
 from venire.platform.models import Role
+from venire.platform.use_cases.items import image_for_members
 from venire.spec.problems import InputError, Problem
 
 
@@ -71,12 +73,14 @@ def image_response(access: Access, name: str) -> HttpResponse:
         raise Http404(f"Draft {name} has no image.")
     if not sight_of(writer_of(access), draft).image:
         raise PermissionDenied("You see the image once you have judged the text alone.")
-    headers = {"Cache-Control": "private, max-age=3600"}
-    return HttpResponse(image.read_display(), content_type="image/webp", headers=headers)
+    return image_for_members(image)
 
 
 def write(access: Access, pool_name: str, content: Content, image: bytes | None) -> Draft:
-    """Someone who has one pool need not name it."""
+    """Someone who has one pool need not name it.
+
+    Here and in `revise` no transaction is open while the image is converted: annotators would wait.
+    """
     pools = {pool.name: pool for pool in access.pools}
     pool = access.pools[0] if len(pools) == 1 and not pool_name else pools.get(pool_name)
     if pool is None:
@@ -93,21 +97,25 @@ def revise(
     access.record("revised a draft", draft.name)
 
 
+@transaction.atomic
 def link(access: Access, draft: Draft, group: str) -> None:
     drafting.link_draft(writer_of(access), draft, group)
     access.record("linked a draft", f"{draft.name}: {draft.group or 'no group'}")
 
 
+@transaction.atomic
 def review(access: Access, draft: Draft, revision: int, verdict: str, reason: str) -> None:
     reviewing.give_verdict(writer_of(access), draft, revision, verdict, reason)
     access.record("reviewed a draft", f"{draft.name}: {Verdict.Kind(verdict).label}")
 
 
+@transaction.atomic
 def translate(access: Access, draft: Draft, revision: int, language: str, text: str) -> None:
     reviewing.translate_draft(writer_of(access), draft, revision, language, text)
     access.record("translated a draft", f"{draft.name}: into {language}")
 
 
+@transaction.atomic
 def check(access: Access, draft: Draft, translation_id: int, faithful: bool, reason: str) -> None:
     translation = draft.translations.filter(pk=translation_id).first()
     if translation is None:
