@@ -108,10 +108,10 @@ def main() -> None:
     for judges, title in (((), "two pools"), (TWO_CULTURES.judges, "two pools, six judges")):
         smaller = None
         for items in (10_000, 100_000):
-            pools = tuple(replace(pool, raters=items // 20) for pool in TWO_CULTURES.pools)
+            pools = tuple(replace(pool, annotators=items // 20) for pool in TWO_CULTURES.pools)
             design = replace(TWO_CULTURES, items=items, pools=pools, judges=judges)
             smaller = large_study(f"{10 * items:,} ratings, {title}", design, smaller)
-    pools = tuple(PoolDesign(name=f"p{number}", raters=500) for number in range(20))
+    pools = tuple(PoolDesign(name=f"p{number}", annotators=500) for number in range(20))
     large_study("1,000,000 ratings, 20 pools", Design(items=10_000, pools=pools))
 
 

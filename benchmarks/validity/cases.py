@@ -36,7 +36,7 @@ CASES = {
         "one pool half a point more lenient", replace(OPPOSED, pools=(A, replace(B, mean=3.5)))
     ),
     "noisy": Case(
-        "unequal noise and raters per item",
+        "unequal noise and annotators per item",
         replace(
             OPPOSED,
             pools=(
@@ -46,7 +46,7 @@ CASES = {
         ),
     ),
     "unequal": Case(
-        "unequal leniency, noise and raters per item",
+        "unequal leniency, noise and annotators per item",
         replace(
             OPPOSED,
             pools=(
@@ -57,12 +57,12 @@ CASES = {
     ),
     "close": Case("pools correlate 0.6", replace(OPPOSED, correlation=0.6)),
     "small": Case(
-        "60 items, 15 raters a pool",
-        replace(both_pools(OPPOSED, raters=15, ratings_per_item=3), items=60, group_size=1),
+        "60 items, 15 annotators a pool",
+        replace(both_pools(OPPOSED, annotators=15, ratings_per_item=3), items=60, group_size=1),
     ),
     "panel": Case(
-        "five raters a pool, who all rate all 200 items",
-        replace(both_pools(OPPOSED, raters=5), items=200),
+        "five annotators a pool, who all rate all 200 items",
+        replace(both_pools(OPPOSED, annotators=5), items=200),
     ),
     "origins": Case(
         "300 items, judges of two origins that fail on 1% and 10%",
@@ -82,8 +82,8 @@ CASES = {
     ),
     "identical": Case("identical pools", IDENTICAL),
     "identical-few": Case(
-        "identical pools of 12 raters with strong habits",
-        replace(both_pools(IDENTICAL, raters=12, leniency_share=0.5), items=200),
+        "identical pools of 12 annotators with strong habits",
+        replace(both_pools(IDENTICAL, annotators=12, leniency_share=0.5), items=200),
     ),
     "identical-binary": Case(
         "identical pools, a yes-or-no question",

@@ -17,12 +17,12 @@ GOALS = (
 
 
 def check_plans(studies: int) -> list[list[str]]:
-    rows = [["figure", "goal", "items", "raters a pool", "ratings an item", "achieved"]]
+    rows = [["figure", "goal", "items", "annotators a pool", "ratings an item", "achieved"]]
     for metric, design, goal in GOALS:
         best = plan(design, metric, **goal).iloc[0]
-        sizes = [int(best[name]) for name in ("items", "raters_per_pool", "ratings_per_item")]
+        sizes = [int(best[name]) for name in ("items", "annotators_per_pool", "ratings_per_item")]
         planned = replace(
-            both_pools(design, raters=sizes[1], ratings_per_item=sizes[2]), items=sizes[0]
+            both_pools(design, annotators=sizes[1], ratings_per_item=sizes[2]), items=sizes[0]
         )
         low, high = np.array([_interval(planned, metric, seed) for seed in range(studies)]).T
         if "power" in goal:

@@ -40,7 +40,7 @@ class Population:
 
 def population(case: Case) -> Population:
     """The simulator's own truth where it has one, else the figure in one very large study."""
-    design = replace(both_pools(case.design, raters=POPULATION), items=POPULATION)
+    design = replace(both_pools(case.design, annotators=POPULATION), items=POPULATION)
     study = _draw(case, design, 2**32)
     results = analyze(study.ratings, study.judgments, judges=study.judges, **_fixed(case, 0))
     figures = results.set_index(KEYS)["value"].dropna().to_dict()

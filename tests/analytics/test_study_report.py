@@ -89,5 +89,5 @@ def test_the_methods_count_ratings_as_the_dashboard_does_and_mention_the_exclude
         rate(last := join(study), appeal=2, fit=3)
     exclude(last, reason="a bot")
     page = render_report(study_report(study), "html")
-    assert "us (2 raters, 8 ratings)" in page
+    assert "us (2 annotators, 8 ratings)" in page
     assert "in no figure: 1 excluded" in page

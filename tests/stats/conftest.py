@@ -55,8 +55,8 @@ def study():
             items=150,
             group_size=2,
             pools=(
-                PoolDesign(name="a", raters=12, ratings_per_item=4),
-                PoolDesign(name="b", raters=9, ratings_per_item=3, mean=3.4, alpha=0.7),
+                PoolDesign(name="a", annotators=12, ratings_per_item=4),
+                PoolDesign(name="b", annotators=9, ratings_per_item=3, mean=3.4, alpha=0.7),
             ),
             judges=(
                 JudgeDesign(name="plain", favours="a", mean=3.6, sd=0.8, origin="a"),

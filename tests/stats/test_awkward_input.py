@@ -14,7 +14,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
     ("pools", "keys", "reason", "warning"),
     [
-        ({"a": [[1, 2, 3]]}, ("krippendorff_alpha", "a"), "a has only one rater", "few_raters"),
+        ({"a": [[1, 2, 3]]}, ("krippendorff_alpha", "a"), "a has only one annotator", "few_raters"),
         ({"a": [[4] * 6] * 3}, ("krippendorff_alpha", "a"), "no variance", "no_variance"),
         ({"a": [[1], [2]]}, ("krippendorff_alpha", "a"), "only one item", "one_pool"),
         ({"a": [[1, None], [None, 2]]}, ("icc", "a"), "no item has two", "single_ratings"),

@@ -20,7 +20,7 @@ def opposite_pools(raters):
 @pytest.mark.parametrize(
     ("raters", "verdict", "reason"),
     # Six raters can be dealt into two threes in ten ways, so no p-value is below 0.1.
-    [(3, "cannot_tell", "takes more raters"), (5, "rank_differently", "correlate -")],
+    [(3, "cannot_tell", "takes more annotators"), (5, "rank_differently", "correlate -")],
 )
 def test_opposite_pools_are_told_apart_once_there_are_raters_enough(raters, verdict, reason):
     [found] = analyze_in_full(opposite_pools(raters)).verdicts.itertuples()

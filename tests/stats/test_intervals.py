@@ -42,7 +42,7 @@ def test_item_intervals_match_scipys_bootstrap(figure):
 
 
 def test_a_mean_has_the_two_way_clustered_error_of_statsmodels(figure):
-    pools = (PoolDesign(name="a", raters=60, alpha=0.3, leniency_share=0.6),)
+    pools = (PoolDesign(name="a", annotators=60, alpha=0.3, leniency_share=0.6),)
     ratings = simulate(Design(pools=pools)).ratings
     clusters = np.column_stack([pd.factorize(ratings[key])[0] for key in ("item", "rater")])
     fit = sm.OLS(ratings["value"], np.ones(len(ratings))).fit(

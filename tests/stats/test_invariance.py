@@ -19,7 +19,7 @@ quick = settings(
 def studies(draw):
     pools = tuple(
         PoolDesign(
-            name=name, raters=draw(st.integers(4, 9)), ratings_per_item=draw(st.integers(2, 4))
+            name=name, annotators=draw(st.integers(4, 9)), ratings_per_item=draw(st.integers(2, 4))
         )
         for name in "ab"
     )

@@ -104,7 +104,10 @@ def test_leniency_shows_as_calibration_and_not_as_orientation(figure):
     design = Design(
         items=2000,
         correlation=0,
-        pools=(PoolDesign(name="a", raters=200), PoolDesign(name="b", raters=200, mean=3.5)),
+        pools=(
+            PoolDesign(name="a", annotators=200),
+            PoolDesign(name="b", annotators=200, mean=3.5),
+        ),
         judges=(JudgeDesign(name="j"),),
     )
     study = simulate(design)

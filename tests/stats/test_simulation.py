@@ -23,8 +23,8 @@ LARGE = Design(
     items=10_000,
     correlation=0.4,
     pools=(
-        PoolDesign(name="a", raters=500, alpha=0.8, mean=3.6, sd=1.0, leniency_share=0.4),
-        PoolDesign(name="b", raters=500, ratings_per_item=3, alpha=0.45, mean=2.8, sd=1.2),
+        PoolDesign(name="a", annotators=500, alpha=0.8, mean=3.6, sd=1.0, leniency_share=0.4),
+        PoolDesign(name="b", annotators=500, ratings_per_item=3, alpha=0.45, mean=2.8, sd=1.2),
     ),
 )
 
@@ -65,7 +65,7 @@ def test_a_seed_fixes_the_study():
     [
         (lambda: Design(items=10**9), "items must be from 1 to 500,000"),
         (lambda: Design(correlation=np.nan), "correlation must be"),
-        (lambda: PoolDesign(name="a", raters=3), "ratings per item must be from 1 to 3"),
+        (lambda: PoolDesign(name="a", annotators=3), "ratings per item must be from 1 to 3"),
         (lambda: Design(pools=[PoolDesign(name="a")] * 2), "a name of its own"),
         (lambda: Design(judges=[JudgeDesign(name="j", favours="c")]), "no pool named 'c'"),
         (lambda: simulate(Design(pools=[PoolDesign(name="a", sd=3)])), "cannot have a mean"),
@@ -82,7 +82,9 @@ def test_an_impossible_design_is_refused(build, message):
 def test_a_plan_for_a_correlation_matches_the_textbook_size():
     """Without rater habits, a correlation near 0 has the standard error 1 / √items."""
     pools = tuple(replace(pool, leniency_share=0) for pool in Design().pools)
-    plans = plan(Design(correlation=0, pools=pools), "pearson", half_width=0.1, cost_per_rater=0)
+    plans = plan(
+        Design(correlation=0, pools=pools), "pearson", half_width=0.1, cost_per_annotator=0
+    )
     assert plans["items"].tolist() == pytest.approx(
         [(stats.norm.ppf(0.975) / 0.1) ** 2] * 5, rel=0.1
     )

@@ -42,7 +42,7 @@ def attrition(study: Study, *, with_excluded: bool) -> Iterator[str]:
         "excluded": 0 if with_excluded else people.exclude(excluded_at=None).count(),
     }
     if listed := ", ".join(f"{count:,} {what}" for what, count in counts.items() if count):
-        yield f"Further participants are in no figure: {listed}."
+        yield f"Further annotators are in no figure: {listed}."
 
 
 def effect_of_exclusion(ratings: pd.DataFrame, scales: Mapping[str, Scale]) -> Iterator[str]:

@@ -114,7 +114,7 @@ def _picture(study: Study, name: str) -> bytes | None:
 
 
 def slicing_columns(study: Study) -> list[str]:
-    """The item columns and rater attributes that give a few slices."""
+    """The item columns and annotator attributes that give a few slices."""
     values = pd.DataFrame(list(study.items.values_list("metadata", flat=True))).nunique()
     few = values.index[values.between(2, min(MAX_SLICES_OFFERED, study.item_count // 2))]
     return [*sorted(few), *(name for name, f in attribute_fields(study).items() if f.options)]

@@ -3,7 +3,6 @@
 from venire.stats.analysis import Analysis, analyze, analyze_in_full
 from venire.stats.benchmark.scores import score_systems
 from venire.stats.errors import DataError
-from venire.stats.results import RESULT_COLUMNS
 from venire.stats.scale import Scale
 from venire.stats.simulation.design import TWO_CULTURES, Design, JudgeDesign, PoolDesign
 from venire.stats.simulation.pilot import design_from_pilot
@@ -11,7 +10,6 @@ from venire.stats.simulation.planning import plan
 from venire.stats.simulation.study import SimulatedStudy, simulate
 
 __all__ = [
-    "RESULT_COLUMNS",
     "TWO_CULTURES",
     "Analysis",
     "DataError",

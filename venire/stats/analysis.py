@@ -186,7 +186,7 @@ def _choose_sources(sheet: Sheet, rows: Tables) -> Tables:
             message = f"{pool} has ratings, so its norms are left out."
         elif raters == 1:
             ratings = ratings[ratings["pool"] != pool]
-            message = f"{pool} has norms, so the ratings of its single rater are left out."
+            message = f"{pool} has norms, so the ratings of its single annotator are left out."
         else:
             continue
         sheet.about(pool=pool).warn("left_out", message)

@@ -22,7 +22,7 @@ TIE = list(SIDES).index("tie")
 
 NO_CONFLICT = "no prompt has two criteria with different winners"
 # Without one of two raters there is no majority left to compare, only the other's opinion.
-TWO_RATERS = "two raters, so the interval holds for these two only"
+TWO_RATERS = "two annotators, so the interval holds for these two only"
 WHY_EMPTY = {
     "pluralistic_accuracy": "no judged prompt has a majority on any criterion",
     "tradeoff_sensitivity": NO_CONFLICT,

@@ -85,7 +85,7 @@ def _profile(coding: Coding, ratings: Ratings) -> list:
         return np.bincount(rater, np.where(paired, per_rating, 0)) / shared
 
     own, rest = ratings.value, ratings.others_mean
-    note = np.where(shared > 0, "", "shares no item with another rater").astype(object)
+    note = np.where(shared > 0, "", "shares no item with another annotator").astype(object)
     if coding.level == "nominal":
         agreement = mean(ratings.matches / others)
     else:

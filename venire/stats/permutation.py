@@ -38,7 +38,7 @@ def permutation_test(sheet: Sheet, question: Question, first: Pool, second: Pool
         p = ENOUGH_EXCEEDANCES / drawn
     else:
         drawn, p = resamples, (int(reached.sum()) + 1) / (resamples + 1)
-    note = f"{drawn:,} permutations of {len(contrast.in_first):,} raters"
+    note = f"{drawn:,} permutations of {len(contrast.in_first):,} annotators"
     figure = sheet.add_exact("permutation_p", p, int(shared.sum()), note, partial)
     figure.p = p
     return figure
@@ -48,7 +48,7 @@ def _why_untestable(first: Pool, second: Pool, shared: np.ndarray, resamples: in
     if not shared.any():
         return "no items in common"
     if first.ratings is None or second.ratings is None:
-        return "norms have no raters to permute"
+        return "norms have no annotators to permute"
     if (first.count + second.count)[shared].max() < 3:
         return "each pool rated each item only once"
     return "" if resamples else "no resamples were asked for"

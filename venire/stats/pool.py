@@ -125,15 +125,19 @@ class Pool:
     @property
     def caveat(self) -> str:
         if self.ratings is None:
-            return f"{self.name} is known by its norms, so the interval leaves out rater effects"
+            return (
+                f"{self.name} is known by its norms, so the interval leaves out annotator effects"
+            )
         if len(self.ratings.rater_names) == 1:
-            return f"{self.name} has one rater, so the interval leaves out rater effects"
+            return f"{self.name} has one annotator, so the interval leaves out annotator effects"
         if len(self.ratings.rater_names) == 2:
-            return f"{self.name} has two raters, so intervals of agreement hold for these two only"
+            return (
+                f"{self.name} has two annotators, so intervals of agreement hold for these two only"
+            )
         return ""
 
     @property
     def why_no_pairs(self) -> str:
         if self.ratings is not None and len(self.ratings.rater_names) == 1:
-            return f"{self.name} has only one rater"
+            return f"{self.name} has only one annotator"
         return f"no item has two ratings from {self.name}"

@@ -101,6 +101,6 @@ def intraclass(scores: PoolScores) -> tuple[Estimate, Estimate]:
     of_one = combine(lambda b, w: (b - w) / (b + (typical - 1) * w), between, within)
     if pool.ratings is not None and pool.ratings.is_complete:
         classic = combine(lambda noise, all_: 1 - noise / all_, scores.noise, scores.variance)
-        return of_one, classic.noting("classic formula, as every rater answered every item")
+        return of_one, classic.noting("classic formula, as every annotator answered every item")
     of_mean = combine(lambda b, w: 1 - w / b, between, within)
     return of_one, of_mean.noting("one-way ICC(1,k), as the design is sparse")

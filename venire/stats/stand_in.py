@@ -28,7 +28,9 @@ def alternative_annotator_test(
     workload = np.bincount(assignments.rater, usable)
     tested = workload >= MIN_ITEMS_PER_RATER
     if not tested.any():
-        reason = f"no rater shares {MIN_ITEMS_PER_RATER} items with the judge and another rater"
+        reason = (
+            f"no annotator shares {MIN_ITEMS_PER_RATER} items with the judge and another annotator"
+        )
         sheet.add("alt_test_winning_rate", undefined(reason))
         sheet.add("alt_test_advantage", undefined(reason))
         return
@@ -44,7 +46,7 @@ def alternative_annotator_test(
     rate = float((false_discovery_rates(p) * dependence <= FALSE_DISCOVERY_RATE).mean())
     sample = question.sample(assignments.sum_by_item(used) > 0)
     outcome = "passes" if rate >= 0.5 else "fails"
-    note = f"{outcome} at ε = {epsilon:g}, against {len(p):,} of {len(workload):,} raters"
+    note = f"{outcome} at ε = {epsilon:g}, against {len(p):,} of {len(workload):,} annotators"
     sheet.add_exact("alt_test_winning_rate", rate, sample.size, note)
     weight = np.where(used, 1 / workload[assignments.rater], 0)
     wins, total = (

@@ -47,7 +47,7 @@ def _others_alike(keys: np.ndarray, counted: np.ndarray) -> np.ndarray:
 def _labellers(sheet: Sheet, question: Question) -> Iterator[tuple[Sheet, np.ndarray]]:
     for pool in question.pools:
         if pool.ratings is not None:
-            caveat = "labels are majorities, and the interval leaves out rater effects"
+            caveat = "labels are majorities, and the interval leaves out annotator effects"
             page = sheet.about(pool=pool.name, simulated=pool.simulated, caveat=caveat)
             yield page, pool.ratings.majority.values.astype(int)
     for judge in question.judges:

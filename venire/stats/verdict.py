@@ -57,8 +57,8 @@ def _on_scores(pair: dict[str, Figure], sd: float) -> tuple[str, str]:
     if not corrected.low >= ALIKE_ABOVE:
         if looks_different:
             shown += (
-                ", but raters dealt between the pools at random are often as far apart"
-                f" (q = {test.q:.2f}), so it takes more raters to tell pools from individuals"
+                ", but annotators dealt between the pools at random are often as far apart"
+                f" (q = {test.q:.2f}), so it takes more annotators to tell pools from individuals"
             )
         return _undecided(test.q <= RATE_PER_TEST, corrected, shown)
     gap, spread = pair["mean_difference"], pair["spread_ratio"]
@@ -89,7 +89,7 @@ def _undecided(beyond_chance: bool, likeness: Figure, shown: str) -> tuple[str, 
     if math.isnan(likeness.low):
         shown = likeness.notes[-1]
     if beyond_chance:
-        return "differ", f"random halves of their raters are rarely so far apart, and {shown}"
+        return "differ", f"random halves of their annotators are rarely so far apart, and {shown}"
     return "cannot_tell", shown
 
 

@@ -82,7 +82,7 @@ def _describe_answers(sheet: Sheet, coding: Coding, pool: Pool, sample: Sample) 
         sheet.warn(
             "rare_labels",
             f"{share.value:.0%} of the answers from {pool.name} are {text}, which lowers α even "
-            "where raters agree. Read Gwet's AC beside it.",
+            "where annotators agree. Read Gwet's AC beside it.",
         )
     if coding.has_top_two:
         top = 1.0 * (ratings.label >= len(coding.texts) - 2)
@@ -125,13 +125,13 @@ def _warn(sheet: Sheet, pool: Pool, sample: Sample) -> None:
     if pool.ratings is None:
         sheet.warn(
             "norms",
-            f"{pool.name} is known by its norms alone, so intervals leave out rater effects and "
-            "figures that need single answers are missing.",
+            f"{pool.name} is known by its norms alone, so intervals leave out annotator effects "
+            "and figures that need single answers are missing.",
         )
     else:
         raters = len(pool.ratings.rater_names)
         if raters < FEW_RATERS:
-            count = "one rater" if raters == 1 else f"{raters} raters"
+            count = "one annotator" if raters == 1 else f"{raters} annotators"
             sheet.warn("few_raters", f"{pool.name} has only {count}, too few to stand for a pool.")
         if np.ptp(pool.ratings.value) == 0:
             sheet.warn("no_variance", f"Every answer from {pool.name} is the same.")

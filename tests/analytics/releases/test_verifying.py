@@ -105,7 +105,7 @@ def test_a_number_changed_in_the_report_fails(load, tmp_path):
     bundle = released(fill(load(items=6)), tmp_path)
     assert verify(bundle)[0] == 0
     report = bundle / "report.html"
-    report.write_text(report.read_text().replace("3 raters", "30 raters", 1))
+    report.write_text(report.read_text().replace("3 annotators", "30 annotators", 1))
     rewrite_checksums(bundle)
     code, said = verify(bundle)
     assert code == 1

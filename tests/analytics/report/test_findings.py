@@ -51,11 +51,11 @@ def test_a_lenient_neutral_judge_is_closer_to_the_lenient_pool_but_does_not_lean
 def test_a_judge_that_knows_the_truth_beats_a_rater_and_a_random_one_does_not():
     pools = [pool("people", EAST, noise=0.8)]
     wise = prose(report(pools, [judge("wise", np.clip(EAST, 1, 5))]))
-    assert "wise comes closer to the people pool than one more rater would." in wise
-    assert "stand in for a rater: wise in the people pool." in wise
+    assert "wise comes closer to the people pool than one more annotator would." in wise
+    assert "stand in for an annotator: wise in the people pool." in wise
     assert "wise follows the people pool beyond chance." in wise
     lost = prose(report(pools, [judge("lost", WEST)]))
-    assert "lost stays further from the people pool than one more rater would." in lost
+    assert "lost stays further from the people pool than one more annotator would." in lost
     assert "No judge passes the test" in lost
     assert "No judge is shown to follow the people pool" in lost
 
@@ -104,7 +104,7 @@ def test_a_finding_carries_the_warnings_that_bear_on_it():
     apart = pool("b", WEST, raters=2)
     apart["item"] += "-other"
     text = prose(report([pool("a", EAST), apart]))
-    assert "whether the a and b pools differ. (too few raters, no overlap)" in text
+    assert "whether the a and b pools differ. (too few annotators, no overlap)" in text
     assert "a and b rated no item in common." in text
 
 
@@ -141,13 +141,13 @@ def test_labels_are_compared_without_means_and_accuracy_is_not_called_taste():
 
 def test_the_methods_name_only_what_was_computed():
     alone = page(report([pool("a", EAST)], seed=7)).downloads()["methods.tex"]
-    assert "a (12 raters, 1,440 ratings)" in alone
+    assert "a (12 annotators, 1,440 ratings)" in alone
     assert "200 bootstrap resamples of items (seed 7)" in alone
     assert "classic formula" in alone
     for absent in ("judge", "permuting", "ICC(1,k)"):
         assert absent not in alone
     full = report([pool("a", EAST), pool("b", WEST)], [judge("model", EAST)])
-    assert "permuting raters" in page(full).downloads()["methods.tex"]
+    assert "permuting annotators" in page(full).downloads()["methods.tex"]
 
 
 def test_the_public_norms_part_on_arousal(real_data):

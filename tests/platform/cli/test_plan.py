@@ -17,8 +17,8 @@ def test_a_pilot_sizes_and_prices_a_study(tmp_path):
     simulate(Design(pools=pools)).ratings.to_csv(tmp_path / "pilot.csv", index=False)
     result = run(
         *("--pilot", tmp_path / "pilot.csv", "--metric", "mean_difference", "--gap", 0.3),
-        *("--cost-per-rating", 0.1, "--cost-per-rater", 2, "--cost-per-item", 1),
-        *("--max-items-per-rater", 30, "--format", "json"),
+        *("--cost-per-rating", 0.1, "--cost-per-annotator", 2, "--cost-per-item", 1),
+        *("--items-per-annotator", 30, "--format", "json"),
     )
     assert result.exit_code == 0, result.output
     assert float(re.search(r"north has α ([\d.]+),", result.stderr)[1]) == pytest.approx(
@@ -29,8 +29,8 @@ def test_a_pilot_sizes_and_prices_a_study(tmp_path):
     assert len(plans) == 5
     for plan in plans:
         assert plan["power"] >= 0.9
-        assert plan["ratings"] / 2 / plan["raters_per_pool"] <= 30
-        cost = 0.1 * plan["ratings"] + 2 * 2 * plan["raters_per_pool"] + plan["items"]
+        assert plan["ratings"] / 2 / plan["annotators_per_pool"] <= 30
+        cost = 0.1 * plan["ratings"] + 2 * 2 * plan["annotators_per_pool"] + plan["items"]
         assert plan["cost"] == pytest.approx(cost)
 
 

@@ -14,7 +14,7 @@ def run(*arguments):
 def test_the_files_follow_the_options_and_are_marked_simulated(tmp_path):
     pools = ["--pool", "x,ratings-per-item=2", "--pool", "NA,alpha=0.8"]
     result = run(
-        "simulate", tmp_path, "--items", 30, "--raters", 6, *pools, "--judge", "j,favours=x"
+        "simulate", tmp_path, "--items", 30, "--annotators", 6, *pools, "--judge", "j,favours=x"
     )
     assert result.exit_code == 0, result.output
     tables = {path.stem: pd.read_csv(path, keep_default_na=False) for path in tmp_path.iterdir()}
@@ -51,7 +51,7 @@ def test_files_that_are_there_are_kept_unless_forced(tmp_path):
     ("arguments", "message"),
     [
         (["--items", 10**10], "items must be from 1 to"),
-        (["--pool", "a,colour=red"], "'colour' is not one of raters"),
+        (["--pool", "a,colour=red"], "'colour' is not one of annotators"),
         (["--pool", "a,alpha=high"], "alpha must be a number, not 'high'"),
         (["--pool", "alpha=0.5"], "must start with a name"),
         (["--judge", "j,favours=mars"], "no pool named 'mars'"),

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from venire.analytics.report.source import ReportInput
-from venire.stats import RESULT_COLUMNS, Analysis, analyze_in_full
+from venire.stats import Analysis, analyze_in_full
+from venire.stats.results import RESULT_COLUMNS
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from venire.stats.inputs import ABSTAINED
 EVERY = 1000  # a paper lists everything
 
 CRONBACH = {
-    "classic": "the classic formula where every rater answered every item",
-    "ICC": "the one-way ICC(1,k) where raters saw different items",
+    "classic": "the classic formula where every annotator answered every item",
+    "ICC": "the one-way ICC(1,k) where annotators saw different items",
 }
 
 # A sentence is used when its metric has a value. Braces are filled in.
@@ -25,7 +25,7 @@ SENTENCES = {
     "means, beside the ceiling that their noise allows.",
     "xrr": "Agreement between pools' single ratings is cross-replication reliability (Wong, "
     "Paritosh and Aroyo 2021).",
-    "permutation_p": "Whether pools differ is tested by permuting raters between them.",
+    "permutation_p": "Whether pools differ is tested by permuting annotators between them.",
     "contested_items": "Contested items are selected and measured on the same ratings, which "
     "overstates their gaps.",
     "mae": "A judge is compared with each pool's item means by mean absolute error (MAE) and bias.",
@@ -35,8 +35,8 @@ SENTENCES = {
     "only by its orientation, the difference between its noise-corrected correlations with the "
     "two pools.",
     "mae_linear": "Calibration maps are evaluated on items that they were not fitted on.",
-    "alt_test_winning_rate": "Whether a judge may stand in for a rater follows the alternative "
-    "annotator test (Calderon, Reichart and Dror 2025) at ε = {epsilon:g}.",
+    "alt_test_winning_rate": "Whether a judge may stand in for an annotator follows the "
+    "alternative annotator test (Calderon, Reichart and Dror 2025) at ε = {epsilon:g}.",
     "ppi_mean": "Prediction-powered means add the judged items that a pool did not rate.",
     "pluralistic_accuracy": "Pluralistic accuracy, trade-off sensitivity and the conflict matching "
     "rate follow Multi-Crit (arXiv 2511.21662), with a pool's majority as the human verdict.",
@@ -113,5 +113,7 @@ def _intervals(report: Report, pools: Sequence[Party]) -> str:
         f"{'groups of items' if grouped else 'items'} (seed {source.seed})"
     )
     if any(pool.raters > 1 for pool in pools):
-        words += ", widened by a leave-one-rater-out jackknife because raters are a sample too"
+        words += (
+            ", widened by a leave-one-annotator-out jackknife because annotators are a sample too"
+        )
     return f"{words}."

@@ -43,7 +43,7 @@ class Party:
             return "published norms"
         if not self.answers:
             return "no ratings yet"
-        return f"{counted(self.raters, 'rater')}, {counted(self.answers, 'rating')}"
+        return f"{counted(self.raters, 'annotator')}, {counted(self.answers, 'rating')}"
 
 
 def pair_label(first: Party, second: Party, word: str = "and") -> str:
@@ -53,7 +53,7 @@ def pair_label(first: Party, second: Party, word: str = "and") -> str:
 
 def find_pools(source: ReportInput) -> dict[str, Party]:
     """In the study's order, then by name."""
-    # A rating is all of one rater's answers on one item.
+    # A rating is all of one annotator's answers on one item.
     answers, simulated = _count(source.ratings.drop_duplicates(["pool", "rater", "item"]), "pool")
     norms, simulated_norms = _count(source.norms, "pool")
     sizes = {}

@@ -8,7 +8,7 @@ SIZE = (320, 240)
 
 
 def thumbnail(picture: bytes | None) -> bytes | None:
-    """An upright JPEG on white, as raters saw it; None for what cannot be read as an image."""
+    """An upright JPEG on white, as annotators saw it; None for what cannot be read as an image."""
     if not picture:
         return None
     try:

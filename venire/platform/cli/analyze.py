@@ -27,7 +27,7 @@ a_file = click.Path(path_type=Path)
 @click.argument("ratings", type=a_file)
 @click.option("--judges", type=a_file, help="Judgments: item, judge, question, value.")
 @click.option("--items", type=a_file, help="A row per item, with its group, image and metadata.")
-@click.option("--raters", type=a_file, help="A row per rater and pool, with their attributes.")
+@click.option("--raters", type=a_file, help="A row per annotator and pool, with their attributes.")
 @click.option(
     "--level",
     type=click.Choice(LEVELS),

@@ -45,7 +45,7 @@ DECIMALS = {"half_width": 3, "power": 3, "cost": 2}
 @click.option(
     "--leniency-share",
     type=float,
-    help=f"The part of noise that is raters' leniency.  [default: {PoolDesign.leniency_share}]",
+    help=f"The part of noise that is annotators' leniency.  [default: {PoolDesign.leniency_share}]",
 )
 @click.option("--group-size", default=1, show_default=True, help="Related items in a group.")
 @click.option(
@@ -58,9 +58,11 @@ DECIMALS = {"half_width": 3, "power": 3, "cost": 2}
     help="The judge's correlation with its blend of the pools.",
 )
 @click.option("--cost-per-rating", default=0.05, show_default=True)
-@click.option("--cost-per-rater", default=0.5, show_default=True, help="For joining and reading.")
+@click.option(
+    "--cost-per-annotator", default=0.5, show_default=True, help="For joining and reading."
+)
 @click.option("--cost-per-item", default=0.0, show_default=True, help="For making and judging it.")
-@click.option("--max-items-per-rater", default=200, show_default=True)
+@click.option("--items-per-annotator", default=200, show_default=True)
 @click.option(
     "--format",
     "table_format",
@@ -85,14 +87,14 @@ def command(
     lean: float,
     accuracy: float,
     cost_per_rating: float,
-    cost_per_rater: float,
+    cost_per_annotator: float,
     cost_per_item: float,
-    max_items_per_rater: int,
+    items_per_annotator: int,
     table_format: str,
     out: Path | None,
     options: ReadOptions,
 ) -> None:
-    """Say how many items, raters and ratings a precision or a power takes, and the cost."""
+    """Say how many items, annotators and ratings a precision or a power takes, and the cost."""
     if pilot and points:
         raise InputError("--points is for a plan without a pilot, whose ratings fix the scale.")
     if pilot and out and pilot.exists() and out.is_file() and out.samefile(pilot):
@@ -115,9 +117,9 @@ def command(
             half_width=half_width,
             power=DEFAULT_POWER if power is None and half_width is None else power,
             cost_per_rating=cost_per_rating,
-            cost_per_rater=cost_per_rater,
+            cost_per_annotator=cost_per_annotator,
             cost_per_item=cost_per_item,
-            max_items_per_rater=max_items_per_rater,
+            items_per_annotator=items_per_annotator,
         )
     except DataError as error:
         raise InputError(f"No plan can be made: {error}.") from error

@@ -25,7 +25,7 @@ def _keys(kind: type) -> str:
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
 @click.option("--items", default=TWO_CULTURES.items, show_default=True)
 @click.option("--points", default=TWO_CULTURES.points, show_default=True, help="Of the scale.")
-@click.option("--raters", type=int, help="In each pool.  [default: 40]")
+@click.option("--annotators", type=int, help="In each pool.  [default: 40]")
 @click.option("--ratings-per-item", type=int, help="In each pool.  [default: 5]")
 @click.option(
     "--correlation",
@@ -55,7 +55,7 @@ def command(
     folder: Path,
     items: int,
     points: int,
-    raters: int | None,
+    annotators: int | None,
     ratings_per_item: int | None,
     correlation: float | None,
     group_size: int,
@@ -68,7 +68,7 @@ def command(
 
     Without --pool and --judge it has two pools that disagree and six lenient judges.
     """
-    sizes = {"raters": raters, "ratings_per_item": ratings_per_item}
+    sizes = {"annotators": annotators, "ratings_per_item": ratings_per_item}
     sizes = {key: size for key, size in sizes.items() if size is not None}
     if correlation is None:
         correlation = Design.correlation if pools else TWO_CULTURES.correlation

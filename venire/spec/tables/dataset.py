@@ -123,7 +123,9 @@ def _follow_labels(judgments: pd.DataFrame, ratings: pd.DataFrame, findings: Fin
             for question, cell in zip(judgments["question"], cells, strict=True)
         ]
         if spelled != cells:
-            findings.notice(f"labels in the {column} column were spelled as the raters spell them.")
+            findings.notice(
+                f"labels in the {column} column were spelled as the annotators spell them."
+            )
             judgments[column] = pd.Series(spelled, index=judgments.index, dtype=object)
 
 
@@ -147,7 +149,7 @@ def _add_raters(dataset: Dataset, path: FilePath, options: ReadOptions) -> None:
     rating = dataset.ratings[["pool", "rater"]].drop_duplicates().itertuples(index=False, name=None)
     if absent := sorted(set(rating) - set(zip(raters["pool"], raters["rater"], strict=True))):
         names = quote_all((rater for _, rater in absent), 5)
-        findings.notice(f"has no row for {count(absent, 'rater')}: {names}.")
+        findings.notice(f"has no row for {count(absent, 'annotator')}: {names}.")
     dataset.raters = raters
     dataset.notices += findings.notices
 
@@ -200,8 +202,8 @@ def _add_slicing_column(dataset: Dataset, name: str, file: str, options: ReadOpt
         dataset.raters = _joined(dataset.raters, rated[["pool", "rater", column]])
     else:
         message = (
-            f"the column {quote(column)} varies within an item and within a rater. "
-            "To slice by it, it must have one value per item or one per rater."
+            f"the column {quote(column)} varies within an item and within an annotator. "
+            "To slice by it, it must have one value per item or one per annotator."
         )
         raise InputError(Problem(message, file))
 

@@ -29,7 +29,7 @@ def read_norm_values(
     n, sd = _numbers(counts, options), _numbers(frame["sd"], options)
     unsure = counts.str.fullmatch(r"[1-9]\d{0,2}\.000") if len(n) and not options.decimal else False
     if len(wrong := frame["n"][~((n >= 1) & (n % 1 == 0)) | unsure]):
-        message = f"n is {quote(wrong.iloc[0])}. Write the number of raters in plain digits."
+        message = f"n is {quote(wrong.iloc[0])}. Write the number of annotators in plain digits."
         findings.problem(message, wrong.index)
     alone = (n == 1) & frame["sd"].map(name_key).isin(["", *NO_ANSWER])  # one rating has no sd
     if len(wrong := frame["sd"][~(sd >= 0) & ~alone]):

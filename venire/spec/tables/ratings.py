@@ -116,7 +116,7 @@ def _with_pool(
         return frame, []
     if not options.pool:
         findings.notice(
-            f"has no pool column, so all its raters form the pool {quote(ONLY_POOL)}. "
+            f"has no pool column, so all its annotators form the pool {quote(ONLY_POOL)}. "
             "Name the column with --columns pool=NAME, or the one pool with --pool."
         )
     pool = pd.Series(options.pool or ONLY_POOL, index=frame.index, dtype="str")

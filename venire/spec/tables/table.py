@@ -26,8 +26,8 @@ OTHER_FORMATS = {
     b"%PDF": "a PDF document",
     b"$FL2": "an SPSS file",
     b"<stata_dta>": "a Stata file",
-    b"\x89PNG": "a picture",
-    b"\xff\xd8\xff": "a picture",
+    b"\x89PNG": "an image",
+    b"\xff\xd8\xff": "an image",
 }
 
 

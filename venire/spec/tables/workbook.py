@@ -131,7 +131,7 @@ def _notice_layout(archive: zipfile.ZipFile, sheet: Any, findings: Findings) -> 
         if found:
             findings.notice(UNSEEN[pattern], found)
     if any("/media/" in name for name in archive.namelist()):
-        findings.notice("pictures inside the workbook are not read. Name their files in a column.")
+        findings.notice("images inside the workbook are not read. Name their files in a column.")
 
 
 def _rows(sheet: Any, file: str) -> Iterator[Row]:

@@ -112,7 +112,9 @@ def rating_scores(
     raters, rater = np.unique(answers.rater[kept], return_inverse=True)
     pool = Assignments(item, groups[item], rater, len(rows))
     sample = Sample(pool.per_item > 0, groups, resampler, "")
-    caveat = "one rater, so the interval leaves out rater effects" if len(raters) == 1 else ""
+    caveat = (
+        "one annotator, so the interval leaves out annotator effects" if len(raters) == 1 else ""
+    )
     simulated = bool(answers.simulated[kept].any())
 
     def score(metric: str, estimate: Estimate, label: str = "") -> Score:

@@ -32,7 +32,7 @@ class PoolDesign:
     """
 
     name: str
-    raters: int = 40
+    annotators: int = 40
     ratings_per_item: int = 5
     alpha: float = 0.6
     mean: float | None = None
@@ -40,8 +40,8 @@ class PoolDesign:
     leniency_share: float = 0.2
 
     def __post_init__(self) -> None:
-        _require_count(f"{self.name}: raters", self.raters, 1, MAX_ROWS)
-        most = min(self.raters, MAX_RATINGS_PER_ITEM)
+        _require_count(f"{self.name}: annotators", self.annotators, 1, MAX_ROWS)
+        most = min(self.annotators, MAX_RATINGS_PER_ITEM)
         _require_count(f"{self.name}: ratings per item", self.ratings_per_item, 1, most)
         require_within(f"{self.name}: alpha", self.alpha, 0.01, 0.98)
         require_within(f"{self.name}: sd", self.sd, 0.01, MAX_POINTS)

@@ -67,9 +67,9 @@ def plan(
     half_width: float | None = None,
     power: float | None = None,
     cost_per_rating: float = 0.05,
-    cost_per_rater: float = 0.5,
+    cost_per_annotator: float = 0.5,
     cost_per_item: float = 0.0,
-    max_items_per_rater: int = 200,
+    items_per_annotator: int = 200,
 ) -> pd.DataFrame:
     """The cheapest study that meets the goals, for each number of ratings per item.
 
@@ -80,11 +80,11 @@ def plan(
     _check_goal(design, metric, half_width, power)
     for what, cost in (
         ("rating", cost_per_rating),
-        ("rater", cost_per_rater),
+        ("annotator", cost_per_annotator),
         ("item", cost_per_item),
     ):
         require_within(f"the cost per {what}", cost, 0, 1e9)
-    require_within("the most items per rater", max_items_per_rater, 1, MAX_ITEMS)
+    require_within("the most items per annotator", items_per_annotator, 1, MAX_ITEMS)
     rows = []
     for ratings_per_item in RATINGS_PER_ITEM:
         trial = _trial_design(design, metric, ratings_per_item)
@@ -95,22 +95,22 @@ def plan(
         effect = _effect(trial, metric) if power else np.nan
         raters = np.arange(max(FEW_RATERS, ratings_per_item), MAX_RATERS + 1)
         items = _fewest_items(variance, raters, effect, half_width, power)
-        possible = (items <= MAX_ITEMS) & (items * ratings_per_item <= raters * max_items_per_rater)
+        possible = (items <= MAX_ITEMS) & (items * ratings_per_item <= raters * items_per_annotator)
         if not possible.any():
             continue
         items, raters = items[possible], raters[possible]
         ratings = 2 * items * ratings_per_item
-        costs = ratings * cost_per_rating + 2 * raters * cost_per_rater + items * cost_per_item
+        costs = ratings * cost_per_rating + 2 * raters * cost_per_annotator + items * cost_per_item
         best = np.lexsort((ratings, costs))[0]
         error, width = variance.error(items[best], raters[best])
         sizes = items[best], raters[best], ratings_per_item, ratings[best]
         rows.append((*sizes, width, _power(effect, error, width), costs[best]))
     if not rows:
         raise DataError(
-            f"no study of up to {MAX_ITEMS:,} items and {MAX_RATERS:,} raters a pool meets that "
-            "goal; ask for less precision or power"
+            f"no study of up to {MAX_ITEMS:,} items and {MAX_RATERS:,} annotators a pool meets "
+            "that goal; ask for less precision or power"
         )
-    columns = ["items", "raters_per_pool", "ratings_per_item", "ratings", "half_width", "power"]
+    columns = ["items", "annotators_per_pool", "ratings_per_item", "ratings", "half_width", "power"]
     return pd.DataFrame(rows, columns=[*columns, "cost"]).sort_values("cost", ignore_index=True)
 
 
@@ -128,7 +128,7 @@ def _check_goal(design: Design, metric: str, half_width: float | None, power: fl
 
 
 def _trial_design(design: Design, metric: str, ratings_per_item: int) -> Design:
-    sizes = {"raters": TRIAL_RATERS, "ratings_per_item": ratings_per_item}
+    sizes = {"annotators": TRIAL_RATERS, "ratings_per_item": ratings_per_item}
     judges = design.judges[:1] if metric in ABOUT_A_JUDGE else ()
     return replace(
         design,

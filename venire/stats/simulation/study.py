@@ -77,13 +77,13 @@ def _ratings(
 ) -> pd.DataFrame:
     rater = _assign(len(items), pool, generator).ravel()
     item = np.repeat(np.arange(len(items)), pool.ratings_per_item)
-    leniency = generator.standard_normal(pool.raters)[rater]
+    leniency = generator.standard_normal(pool.annotators)[rater]
     slips = generator.standard_normal(len(item))
     noise = np.sqrt(pool.leniency_share) * leniency + np.sqrt(1 - pool.leniency_share) * slips
     return pd.DataFrame(
         {
             "item": items[item],
-            "rater": _names("r", pool.raters)[rater],
+            "rater": _names("r", pool.annotators)[rater],
             "pool": pool.name,
             "question": QUESTION,
             "value": pool_model(pool, points).answer(taste[item], noise),
@@ -94,7 +94,7 @@ def _ratings(
 def _assign(items: int, pool: PoolDesign, generator: np.random.Generator) -> np.ndarray:
     """Different random raters for each item, by Floyd's sampling."""
     chosen = np.empty((items, pool.ratings_per_item), int)
-    for done, last in enumerate(range(pool.raters - pool.ratings_per_item, pool.raters)):
+    for done, last in enumerate(range(pool.annotators - pool.ratings_per_item, pool.annotators)):
         pick = generator.integers(last + 1, size=items)
         chosen[:, done] = np.where((chosen[:, :done] == pick[:, None]).any(axis=1), last, pick)
     return np.sort(chosen, axis=1)

@@ -25,11 +25,11 @@ def true_figures(design: Design) -> pd.DataFrame:
     for pool, taste in zip(design.pools, tastes, strict=True):
         model = pool_model(pool, design.points)
         means[pool.name] = _item_means(pool, model, taste, generator, 0)
-        overlap = pool.leniency_share * pool.ratings_per_item / pool.raters
+        overlap = pool.leniency_share * pool.ratings_per_item / pool.annotators
         unshifted[pool.name] = _item_means(pool, model, taste, generator, overlap)
         expected[pool.name] = model.expected(taste)
         rows.append(("krippendorff_alpha", pool.name, "", "", model.ordinal_alpha()))
-        if pool.ratings_per_item == pool.raters:
+        if pool.ratings_per_item == pool.annotators:
             reliability = _r(unshifted[pool.name], expected[pool.name]) ** 2
             rows.append(("cronbach_alpha", pool.name, "", "", reliability))
         rows.append(("mean", pool.name, "", "", expected[pool.name].mean()))

@@ -36,7 +36,7 @@ FINDERS = (
 )
 
 WARNING_NAMES = {
-    "few_raters": "too few raters",
+    "few_raters": "too few annotators",
     "few_items": "few items",
     "single_ratings": "single ratings",
     "no_variance": "no variance",

@@ -21,7 +21,7 @@ CHANGES = {
 
 
 def closeness(question: Question) -> Finding | None:
-    """A judge's error means little until it stands beside a rater's."""
+    """A judge's error means little until it stands beside an annotator's."""
     gaps = {s: gap for s, gap in _figures(question, "mae_over_human").items() if gap.interval}
     if not gaps:
         return None
@@ -43,11 +43,11 @@ def closeness(question: Question) -> Finding | None:
     mae, human = (question.figure(metric, *subject) for metric in ("mae", "human_mae"))
     who = f"The nearest, {subject.judge}," if len(named) > 1 else subject.judge
     evidence = (
-        f"{who} has a mean absolute error of {mae} against {subject.pool}, and a rater {human}. "
-        f"Like for like, the gap is {gap}."
+        f"{who} has a mean absolute error of {mae} against {subject.pool}, and an annotator "
+        f"{human}. Like for like, the gap is {gap}."
     )
     about = [*question.pools, *question.judges]
-    return Finding(f"{headline} one more rater would.", evidence + unconfirmed(gap), about)
+    return Finding(f"{headline} one more annotator would.", evidence + unconfirmed(gap), about)
 
 
 def tracking(question: Question) -> Finding | None:
@@ -127,8 +127,8 @@ def stand_ins(question: Question) -> Finding | None:
     best = max(rates, key=lambda subject: (rates[subject].size, advantages[subject].size))
     evidence = (
         f"In the alternative annotator test {best.judge} wins against {rates[best].number} of the "
-        f"raters tested in the {best.pool} pool, where 50% passes. It does as well as a rater on "
-        f"{advantages[best]} of items."
+        f"annotators tested in the {best.pool} pool, where 50% passes. It does as well as an "
+        f"annotator on {advantages[best]} of items."
     )
     evidence += " No judge wins more." * (len(question.judges) > 1)
     clauses = []
@@ -137,9 +137,11 @@ def stand_ins(question: Question) -> Finding | None:
             who = listed(judges) if len(judges) <= 2 else counted(len(judges), "judge")
             clauses.append(f"{who} in the {pool} pool")
     if clauses:
-        headline = f"A judge passes the test to stand in for a rater: {listed(clauses, NAMED)}."
+        headline = (
+            f"A judge passes the test to stand in for an annotator: {listed(clauses, NAMED)}."
+        )
     else:
-        headline = "No judge passes the test to stand in for a rater."
+        headline = "No judge passes the test to stand in for an annotator."
     return Finding(headline, evidence, [*pools, *question.judges])
 
 

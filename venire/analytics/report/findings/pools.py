@@ -58,7 +58,7 @@ def _grounds(question: Question, pair: Pair, kind: str, reason: str) -> str:
     test, spread = (question.figure(m, *pair) for m in ("permutation_p", "spread_ratio"))
     if kind == "differ":
         p = test.number if test.number.startswith("<") else f"= {test.number}"
-        return f"Shuffling raters between them rarely parts them so far (p {p})."
+        return f"Shuffling annotators between them rarely parts them so far (p {p})."
     if kind == "differ_in_scale_use" and spread.q is not None and spread.q <= FALSE_DISCOVERY_RATE:
         return f"Scores spread {spread} times as widely in the {pair[0]} pool."
     gap = question.figure("mean_difference", *pair)
@@ -165,17 +165,17 @@ def _degree(question: Question, pool: Party) -> str:
     """Only as strong as the whole interval allows."""
     alpha = question.figure("krippendorff_alpha", pool)
     if _unanimous(question, pool):
-        return "raters gave the same answers"
+        return "annotators gave the same answers"
     if not alpha.defined:
         return "agreement cannot be measured"
     if alpha.low is None or alpha.high is None:
         return "agreement has no interval to judge it by"
     if alpha.low >= FIRM_ALPHA:
-        return "raters agree closely"
+        return "annotators agree closely"
     if alpha.low >= TENTATIVE_ALPHA:
-        return "raters agree well"
+        return "annotators agree well"
     if alpha.low <= 0:
-        return "raters are not shown to agree beyond chance"
+        return "annotators are not shown to agree beyond chance"
     if alpha.high < TENTATIVE_ALPHA:
-        return f"raters agree only {'weakly' if alpha.high < WEAK_ALPHA else 'in part'}"
-    return "raters agree beyond chance"
+        return f"annotators agree only {'weakly' if alpha.high < WEAK_ALPHA else 'in part'}"
+    return "annotators agree beyond chance"

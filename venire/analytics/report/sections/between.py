@@ -43,8 +43,8 @@ def between_pools(question: Question) -> Section:
     tests = figure_table(
         question,
         "Real difference or noise",
-        "The permutation test deals raters between the two pools at random. The spread ratio is "
-        "the pool's noise-free SD over the other's.",
+        "The permutation test deals annotators between the two pools at random. The spread ratio "
+        "is the pool's noise-free SD over the other's.",
         ["pool", "versus"],
         [
             Column("permutation_p", "Permutation p"),

@@ -34,15 +34,15 @@ TERMS = {
 # Title, caption and columns of the tables that start closed.
 DETAILS = [
     (
-        "May a judge stand in for a rater?",
-        "What one more rater from the pool would score on the same items, and the alternative "
+        "May a judge stand in for an annotator?",
+        "What one more annotator from the pool would score on the same items, and the alternative "
         "annotator test, which a winning rate of 50% or more passes.",
         [
-            Column("human_mae", "A rater's MAE"),
-            Column("mae_over_human", "Judge's MAE over a rater's"),
-            Column("human_pearson", "A rater's r"),
-            Column("human_accuracy", "A rater's accuracy"),
-            Column("human_kappa", "A rater's κ"),
+            Column("human_mae", "An annotator's MAE"),
+            Column("mae_over_human", "Judge's MAE over an annotator's"),
+            Column("human_pearson", "An annotator's r"),
+            Column("human_accuracy", "An annotator's accuracy"),
+            Column("human_kappa", "An annotator's κ"),
             Column("alt_test_winning_rate", "Winning rate"),
             Column("alt_test_advantage", "Advantage"),
         ],
@@ -122,7 +122,7 @@ def _distances(question: Question, pools: list[Party]) -> list[Chart]:
         rows += [Row(j.label, f, pool.colour, f"Against {pool.label}") for j, f in figures]
         closest, figure = figures[0]
         human = question.figure(f"human_{figure.metric}", pool, judge=closest)
-        rows += [Row("One more rater", human, JUDGE_COLOUR, rows[-1].heading)] * human.defined
+        rows += [Row("One more annotator", human, JUDGE_COLOUR, rows[-1].heading)] * human.defined
     if any(row.figure.metric == "mae" for row in rows):
         title, explanation = "Distance from", "Mean absolute error from the pool's item means."
     else:
@@ -130,5 +130,5 @@ def _distances(question: Question, pools: list[Party]) -> list[Chart]:
     title += f" {pools[0]}" if len(pools) == 1 else " each pool"
     about = [*pools, *question.judges]
     if any(row.colour == JUDGE_COLOUR for row in rows):
-        explanation += " A rater is scored against the rest, on the closest judge's items."
+        explanation += " An annotator is scored against the rest, on the closest judge's items."
     return interval_chart(question, title, explanation, rows, about)

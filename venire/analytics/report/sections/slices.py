@@ -1,4 +1,4 @@
-"""The main figures again, for each value of an item column or a rater attribute."""
+"""The main figures again, for each value of an item column or an annotator attribute."""
 
 from venire.analytics.report.blocks import Chart, Section
 from venire.analytics.report.charts.intervals import Row
@@ -20,7 +20,7 @@ def by_slice(question: Question) -> Section:
         Column("krippendorff_alpha", question.alpha_name, essential=True),
         Column("mean", "Mean", essential=True),
         Column("raw_agreement", "Same answer"),
-        Column("raters", "Raters"),
+        Column("raters", "Annotators"),
     ]
     tables = []
     for title, keys, columns in (

@@ -1,4 +1,4 @@
-"""How each pool answered, and how far its raters agree."""
+"""How each pool answered, and how far its annotators agree."""
 
 import math
 
@@ -31,8 +31,8 @@ def within_pools(question: Question) -> Section:
     agreement = figure_table(
         question,
         "Agreement within each pool",
-        "Krippendorff's α is the reliability of one rater, Cronbach's α that of an item's mean. "
-        "Where one answer is rare, read Gwet's AC too.",
+        "Krippendorff's α is the reliability of one annotator, Cronbach's α that of an item's "
+        "mean. Where one answer is rare, read Gwet's AC too.",
         ["pool"],
         [
             Column("krippendorff_alpha", alpha, essential=True),
@@ -40,7 +40,7 @@ def within_pools(question: Question) -> Section:
             Column("icc", "ICC(1,1)"),
             Column("gwet_ac", "Gwet's AC", noted=True),
             Column("raw_agreement", "Same answer"),
-            Column("raters", "Raters", essential=True),
+            Column("raters", "Annotators", essential=True),
         ],
     )
     spread = figure_table(
@@ -63,16 +63,21 @@ def within_pools(question: Question) -> Section:
 def _raters(question: Question) -> list[Table]:
     profiles = question.table("rater_profiles").sort_values("n", ascending=False, kind="stable")
     caption = (
-        "Leniency is how far above the rest of their own pool a rater scores. Agreement is the "
-        "correlation with the rest, or for labels the share of matching answers. Busiest first."
+        "Leniency is how far above the rest of their own pool an annotator scores. Agreement is "
+        "the correlation with the rest, or for labels the share of matching answers. Busiest first."
     )
     if len(profiles) > MAX_RATERS:
-        caption += f" Limited to {MAX_RATERS:,} of {len(profiles):,} raters."
+        caption += f" Limited to {MAX_RATERS:,} of {len(profiles):,} annotators."
     rows: list[list[Entry]] = []
     wanted = profiles[["pool", "rater", "n", "leniency", "agreement", "note"]].head(MAX_RATERS)
     for pool, rater, count, *values, note in wanted.to_numpy():
         figures = [Figure("", note=note) if math.isnan(v) else Figure("", v) for v in values]
         rows.append([question.pool(pool), str(rater), *figures, Figure("n", count)])
-    headings = {"pool": "Pool", "rater": "Rater", "leniency": "Leniency", "agreement": "Agreement"}
+    headings = {
+        "pool": "Pool",
+        "rater": "Annotator",
+        "leniency": "Leniency",
+        "agreement": "Agreement",
+    }
     columns = [*(Column(*pair) for pair in headings.items()), Column("n", "Items")]
-    return [Table(question.name, "Raters", caption, columns, rows, folded=True)] if rows else []
+    return [Table(question.name, "Annotators", caption, columns, rows, folded=True)] if rows else []
