@@ -29,7 +29,7 @@ def test_the_report_opens_at_every_stage_and_keeps_text_as_text(load, admin_clie
     admin_client.get("/studies/taste/report/")
     run_waiting_jobs()
     for path in ("report/", "report.html"):
-        page = admin_client.get(f"/studies/taste/{path}").text
+        page = admin_client.get(f"/studies/taste/{path}").getvalue().decode()
         assert "&lt;b&gt;Bold" in page
         assert "<i>Good" not in page
 

@@ -6,14 +6,16 @@ from typing import TypeVar
 
 from venire.annotation.models import Assignment, Rating, Slot
 
+MAX_VALUES = 900
+
 T = TypeVar("T")
 
 
-def in_batches(values: Iterable[T], size: int = 900) -> Iterator[list[T]]:
+def in_batches(values: Iterable[T]) -> Iterator[list[T]]:
     """Databases limit how many values one statement may name."""
     values = list(values)
-    for start in range(0, len(values), size):
-        yield values[start : start + size]
+    for start in range(0, len(values), MAX_VALUES):
+        yield values[start : start + MAX_VALUES]
 
 
 def settle_slots(slot_ids: Iterable[int]) -> None:

@@ -18,7 +18,7 @@ def test_answers_stay_text_on_the_pages_and_in_the_download(load):
     viewer = member(study, "viewer")
     for page in (viewer.get(ROOT).text, viewer.get(ROOT + "unsorted/").text):
         assert ("&lt;script&gt;alert" in page, "<script>alert" in page) == (True, False)
-    rows = list(csv.DictReader(io.StringIO(viewer.get(ROOT + "answers.csv").text)))
+    rows = list(csv.DictReader(io.StringIO(viewer.get(ROOT + "answers.csv").getvalue().decode())))
     categories = {row["text"]: row["category"] for row in rows}
     assert (len(rows), categories["blurry"]) == (12, "")
     assert categories["spicy"] == categories["too spicy"] != categories["expensive"]

@@ -51,7 +51,9 @@ def test_a_lead_reviews_excludes_and_pays_their_pool_through_the_api(load):
     assert post(lead, "pools/us/exclusions", rater="hasty", reason="Jo is a bot").json()[
         "excluded_at"
     ]
-    assert lead.get(f"{API}/pools/us/payments/", {"list": "bonus"}).text == "careful,3.00\n"
+    bonuses = lead.get(f"{API}/pools/us/payments/", {"list": "bonus"})
+    assert bonuses.getvalue() == b"careful,3.00\n"
+    assert bonuses["Content-Disposition"] == 'attachment; filename="taste-us-bonus.txt"'
     assert post(lead, "pools/us/reinstatements", rater=str(hasty)).json()["excluded_at"] is None
     assert post(lead, "pools/us/exclusions", rater="nobody", reason="x").status_code == 400
     assert lead.get(f"{API}/pools/cn/annotators/").status_code == 404

@@ -20,6 +20,7 @@ from venire.platform.accounts.access import Access
 from venire.platform.jobs import run_waiting_jobs
 from venire.platform.models import Job
 from venire.platform.use_cases import reports
+from venire.platform.use_cases.crowd import reinstate_annotator
 from venire.platform.use_cases.imports import start_import
 
 pytestmark = pytest.mark.django_db
@@ -60,6 +61,18 @@ def test_the_page_waits_for_the_worker_and_then_says_how_fresh_it_is(load):
     viewer.post(PAGE)
     run_waiting_jobs()
     assert "<b>7</b> ratings" in viewer.get(PAGE).text
+
+
+def test_a_stale_report_reloads_once_the_new_one_should_be_there(load):
+    viewer = member(study := load(), "viewer")
+    take_snapshot(study)
+    Snapshot.objects.update(as_of=F("finished_at") - timedelta(seconds=30))
+    let_rest()
+    rate(join(study), 1)
+    assert viewer.get(PAGE)["Refresh"] == "32"
+    assert "Refresh" not in viewer.get("/studies/taste/items/")  # someone may be typing
+    Job.objects.update(created_at=F("created_at") - timedelta(minutes=2))
+    assert "Refresh" not in viewer.get(PAGE)  # no worker is coming
 
 
 def test_a_study_has_one_refresh_at_a_time_and_the_worker_rests_in_between(load):
@@ -147,6 +160,16 @@ def test_figures_computed_while_someone_withdraws_are_not_stored(load):
     leaver = answer(study, "us", appeal=[1, 2, 3, 4])
     assert take_snapshot(study, progress=lambda _, step, __: step == 2 and withdraw(leaver)) is None
     assert not Snapshot.objects.exists()
+
+
+def test_figures_read_during_an_exclusion_are_not_current_once_it_is_undone(load):
+    study = load()
+    answer(study, "us", appeal=[1, 2, 3, 4])
+    doubted = answer(study, "us", appeal=[5, 5, 5, 5])
+    take_snapshot(study, progress=lambda _, step, __: step == 0 and exclude(doubted, reason="bot"))
+    access = Access.of_command_line(study)
+    reinstate_annotator(access, doubted.pool, doubted.pseudonym)
+    assert mean_of(reports.current_figures(access)) == 3.75
 
 
 def test_a_script_gets_current_figures_of_a_small_study_at_once(load):

@@ -1,7 +1,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from django.http import HttpResponse
+from django.http import StreamingHttpResponse
 from django.urls import path
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
@@ -169,7 +169,7 @@ class PaymentsView(StudyView):
         parameters=[PaymentsQuery],
         responses={(200, "text/csv"): OpenApiTypes.STR, (200, "text/plain"): OpenApiTypes.STR},
     )
-    def get(self, request: Request, name: str, pool: str) -> HttpResponse:
+    def get(self, request: Request, name: str, pool: str) -> StreamingHttpResponse:
         """Whom to pay, by their panel's id."""
         found = self.access.pool(pool)
         return crowd.payment_download(self.access, found, self.query(PaymentsQuery)["list"])

@@ -8,9 +8,9 @@ from django.utils.safestring import SafeString
 
 from venire.analytics.benchmark.parts import CONTENTS, view_part
 from venire.platform.accounts.access import Access, Right
+from venire.platform.dashboard.figures import figures_page
 from venire.platform.dashboard.jobs import job_page
 from venire.platform.dashboard.pages import needs
-from venire.platform.dashboard.reports import figures_page
 from venire.platform.models import Job
 from venire.platform.use_cases.benchmark import exported_benchmark
 from venire.platform.use_cases.downloads import download
@@ -29,7 +29,9 @@ def benchmark(request: HttpRequest, access: Access) -> HttpResponse:
         body = SafeString(figures.snapshot.read(view_part(view)).decode())  # escaped when made
         names = {each: each.replace("-", " and ") for each in views}
         context |= {"views": names, "current": view, "body": body}
-    return figures_page(request, access, "dashboard/benchmark.html", figures, context)
+    return figures_page(
+        request, access, "dashboard/benchmark.html", figures, context, replace_stale=True
+    )
 
 
 @needs(Right.SEE_ALL)

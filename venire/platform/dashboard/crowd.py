@@ -6,6 +6,7 @@ from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import path, reverse
 from django.utils.http import urlencode
@@ -75,7 +76,7 @@ def invitations(request: HttpRequest, access: Access, pool: str) -> HttpResponse
 
 
 @needs(Right.RUN_POOL)
-def payments(request: HttpRequest, access: Access, pool: str, which: str) -> HttpResponse:
+def payments(request: HttpRequest, access: Access, pool: str, which: str) -> HttpResponseBase:
     if which not in LISTS:
         raise Http404
     return crowd.payment_download(access, access.pool(pool), which)

@@ -10,8 +10,8 @@ from venire.analytics.items.browsing import SORTS, ItemQuery, ItemSummary, Score
 from venire.analytics.report import pool_colour
 from venire.annotation.models import Item
 from venire.platform.accounts.access import Access, Right
+from venire.platform.dashboard.figures import figures_page
 from venire.platform.dashboard.pages import needs, study_page
-from venire.platform.dashboard.reports import figures_page
 from venire.platform.use_cases.items import (
     browse_items,
     find_item,

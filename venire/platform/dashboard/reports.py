@@ -1,42 +1,24 @@
-from collections.abc import Mapping
-from typing import Any
-
 from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import path
-from django.utils.http import content_disposition_header
 from django.utils.safestring import SafeString
 
 from venire.analytics.snapshots import Variant
 from venire.annotation.models import Annotator
 from venire.platform.accounts.access import Access, Right
+from venire.platform.dashboard.figures import figures_page
 from venire.platform.dashboard.jobs import job_page
-from venire.platform.dashboard.pages import needs, study_page
+from venire.platform.dashboard.pages import needs
 from venire.platform.models import Job
+from venire.platform.use_cases.downloads import attachment
 from venire.platform.use_cases.reports import (
-    Figures,
     current_figures,
     latest_figures,
     refresh_figures,
     saved_report,
     variant_of,
 )
-
-RELOAD_SECONDS = 2
-
-
-def figures_page(
-    request: HttpRequest,
-    access: Access,
-    template: str,
-    figures: Figures,
-    context: Mapping[str, Any],
-) -> HttpResponse:
-    """For a page that has nothing to show without figures: it reloads until they are there."""
-    response = study_page(request, access, template, {"figures": figures, **context})
-    if figures.snapshot is None and figures.job and not figures.job.is_finished:
-        response["Refresh"] = str(RELOAD_SECONDS)
-    return response
 
 
 @needs(Right.SEE_ALL, post=Right.SEE_ALL)
@@ -52,16 +34,18 @@ def report(request: HttpRequest, access: Access) -> HttpResponse:
         context["columns"] = snapshot.read_json("slicing_columns")
         if not snapshot.error:
             context["body"] = SafeString(snapshot.read("body").decode())  # escaped when made
-    return figures_page(request, access, "dashboard/report.html", figures, context)
+    return figures_page(
+        request, access, "dashboard/report.html", figures, context, replace_stale=True
+    )
 
 
 @needs(Right.SEE_ALL)
-def offline_report(request: HttpRequest, access: Access) -> HttpResponse:
+def offline_report(request: HttpRequest, access: Access) -> HttpResponseBase:
     figures = current_figures(access, _variant(request), allow_stale=True)
     if isinstance(figures, Job):
         return job_page(figures)
-    attachment = content_disposition_header(True, f"{access.study.name}-report.html")
-    return HttpResponse(saved_report(access, figures), headers={"Content-Disposition": attachment})
+    file_name = f"{access.study.name}-report.html"
+    return attachment([saved_report(access, figures)], file_name, "text/html; charset=utf-8")
 
 
 def _variant(request: HttpRequest) -> Variant:

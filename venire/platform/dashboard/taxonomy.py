@@ -5,25 +5,19 @@ from typing import Any
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import path
 
 from venire.analytics.taxonomy.models import Category, Taxonomy
 from venire.analytics.taxonomy.proposing import free_text_fields
-from venire.analytics.taxonomy.reading import (
-    SORTED_COLUMNS,
-    counted_placements,
-    read_answers,
-    sorted_answers,
-    summarise,
-)
+from venire.analytics.taxonomy.reading import counted_placements, read_answers, summarise
 from venire.platform.accounts.access import Access, Right
 from venire.platform.dashboard.jobs import job_page
 from venire.platform.dashboard.pages import needs, study_page
 from venire.platform.dashboard.posted import posted_number, posted_numbers
 from venire.platform.use_cases import taxonomy as use
 from venire.spec.problems import InputError
-from venire.spec.tables import FORMATS, write_table
 from venire.spec.text import translate
 
 PAGE_SIZE = 50
@@ -146,14 +140,8 @@ def new_question(request: HttpRequest, access: Access, question: str) -> HttpRes
 
 
 @needs(Right.SEE_ALL)
-def answers_file(request: HttpRequest, access: Access, question: str) -> HttpResponse:
-    rows = sorted_answers(use.find_taxonomy(access, question))
-    access.record("exported sorted answers", question)
-    return HttpResponse(
-        write_table(SORTED_COLUMNS, rows, "csv"),
-        content_type=FORMATS["csv"],
-        headers={"Content-Disposition": 'attachment; filename="sorted-answers.csv"'},
-    )
+def answers_file(request: HttpRequest, access: Access, question: str) -> HttpResponseBase:
+    return use.answers_download(access, use.find_taxonomy(access, question))
 
 
 def _wording(access: Access, text: dict[str, str]) -> list[tuple[str, str]]:

@@ -8,9 +8,8 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
-from django.http import HttpResponse
+from django.http import StreamingHttpResponse
 from django.urls import reverse
-from django.utils.http import content_disposition_header
 
 from venire.analytics.extra_ratings import check_question, order_extra_ratings
 from venire.annotation.annotators import exclude, reinstate
@@ -21,6 +20,7 @@ from venire.annotation.models import Annotator, Pool
 from venire.platform.accounts.access import Access, Right
 from venire.platform.jobs import job, start_job
 from venire.platform.models import Job
+from venire.platform.use_cases.downloads import attachment
 from venire.platform.use_cases.studies import find_annotator
 from venire.spec.problems import InputError
 from venire.spec.progress import Progress
@@ -52,6 +52,8 @@ def reinstate_annotator(access: Access, pool: Pool, rater: str) -> Annotator:
         annotator = find_annotator(pool, rater)
         if annotator.excluded_at:
             reinstate(annotator)
+            # All is as before the exclusion, yet figures from that time may have read it.
+            access.study.save(update_fields=["revised_at"])
             access.record("undid an exclusion", f"{annotator} in {pool}")
     return annotator
 
@@ -74,14 +76,10 @@ def payment_list(access: Access, pool: Pool, which: str) -> Iterator[bytes]:
     return write_list(pool, which)
 
 
-def payment_download(access: Access, pool: Pool, which: str) -> HttpResponse:
-    ending, media_type = ("csv", "text/csv") if which == "everyone" else ("txt", "text/plain")
-    attachment = content_disposition_header(True, f"{access.study.name}-{pool}-{which}.{ending}")
-    return HttpResponse(
-        payment_list(access, pool, which),
-        content_type=f"{media_type}; charset=utf-8",
-        headers={"Content-Disposition": attachment},
-    )
+def payment_download(access: Access, pool: Pool, which: str) -> StreamingHttpResponse:
+    ending, media = ("csv", "text/csv") if which == "everyone" else ("txt", "text/plain")
+    file_name = f"{access.study.name}-{pool}-{which}.{ending}"
+    return attachment(payment_list(access, pool, which), file_name, f"{media}; charset=utf-8")
 
 
 def open_extra_ratings(access: Access, *, question: str, items: int, ratings: int) -> list[str]:

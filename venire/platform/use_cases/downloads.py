@@ -85,25 +85,25 @@ def table_download(
     access: Access, name: str, table: Table, filters: Filters, file_format: str
 ) -> StreamingHttpResponse:
     chunks = exported(access, name, table, filters, file_format)
-    return _attachment(chunks, f"{access.study.name}-{name}.{file_format}", FORMATS[file_format])
+    return attachment(chunks, f"{access.study.name}-{name}.{file_format}", FORMATS[file_format])
 
 
 def dataset_download(access: Access) -> StreamingHttpResponse:
     chunks = as_zip(exported_dataset(access), access.study.name)
-    return _attachment(chunks, f"{access.study.name}-{HUGGING_FACE}.zip", "application/zip")
+    return attachment(chunks, f"{access.study.name}-{HUGGING_FACE}.zip", "application/zip")
 
 
 def download(table: Table, name: str, file_format: str) -> StreamingHttpResponse:
     """For a subject's own table. The caller records the export."""
-    return _attachment(table.write(file_format), f"{name}.{file_format}", FORMATS[file_format])
+    return attachment(table.write(file_format), f"{name}.{file_format}", FORMATS[file_format])
 
 
 def study_download(access: Access) -> StreamingHttpResponse:
     access.record("downloaded the study")
-    return _attachment(study_zip(access.study), f"{access.study.name}.zip", "application/zip")
+    return attachment(study_zip(access.study), f"{access.study.name}.zip", "application/zip")
 
 
-def _attachment(chunks: Iterable[bytes], file_name: str, media: str) -> StreamingHttpResponse:
+def attachment(chunks: Iterable[bytes], file_name: str, media: str) -> StreamingHttpResponse:
     disposition = content_disposition_header(True, file_name)
     return StreamingHttpResponse(
         chunks, content_type=media, headers={"Content-Disposition": disposition}

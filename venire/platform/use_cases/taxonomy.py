@@ -4,19 +4,22 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from django.db import transaction
-from django.http import Http404
+from django.http import Http404, StreamingHttpResponse
 from django.urls import reverse
 
 from venire.analytics.taxonomy import editing
 from venire.analytics.taxonomy.models import Category, Taxonomy
 from venire.analytics.taxonomy.proposing import free_text_fields, propose_categories
 from venire.analytics.taxonomy.question import question_from
+from venire.analytics.taxonomy.reading import SORTED_COLUMNS, sorted_answers
 from venire.annotation.locks import holding
 from venire.platform.accounts.access import Access
 from venire.platform.jobs import job, start_job
 from venire.platform.models import Job
 from venire.platform.setup import revise_study, study_document
+from venire.platform.use_cases.downloads import attachment
 from venire.spec.progress import Progress
+from venire.spec.tables import FORMATS, write_table
 
 
 def find_taxonomy(access: Access, question: str) -> Taxonomy:
@@ -78,6 +81,12 @@ def move_answers(
 ) -> None:
     editing.move_answers(taxonomy, answer_ids, category_id)
     access.record("moved answers", f"{taxonomy}: {len(answer_ids)}")
+
+
+def answers_download(access: Access, taxonomy: Taxonomy) -> StreamingHttpResponse:
+    chunks = write_table(SORTED_COLUMNS, sorted_answers(taxonomy), "csv")
+    access.record("exported sorted answers", taxonomy.question)
+    return attachment(chunks, f"{access.study.name}-{taxonomy}-sorted.csv", FORMATS["csv"])
 
 
 def add_question(
