@@ -20,8 +20,8 @@ import psycopg
 from PIL import Image
 
 from benchmarks.faults import injuries
+from tests.support.annotators import Annotators, compare
 from tests.support.model_server import completion, prompt_of, running_model_server
-from tests.support.raters import Raters, compare
 from tests.support.services import wait_until
 from tests.support.stack import Stack
 from tests.support.studies import pools, write_study
@@ -66,7 +66,7 @@ class FaultRun(ExitStack):
         except BaseException:
             self.close()
             raise
-        self.raters = Raters(self.links, self._people, THINK_SECONDS)
+        self.raters = Annotators(self.links, self._people, THINK_SECONDS)
         return self
 
     def do_harm(self) -> None:

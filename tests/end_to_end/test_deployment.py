@@ -12,7 +12,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks.faults.run import FaultRun, rows_of
-from tests.support.raters import compare
+from tests.support.annotators import compare
 from tests.support.services import program, wait_until
 from tests.support.stack import ROOT, new_variables, read_compose_file
 from tests.support.visitor import Visitor

@@ -27,8 +27,8 @@ def fill(study, *, simulated=False):
     """For a study of six items with the question `appeal`."""
     rows = [
         (f"i{item}", f"{pool}-worker-{rater}", pool, "appeal", value)
-        for pool, raters in ANSWERS.items()
-        for rater, values in enumerate(raters)
+        for pool, annotators in ANSWERS.items()
+        for rater, values in enumerate(annotators)
         for item, value in enumerate(values)
     ]
     ratings = pd.DataFrame(rows, columns=["item", "rater", "pool", "question", "value"])

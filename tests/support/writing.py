@@ -21,7 +21,7 @@ CLOCK = {
 IN_ENGLISH = "Is this a good birthday present for my grandfather?"
 
 
-def picture(colour="red"):
+def png(colour="red"):
     Image.new("RGB", (48, 32), colour).save(buffer := io.BytesIO(), "PNG")
     return buffer.getvalue()
 
@@ -31,7 +31,7 @@ def writer(study, pool="cn", role="writer"):
     return Writer(user.pk, pool and study.pools.get(name=pool), leads=role != "writer")
 
 
-def write(author, image=picture, **changes):
+def write(author, image=png, **changes):
     return write_draft(author, author.pool, Content(**CLOCK | changes), image and image())
 
 
@@ -49,3 +49,6 @@ def accept(draft):
         translate_draft(first, draft, draft.revision, language, IN_ENGLISH)
         check_translation(second, draft, draft.translations.last(), faithful=True)
     return draft.item
+
+
+picture = png  # until the browser tests have switched

@@ -49,24 +49,13 @@ def test_a_preview_uses_nothing_up_and_a_second_device_goes_on(study, link):
     assert PanelIdentity.objects.get().parameters == {"SESSION_ID": "s1"}
 
 
-@pytest.mark.parametrize(
-    "given",
-    [
-        None,
-        "",
-        "%7B%7B%25PROLIFIC_PID%25%7D%7D",
-        "PROLIFIC_PID",
-        "$%7Be://Field/id%7D",
-        "null",
-        "a%00",
-    ],
-)
-def test_a_link_without_a_real_id_says_so_and_lets_nobody_in(study, link, given):
+def test_a_link_without_a_real_id_says_so_and_lets_nobody_in(study, link):
     visitor = Visitor()
-    url = link(study) + ("" if given is None else f"?PROLIFIC_PID={given}")
-    assert "This link is not complete" in visitor.open(url).text
     _, hidden = visitor.open(link(study) + ANN).forms[0]
-    assert visitor.open(url, hidden).status == 400
+    unreal = ("", "%7B%7B%25PROLIFIC_PID%25%7D%7D", "PROLIFIC_PID", "$%7Be://Field/id%7D", "null")
+    for query in ("", *(f"?PROLIFIC_PID={given}" for given in (*unreal, "a%00"))):
+        assert "This link is not complete" in visitor.open(link(study) + query).text, query
+        assert visitor.open(link(study) + query, hidden).status == 400, query
     assert not Annotator.objects.exists()
 
 

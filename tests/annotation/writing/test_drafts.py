@@ -7,7 +7,7 @@ from django.db import IntegrityError, connection
 
 from tests.support.rating import join, rate
 from tests.support.studies import pools
-from tests.support.writing import CLOCK, IN_ENGLISH, accept, confirm, picture, write, writer
+from tests.support.writing import CLOCK, IN_ENGLISH, accept, confirm, png, write, writer
 from venire.analytics.snapshots.fingerprint import state_of
 from venire.annotation.writing.balance import balance_of_domains, balance_of_groups
 from venire.annotation.writing.content import Content
@@ -141,12 +141,12 @@ def test_a_replaced_or_rejected_image_is_deleted(
     study = load(items=1)
     draft = write(author := writer(study))
     with django_capture_on_commit_callbacks(execute=True):
-        revise_draft(author, draft, 1, Content(**CLOCK), picture("blue"))
+        revise_draft(author, draft, 1, Content(**CLOCK), png("blue"))
     assert [path.stem for path in tmp_path.rglob("*.webp")] == [draft.image.key]
     with django_capture_on_commit_callbacks(execute=True):
         give_verdict(writer(study, "cn", "lead"), draft, 2, "reject", "Not ours to use")
     with pytest.raises(InputError, match="is rejected"):
-        revise_draft(author, draft, 2, Content(**CLOCK), picture())
+        revise_draft(author, draft, 2, Content(**CLOCK), png())
     assert (list(tmp_path.rglob("*.webp")), study.items.count()) == ([], 1)
 
 
@@ -193,7 +193,7 @@ def test_a_bad_draft_names_its_field_and_leaves_nothing(load, tmp_path, changes,
 
 def test_handing_in_twice_gives_one_draft(load):
     author = writer(load(items=1))
-    assert write(author) == write(author) != write(author, image=lambda: picture("blue"))
+    assert write(author) == write(author) != write(author, image=lambda: png("blue"))
 
 
 def test_balance_counts_each_pool_apart_and_shows_missing_counterparts(load):

@@ -3,11 +3,11 @@ import base64
 import pytest
 
 from tests.support.team import api
-from tests.support.writing import CLOCK, IN_ENGLISH, REVIEW, picture
+from tests.support.writing import CLOCK, IN_ENGLISH, REVIEW, png
 
 pytestmark = pytest.mark.django_db
 ROOT = "/api/v1/studies/taste/writing/"
-NEW = CLOCK | {"image": base64.b64encode(picture()).decode()}
+NEW = CLOCK | {"image": base64.b64encode(png()).decode()}
 
 
 def send(client, path, method="post", **body):

@@ -1,8 +1,9 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from tests.support.answering import logged
 from tests.support.team import member
-from tests.support.writing import CLOCK, REVIEW, picture, write, writer
+from tests.support.writing import CLOCK, REVIEW, png, write, writer
 
 pytestmark = pytest.mark.django_db
 ROOT = "/studies/taste/writing/"
@@ -38,25 +39,23 @@ def test_a_mistake_keeps_what_was_typed_as_text(load):
     assert refused.status_code == 400
     assert "The image is corrupt" in refused.text
     assert "&lt;/textarea&gt;&lt;script&gt;</textarea>" in refused.text
-    typed["image"] = SimpleUploadedFile("a.png", picture())
+    typed["image"] = SimpleUploadedFile("a.png", png())
     queue = author.post(ROOT + "new/", typed, follow=True).text
     assert (study.drafts.get().prompt, "<script>" in queue) == (typed["prompt"], False)
 
 
-@pytest.mark.parametrize(
-    "posted",
-    [
-        {},
-        {"verdict": "confirm", "revision": "²"},
-        {"verdict": "send_back", "revision": "1", "reason": "\0"},
-        {"faithful": "yes", "translation": "9" * 30},
-        {"text": "x", "language": "\0", "revision": "1"},
-        {"group": "x" * 201},
-    ],
-)
-def test_a_mangled_form_changes_nothing(load, posted):
+def test_a_mangled_form_changes_nothing(load):
     study = load(items=1)
-    draft = write(writer(study))
-    answer = member(study, "editor").post(f"{ROOT}drafts/{draft.name}/", posted)
-    assert answer.status_code in (302, 404)
-    assert not study.activity.filter(action__contains="draft").exists()
+    draft, editor = write(writer(study)), member(study, "editor")
+    before = list(study.drafts.values())
+    for posted, status in [
+        ({}, 302),
+        ({"verdict": "text_harmless", "revision": "²"}, 302),
+        ({"verdict": "send_back", "revision": "1", "reason": "\0"}, 302),
+        ({"faithful": "yes", "translation": "9" * 30}, 404),
+        ({"text": "x", "language": "\0", "revision": "1"}, 302),
+        ({"group": "x" * 201}, 302),
+    ]:
+        assert editor.post(f"{ROOT}drafts/{draft.name}/", posted).status_code == status, posted
+    assert list(study.drafts.values()) == before
+    assert (draft.verdicts.count(), draft.translations.count(), logged(study)) == (0, 0, [])

@@ -8,7 +8,6 @@ from django.views.decorators.http import require_safe
 
 from venire.analytics.report import pool_colour
 from venire.annotation.progress import PoolProgress, pool_progress
-from venire.judges.costs import money
 from venire.judges.models import Judge
 from venire.judges.runs import current_judges
 from venire.platform.accounts.access import Access, Right, access_of, studies_of
@@ -60,7 +59,7 @@ def _tile(progress: PoolProgress) -> dict[str, Any]:
         "link": entry_link(pool),
         "time_left": _duration(progress.seconds_left),
         "work_left": _duration(progress.work_seconds_left, longest="h"),
-        "cost_left": "" if cost is None else money(cost),
+        "cost_left": "" if cost is None else f"{cost:,.2f}",
     }
 
 

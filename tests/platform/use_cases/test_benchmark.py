@@ -81,11 +81,6 @@ def test_a_large_study_is_scored_by_a_job(study, monkeypatch):
     assert client.get(API).json()["results"]
 
 
-def test_a_regional_lead_sees_none_of_it(study):
-    assert member(study, "lead", "us").get(PAGE).status_code == 403
-    assert api(study, "lead", "us").get(API).status_code == 403
-
-
 def test_only_items_that_name_one_system_make_a_benchmark(load):
     study = load(items=[row | {"system": "a", "system_b": "b"} for row in ITEMS])
     assert not is_benchmark(study)

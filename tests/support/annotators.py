@@ -26,7 +26,7 @@ class Acknowledged:
     at: float
 
 
-class Raters:
+class Annotators:
     """For a study of `write_study`. Leaving the block waits for the answers that are under way."""
 
     def __init__(self, links, count, think_seconds):
@@ -47,7 +47,7 @@ class Raters:
         if kind is None:
             for thread in self._threads:
                 thread.join(120)
-            assert not any(thread.is_alive() for thread in self._threads), "a rater is stuck"
+            assert not any(thread.is_alive() for thread in self._threads), "an annotator is stuck"
             assert not self.crashes, self.crashes
 
     def since(self, moment):
