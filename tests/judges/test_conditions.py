@@ -114,7 +114,7 @@ def test_demonstrations_are_a_pool_s_means_and_never_the_item_or_its_group(
 ):
     items = [{"item": f"i{n}", "prompt": f"P{n}", "group": "g" * (n < 2)} for n in range(4)]
     study = load(items=items, judges=[GPT | {"demonstrations": {"pool": "cn", "count": 3}}])
-    assert "Collect or import ratings first" in run(study).pause_reason
+    assert "Collect or import ratings first" in run(study).stop_reason
     rate(study, [f"i{n},r,us,appeal,5" for n in range(4)])
     rate(study, ["i0,a,cn,appeal,1", "i0,b,cn,appeal,3", "i1,a,cn,appeal,1", "i2,a,cn,appeal,3"])
     rate(study, ["i3,cn,appeal,3.8,1,50"], "item,pool,question,mean,sd,n")

@@ -14,7 +14,12 @@ def test_the_dashboard_shows_spending_and_cancels_and_retries(
     model_server.answer = lambda body: completion("Hm")
     study = run(load(judges=[GPT], prices=PRICES, budget=6)).study
     page = admin_client.get("/studies/taste/").text
-    for shown in ("6.00 of a budget of 6.00", "4 unreadable", "costing 2.00", "Retry failures"):
+    for shown in (
+        "US$6.00 of a budget of US$6.00",
+        "4 unreadable",
+        "costing US$2.00",
+        "Retry failures",
+    ):
         assert shown in page
 
     page = admin_client.post("/studies/taste/judges/gpt.as-cn/", {"cancel": 1}, follow=True).text

@@ -23,18 +23,18 @@ def test_a_run_resumes_and_asks_nothing_twice(load, run, model_server):
     answers = iter([completion("1"), completion("2"), failure(402, "Pay up")])
     model_server.answer = lambda body: next(answers, completion("5"))
     study = load(judges=[GPT | {"concurrency": 1}])
-    assert run(study).pause_reason
-    assert not run(study).pause_reason
+    assert run(study).stop_reason
+    assert not run(study).stop_reason
     run(study)
     assert (values(study), len(model_server.requests)) == ([1, 2, 5, 5], 5)
 
 
-def test_a_server_that_keeps_failing_pauses_the_run_and_its_errors_are_retried(
+def test_a_server_that_keeps_failing_stops_the_run_and_its_errors_are_retried(
     load, run, model_server
 ):
     model_server.answer = lambda body: failure(500, "Broken")
     study = load(items=20, judges=[GPT | {"concurrency": 1}])
-    assert "5 calls in a row failed" in run(study).pause_reason
+    assert "5 calls in a row failed" in run(study).stop_reason
     assert values(study) == [None] * 5
     model_server.answer = lambda body: completion("3")
     run(study)
@@ -69,5 +69,5 @@ def test_only_a_new_question_or_an_edited_item_is_asked_again(load, run, model_s
     assert len(values(judge.study)) == 4
 
 
-def test_a_missing_key_pauses_the_run_before_any_call(load, run):
-    assert "OPENAI_API_KEY" in run(load(judges=[GPT])).pause_reason
+def test_a_missing_key_stops_the_run_before_any_call(load, run):
+    assert "OPENAI_API_KEY" in run(load(judges=[GPT])).stop_reason

@@ -78,7 +78,7 @@ def test_a_budget_holds_across_runners_and_can_be_raised(load, run_side_by_side,
     study = load(items=10, judges=judges, prices=PRICES, budget=17.5)
     run_side_by_side(study)
     assert (len(model_server.requests), len(values(study)), spent_by(study)) == (17, 17, 17)
-    assert any("17.00 of its budget of 17.50" in j.pause_reason for j in current_judges(study))
+    assert any("US$17.00 of its budget of US$17.50" in j.stop_reason for j in current_judges(study))
     run_side_by_side(study := load(items=10, judges=judges, prices=PRICES, budget=30))
     assert (len(model_server.requests), len(values(study)), spent_by(study)) == (30, 30, 30)
 
@@ -95,9 +95,9 @@ def test_a_budget_needs_a_price_which_the_installation_can_give(
     load, run, model_server, monkeypatch
 ):
     study = load(judges=[GPT], budget=2)
-    assert "openai/gpt-4o has no price" in run(study).pause_reason
+    assert "openai/gpt-4o has no price" in run(study).stop_reason
     monkeypatch.setenv("VENIRE_PRICES", "openai/gpt-4o=free")
-    assert "provider/model=INPUT,OUTPUT" in run(study).pause_reason
+    assert "provider/model=INPUT,OUTPUT" in run(study).stop_reason
     assert model_server.requests == []
     monkeypatch.setenv("VENIRE_PRICES", "a/b=1,2 openai/gpt-4o=0,100000")
     assert run(study).spent == 2  # a server that reports no usage is taken to bill the most

@@ -30,8 +30,11 @@ def cost(price: Price, input_tokens: float, output_tokens: float) -> float:
     return (input_tokens * price.input + output_tokens * price.output) / 1e6
 
 
+def dollars(amount: float) -> str:
+    return f"US${money(amount)}"
+
+
 def money(amount: float) -> str:
-    """With no currency, which is whichever the prices are in."""
     return f"{amount:,.2f}" if amount >= 0.1 or amount <= 0 else f"{amount:.4f}"
 
 

@@ -15,7 +15,14 @@ from venire.annotation.locks import writing_to
 from venire.annotation.models import Study
 from venire.annotation.quota import in_batches
 from venire.judges.calls import Ask
-from venire.judges.costs import FREE, PRICES_VARIABLE, cost, estimated_input_tokens, money, price_of
+from venire.judges.costs import (
+    FREE,
+    PRICES_VARIABLE,
+    cost,
+    dollars,
+    estimated_input_tokens,
+    price_of,
+)
 from venire.judges.models import Call, Judge
 from venire.judges.providers.base import Reply
 
@@ -134,8 +141,8 @@ class Ledger:
         if affordable or in_flight.filter(cost__gt=0).exists():  # they may hand some back
             return affordable, ""
         return [], (
-            f"The study has spent {money(spent)} of its budget of {money(budget)}, and the next"
-            f" call could cost {money(most)}. Raise `budget:` and load the study again."
+            f"The study has spent {dollars(spent)} of its budget of {dollars(budget)}, and the next"
+            f" call could cost {dollars(most)}. Raise `budget:` and load the study again."
         )
 
     def _write_down(self, asks: list[Ask]) -> list[Ask]:

@@ -30,7 +30,7 @@ class Judge(models.Model):
     # The database is the list of work to do; a queue message only says "look".
     is_wanted = models.BooleanField(default=False, help_text="Asked to run, and not finished.")
     is_cancelled = models.BooleanField(default=False)
-    pause_reason = models.TextField(blank=True)
+    stop_reason = models.TextField(blank=True)
     runner = models.CharField(max_length=32, blank=True)
     runner_until = models.DateTimeField(default=timezone.now)
 
@@ -48,6 +48,10 @@ class Judge(models.Model):
     @property
     def spec(self) -> JudgeSpec:
         return next(judge for judge in self.study.spec.judges if judge.name == self.name)
+
+    @property
+    def pause_reason(self) -> str:
+        return self.stop_reason
 
     @property
     def is_running(self) -> bool:

@@ -54,7 +54,7 @@ def run_judge(judge_id: int, shutting_down: threading.Event) -> None:
     except ConnectionError as error:
         logger.warning("Judge %s waits for the file store: %s", judge_id, error)
     except Exception as error:
-        held.update(is_wanted=False, pause_reason=_reason(error))
+        held.update(is_wanted=False, stop_reason=_reason(error))
     held.update(runner="", runner_until=timezone.now())
 
 
@@ -97,7 +97,7 @@ class Runner:
                 if isinstance(error, ConnectionError):  # it stays wanted, and is called again
                     logger.warning("Judge %s waits for the file store: %s", self._judge.pk, error)
                 else:
-                    self._pause(_reason(error))
+                    self._stop(_reason(error))
                 self._finish_calls(threads)
                 is_complete = False
             finally:
@@ -157,11 +157,11 @@ class Runner:
             elif isinstance(end, CallError):
                 self._errors_in_a_row += 1
                 if self._errors_in_a_row >= MAX_ERRORS_IN_A_ROW:
-                    self._pause(f"{MAX_ERRORS_IN_A_ROW} calls in a row failed. {_printable(end)}")
+                    self._stop(f"{MAX_ERRORS_IN_A_ROW} calls in a row failed. {_printable(end)}")
             elif isinstance(end, DatabaseError):
                 self._ending.set()
             elif not isinstance(end, AbandonedError):
-                self._pause(_reason(end))
+                self._stop(_reason(end))
         return ended
 
     def _account(self, ended: Ended) -> Admission:
@@ -172,7 +172,7 @@ class Runner:
         admission = self._ledger.account(ended, asks, self._budget)
         self._agenda.asks.extend(admission.later)
         if admission.refusal:
-            self._pause(admission.refusal)
+            self._stop(admission.refusal)
         return admission
 
     def _next_asks(self) -> list[Ask]:
@@ -208,9 +208,9 @@ class Runner:
             self._ending.set()
         self._budget = Study.objects.get(pk=self._judge.study_id).spec.budget
 
-    def _pause(self, reason: str) -> None:
+    def _stop(self, reason: str) -> None:
         self._ending.set()
-        self._held.filter(is_wanted=True).update(is_wanted=False, pause_reason=reason)
+        self._held.filter(is_wanted=True).update(is_wanted=False, stop_reason=reason)
 
 
 def _content(item: Item | None) -> object:

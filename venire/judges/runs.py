@@ -10,14 +10,14 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from venire.annotation.locks import holding
 from venire.annotation.models import Study
-from venire.judges.costs import money
+from venire.judges.costs import dollars
 from venire.judges.ledger import forget_replies
 from venire.judges.models import Judge, Judgment
 from venire.judges.tasks import call_worker
 from venire.spec.problems import InputError
 from venire.spec.questions import Condition, Field
 
-JUDGE_STATES = ("running", "waiting", "paused", "cancelled", "unfinished", "finished")
+JUDGE_STATES = ("running", "waiting", "stopped", "cancelled", "unfinished", "finished")
 
 
 @dataclass(frozen=True)
@@ -33,14 +33,14 @@ class JudgeProgress:
     @property
     def state(self) -> str:
         judge = self.judge
-        signs = (judge.is_running, judge.is_wanted, judge.pause_reason, judge.is_cancelled)
+        signs = (judge.is_running, judge.is_wanted, judge.stop_reason, judge.is_cancelled)
         signs_in_order = zip(JUDGE_STATES, (*signs, self.done < self.total, True), strict=True)
         return next(state for state, applies in signs_in_order if applies)
 
     @property
     def spent(self) -> str:
         """Empty for a judge that has cost nothing."""
-        return money(self.judge.spent) if self.judge.spent > 1e-9 else ""
+        return dollars(self.judge.spent) if self.judge.spent > 1e-9 else ""
 
     @property
     def can_be_cancelled(self) -> bool:
@@ -90,13 +90,16 @@ def start_run(judge: Judge, *, retry_failures: bool = False) -> None:
             failed = failed.filter(status=Judgment.Status.ERROR)
         failed.update(is_current=False)
         current = Judge.objects.filter(pk=judge.pk, is_current=True)
-        current.update(is_wanted=True, is_cancelled=False, pause_reason="")
+        current.update(is_wanted=True, is_cancelled=False, stop_reason="")
         transaction.on_commit(lambda: call_worker(judge))
 
 
-def stop_runs(judges: Iterable[Judge]) -> None:
-    """Calls in flight are finished and stored."""
-    Judge.objects.filter(pk__in=[judge.pk for judge in judges]).update(is_wanted=False)
+def stop_runs(judges: Iterable[Judge]) -> list[Judge]:
+    """Returns those that were asked to run. Calls in flight are finished and stored."""
+    wanted = Judge.objects.filter(pk__in=[judge.pk for judge in judges], is_wanted=True)
+    stopped = list(wanted.only("name").order_by("pk"))
+    wanted.update(is_wanted=False, stop_reason="Someone asked it to stop.")
+    return stopped
 
 
 def cancel_runs(study: Study, judges: Iterable[Judge]) -> list[Judge]:
@@ -109,7 +112,7 @@ def cancel_runs(study: Study, judges: Iterable[Judge]) -> list[Judge]:
         runs = [run for run in judge_progress(study) if run.judge.pk in wanted]
         cancelled = [run.judge for run in runs if run.can_be_cancelled]
         Judge.objects.filter(pk__in=[judge.pk for judge in cancelled]).update(
-            is_wanted=False, is_cancelled=True, pause_reason=""
+            is_wanted=False, is_cancelled=True, stop_reason=""
         )
         Judgment.objects.filter(judge__in=cancelled).update(is_current=False)
     return cancelled

@@ -124,12 +124,12 @@ def test_the_command_adds_items_and_sends_only_when_told(study, run, tmp_path):
     assert (rate(join(study, "us")), rate(join(study, "cn"))) == ([], ["new"])
 
 
-def test_a_pipeline_does_not_restart_a_paused_judge(load, post, run, model_server):
+def test_a_pipeline_does_not_restart_a_stopped_judge(load, post, run, model_server):
     model_server.answer = lambda body: failure(401, "Incorrect API key")
     run(study := load(**CALIBRATED))
     response = post(item="new", prompt="plain")
     assert response.status_code == 409
-    assert "j is paused" in response.json()["error"]["message"]
+    assert "j is stopped" in response.json()["error"]["message"]
     assert not study.judges.get().is_wanted
 
 

@@ -118,10 +118,10 @@ def test_what_a_reasoning_model_rejects_is_dropped_once(load, run, model_server)
         (failure(400, "image_url is only supported by certain models"), "does not take images"),
     ],
 )
-def test_a_fault_of_the_set_up_pauses_at_the_first_call(load, run, model_server, answer, reason):
+def test_a_fault_of_the_set_up_stops_at_the_first_call(load, run, model_server, answer, reason):
     model_server.answer = lambda body: answer
     judge = run(load(pictures=True, judges=[GPT]))
-    assert reason in judge.pause_reason
+    assert reason in judge.stop_reason
     assert (len(model_server.requests), judge.judgments.count(), judge.is_wanted) == (1, 0, False)
 
 

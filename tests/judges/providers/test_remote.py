@@ -98,15 +98,15 @@ def test_the_sdk_adds_no_attempts_of_its_own(judge_hearing, dialect, model_serve
     assert (read(judge, "status"), len(model_server.requests)) == ([("error",)], calls.ATTEMPTS)
 
 
-def test_faults_of_the_set_up_pause_at_the_first_call(judge_hearing, dialect, model_server):
+def test_faults_of_the_set_up_stop_at_the_first_call(judge_hearing, dialect, model_server):
     for answer, reason in [
         (dialect.out_of_credit, "out of credit"),
         (dialect.wrong_key(KEY), "key was not accepted"),
         (dialect.no_model, "has no model"),
     ]:
         judge = judge_hearing(answer, items=3)
-        assert reason in judge.pause_reason
-        assert KEY not in judge.pause_reason
+        assert reason in judge.stop_reason
+        assert KEY not in judge.stop_reason
     assert (len(model_server.requests), judge.judgments.count()) == (3, 0)
 
 

@@ -106,7 +106,7 @@ def test_extra_ratings_are_ordered_as_a_job(load):
     assert "Out of date" in member(study, "viewer").get("/studies/taste/extra/").text
 
 
-def test_judges_are_estimated_started_stopped_and_cancelled(load, model_server):
+def test_judges_are_estimated_run_stopped_and_cancelled(load, model_server):
     judges = [{"name": name, "model": f"openai/{name}"} for name in ("gpt-a", "gpt-b", "other")]
     study = load(judges=judges)
     editor = api(study, "editor")
@@ -120,7 +120,7 @@ def test_judges_are_estimated_started_stopped_and_cancelled(load, model_server):
     post(editor, "judge-runs", judge="gpt-b", action="cancel")
     post(editor, "judge-runs", judge="other", action="retry")
     runs = editor.get(f"{API}/judge-runs/").json()["results"]
-    assert [run["state"] for run in runs] == ["unfinished", "cancelled", "waiting"]
+    assert [run["state"] for run in runs] == ["stopped", "cancelled", "waiting"]
     assert [detail for _, detail in logged(study)] == ["gpt-a, gpt-b", "gpt-a", "gpt-b", "other"]
     assert post(editor, "judge-runs", judge="none").status_code == 400
 
@@ -170,7 +170,7 @@ def test_the_commands_write_to_the_log_too(load, tmp_path):
         (exclude, "us", "a", "--reason", "bot"),
         (invite, "us", "Invitee"),
         (payments, "us"),
-        (judge, "--pause"),
+        (judge, "--stop"),
         (report, "--format", "csv"),
     ):
         CliRunner().invoke(module.command, ["taste", *arguments], catch_exceptions=False)

@@ -2,11 +2,11 @@
 
 from venire.judges.calibrated.fits import Fit, calibration_notices, fit_pools
 from venire.judges.calibrated.predictions import Prediction, Status, predict
-from venire.judges.calibrated.routing import JudgePausedError, predict_item, send_doubtful
+from venire.judges.calibrated.routing import JudgeStoppedError, predict_item, send_doubtful
 
 __all__ = [
     "Fit",
-    "JudgePausedError",
+    "JudgeStoppedError",
     "Prediction",
     "Status",
     "calibration_notices",

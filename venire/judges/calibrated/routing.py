@@ -10,7 +10,7 @@ from venire.judges.models import Judge
 from venire.judges.runs import current_judges, current_judgments, start_run
 
 
-class JudgePausedError(Exception):
+class JudgeStoppedError(Exception):
     """The item is stored, but a person must act before the judge answers."""
 
 
@@ -21,9 +21,9 @@ def predict_item(study: Study, item: Item) -> list[Prediction]:
         judged = current_judgments(study).filter(judge=judge, item=item, question=spec.question)
         if judge is None or judge.is_wanted or judged.exists():
             continue
-        if judge.pause_reason or judge.is_cancelled:  # a pipeline must not undo either
-            reason = judge.pause_reason or "Its run was cancelled."
-            raise JudgePausedError(f"{judge.name} is paused. {reason}")
+        if judge.stop_reason or judge.is_cancelled:  # a pipeline must not undo either
+            reason = judge.stop_reason or "Its run was cancelled."
+            raise JudgeStoppedError(f"{judge.name} is stopped. {reason}")
         start_run(judge)
     rows = predict(study, fit_pools(study), item)
     send_doubtful(study, rows)

@@ -75,7 +75,7 @@ class Migration(migrations.Migration):
                     models.BooleanField(default=False, help_text="Asked to run, and not finished."),
                 ),
                 ("is_cancelled", models.BooleanField(default=False)),
-                ("pause_reason", models.TextField(blank=True)),
+                ("stop_reason", models.TextField(blank=True)),
                 ("runner", models.CharField(blank=True, max_length=32)),
                 ("runner_until", models.DateTimeField(default=django.utils.timezone.now)),
                 (

@@ -86,7 +86,7 @@ class TransientError(CallError):
 
 
 class SetupError(Exception):
-    """No call can work until a person acts, so the run pauses with this message."""
+    """No call can work until a person acts, so the run stops with this message."""
 
 
 class Provider(ABC):

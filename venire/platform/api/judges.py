@@ -19,7 +19,7 @@ class JudgeRun(s.Serializer):
     version = s.IntegerField(source="judge.version")
     simulated = s.SerializerMethodField()
     state = s.ChoiceField(JUDGE_STATES)
-    stop_reason = s.CharField(source="judge.pause_reason", allow_blank=True)
+    stop_reason = s.CharField(source="judge.stop_reason", allow_blank=True)
     done = s.IntegerField()
     total = s.IntegerField()
     failures = s.DictField(child=s.IntegerField(), help_text="By status.")
@@ -36,7 +36,7 @@ class JudgeChoice(s.Serializer):
 class JudgeOrder(JudgeChoice):
     action = s.ChoiceField(
         list(ACTIONS),
-        default="start",
+        default="run",
         help_text="`retry` asks again, and pays again, where there was no answer. `stop` keeps an"
         " unfinished run's judgments, and `cancel` takes them out of the tables.",
     )
@@ -55,7 +55,7 @@ class JudgeRunsView(StudyView):
 
     @extend_schema(operation_id="control_judges", request=JudgeOrder, responses=JudgeRunPage)
     def post(self, request: Request, name: str) -> Response:
-        """Starts, retries, stops or cancels judges, and lists those that match."""
+        """Runs, retries, stops or cancels judges, and lists those that match."""
         order = self.parsed(JudgeOrder)
         judges = runnable_judges(self.access.study, order["judge"])
         control_judges(self.access, judges, order["action"])

@@ -12,7 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from venire.annotation.queueing import add_item
-from venire.judges.calibrated import JudgePausedError, Status, predict_item
+from venire.judges.calibrated import JudgeStoppedError, Status, predict_item
 from venire.platform.accounts.access import Right
 from venire.platform.api.base import StudyView
 from venire.platform.api.errors import ConflictError
@@ -60,7 +60,7 @@ class PredictView(StudyView):
         responses={
             200: _ANSWER,
             202: OpenApiResponse(_ANSWER, "The judge has yet to answer. Send the same again."),
-            409: OpenApiResponse(description="The judge is paused."),
+            409: OpenApiResponse(description="The judge is stopped."),
         },
     )
     def post(self, request: Request, name: str) -> Response:
@@ -76,7 +76,7 @@ class PredictView(StudyView):
             self.access.record("added an item", item.name)
         try:
             rows = predict_item(study, item)
-        except JudgePausedError as error:
+        except JudgeStoppedError as error:
             raise ConflictError(str(error)) from error
         answer = {"results": list(map(vars, rows))}
         if any(row.status == Status.PENDING for row in rows):

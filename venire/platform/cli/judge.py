@@ -29,11 +29,11 @@ PATIENCE_SECONDS = 2.5
 @click.argument("judge", required=False)
 @click.option("--dry-run", is_flag=True, help="Show the prompts and the likely cost; ask nothing.")
 @click.option("--retry", is_flag=True, help="Also ask again after a refusal or a bad reply.")
-@click.option("--pause", is_flag=True, help="Stop a run and keep its judgments.")
+@click.option("--stop", is_flag=True, help="Stop a run and keep its judgments.")
 @click.option("--cancel", is_flag=True, help="Stop a run and take its judgments out of the tables.")
 @uses_installation
 def command(
-    study: str, judge: str | None, dry_run: bool, retry: bool, pause: bool, cancel: bool
+    study: str, judge: str | None, dry_run: bool, retry: bool, stop: bool, cancel: bool
 ) -> None:
     """Have the models answer what is missing, and wait for the end.
 
@@ -45,14 +45,14 @@ def command(
     from venire.platform.use_cases.judging import control_judges
     from venire.platform.use_cases.studies import find_study
 
-    if dry_run + retry + pause + cancel > 1:
-        raise click.UsageError("Give only one of --dry-run, --retry, --pause and --cancel.")
+    if dry_run + retry + stop + cancel > 1:
+        raise click.UsageError("Give only one of --dry-run, --retry, --stop and --cancel.")
     found = find_study(study)
     access, judges = Access.of_command_line(found), runnable_judges(found, judge)
     if dry_run:
         _show_estimates(found, judges)
-    elif pause:
-        say(f"Paused: {_names(control_judges(access, judges, 'stop'))}.")
+    elif stop:
+        say(f"Stopped: {_names(control_judges(access, judges, 'stop'))}.")
     elif cancel:
         say(f"Cancelled: {_names(control_judges(access, judges, 'cancel'))}.")
     else:
@@ -64,7 +64,7 @@ def _names(judges: list["Judge"]) -> str:
 
 
 def _show_estimates(study: "Study", judges: list["Judge"]) -> None:
-    from venire.judges.costs import money
+    from venire.judges.costs import dollars
     from venire.judges.dry_run import estimate_runs
     from venire.judges.examiner import transcript
     from venire.judges.ledger import spent_by
@@ -77,20 +77,27 @@ def _show_estimates(study: "Study", judges: list["Judge"]) -> None:
             click.echo(f"{transcript(ask.request)}\n")
     for estimate in estimates:
         click.echo(f"{estimate.judge.name}: {estimate.obstacle or _describe(estimate)}")
-    is_partial = any(estimate.unpriced or estimate.obstacle for estimate in estimates)
-    click.echo(
-        f"In all: {sum(estimate.calls for estimate in estimates):,} calls."
-        f" Cost{', as far as it is known' * is_partial}:"
-        f" about {money(sum(estimate.likely_cost for estimate in estimates))}, or"
-        f" {money(sum(estimate.highest_cost for estimate in estimates))} if every reply takes all"
-        " of max_tokens."
-    )
+    click.echo(f"In all: {sum(each.calls for each in estimates):,} calls. {_total(estimates)}")
     if (budget := study.spec.budget) is not None:
-        click.echo(f"Spent so far: {money(spent_by(study))} of {money(budget)}.")
+        click.echo(f"Spent so far: {dollars(spent_by(study))} of {dollars(budget)}.")
+
+
+def _total(estimates: list["Estimate"]) -> str:
+    from venire.judges.costs import dollars
+
+    is_partial = any(estimate.unpriced or estimate.obstacle for estimate in estimates)
+    likely = sum(estimate.likely_cost for estimate in estimates)
+    highest = sum(estimate.highest_cost for estimate in estimates)
+    if is_partial and not highest:
+        return "The cost is not known."
+    return (
+        f"Cost{', as far as it is known' * is_partial}: about {dollars(likely)},"
+        f" or {dollars(highest)} if every reply takes all of max_tokens."
+    )
 
 
 def _describe(estimate: "Estimate") -> str:
-    from venire.judges.costs import money
+    from venire.judges.costs import dollars
 
     maybe = f" ({estimate.follow_ups:,} only after certain answers)" * bool(estimate.follow_ups)
     reused = f", {estimate.reused:,} replies reused" * bool(estimate.reused)
@@ -98,7 +105,7 @@ def _describe(estimate: "Estimate") -> str:
     return (
         f"{estimate.calls:,} calls{maybe}{reused}; about {estimate.input_tokens:,} tokens in and"
         f" {estimate.output_tokens:,} out; "
-        + (f"no price for {unpriced}." if unpriced else f"about {money(estimate.likely_cost)}.")
+        + (f"no price for {unpriced}." if unpriced else f"about {dollars(estimate.likely_cost)}.")
     )
 
 
@@ -108,7 +115,7 @@ def _run(access: "Access", judges: list["Judge"], retry: bool) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with ExitStack() as stack:
         try:
-            control_judges(access, judges, "retry" if retry else "start")
+            control_judges(access, judges, "retry" if retry else "run")
             ended = _wait_for(access.study, {chosen.pk for chosen in judges}, stack)
         except KeyboardInterrupt:
             control_judges(access, judges, "stop")
@@ -156,11 +163,11 @@ def _summarise(runs: list["JudgeProgress"]) -> None:
         answered = run.done - sum(failures.values())
         say(f"{name}: {answered:,} of {run.total:,} answered{counts}.{spent}")
         errors = run.judge.judgments.filter(is_current=True, status=Judgment.Status.ERROR)
-        if run.judge.pause_reason:
-            unfinished.append(f"{name} is paused. {run.judge.pause_reason}")
+        if run.judge.stop_reason:
+            unfinished.append(f"{name} is stopped. {run.judge.stop_reason}")
         elif error := errors.last():
             unfinished.append(f"Some of the calls to {name} failed. {error.reply}")
         elif run.done < run.total:
-            unfinished.append(f"{name} was stopped.")
+            unfinished.append(f"{name} is unfinished.")
     if unfinished:
         raise click.ClickException("\n".join([*unfinished, "The same command goes on from here."]))

@@ -5,7 +5,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import path
 
 from venire.annotation.models import Study
-from venire.judges.costs import money
+from venire.judges.costs import dollars
 from venire.judges.ledger import spent_by
 from venire.judges.models import Judge
 from venire.judges.runs import current_judges, judge_progress, runnable_judges
@@ -30,13 +30,13 @@ def judges_section(study: Study) -> dict[str, Any]:
 @needs(post=Right.EDIT)
 def control_judge(request: HttpRequest, access: Access, judge: str) -> HttpResponse:
     found = get_object_or_404(current_judges(access.study), name=judge, source=Judge.Source.MODEL)
-    control_judges(access, [found], next((a for a in ACTIONS if a in request.POST), "start"))
+    control_judges(access, [found], next((a for a in ACTIONS if a in request.POST), "run"))
     return redirect("dashboard:study", access.study.name)
 
 
 @needs(post=Right.EDIT)
 def run_judges(request: HttpRequest, access: Access) -> HttpResponse:
-    control_judges(access, runnable_judges(access.study), "start")
+    control_judges(access, runnable_judges(access.study), "run")
     return redirect("dashboard:study", access.study.name)
 
 
@@ -48,10 +48,10 @@ def estimate(request: HttpRequest, access: Access) -> HttpResponse:
     rows = made.result["judges"] if made else []
     context = {
         "made": made,
-        "rows": [(row, money(row["likely_cost"]), money(row["highest_cost"])) for row in rows],
+        "rows": [(row, dollars(row["likely_cost"]), dollars(row["highest_cost"])) for row in rows],
         "calls": sum(row["calls"] for row in rows),
-        "likely": money(sum(row["likely_cost"] for row in rows)),
-        "highest": money(sum(row["highest_cost"] for row in rows)),
+        "likely": dollars(sum(row["likely_cost"] for row in rows)),
+        "highest": dollars(sum(row["highest_cost"] for row in rows)),
         "is_partial": any(row["unpriced"] or row["obstacle"] for row in rows),
     }
     return study_page(request, access, "dashboard/estimate.html", context | _spending(access.study))
@@ -60,8 +60,8 @@ def estimate(request: HttpRequest, access: Access) -> HttpResponse:
 def _spending(study: Study) -> dict[str, str]:
     spent, budget = spent_by(study), study.spec.budget
     return {
-        "spent": money(spent) if spent or budget is not None else "",
-        "budget": "" if budget is None else money(budget),
+        "spent": dollars(spent) if spent or budget is not None else "",
+        "budget": "" if budget is None else dollars(budget),
     }
 
 

@@ -155,7 +155,7 @@ def _present_state() -> Iterator[str]:
     states = {
         "running": judges.filter(is_wanted=True, runner_until__gt=now),
         "waiting": judges.filter(is_wanted=True, runner_until__lte=now),
-        "stopped": judges.filter(is_wanted=False).exclude(pause_reason=""),
+        "stopped": judges.filter(is_wanted=False).exclude(stop_reason=""),
     }
     counts = {f'{{state="{state}"}}': found.count() for state, found in states.items()}
     yield from _gauge("venire_judge_runs", "Unfinished runs.", counts)

@@ -1,4 +1,4 @@
-"""Starting and stopping a study's judges, and telling beforehand what a run would cost."""
+"""Running and stopping a study's judges, and telling beforehand what a run would cost."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -15,7 +15,7 @@ from venire.platform.models import Job
 from venire.spec.progress import Progress
 
 ACTIONS = {
-    "start": "started judges",
+    "run": "ran judges",
     "retry": "retried judges' failures",
     "stop": "stopped judges",
     "cancel": "cancelled judges",
@@ -25,9 +25,7 @@ ACTIONS = {
 def control_judges(access: Access, judges: Sequence[Judge], action: str) -> list[Judge]:
     """Returns those that it had an effect on."""
     if action == "stop":
-        wanted = Judge.objects.filter(pk__in=[judge.pk for judge in judges], is_wanted=True)
-        affected = list(wanted.only("name").order_by("pk"))
-        stop_runs(judges)
+        affected = stop_runs(judges)
     elif action == "cancel":
         affected = cancel_runs(access.study, judges)
     else:

@@ -17,7 +17,9 @@ from venire.spec.questions.fields import (
     Value,
 )
 from venire.spec.questions.form import FilledForm, Form
+from venire.spec.questions.options import Options
 from venire.spec.questions.question import QUESTION_TYPES, AnyQuestion, Posted, Question
+from venire.spec.text import Text
 
 for _module in pkgutil.iter_modules(types.__path__):
     importlib.import_module(f"{types.__name__}.{_module.name}")
@@ -34,9 +36,11 @@ __all__ = [
     "Form",
     "InvalidAnswerError",
     "Option",
+    "Options",
     "Posted",
     "Question",
     "ScaleField",
+    "Text",
     "TextField",
     "Value",
 ]

@@ -59,6 +59,11 @@ class Field(ABC):
     conditions: tuple[Condition, ...] = ()
     for_judges: bool = True
 
+    def __post_init__(self) -> None:
+        # Releases, reports and judges all take a field without options for free text.
+        if bool(self.options) == isinstance(self, TextField):
+            raise TypeError(f"{self.name}: a field lists its answers, unless it is a TextField")
+
     @property
     def values(self) -> tuple[int | str, ...]:
         return tuple(option.value for option in self.options)

@@ -13,6 +13,7 @@ from venire.spec.questions.fields import (
     Answers,
     Condition,
     Field,
+    InvalidAnswerError,
     Option,
     ScaleField,
     TextField,
@@ -32,7 +33,7 @@ class Question(Section):
     """One question of the form.
 
     A subclass registers itself under the default of its `type`, declares its own study-file
-    keys and builds its fields. It names a template if the plain one does not suit it.
+    keys and builds its fields. It names a widget if the plain ones do not suit it.
     """
 
     type: str
@@ -53,6 +54,8 @@ class Question(Section):
     strings: StringOverrides = {}
 
     template: ClassVar[str] = "questions/fields.html"
+    # The template that is drawn for each of its own fields.
+    widget: ClassVar[str] = ""
     # Whether items need two responses, which then change sides at random.
     compares_responses: ClassVar[bool] = False
 
@@ -130,8 +133,10 @@ class Question(Section):
 
     def read_posted(self, field: Field, posted: Posted) -> Value | None:
         """The value that a browser sent for one field, or None if it was left empty."""
-        sent = posted.get(field.name, ())
-        return field.read_posted(sent[-1]) if sent and sent[-1].strip() else None
+        sent = {value for value in posted.get(field.name, ()) if value.strip()}
+        if len(sent) > 1:  # a box was filled in, and "I cannot judge this" ticked beside it
+            raise InvalidAnswerError("error_none_and_some")
+        return field.read_posted(sent.pop()) if sent else None
 
     def as_posted(self, answers: Answers) -> Posted:
         """Stored answers as a browser would send them, to show them again."""

@@ -46,7 +46,7 @@ Criteria = Literal["separately", "together"]
 
 
 class Price(Section):
-    """For a million tokens."""
+    """In US dollars, for a million tokens."""
 
     input: Money
     output: Money

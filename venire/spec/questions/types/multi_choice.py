@@ -24,7 +24,7 @@ class MultiChoice(Question):
     type: Literal["multi_choice"] = "multi_choice"
     options: Options
 
-    template: ClassVar[str] = "questions/multi_choice.html"
+    widget: ClassVar[str] = "questions/multi_choice.html"
 
     def build_fields(self) -> Iterator[Field]:
         no_yes = tuple(Option(word, self.built_in(f"question_{word}")) for word in ("no", "yes"))

@@ -22,7 +22,7 @@ class Pairwise(Question):
     criteria: Options | None = None
     ties: bool = True
 
-    template: ClassVar[str] = "questions/pairwise.html"
+    widget: ClassVar[str] = "questions/pairwise.html"
     compares_responses: ClassVar[bool] = True
 
     def build_fields(self) -> Iterator[Field]:
