@@ -1,10 +1,10 @@
 """A panel arrives within a minute, and everyone answers every five seconds until the study is full.
 
-python -m benchmarks.launch.crowd postgresql 1000 [--pictures]
-python -m benchmarks.launch.crowd sqlite 200 [--pictures]
+python -m benchmarks.launch.crowd postgresql 1000 [--images]
+python -m benchmarks.launch.crowd sqlite 200 [--images]
 
 Each annotator has a connection of their own, and asks for what a browser with an empty cache does:
-the way in, styles and scripts, each item, its picture if it has one, and the last page.
+the way in, styles and scripts, each item, its image if it has one, and the last page.
 """
 
 import asyncio
@@ -31,7 +31,7 @@ async def annotate(client: Client, entry_path: str, delay: float, answered: list
     await asyncio.sleep(delay)
     if not (home := await ours.join(client, entry_path)):
         raise ConnectionError("the study was full before everyone had come")
-    screen, cached = "", set()
+    screen, following, cached = "", "", set()
 
     async def load_files_of(page: str) -> None:
         for path in set(re.findall(r'="(/static/[^"]+|[^"]+/images/[^"]+)"', page)) - cached:
@@ -48,13 +48,14 @@ async def annotate(client: Client, entry_path: str, delay: float, answered: list
                 await asyncio.sleep(int(wait))
                 continue
             await load_files_of(screen := reply.text)
-        due = time.monotonic() + ANSWER_SECONDS
-        following = (await client.get(ours.attribute(screen, "next"))).text
+            due = time.monotonic() + ANSWER_SECONDS
+            following = await ours.load_ahead(client, screen)
         await load_files_of(following)
         await asyncio.sleep(due - time.monotonic())
-        await ours.send_answer(client, home, screen)
+        due = time.monotonic() + ANSWER_SECONDS  # the next screen shows at once, whatever the reply
+        after_that = await ours.send_answer(client, home, screen, following)
         answered.append(int(ours.attribute(screen, "assignment")))
-        screen = following
+        screen, following = following, after_that
 
 
 async def launch(clients: list[Client], paths: list[str], answered: list[int]) -> list[object]:
@@ -77,10 +78,10 @@ def are_quotas_exact(database: Database, quota: int, answered: list[int]) -> boo
     return is_full and sorted(answered) == sorted(key for (key,) in stored)
 
 
-def main(engine: str, annotators: int, pictures: bool) -> bool:
+def main(engine: str, annotators: int, images: bool) -> bool:
     quota, answered = round(annotators * ITEMS_EACH / (2 * ITEMS)), []
     with tempfile.TemporaryDirectory() as name, databases(engine, folder := Path(name)) as empty:
-        study = {"pools": pools(quota), "pictures": pictures}
+        study = {"pools": pools(quota), "images": images}
         installation = ours.load(folder, database := next(empty), **study)
         with ours.serving(installation, database, PROCESSES[engine]) as server:
             clients = [Client(server.port) for _ in range(annotators)]
@@ -105,4 +106,4 @@ def main(engine: str, annotators: int, pictures: bool) -> bool:
 
 if __name__ == "__main__":
     resource.setrlimit(resource.RLIMIT_NOFILE, (4096, 4096))  # a socket for each annotator
-    sys.exit(not main(sys.argv[1], int(sys.argv[2]), "--pictures" in sys.argv[3:]))
+    sys.exit(not main(sys.argv[1], int(sys.argv[2]), "--images" in sys.argv[3:]))

@@ -60,21 +60,28 @@ def attribute(page: str, name: str) -> str:
     return found[1] if found else ""
 
 
-async def send_answer(client: Client, home: str, screen: str) -> None:
+async def load_ahead(client: Client, screen: str) -> str:
+    return (await client.get(attribute(screen, "next"))).text if screen else ""
+
+
+async def send_answer(client: Client, home: str, screen: str, following: str) -> str:
+    """Returns the screen after `following`, or nothing if a whole page comes next."""
     fields = {"_assignment": attribute(screen, "assignment"), "appeal": 3}
     fields |= {"_seconds": 4.2, "_submission": secrets.token_hex(10), "_age": 0}
+    fields |= {"_after": attribute(following, "number")} if following else {}
     headers = {"Venire-Background": "1", "X-CSRFToken": client.cookies["csrftoken"]}
-    if (status := (await client.post(home, fields, headers)).status) != 204:
-        raise ConnectionError(f"an answer got the status {status}")
+    reply = await client.post(home, fields, headers)
+    if reply.status not in (201, 204):
+        raise ConnectionError(f"an answer got the status {reply.status}")
+    return reply.text or await load_ahead(client, following)
 
 
 async def _with_script(entry_path: str, client: Client) -> AsyncIterator[None]:
     home = await join(client, entry_path)
     screen = (await client.get(home)).text
+    following = await load_ahead(client, screen)
     while True:
-        following = (await client.get(attribute(screen, "next"))).text
-        await send_answer(client, home, screen)
-        screen = following
+        screen, following = following, await send_answer(client, home, screen, following)
         yield
 
 

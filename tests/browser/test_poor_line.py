@@ -45,6 +45,17 @@ def on_record(study, **filters):
     return [(item, answers["appeal"]) for item, answers in rows]
 
 
+def test_after_the_first_item_each_takes_one_request(study, page):
+    asked = []
+    page.on("request", lambda request: "/images/" in request.url or asked.append(request.method))
+    given = []
+    for value in (1, 2):
+        given.append(answer(page, value))
+        saved(page)
+    expect(page.locator("h1")).to_have_text("Item 3 of up to 4")
+    assert (asked, on_record(study)) == (["POST", "POST"], given)
+
+
 def test_a_double_click(study, page):
     given = answer(page, 2, press="dblclick")
     saved(page)

@@ -23,8 +23,8 @@ def test_an_image_is_served_only_to_whoever_was_given_the_item(study, site):
     link, owner_of_item, other = site + study.pools.get(name="us").entry_path, Visitor(), Visitor()
     mine, theirs = owner_of_item.join(link), other.join(link)
     assert owner_of_item.open(mine.images[0]).headers["Content-Type"] == "image/webp"
-    assert Visitor().open(mine.images[0]).status == 403
-    assert other.open(mine.images[0]).status == 403
+    assert Visitor().open(mine.images[0]).status == 404
+    assert other.open(mine.images[0]).status == 404
     assert other.open(mine.images[0].replace(mine.url, theirs.url)).status == 404
 
 

@@ -117,7 +117,8 @@ def full_study(load):
         "category_id": study.taxonomies.get().categories.first().pk,
         "token_id": owner.api_tokens.get().pk,
         "pseudonym": annotator.pseudonym,
-        "assignment": annotator.assignments.first().pk,
+        "key": study.items.first().images[0].key,
+        "signature": "0" * 32,
     }
     return FullStudy(study, arguments)
 

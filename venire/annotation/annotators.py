@@ -9,6 +9,7 @@ from venire.annotation.assignment import ITEM, LEASED, release
 from venire.annotation.locks import holding, writing_as, writing_to
 from venire.annotation.models import Annotator, Assignment, PanelIdentity, Pool, Rating
 from venire.annotation.quota import settle_slots
+from venire.annotation.statements import COUNT_IN_STATE
 from venire.spec.problems import InputError
 
 
@@ -30,7 +31,7 @@ def finish(annotator: Annotator, outcome: str = Annotator.Outcome.COMPLETE) -> N
 def finish_for_lack_of_work(annotator: Annotator) -> None:
     """They completed the study, unless it was their own skipping or an exclusion that ended it."""
     cap, rated = annotator.pool.spec.items_per_annotator, annotator.rated_count
-    skipped = annotator.assignments.filter(state=Assignment.State.SKIPPED).count()
+    skipped = _count(annotator, Assignment.State.SKIPPED)
     fell_short = bool(annotator.excluded_at) or (skipped > rated and not (cap and rated >= cap))
     finish(annotator, Annotator.Outcome.STOPPED if fell_short else Annotator.Outcome.COMPLETE)
 
@@ -81,4 +82,10 @@ def _set_ratings(annotator: Annotator, status: Rating.Status) -> None:
 
 
 def _release_leases(annotator: Annotator) -> None:
-    release(annotator.assignments.filter(state=LEASED, kind=ITEM).select_for_update(no_key=True))
+    if _count(annotator, LEASED):
+        leases = annotator.assignments.filter(state=LEASED, kind=ITEM)
+        release(leases.select_for_update(no_key=True))
+
+
+def _count(annotator: Annotator, state: Assignment.State) -> int:
+    return COUNT_IN_STATE.rows(annotator=annotator.pk, state=state.value)[0][0]

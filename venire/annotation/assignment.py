@@ -7,10 +7,11 @@ order, so that annotators overlap widely and their leniency can be estimated.
 
 import random
 import time
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from enum import Enum
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from venire.annotation import statements
@@ -43,17 +44,22 @@ def window_size(pool: Pool) -> int:
     return min(max(pool.item_count // 10, 4), statements.MAX_WINDOW)
 
 
-def next_assignment(annotator: Annotator, *, after: int = 0) -> Assignment | NoItem:
+def next_assignment(
+    annotator: Annotator, *, after: int = 0, first: Callable[[], object] | None = None
+) -> Assignment | NoItem:
     """The first that the annotator holds, or a new lease, or why there is none.
 
     A page that loads the next item ahead gives the number of its own assignment as `after`.
+    `first` stores the answer that came with the request, so that one commit serves for both.
     """
     if after % RELEASE_EVERY == 0:
         release_expired_leases(annotator.pool, timezone.now())
     # Every open place may be locked this instant. Waiting for one inside the transaction could
     # deadlock with a release, so let go of everything and look again.
-    for _ in range(ATTEMPTS):
+    for attempt in range(ATTEMPTS):
         with writing_as(annotator):
+            if first and attempt == 0:
+                first()
             if outcome := _try_to_assign(annotator, after):
                 return outcome
         time.sleep(random.uniform(0.002, 0.02))
@@ -180,18 +186,15 @@ def _give(annotator: Annotator, assignment: Assignment, held: list[Assignment]) 
 
 def _may_come_back(annotator: Annotator) -> bool:
     """Whether someone else holds a lease on an item that this annotator could still rate."""
-    dealt_with = annotator.assignments.filter(item=OuterRef("item")).exclude(
-        state=EXPIRED, slot=OuterRef("slot")
-    )
-    leases = _item_leases(annotator.pool)
+    leased = statements.LEASED_AND_UNSEEN.rows(pool=annotator.pool_id, annotator=annotator.pk)
     # A lease that lapsed since the window was read has left an open place instead.
-    return leases.filter(~Exists(dealt_with)).exists() or bool(_open_to(annotator, 0, 1))
+    return bool(leased or _open_to(annotator, 0, 1))
 
 
 def has_places(pool: Pool) -> bool:
-    """Whether a newcomer may get an item, now or after a wait."""
-    return pool.slots.filter(free__gt=0).exists() or _item_leases(pool).exists()
-
-
-def _item_leases(pool: Pool) -> QuerySet[Assignment]:
-    return Assignment.objects.filter(state=LEASED, kind=ITEM, annotator__pool=pool)
+    """Whether a newcomer, who has seen nothing, may get an item, now or after a wait."""
+    newcomer = {"pool": pool.pk, "annotator": 0}
+    return bool(
+        statements.OPEN_AND_UNSEEN.rows(start=0, count=1, **newcomer)
+        or statements.LEASED_AND_UNSEEN.rows(**newcomer)
+    )

@@ -28,12 +28,19 @@ def writing_to(study_id: int) -> Iterator[None]:
 @contextmanager
 def writing_as(annotator: Annotator) -> Iterator[None]:
     """`writing_to` for one person: two tabs take turns. Brings the annotator's state up to date."""
+    if "is_locked" in vars(annotator):  # this joins the transaction that is under way
+        yield
+        return
     with _turn(), transaction.atomic():
         rows = LOCK_STUDY_AND_ANNOTATOR.rows(study=annotator.pool.study_id, annotator=annotator.pk)
         if not rows:
             raise Annotator.DoesNotExist
         vars(annotator).update(zip(STANDING.names, STANDING.values(iter(rows[0])), strict=True))
-        yield
+        vars(annotator)["is_locked"] = True
+        try:
+            yield
+        finally:
+            del vars(annotator)["is_locked"]
 
 
 @contextmanager

@@ -6,6 +6,7 @@ PostgreSQL plans it anew each time. A `Statement` is written once, and planned o
 
 import hashlib
 import re
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import cache, cached_property
@@ -17,6 +18,9 @@ from django.db import connections
 from django.db.models import Model
 from psycopg.adapt import PyFormat, Transformer
 from psycopg.pq import ExecStatus, TransactionStatus
+
+# A connection that answered this recently is spared the round trip of a health check.
+TRUSTED_SECONDS = 1
 
 _IDLE = TransactionStatus.IDLE
 _VALUE = re.compile(r":(\w+)")
@@ -41,6 +45,8 @@ class Statement:
 
     def _run(self, values: dict[str, Any]) -> tuple[list[Any], int]:
         database = connections["default"]
+        if time.monotonic() < getattr(database.connection, "venire_trusted_until", 0):
+            database.health_check_done = True
         database.close_if_health_check_failed()
         if database.connection is None:
             database.ensure_connection()
@@ -66,6 +72,7 @@ class Statement:
         convert, listed = known[self._key], [values[name] for name in self._names]
         sent = convert.dump_sequence(listed, [PyFormat.TEXT] * len(listed))
         result = _checked(connection.pgconn.exec_prepared(self._key, sent))
+        vars(connection)["venire_trusted_until"] = time.monotonic() + TRUSTED_SECONDS
         convert.set_pgresult(result)
         return convert.load_rows(0, result.ntuples, tuple), result.command_tuples or 0
 

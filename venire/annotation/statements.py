@@ -1,4 +1,4 @@
-"""The SQL that runs for every item that is given out or answered. Whatever is rarer uses the ORM.
+"""The SQL that a whole crowd runs at once. Whatever is rarer uses the ORM.
 
 Each statement reads a few rows through an index, however large the study is.
 """
@@ -9,9 +9,18 @@ from venire.annotation.sql import Columns, Select, Statement
 MAX_WINDOW = 50
 
 _SHOWN = [Columns(Item, ["id", "study", "name", "texts", "images_json"]), Columns(FormVersion)]
+_POOL = [Columns(Pool), Columns(Study, ["id", "name", "state", "spec_json"])]
+
+POOL_BY_ENTRY_KEY = Select(
+    _POOL,
+    """
+    FROM annotation_pool pool JOIN annotation_study study ON study.id = pool.study_id
+    WHERE pool.entry_key = :entry_key
+    """,
+)
 
 ANNOTATOR_BY_SECRET = Select(
-    [Columns(Annotator), Columns(Pool), Columns(Study, ["id", "name", "state", "spec_json"])],
+    [Columns(Annotator), *_POOL],
     """
     FROM annotation_annotator annotator
     JOIN annotation_pool pool ON pool.id = annotator.pool_id
@@ -95,6 +104,19 @@ OPEN_AND_UNSEEN = Statement(
     """
 )
 
+# An annotator's own lapsed lease does not count as seen: its item goes back to them.
+LEASED_AND_UNSEEN = Statement(
+    """
+    SELECT 1 FROM annotation_assignment lease
+    WHERE state = 'leased' AND kind = 'item'
+    AND (SELECT pool_id FROM annotation_slot WHERE id = lease.slot_id) = :pool AND (
+        SELECT 1 FROM annotation_assignment seen
+        WHERE seen.annotator_id = :annotator AND seen.item_id = lease.item_id
+        AND NOT (seen.state = 'expired' AND seen.slot_id = lease.slot_id) LIMIT 1
+    ) IS NULL LIMIT 1
+    """
+)
+
 TAKE_A_PLACE = Statement(
     """
     UPDATE annotation_slot SET free = free - 1 WHERE id = (
@@ -113,4 +135,12 @@ RESTART_LEASES_AHEAD = Statement(
     UPDATE annotation_assignment SET leased_at = :now, expires_at = :expires_at
     WHERE annotator_id = :annotator AND state = 'leased' AND kind = 'item' AND number > :number
     """
+)
+
+MARK_INSTRUCTIONS_READ = Statement(
+    "UPDATE annotation_annotator SET has_read_instructions = TRUE WHERE id = :annotator"
+)
+
+COUNT_IN_STATE = Statement(
+    "SELECT count(*) FROM annotation_assignment WHERE annotator_id = :annotator AND state = :state"
 )

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from venire.annotation.pages import entry, leaving, rating
+from venire.annotation.pages import entry, images, leaving, rating
 
 app_name = "annotation"
 
@@ -8,7 +8,7 @@ own_pages = [
     path("", rating.rate, name="rate"),
     path("after/<int:number>/", rating.ahead, name="ahead"),
     path("before/<int:number>/", rating.back, name="back"),
-    path("images/<int:assignment>/<int:index>", rating.image, name="image"),
+    path("images/<slug:key>/<slug:signature>", images.image, name="image"),
     path("help/", leaving.help_page, name="help"),
     path("finish/", leaving.finish, name="finish"),
     path("withdraw/", leaving.withdraw, name="withdraw"),

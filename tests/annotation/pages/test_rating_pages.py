@@ -107,3 +107,35 @@ def test_without_cookies_the_page_says_so_in_the_pool_s_language(load, link):
 def test_a_prompt_in_two_scripts_runs_the_way_that_most_of_it_does(load, link, prompt, direction):
     page = Visitor().join(link(load(items=[{"item": "a", "prompt": prompt}])))
     assert f'dir="{direction}">{prompt}' in page.text
+
+
+def in_background(load, link, **study):
+    """A script's visitor, who has the first screen and has loaded the second ahead."""
+    study, visitor = load(**study), Visitor({"Venire-Background": "1"})
+    first = visitor.join(link(study))
+    assert "Item 2 of" in visitor.open(f"{first.url}after/1/").text
+    return study, visitor, first
+
+
+def test_the_reply_to_an_answer_brings_the_screen_after_the_one_loaded_ahead(load, link):
+    study, visitor, first = in_background(load, link, items=4)
+    replies = [visitor.submit(first, appeal=2, _after=2, _submission="a") for _ in range(2)]
+    assert [(reply.status, "Item 3 of" in reply.text) for reply in replies] == [(201, True)] * 2
+    given = Annotator.objects.get().assignments.order_by("number")
+    assert [assignment.state for assignment in given] == ["done", "leased", "leased"]
+    assert list(study.ratings.values_list("answers", "status")) == [({"appeal": 2}, "counted")]
+
+
+@pytest.mark.parametrize("after", [2, 99, "x", "nan"])
+def test_an_answer_is_kept_when_no_screen_follows(load, link, after):
+    study, visitor, first = in_background(load, link, items=2)
+    assert visitor.submit(first, appeal=2, _after=after).status == 204
+    assert study.ratings.get().answers == {"appeal": 2}
+
+
+def test_an_answer_is_kept_when_the_study_was_paused_meanwhile(load, link):
+    study, visitor, first = in_background(load, link, items=4)
+    study.state = "paused"
+    study.save()
+    assert visitor.submit(first, appeal=2, _after=2).status == 204
+    assert study.ratings.get().answers == {"appeal": 2}

@@ -219,5 +219,5 @@ def test_times_are_written_in_full_whatever_the_database_drops(load, api):
     *times, as_stored = [
         row["created_at"] for row in csv_rows(api.get(f"{BASE}ratings/?format=csv"))
     ]
-    assert times == [f"2026-03-01T09:00:00.{fraction:06}+00:00" for fraction in fractions]
+    assert times == [f"2026-03-01T09:00:00.{fraction:06}Z" for fraction in fractions]
     assert began <= datetime.fromisoformat(as_stored) <= datetime.now(UTC)

@@ -26,8 +26,8 @@ def test_csv_starts_with_its_header_and_spells_each_type():
     rows = [["a", 4.0, -1, True, None, NOON], ["b,c", 0.1 + 0.2, 1, 1, float("nan"), NOON]]
     assert written("uvwxyz", rows, "csv").decode() == (
         "u,v,w,x,y,z\n"
-        "a,4,-1,true,,2025-01-02T12:00:00.000000+00:00\n"
-        '"b,c",0.30000000000000004,1,1,,2025-01-02T12:00:00.000000+00:00\n'
+        "a,4,-1,true,,2025-01-02T12:00:00.000000Z\n"
+        '"b,c",0.30000000000000004,1,1,,2025-01-02T12:00:00.000000Z\n'
     )
 
 

@@ -128,4 +128,4 @@ def uncounted_ratings(study: Study, *, with_excluded: bool = False) -> str:
 def _times(stored: Sequence[str]) -> Times:
     """Both databases give UTC with a space for the T. They drop a fraction's last zeros."""
     bare = "|".join(stored).replace("+00", "").replace(" ", "T").split("|")
-    return Times([f"{t}+00:00" if len(t) == 26 else f"{t[:19]}.{t[20:]:0<6}+00:00" for t in bare])
+    return Times([f"{t}Z" if len(t) == 26 else f"{t[:19]}.{t[20:]:0<6}Z" for t in bare])

@@ -5,6 +5,7 @@ from enum import StrEnum
 from venire.annotation.annotators import finish
 from venire.annotation.locks import writing_to
 from venire.annotation.models import Annotator, ConsentText, Pool
+from venire.annotation.statements import MARK_INSTRUCTIONS_READ
 from venire.spec.questions import Answers, Form
 from venire.spec.study import meets
 
@@ -67,4 +68,4 @@ def record_answers(annotator: Annotator, step: Step, answers: Answers) -> None:
 
 def mark_instructions_read(annotator: Annotator) -> None:
     annotator.has_read_instructions = True
-    annotator.save(update_fields=["has_read_instructions"])
+    MARK_INSTRUCTIONS_READ.change(annotator=annotator.pk)

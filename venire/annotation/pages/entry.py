@@ -1,7 +1,6 @@
 """Entry links. Opening one stores nothing, since chat apps open links to preview them."""
 
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404
+from django.http import Http404, HttpRequest, HttpResponse
 from django.utils.crypto import salted_hmac
 from django.views.decorators.http import require_http_methods
 
@@ -23,11 +22,12 @@ from venire.annotation.models import Annotator, Pool, Study, new_secret
 from venire.annotation.pages.frame import render_message, render_page
 from venire.annotation.pages.identity import annotator_with, enter_as, last_annotator
 from venire.annotation.pages.steps import consent_page
+from venire.annotation.statements import POOL_BY_ENTRY_KEY
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def entry(request: HttpRequest, entry_key: str) -> HttpResponse:
-    pool = get_object_or_404(Pool.objects.select_related("study"), entry_key=entry_key)
+    pool = _pool_with(entry_key)
     panel = pool.spec.panel
     if panel is None:
         known = None if "_someone_else" in request.POST else last_annotator(request, pool.study)
@@ -48,6 +48,13 @@ def personal(request: HttpRequest, secret: str) -> HttpResponse:
     """An invitation, or the link that someone took to another device."""
     annotator = annotator_with(secret)
     return _returning(request, annotator.pool, annotator)
+
+
+def _pool_with(entry_key: str) -> Pool:
+    for pool, study in POOL_BY_ENTRY_KEY.records(entry_key=entry_key):
+        pool.study = study
+        return pool
+    raise Http404
 
 
 def _returning(

@@ -9,10 +9,9 @@ from contextlib import suppress
 from functools import wraps
 from typing import Any
 
-from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from venire.annotation import statements
@@ -25,9 +24,13 @@ COOKIE_SECONDS = 180 * 24 * 3600
 View = Callable[..., HttpResponseBase]
 
 
-def _annotators() -> QuerySet[Annotator]:
-    people = Annotator.objects.filter(source=Annotator.Source.BROWSER)
-    return people.select_related("pool__study")
+def _find(secret: str) -> Annotator | None:
+    found = statements.ANNOTATOR_BY_SECRET.records(secret=secret) if secret else []
+    for annotator, pool, study in found:
+        if annotator.source == Annotator.Source.BROWSER:
+            pool.study, annotator.pool = study, pool
+            return annotator
+    return None
 
 
 def _study_cookie(study: Study) -> str:
@@ -38,14 +41,14 @@ def _cookie(request: HttpRequest, name: str) -> str:
     return request.COOKIES.get(name, "").replace("\0", "")
 
 
-def annotator_path(annotator: Annotator, page: str = "rate", *args: int) -> str:
+def annotator_path(annotator: Annotator, page: str = "rate", *args: int | str) -> str:
     return reverse(f"annotation:{page}", args=[annotator.pseudonym, *args])
 
 
 def last_annotator(request: HttpRequest, study: Study) -> Annotator | None:
     """Whoever last joined the study in this browser."""
-    secret = _cookie(request, _study_cookie(study))
-    return _annotators().filter(secret=secret, pool__study=study).first()
+    known = _find(_cookie(request, _study_cookie(study)))
+    return known if known and known.pool.study_id == study.pk else None
 
 
 def personal_path(annotator: Annotator) -> str:
@@ -54,7 +57,13 @@ def personal_path(annotator: Annotator) -> str:
 
 
 def annotator_with(secret: str) -> Annotator:
-    return get_object_or_404(_annotators(), secret=secret)
+    if annotator := _find(secret):
+        return annotator
+    raise Http404
+
+
+def secret_sent(request: HttpRequest) -> str:
+    return _cookie(request, ANNOTATOR_COOKIE)
 
 
 def enter_as(request: HttpRequest, annotator: Annotator) -> HttpResponse:
@@ -73,24 +82,17 @@ def enter_as(request: HttpRequest, annotator: Annotator) -> HttpResponse:
     return response
 
 
-def _recognise(request: HttpRequest, pseudonym: str) -> Annotator | None:
-    secret = _cookie(request, ANNOTATOR_COOKIE)
-    for annotator, pool, study in statements.ANNOTATOR_BY_SECRET.records(secret=secret):
-        if annotator.pseudonym == pseudonym and annotator.source == Annotator.Source.BROWSER:
-            pool.study, annotator.pool = study, pool
-            return annotator
-    return None
-
-
 def annotator_required(view: View) -> View:
     """Calls the view with the annotator in place of the pseudonym."""
 
     @wraps(view)
     def checked(request: HttpRequest, pseudonym: str, **arguments: Any) -> HttpResponseBase:
-        if annotator := _recognise(request, pseudonym):
+        annotator = _find(secret_sent(request))
+        if annotator and annotator.pseudonym == pseudonym:
             with suppress(Annotator.DoesNotExist):  # they withdrew in another tab this instant
                 return view(request, annotator, **arguments)
-        if stranded := _annotators().filter(pseudonym=pseudonym).first():
+        people = Annotator.objects.filter(source=Annotator.Source.BROWSER)
+        if stranded := people.filter(pseudonym=pseudonym).first():
             return render_message(request, stranded.pool, "unknown", status=403)
         raise Http404
 

@@ -1,10 +1,11 @@
 """An annotator's own address, which shows whatever comes next and takes the answer."""
 
 from contextlib import suppress
+from functools import partial
 
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.views.decorators.http import require_GET, require_http_methods, require_safe
+from django.views.decorators.http import require_GET, require_http_methods
 
 from venire.annotation import statements
 from venire.annotation.annotators import finish_for_lack_of_work
@@ -51,10 +52,15 @@ def rate(request: HttpRequest, annotator: Annotator) -> HttpResponse:
 @annotator_required
 def ahead(request: HttpRequest, annotator: Annotator, number: int) -> HttpResponse:
     """The screen after that one, for the script to hold ready. Empty if a whole page comes next."""
-    if not next_step(annotator):
-        assignment = next_assignment(annotator, after=number)
-        if isinstance(assignment, Assignment) and not _needs_break(annotator, assignment):
-            return render_screen(request, annotator, assignment, template="screen")
+    following = None if next_step(annotator) else next_assignment(annotator, after=number)
+    return _screen_ahead(request, annotator, following, status=200)
+
+
+def _screen_ahead(
+    request: HttpRequest, annotator: Annotator, following: Assignment | NoItem | None, status: int
+) -> HttpResponse:
+    if isinstance(following, Assignment) and not _needs_break(annotator, following):
+        return render_screen(request, annotator, following, template="screen", status=status)
     return HttpResponse(status=204, headers={"Cache-Control": "no-store"})
 
 
@@ -70,17 +76,6 @@ def back(request: HttpRequest, annotator: Annotator, number: int) -> HttpRespons
     if assignment is None or annotator.outcome:
         return redirect(annotator_path(annotator))
     return render_screen(request, annotator, assignment)
-
-
-@require_safe
-@annotator_required
-def image(request: HttpRequest, annotator: Annotator, assignment: int, index: int) -> HttpResponse:
-    """An annotator may see the images of the items that they were given, and no others."""
-    found = _own_assignment(annotator, str(assignment))
-    if found is None or index >= len(images := found.item.images):
-        raise Http404
-    headers = {"Cache-Control": "private, max-age=3600"}
-    return HttpResponse(images[index].read_display(), content_type="image/webp", headers=headers)
 
 
 def _own_assignment(annotator: Annotator, key: str) -> Assignment | None:
@@ -135,7 +130,8 @@ def _take_answers(
         return HttpResponse(status=422)
     if filled.errors:
         return render_screen(request, annotator, assignment, posted=posted, errors=filled.errors)
-    submit_rating(
+    store = partial(
+        submit_rating,
         annotator=annotator,
         assignment=assignment,
         answers=filled.answers,
@@ -143,6 +139,12 @@ def _take_answers(
         seconds=_number(request, "_seconds", MAX_SECONDS),
         age=_number(request, "_age", 365 * MAX_SECONDS) or 0,
     )
+    # The script asks for the next screen with the answer, which halves a crowd's requests.
+    after = _number(request, "_after", annotator.screens_given)
+    if after and not next_step(annotator):
+        following = next_assignment(annotator, after=int(after), first=store)
+        return _screen_ahead(request, annotator, following, status=201)
+    store()
     if assignment.kind == PRACTICE:
         return _acknowledge(request, annotator_path(annotator, "back", assignment.number + 1))
     return _acknowledge(request, annotator_path(annotator))

@@ -10,6 +10,7 @@ from venire.annotation.models import Annotator, Assignment
 from venire.annotation.pages.form import blank_form, show_form, spell_answers
 from venire.annotation.pages.frame import render_page
 from venire.annotation.pages.identity import annotator_path
+from venire.annotation.pages.images import image_path
 from venire.annotation.ratings import answers_given
 from venire.spec.questions import Posted
 from venire.spec.strings import fill
@@ -23,6 +24,7 @@ def render_screen(
     assignment: Assignment,
     *,
     template: str = "item",
+    status: int = 200,
     posted: Posted | None = None,
     errors: dict[str, str] | None = None,
 ) -> HttpResponse:
@@ -41,12 +43,10 @@ def render_screen(
         request,
         pool,
         template,
+        status,
         annotator=annotator,
         assignment=assignment,
-        images=[
-            (annotator_path(annotator, "image", assignment.pk, index), stored)
-            for index, stored in enumerate(item.images)
-        ],
+        images=[(image_path(annotator, image), image) for image in item.images],
         texts=texts,
         blank_form=blank_form(form, pool, swapped) if is_blank else "",
         questions=[] if is_blank else show_form(form, pool, posted, errors or {}, swapped),

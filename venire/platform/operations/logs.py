@@ -56,8 +56,9 @@ class PlainLines(logging.Formatter):
 
 
 def _facts(record: logging.LogRecord) -> dict[str, Any]:
+    time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
     facts: dict[str, Any] = {
-        "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+        "time": time.replace("+00:00", "Z"),
         "level": record.levelname,
         "logger": record.name,
         "process": record.process,

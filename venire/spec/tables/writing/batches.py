@@ -41,8 +41,8 @@ def plain(cell: Any) -> Any:
 def text_of(cell: object) -> str:
     if not isinstance(cell, datetime):
         return cell_text(cell)
-    time = cell.astimezone(UTC) if cell.tzinfo else cell.replace(tzinfo=UTC)
-    return time.isoformat(timespec="microseconds")
+    time = cell.astimezone(UTC).replace(tzinfo=None) if cell.tzinfo else cell
+    return time.isoformat(timespec="microseconds") + "Z"
 
 
 def spell(column: Column, spell_cell: Callable[[Any], str], around_time: str = "") -> Column:

@@ -3,7 +3,7 @@
 
 import { answersOf, enhance, pressNumber, restore, validate } from "./form.js";
 import { Outbox, Store } from "./outbox.js";
-import { watchPictures } from "./pictures.js";
+import { watchImages } from "./images.js";
 
 // The second click of a double click lands on the next item. It must not skip or submit that.
 const DOUBLE_CLICK_MS = 600;
@@ -25,15 +25,42 @@ const outbox = new Outbox({
   },
 });
 
+// The screen that follows `current`, loaded before it is needed.
+class Ahead {
+  constructor(current, ordered) {
+    const ask = () => fetch(current.dataset.next).then((r) => (r.status === 200 ? r.text() : ""));
+    this.lapsesAt = Date.now() + current.dataset.leaseSeconds * 1000;
+    this.loading = Promise.resolve(ordered)
+      .then((html) => html || ask())
+      .then((html) => {
+        const holder = document.createElement("div");
+        holder.innerHTML = html; // its images start to load now
+        return (this.loaded = holder.querySelector("#screen"));
+      })
+      .catch(() => null);
+  }
+
+  // Nothing, if the server must say what is next.
+  screen() {
+    return Date.now() < this.lapsesAt ? this.loading : null;
+  }
+
+  // Nothing, unless it is here already.
+  number() {
+    return this.screen() && this.loaded && this.loaded.dataset.number;
+  }
+}
+
 async function goHome() {
   await outbox.flush();
   location.replace(home);
 }
 
-function show(screen) {
+// `ordered` may bring the screen after this one, along with the reply to the last answer.
+function show(screen, ordered) {
   const form = screen.querySelector("#answers");
   const { assignment, next } = screen.dataset;
-  const canSeePictures = watchPictures(screen);
+  const canSeeImages = watchImages(screen);
   if (!form) return;
   const draft = drafts.all().get(assignment);
   if (draft) restore(form, draft);
@@ -41,7 +68,7 @@ function show(screen) {
 
   const shownAt = performance.now();
   const isRevision = "answered" in screen.dataset;
-  const ahead = next && !isRevision ? loadAhead(next, screen.dataset.leaseSeconds) : null;
+  const ahead = next && !isRevision ? new Ahead(screen, ordered) : null;
   let isTouched = false;
   form.addEventListener("input", () => {
     isTouched = true;
@@ -52,24 +79,24 @@ function show(screen) {
     const skips = event.submitter && event.submitter.name === "_skip";
     const elapsed = performance.now() - shownAt;
     const isEcho = screen.dataset.swappedIn && !isTouched && elapsed < DOUBLE_CLICK_MS;
-    if (isEcho || screen.inert || !(skips || (canSeePictures() && validate(form)))) {
+    if (isEcho || screen.inert || !(skips || (canSeeImages() && validate(form)))) {
       event.preventDefault();
       return;
     }
     if (next) {
       event.preventDefault();
       const extra = skips ? ["_skip", "1"] : ["_seconds", String(elapsed / 1000)];
-      outbox.add(assignment, [...answersOf(form), extra]);
+      const reply = outbox.add(assignment, [...answersOf(form), extra], ahead && ahead.number());
+      moveOn(screen, ahead, reply);
     }
     drafts.remove(assignment);
-    if (next) moveOn(screen, ahead);
   });
 }
 
-async function moveOn(screen, ahead) {
+async function moveOn(screen, ahead, reply) {
   screen.inert = true;
   screen.classList.add("sent");
-  const following = ahead && (await ahead());
+  const following = ahead && (await ahead.screen());
   if (!following) {
     goHome();
     return;
@@ -82,21 +109,7 @@ async function moveOn(screen, ahead) {
   following.dataset.swappedIn = "1";
   scrollTo(0, 0);
   following.querySelector("h1").focus({ preventScroll: true });
-  show(following);
-}
-
-// Returns a function that gives the next screen, or nothing if the server must say what is next.
-function loadAhead(url, leaseSeconds) {
-  const askedAt = Date.now();
-  const loading = fetch(url)
-    .then((response) => (response.status === 200 ? response.text() : ""))
-    .then((html) => {
-      const holder = document.createElement("div");
-      holder.innerHTML = html; // its images start to load now
-      return holder.querySelector("#screen");
-    })
-    .catch(() => null);
-  return () => (Date.now() - askedAt < leaseSeconds * 1000 ? loading : null);
+  show(following, reply);
 }
 
 function onKey(event) {

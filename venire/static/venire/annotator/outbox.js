@@ -44,10 +44,17 @@ export class Outbox {
     addEventListener("online", () => this.wake && this.wake());
   }
 
-  add(assignment, fields) {
+  // With `after`, a screen's number, the first try also asks for the screen that follows that one.
+  // Resolves to its HTML, or to nothing if it has to be asked for by itself.
+  add(assignment, fields, after) {
     const id = [...crypto.getRandomValues(new Uint32Array(3))].map((n) => n.toString(36)).join("");
+    const isAlone = !this.sending && !this.store.all().size;
     this.store.set(id, { assignment, fields: [...fields, ["_submission", id]], at: Date.now() });
-    this.flush();
+    return new Promise((deliver) => {
+      if (after && isAlone) this.order = { after, deliver };
+      else deliver("");
+      this.flush();
+    });
   }
 
   holds(assignment) {
@@ -67,8 +74,8 @@ export class Outbox {
     while (this.store.all().size) {
       const [id, entry] = [...this.store.all()].sort((a, b) => a[1].at - b[1].at)[0];
       const status = await this.send(entry);
-      // Only these two are ours. A Wi-Fi sign-in page answers 200, and has saved nothing.
-      if (status === 204 || status === 422) {
+      // Only these are ours. A Wi-Fi sign-in page answers 200, and has saved nothing.
+      if ([201, 204, 422].includes(status)) {
         this.store.remove(id);
         if (status === 422) {
           anyRefused = true;
@@ -93,18 +100,25 @@ export class Outbox {
   async send(entry) {
     const abort = new AbortController();
     const timer = setTimeout(() => abort.abort(), TIMEOUT_MS);
+    const body = new URLSearchParams([...entry.fields, ["_age", (Date.now() - entry.at) / 1000]]);
+    const { order } = this;
+    let following = "";
+    this.order = null;
+    if (order) body.append("_after", order.after);
     try {
       const response = await fetch(this.url, {
         method: "POST",
-        body: new URLSearchParams([...entry.fields, ["_age", (Date.now() - entry.at) / 1000]]),
+        body,
         headers: { "Venire-Background": "1", "X-CSRFToken": this.currentToken() },
         signal: abort.signal,
       });
+      if (response.status === 201) following = await response.text();
       return response.status;
     } catch {
       return 0;
     } finally {
       clearTimeout(timer);
+      if (order) order.deliver(following);
     }
   }
 }
