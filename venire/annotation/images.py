@@ -6,11 +6,11 @@ import secrets
 import struct
 import warnings
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-import pillow_heif
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
@@ -26,7 +26,6 @@ _IDENTITY_CHUNK = b"VNIR" + struct.pack("<I", 96)
 
 # MAX_PIXELS is lower than the size that Pillow warns about.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
-pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 
 
 class BadImageError(Exception):
@@ -130,8 +129,16 @@ def store_image(file: Path | BinaryIO, digest: str) -> StoredImage:
     return image
 
 
+@cache
+def _learn_heif() -> None:
+    import pillow_heif  # most processes never open an upload, and are smaller without it
+
+    pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+
+
 def open_clean(file: Path | BinaryIO) -> Image.Image:
     """The picture at display size. It is decoded whole: `verify()` passes a cut-off file."""
+    _learn_heif()
     try:
         with Image.open(file, formats=FORMATS) as source:
             if source.width * source.height > MAX_PIXELS:

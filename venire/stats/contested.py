@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import gammaln, stdtr
+import scipy
 
 from venire.stats.intervals import false_discovery_rates
 from venire.stats.metrics import FALSE_DISCOVERY_RATE
@@ -64,7 +64,7 @@ def _t_tests(first: Pool, second: Pool, shared: np.ndarray) -> np.ndarray:
     error = errors[0] + errors[1]
     freedom = error**2 / (errors[0] ** 2 / freedoms[0] + errors[1] ** 2 / freedoms[1])
     gap = np.abs(first.mean.values[shared] - second.mean.values[shared])
-    p = 2 * stdtr(freedom, -gap / np.sqrt(error))
+    p = 2 * scipy.special.stdtr(freedom, -gap / np.sqrt(error))
     if (certain := error == 0).any():
         # Nobody ever disagrees within a pool: the chance of so clean a split, either way round.
         split = 2 * np.exp(-_log_choose((first.count + second.count)[shared], first.count[shared]))
@@ -103,4 +103,5 @@ def _fisher(a: int, b: int, of_first: float, of_second: float) -> float:
 
 
 def _log_choose(n: np.ndarray | float, k: np.ndarray | float) -> np.ndarray:
-    return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
+    log_gamma = scipy.special.gammaln
+    return log_gamma(n + 1) - log_gamma(k + 1) - log_gamma(n - k + 1)

@@ -8,7 +8,7 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy import special
+import scipy
 
 from venire.stats.scale import Scale
 
@@ -73,7 +73,7 @@ def _mean_gap(one: np.ndarray, other: np.ndarray) -> tuple[float, float, float]:
         return gap, np.nan, np.nan
     errors = np.array([sample.var(ddof=1) / len(sample) for sample in (one, other)])
     freedom = errors.sum() ** 2 / (errors**2 / [len(one) - 1, len(other) - 1]).sum()
-    margin = special.stdtrit(freedom, 0.975) * np.sqrt(errors.sum())
+    margin = scipy.special.stdtrit(freedom, 0.975) * np.sqrt(errors.sum())
     return gap, gap - margin, gap + margin
 
 
@@ -82,5 +82,5 @@ def _share_gap(one: np.ndarray, other: np.ndarray) -> tuple[float, float, float]
     sizes = np.array([len(one), len(other)]) + 2
     shares = (np.array([one.sum(), other.sum()]) + 1) / sizes
     middle = shares[0] - shares[1]
-    margin = special.ndtri(0.975) * np.sqrt((shares * (1 - shares) / sizes).sum())
+    margin = scipy.special.ndtri(0.975) * np.sqrt((shares * (1 - shares) / sizes).sum())
     return one.mean() - other.mean(), max(-1, middle - margin), min(1, middle + margin)

@@ -6,7 +6,7 @@ and such a figure's interval must reach the value that it would have there.
 """
 
 import numpy as np
-from scipy.special import chdtri
+import scipy
 
 from venire.stats.intervals import NORMAL_QUANTILE, TAIL
 from venire.stats.pool import Ratings
@@ -30,7 +30,7 @@ def unseen_variance(ratings: Ratings, sample: Sample) -> tuple[float, float]:
     between = (np.bincount(rater, gap) ** 2 / workload).sum() * per_rating
     by_chance = (np.bincount(rater, gap**2) / workload).sum() * per_rating
     freedom = max(raters - 1, 1)
-    to_limit = between * (freedom / chdtri(freedom, 1 - TAIL) - 1)
+    to_limit = between * (freedom / scipy.special.chdtri(freedom, 1 - TAIL) - 1)
     in_bootstrap = by_chance * NORMAL_QUANTILE * np.sqrt(2 / freedom)
     others = pool.others[used]
     within = float(np.mean(gap**2 * others / (others + 1)))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+import scipy
 
 from venire.stats.estimate import Estimate
 from venire.stats.item_values import Assignments
@@ -25,7 +25,7 @@ class Spread:
     freedom: float
 
     def interval(self, value: float) -> tuple[float, float]:
-        quantile = float(stdtrit(self.freedom, 1 - TAIL))
+        quantile = float(scipy.special.stdtrit(self.freedom, 1 - TAIL))
         return value - quantile * self.below, value + quantile * self.above
 
     def p_value(self, value: float, null: float) -> float:
@@ -33,7 +33,11 @@ class Spread:
         if abs(value - null) < 1e-12:
             return 1.0
         error = self.below if value > null else self.above
-        return float(2 * stdtr(self.freedom, -abs(value - null) / error)) if error else 0.0
+        return (
+            float(2 * scipy.special.stdtr(self.freedom, -abs(value - null) / error))
+            if error
+            else 0.0
+        )
 
 
 @dataclass(frozen=True)
@@ -79,7 +83,7 @@ def spread(estimate: Estimate) -> Spread:
         reach = estimate.at_widest_habits - estimate.value
         side = int(reach > 0)
         needed = np.hypot(reach, NORMAL_QUANTILE * np.sqrt(by_items[side]))
-        errors[side] = max(errors[side], needed / stdtrit(freedom, 1 - TAIL))
+        errors[side] = max(errors[side], needed / scipy.special.stdtrit(freedom, 1 - TAIL))
     return Spread(float(errors[0]), float(errors[1]), freedom)
 
 
@@ -99,7 +103,7 @@ def rate_interval(share: float, spread: Spread) -> tuple[float, float]:
 
 
 def _wilson(share: float, variance: float, freedom: float) -> tuple[float, float]:
-    pull = stdtrit(freedom, 1 - TAIL) ** 2 * variance / (share * (1 - share))
+    pull = scipy.special.stdtrit(freedom, 1 - TAIL) ** 2 * variance / (share * (1 - share))
     half = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
     low, high = (share + pull / 2 + np.array([-half, half])) / (1 + pull)
     return float(low), float(high)

@@ -1,7 +1,7 @@
 """Are two pools more different than two random halves of their raters?"""
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from venire.stats.pool import Pool
 from venire.stats.question import Question
@@ -84,8 +84,8 @@ class _Contrast:
             keys, track = np.unique(item * (label.max() + 1) + label, return_inverse=True)
             self.item_of_track, value = keys // (label.max() + 1), ones
         # Sparse: one stored entry for each rating.
-        self.sum_by_item = sparse.csr_array((ones, (item, self.rater)))
-        self.sum_by_track = sparse.csr_array((value, (track, self.rater)))
+        self.sum_by_item = scipy.sparse.csr_array((ones, (item, self.rater)))
+        self.sum_by_track = scipy.sparse.csr_array((value, (track, self.rater)))
         size = self.count[self.item_of_track, 0]
         self.centre = np.bincount(track, value) / size
         self.chance = (np.bincount(track, value**2) - size * self.centre**2) / (size - 1)

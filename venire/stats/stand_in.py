@@ -1,7 +1,7 @@
 """May a judge stand in for a pool, or stretch a few of its ratings over many items?"""
 
 import numpy as np
-from scipy.special import stdtr
+import scipy
 
 from venire.stats.correlation import is_constant
 from venire.stats.estimate import combine, undefined
@@ -41,7 +41,9 @@ def alternative_annotator_test(
     size = workload[tested]
     mean = np.bincount(assignments.rater, losses)[tested] / size
     variance = (np.bincount(assignments.rater, losses**2)[tested] - size * mean**2) / (size - 1)
-    p = np.nan_to_num(stdtr(size - 1, (mean - epsilon) / np.sqrt(variance / size)), nan=1)
+    p = np.nan_to_num(
+        scipy.special.stdtr(size - 1, (mean - epsilon) / np.sqrt(variance / size)), nan=1
+    )
     dependence = (1 / np.arange(1, len(p) + 1)).sum()  # Benjamini and Yekutieli
     rate = float((false_discovery_rates(p) * dependence <= FALSE_DISCOVERY_RATE).mean())
     sample = question.sample(assignments.sum_by_item(used) > 0)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import erf
+import scipy
 
 from venire.stats.correlation import Scores, is_constant
 from venire.stats.estimate import Estimate, combine, undefined
@@ -69,7 +69,9 @@ def _error_saved(fit: Fit, neutral: Estimate) -> Estimate:
 def _normal_mae(bias: np.ndarray, variance: np.ndarray) -> np.ndarray:
     """The mean absolute value of a normal error."""
     width = np.sqrt(2 * np.maximum(variance, 1e-300))
-    return width / np.sqrt(np.pi) * np.exp(-((bias / width) ** 2)) + bias * erf(bias / width)
+    return width / np.sqrt(np.pi) * np.exp(-((bias / width) ** 2)) + bias * scipy.special.erf(
+        bias / width
+    )
 
 
 def compare_lean(sheet: Sheet, question: Question, first: Pool, second: Pool, judge: Judge) -> None:

@@ -5,9 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import sparse
-from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import squareform
+import scipy
 
 from venire.judges.conditions.similarity import terms
 
@@ -49,8 +47,9 @@ def _group_one_script(texts: Sequence[str]) -> list[list[Member]]:
         return []
     vectors = _vectors(texts)
     similarity = (vectors @ vectors.T).toarray()
-    distances = (1 - squareform(similarity, checks=False)).clip(0)
-    labels = fcluster(linkage(distances, "average"), 1 - MIN_SIMILARITY, "distance")
+    distances = (1 - scipy.spatial.distance.squareform(similarity, checks=False)).clip(0)
+    tree = scipy.cluster.hierarchy.linkage(distances, "average")
+    labels = scipy.cluster.hierarchy.fcluster(tree, 1 - MIN_SIMILARITY, "distance")
     groups = []
     for label, size in Counter(labels).most_common(MAX_GROUPS_A_SCRIPT):
         if size > 1:
@@ -60,7 +59,7 @@ def _group_one_script(texts: Sequence[str]) -> list[list[Member]]:
     return groups
 
 
-def _vectors(texts: Sequence[str]) -> sparse.csr_array:
+def _vectors(texts: Sequence[str]) -> "scipy.sparse.csr_array":
     """A row of length 1 for each text, in which rare terms weigh most."""
     held = [sorted(set(terms(text.translate(_URDU_SPELLING)))) for text in texts]
     places: dict[str, int] = {}
@@ -70,4 +69,4 @@ def _vectors(texts: Sequence[str]) -> sparse.csr_array:
     weights = np.log((len(texts) + 1) / np.bincount(columns)[columns])
     weights /= np.sqrt(np.bincount(rows, weights**2))[rows]
     shape = (len(texts), len(places) + 1)
-    return sparse.csr_array((weights.astype(np.float32), (rows, columns)), shape=shape)
+    return scipy.sparse.csr_array((weights.astype(np.float32), (rows, columns)), shape=shape)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+import scipy
 
 from venire.stats.errors import DataError
 from venire.stats.simulation.design import Design, JudgeDesign, PoolDesign
@@ -20,7 +20,7 @@ JUDGE_DOUBT = 0.1
 
 def chances(centre: np.ndarray, width: float, points: int) -> np.ndarray:
     """The probability of each point, for a normal score around each centre."""
-    below = ndtr((np.arange(1.5, points) - centre[..., None]) / width)
+    below = scipy.special.ndtr((np.arange(1.5, points) - centre[..., None]) / width)
     return np.diff(below, prepend=0, append=1)
 
 
@@ -69,7 +69,7 @@ def _hidden_normal(pool: PoolDesign, points: int) -> tuple[float, float]:
 
     mean = (points + 1) / 2 if pool.mean is None else pool.mean
     if points == 2:  # the mean fixes the sd
-        return 1.5 + float(ndtri(mean - 1)), 1.0
+        return 1.5 + float(scipy.special.ndtri(mean - 1)), 1.0
     sd = POOL_SD * (points - 1) if pool.sd is None else pool.sd
     answers = np.arange(1, points + 1)
 

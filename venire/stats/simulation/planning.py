@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, stdtrit
+import scipy
 
 from venire.stats.alpha import krippendorff_alpha
 from venire.stats.correlation import pearson
@@ -57,7 +57,9 @@ class _Variance:
         total = by_items + self.of_raters.sum() / raters
         unsteadiness = by_items**2 / np.maximum(items / self.group_size - 1, 1)
         unsteadiness += (self.of_raters**2).sum() / raters**2 / (raters - 1)
-        return np.sqrt(total), stdtrit(total**2 / unsteadiness, 1 - TAIL) * np.sqrt(total)
+        return np.sqrt(total), scipy.special.stdtrit(total**2 / unsteadiness, 1 - TAIL) * np.sqrt(
+            total
+        )
 
 
 def plan(
@@ -173,7 +175,7 @@ def _effect(design: Design, metric: str) -> float:
 
 
 def _power(effect: float, error: np.ndarray, half_width: np.ndarray) -> np.ndarray:
-    return ndtr((effect - half_width) / error)
+    return scipy.special.ndtr((effect - half_width) / error)
 
 
 def _fewest_items(
