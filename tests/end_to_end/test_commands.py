@@ -3,39 +3,11 @@ from collections import Counter
 
 import pytest
 
-from tests.support.model_server import completion, failure
+from tests.support.model_server import completion
 from tests.support.services import wait_until
 from tests.support.studies import write_study
 
 JUDGES = [{"name": "gpt", "model": "openai/gpt-4o", "concurrency": 2}]
-
-
-def test_a_study_goes_from_files_to_a_report_with_no_service_installed(model_server, installation):
-    folder = installation.folder
-    installation.run("load", write_study(folder, items=3, judges=JUDGES))
-    rows = [f"i{n},{rater},us,appeal,{n + 1}" for n in range(3) for rater in "ab"]
-    (folder / "old.csv").write_text("\n".join(["item,rater,pool,question,value", *rows]))
-    assert "6 added" in installation.run("import", "taste", "old.csv").stderr
-
-    planned = installation.run("judge", "taste", "g*", "--dry-run").stdout
-    assert 'prompt: "Prompt 0"' in planned
-    assert ("gpt: 3 calls" in planned, model_server.requests) == (True, [])
-
-    model_server.answer = lambda body: failure(401, "Incorrect API key provided: sk-test-key")
-    paused = installation.run("judge", "taste", fails=True).stderr
-    assert "The key was not accepted" in paused
-    assert "sk-test-key" not in paused
-    model_server.answer = lambda body: completion("4")
-    assert "gpt: 3 of 3 answered" in installation.run("judge", "taste").stderr
-
-    report = installation.run("report", "taste", "--format", "csv").stdout
-    assert "\nappeal,mae,us,,gpt,,2," in report
-    installation.run("export", "taste", "--out", "r.parquet")
-    installation.run("export", "taste", "--table", "judgments", "--out", "j.xlsx")
-    again = installation.run(
-        *("analyze", "r.parquet", "--judges", "j.xlsx", "--scale", "1-5", "--format", "csv")
-    )
-    assert again.stdout == report
 
 
 def test_mistakes_get_a_message(installation):

@@ -1,4 +1,4 @@
-"""With VENIRE_TEST_COMMAND set, it is that `venire` that runs the tutorial: CI gives it a wheel's."""
+"""CI also runs this with VENIRE_TEST_COMMAND set to the `venire` of an installed wheel."""
 
 import base64
 import re
@@ -46,6 +46,13 @@ def check_the_export(folder):
     assert len(ratings) == 3 + 120
 
 
+def check_that_the_exports_give_the_same_figures(installation):
+    installation.run("export", "gifts", "--table", "judgments", "--out", "judgments.parquet")
+    files = ("ratings.xlsx", "--judges", "judgments.parquet")
+    again = installation.run("analyze", *files, "--scale", "1-5", "--format", "csv")
+    assert again.stdout == (installation.folder / "results.csv").read_text("utf-8")
+
+
 def test_a_newcomer_goes_from_a_spreadsheet_to_a_figure(model_server, installation):
     reader, folder = Reader("docs/tutorial.md", installation), installation.folder
     del installation.environment["OPENAI_API_KEY"]
@@ -70,6 +77,7 @@ def test_a_newcomer_goes_from_a_spreadsheet_to_a_figure(model_server, installati
     assert set(mae["judge"]) == {"gpt", "sim-judge"}
     means = pd.read_csv(folder / "simulated/ratings.csv").groupby(["pool", "item"])["value"].mean()
     assert mae.query("judge == 'gpt'")["value"].item() == pytest.approx((4 - means.cn).abs().mean())
+    check_that_the_exports_give_the_same_figures(installation)
 
     assert len((folder / "study.yaml").read_text("utf-8").splitlines()) <= 15
     assert reader.unread == []

@@ -43,22 +43,22 @@ class Reader:
         if "VENIRE_TEST_COMMAND" in os.environ:
             installation.environment.pop("PYTHONPATH", None)
 
-    def follow(self, heading, instead=()):
-        """`instead` has, for a command that cannot simply be typed, the function that stands in."""
+    def follow(self, heading, elsewhere=()):
+        """Skips commands that are run `elsewhere`, and fails at others that it cannot run."""
         assert self.unread[0].heading == heading
         while self.unread and self.unread[0].heading == heading:
             block = self.unread.pop(0)
             if block.language == "sh":
-                self.printed = "".join(self._type(line, dict(instead)) for line in block.lines())
+                self.printed = "".join(self._type(line, elsewhere) for line in block.lines())
             elif block.language == "text":
                 self._expect(block)
             else:
                 self._save(block)
 
-    def _type(self, line, instead):
+    def _type(self, line, elsewhere):
         program, *arguments = words = shlex.split(line, comments=True)
-        if stand_in := instead.get(shlex.join(words)):
-            return stand_in()
+        if shlex.join(words) in elsewhere:
+            return ""
         if program == "export":
             self.installation.environment.update(pair.split("=", 1) for pair in arguments)
             return ""
