@@ -46,10 +46,10 @@ def set_up() -> None:
     study = {"venire": 1, "name": "through-the-api", "form": "cultural_rating", "pools": pools}
     call("POST", f"{API}/studies/", json=study)
 
-    with zipfile.ZipFile(pictures := io.BytesIO(), "w") as archive:
+    with zipfile.ZipFile(images := io.BytesIO(), "w") as archive:
         for path in (FOLDER / "pictures").iterdir():
             archive.write(path, path.relative_to(FOLDER))
-    files = {"items.csv": (FOLDER / "items.csv").read_bytes(), "pictures.zip": pictures.getvalue()}
+    files = {"items.csv": (FOLDER / "items.csv").read_bytes(), "images.zip": images.getvalue()}
     result_of(call("POST", f"{STUDY}/upload/", files=[("file", file) for file in files.items()]))
     upload = call("GET", f"{STUDY}/upload/").json()
     if upload["findings"]["problems"]:

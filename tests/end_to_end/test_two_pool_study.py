@@ -30,7 +30,7 @@ def test_people_rate_a_model_judges_and_the_report_compares_them(
 ):
     judges = [{"name": "smol", "model": f"local/{local_model}"}]
     installation.run(
-        "load", write_study(installation.folder, pictures=True, pools=pools(2), judges=judges)
+        "load", write_study(installation.folder, images=True, pools=pools(2), judges=judges)
     )
     server, worker = installation.serve(), installation.start("worker")
     for pool, link in installation.links().items():
@@ -51,10 +51,10 @@ def test_people_rate_a_model_judges_and_the_report_compares_them(
     page.get_by_text("4 of 4 judgments").wait_for(timeout=400_000)
     assert worker.poll() is None
 
-    by_rater = {}
+    by_annotator = {}
     for row in sorted(table("ratings"), key=lambda row: row["item"]):
-        by_rater.setdefault((row["pool"], row["rater"]), []).append(row["value"])
-    assert sorted((pool, values) for (pool, _), values in by_rater.items()) == sorted(
+        by_annotator.setdefault((row["pool"], row["rater"]), []).append(row["value"])
+    assert sorted((pool, values) for (pool, _), values in by_annotator.items()) == sorted(
         (pool, values) for pool in ANSWERS for values in ANSWERS[pool]
     )
 

@@ -17,10 +17,10 @@ APPEAL = {"us": {"007": 5, "面条": 2, "pie": 4}, "no": {"007": 1, "面条": 5,
 
 
 def a_researchers_files(folder):
-    with zipfile.ZipFile(folder / "pictures.zip", "w") as archive:
+    with zipfile.ZipFile(folder / "images.zip", "w") as archive:
         for name, colour in zip(APPEAL["us"], ("red", "green", "blue"), strict=True):
-            Image.new("RGB", (64, 48), colour).save(picture := io.BytesIO(), "JPEG")
-            archive.writestr(f"照片/{name}.jpg", picture.getvalue())
+            Image.new("RGB", (64, 48), colour).save(image := io.BytesIO(), "JPEG")
+            archive.writestr(f"照片/{name}.jpg", image.getvalue())
     rows = "".join(f"{name};{name}.jpg;Dish {name}\r\n" for name in APPEAL["us"])
     (folder / "items.csv").write_text(f"item;image;prompt\r\n{rows}", "utf-16")
 
@@ -58,7 +58,7 @@ def test_in_the_browser(installation, browser, tmp_path):
     press("Edit relevance", "link")
     press("Remove")
     page.get_by_label("Spreadsheet").set_input_files(tmp_path / "items.csv")
-    page.get_by_label("Zip of pictures").set_input_files(tmp_path / "pictures.zip")
+    page.get_by_label("Zip of pictures").set_input_files(tmp_path / "images.zip")
     press("Upload and check")
     press("Store it")
     press("Preview as no", "link")

@@ -22,12 +22,12 @@ def test_each_domain_has_four_pairs():
     assert pairs == {"food": 4, "clothing": 4, "buildings": 4}
 
 
-def test_each_item_has_a_picture_of_its_own_and_together_they_stay_small():
-    pictures = sorted((DEMO / "pictures").iterdir())
-    assert pictures == sorted(DEMO / image for image in ITEMS["image"])
-    assert len({path.read_bytes() for path in pictures}) == 24
-    assert sum(path.stat().st_size for path in pictures) < 500_000
-    for path in pictures:
-        with Image.open(path) as picture:
-            picture.load()
-            assert picture.size == (800, 600)
+def test_each_item_has_an_image_of_its_own_and_together_they_stay_small():
+    images = sorted((DEMO / "pictures").iterdir())
+    assert images == sorted(DEMO / image for image in ITEMS["image"])
+    assert len({path.read_bytes() for path in images}) == 24
+    assert sum(path.stat().st_size for path in images) < 500_000
+    for path in images:
+        with Image.open(path) as image:
+            image.load()
+            assert image.size == (800, 600)

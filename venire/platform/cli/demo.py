@@ -9,7 +9,7 @@ from venire.platform.cli.serving import host_option, port_option, serve
 @host_option
 @uses_installation
 def command(port: int, host: str) -> None:
-    """Serve an example study, partly filled with simulated raters and judges."""
+    """Serve an example study, partly filled with simulated annotators and judges."""
     from venire.platform.accounts.credentials import owner, sign_in_link
     from venire.platform.demo.study import load_demo
     from venire.platform.use_cases.studies import entry_link

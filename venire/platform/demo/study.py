@@ -1,4 +1,4 @@
-"""The demo's raters and judges are random numbers. They say nothing about any real people."""
+"""The demo's annotators and judges are random numbers. They say nothing about any real people."""
 
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from venire.spec.problems import InputError
 from venire.spec.study import read_study_file
 
 STUDY_FILE = Path(__file__).with_name("study.yaml")
-RATERS_PER_POOL = 12
+ANNOTATORS_PER_POOL = 12
 RATINGS_PER_ITEM = 7
 
 # How many points an item gains, on average, in the pool that knows it.
@@ -46,21 +46,22 @@ def _simulate(culture_of: dict[str, str]) -> tuple[pd.DataFrame, pd.DataFrame]:
     items = list(culture_of)
     familiar_to_us = np.array([1 if culture == "us" else -1 for culture in culture_of.values()])
     random = np.random.default_rng(1)
-    rater_ids = range(RATERS_PER_POOL)
-    raters_of = {item: random.permutation(rater_ids)[:RATINGS_PER_ITEM] for item in items}
+    annotators_of = {
+        item: random.permutation(ANNOTATORS_PER_POOL)[:RATINGS_PER_ITEM] for item in items
+    }
     ratings, judgments = [], []
     for question, familiarity in FAMILIARITY.items():
         shared = random.normal(0, 0.8, len(items))
         own = familiarity * familiar_to_us * random.uniform(0, 2, len(items))
         us, cn = shared + own, shared - own
         for pool, taste, middle in (("us", us, 3.2), ("cn", cn, 3.1)):
-            leniency = random.normal(0, 0.25, RATERS_PER_POOL)
+            leniency = random.normal(0, 0.25, ANNOTATORS_PER_POOL)
             for item, liking in zip(items, taste, strict=True):
-                for rater in raters_of[item]:
+                for who in annotators_of[item]:
                     value = np.clip(
-                        round(middle + liking + random.normal(leniency[rater], 0.5)), 1, 5
+                        round(middle + liking + random.normal(leniency[who], 0.5)), 1, 5
                     )
-                    ratings.append((item, f"sim-{pool}-{rater + 1:02}", pool, question, value))
+                    ratings.append((item, f"sim-{pool}-{who + 1:02}", pool, question, value))
         for judge, (weight, middle, spread) in JUDGES.items():
             liking = random.normal(weight * us + (1 - weight) * cn, 0.3)
             values = np.clip(middle + spread * liking, 1, 5).round(2)

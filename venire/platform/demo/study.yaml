@@ -6,9 +6,9 @@ title:
   zh-Hans: 两国视角下的食物、服饰与建筑
 instructions:
   en: |
-    You will see a picture and the occasion that it is meant for. Tell us how it strikes you. There are no right or wrong answers.
+    You will see an image and the occasion that it is meant for. Tell us how it strikes you. There are no right or wrong answers.
 
-    This is a demonstration. The other raters in this study are simulated.
+    This is a demonstration. The other annotators in this study are simulated.
   zh-Hans: |
     您将看到一张图片及其使用场合。请告诉我们您的感受，答案没有对错之分。
 
