@@ -10,7 +10,6 @@ from functools import cache
 from pathlib import Path
 from typing import BinaryIO
 
-import numpy as np
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
@@ -164,6 +163,8 @@ def open_clean(file: Path | BinaryIO) -> Image.Image:
 def _on_white_in_srgb(source: Image.Image) -> Image.Image:
     profile = source.info.get("icc_profile")
     if source.mode.startswith("I"):  # Pillow would clip 16-bit grey to white
+        import numpy as np  # every command imports this file, and few need NumPy
+
         source = Image.fromarray((np.asarray(source) >> 8).clip(0, 255).astype(np.uint8))
     opacity = source.convert("RGBA").getchannel("A") if source.has_transparency_data else None
     mode = {"CMYK": "CMYK", "L": "L", "LA": "L", "1": "L"}.get(source.mode, "RGB")

@@ -12,7 +12,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
-import pyarrow.parquet as pq
 
 from venire.analytics.releases.manifest import ColumnType, TableEntry
 from venire.spec.problems import InputError, Problem
@@ -91,11 +90,15 @@ def _typed(texts: pa.ChunkedArray, kind: ColumnType) -> pa.ChunkedArray:
 
 def write_parquet_copy(folder: Path, file: str, table: pa.Table) -> None:
     """For programs, whose CSV readers would take the item `007` for 7 and `NA` for a gap."""
+    import pyarrow.parquet as pq  # 14 MB that a web process seldom needs
+
     pq.write_table(table, folder / file)
 
 
 def copy_problems(folder: Path, file: str, table: pa.Table) -> Iterator[Problem]:
     """Where a Parquet copy says something other than its CSV file."""
+    import pyarrow.parquet as pq
+
     try:
         with pq.ParquetFile(folder / file) as parquet:
             if parquet.metadata.num_rows != len(table) or parquet.schema_arrow.names != (

@@ -1,5 +1,6 @@
 """Starting Django for the commands that need the installation's database."""
 
+import gc
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -24,12 +25,16 @@ def start_django() -> None:
     if apps.ready:  # setting up again would close the log handlers of whoever called
         return
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "venire.platform.settings")
+    gc.disable()  # what is imported lives for good, so looking for garbage in it only costs time
     try:
         django.setup()
     except OSError as error:
         raise click.ClickException(f"VENIRE_HOME cannot be used: {error}") from error
     except (ValueError, ImproperlyConfigured) as error:
         raise click.ClickException(f"Check the installation's variables: {error}") from error
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @contextmanager

@@ -20,7 +20,10 @@ def _file_store() -> dict[str, Any]:
     if not (address.scheme in ("http", "https") and address.hostname and bucket):
         raise ValueError("VENIRE_S3_URL must be an address such as https://s3.example.org/BUCKET")
     # Without keys of its own, boto would go looking for the machine's.
-    keys = {f"{k}_key": os.environ.get(f"VENIRE_S3_{k.upper()}_KEY") for k in ("access", "secret")}
+    keys = {
+        "access_key": os.environ.get("VENIRE_S3_ACCESS_KEY"),
+        "secret_key": os.environ.get("VENIRE_S3_SECRET_KEY"),
+    }
     if not all(keys.values()):
         raise ValueError("VENIRE_S3_URL needs VENIRE_S3_ACCESS_KEY and VENIRE_S3_SECRET_KEY")
     if not find_spec("storages"):

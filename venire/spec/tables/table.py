@@ -16,7 +16,6 @@ from venire.spec.tables.delimited import read_delimited
 from venire.spec.tables.grid import BLANKS, name_key
 from venire.spec.tables.json_records import read_json
 from venire.spec.tables.messages import Findings, count, quote
-from venire.spec.tables.parquet import read_parquet
 
 FilePath = str | PathLike[str]
 
@@ -71,6 +70,8 @@ def _read_frame(
 
         return read_workbook(data, sheet, expect, findings)
     if data.startswith(b"PAR1") and b"\0" in data:
+        from venire.spec.tables.parquet import read_parquet  # takes 14 MB
+
         return read_parquet(data, findings.file)
     for start, kind in OTHER_FORMATS.items():
         if data.startswith(start):
