@@ -1,1 +1,4 @@
-"""Settings, URLs, accounts, the API and the `venire` command."""
+"""The Django project: `dashboard`, `api` and `cli` are three ways into the same `use_cases`.
+
+The modules beside them are what a server needs: settings, URLs, jobs and the worker.
+"""

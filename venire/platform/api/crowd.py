@@ -19,7 +19,7 @@ from venire.platform.api.jobs import JobStatus, job_accepted
 from venire.platform.api.paging import IdCursor, page_by_id
 from venire.platform.api.reports import StaleQuery, freshness_headers
 from venire.platform.models import Job
-from venire.platform.use_cases import crowd
+from venire.platform.use_cases import crowd, extra_ratings
 from venire.platform.use_cases.reports import current_figures
 from venire.platform.use_cases.studies import personal_link
 
@@ -196,9 +196,12 @@ class ProblemsView(StudyView):
 
 class ExtraRatingsOrder(s.Serializer):
     question = s.CharField()
-    items = s.IntegerField(min_value=1, max_value=crowd.MAX_EXTRA_ITEMS, default=20)
+    items = s.IntegerField(min_value=1, max_value=extra_ratings.MAX_EXTRA_ITEMS, default=20)
     ratings = s.IntegerField(
-        min_value=2, max_value=crowd.MAX_EXTRA_RATINGS, default=10, help_text="Per item and pool."
+        min_value=2,
+        max_value=extra_ratings.MAX_EXTRA_RATINGS,
+        default=10,
+        help_text="Per item and pool.",
     )
 
 
@@ -211,7 +214,7 @@ class ExtraRatingsView(StudyView):
     def post(self, request: Request, name: str) -> Response:
         """Opens the most contested items for extra ratings. The job's `items` are the new ones."""
         order = self.parsed(ExtraRatingsOrder)
-        return job_accepted(crowd.start_extra_ratings(self.access, **order))
+        return job_accepted(extra_ratings.start_extra_ratings(self.access, **order))
 
 
 urlpatterns = [

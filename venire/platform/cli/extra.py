@@ -19,7 +19,7 @@ from venire.platform.cli.installation import uses_installation
 def command(study: str, question: str, items: int, ratings: int) -> None:
     """Open the most contested items for extra ratings."""
     from venire.platform.accounts.access import Access
-    from venire.platform.use_cases.crowd import open_extra_ratings
+    from venire.platform.use_cases.extra_ratings import open_extra_ratings
     from venire.platform.use_cases.studies import find_study
 
     access = Access.of_command_line(find_study(study))

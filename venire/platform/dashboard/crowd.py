@@ -1,8 +1,7 @@
-"""Reviewing, excluding, inviting and paying annotators, and ordering extra ratings."""
+"""Reviewing, excluding, inviting and paying annotators."""
 
 from typing import Any
 
-from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
@@ -11,18 +10,15 @@ from django.shortcuts import redirect
 from django.urls import path, reverse
 from django.utils.http import urlencode
 
-from venire.analytics.analysed import analysed_fields
 from venire.analytics.standings import PoolStandings
 from venire.annotation.crowd.payments import LISTS, count_approved, identities_in
 from venire.annotation.crowd.review import reported_problems
 from venire.annotation.models import Pool
 from venire.platform.accounts.access import Access, Right
-from venire.platform.dashboard.jobs import job_page
 from venire.platform.dashboard.pages import needs, study_page
 from venire.platform.use_cases import crowd
 from venire.platform.use_cases.reports import latest_figures
 from venire.platform.use_cases.studies import personal_link
-from venire.spec.problems import InputError
 
 PAGE_SIZE = 50
 
@@ -82,36 +78,6 @@ def payments(request: HttpRequest, access: Access, pool: str, which: str) -> Htt
     return crowd.payment_download(access, access.pool(pool), which)
 
 
-class ExtraRatingsForm(forms.Form):
-    question = forms.CharField()
-    items = forms.IntegerField(min_value=1, max_value=crowd.MAX_EXTRA_ITEMS)
-    ratings = forms.IntegerField(min_value=2, max_value=crowd.MAX_EXTRA_RATINGS)
-
-
-@needs(Right.SEE_ALL, post=Right.EDIT)
-def extra_ratings(request: HttpRequest, access: Access) -> HttpResponse:
-    if request.method == "POST":
-        form = ExtraRatingsForm(request.POST)
-        if not form.is_valid():
-            raise InputError(
-                f"Ask for 1 to {crowd.MAX_EXTRA_ITEMS:,} items,"
-                f" and 2 to {crowd.MAX_EXTRA_RATINGS:,} ratings of each."
-            )
-        return job_page(crowd.start_extra_ratings(access, **form.cleaned_data))
-    figures = latest_figures(access)
-    gaps = figures.snapshot.read_json("gaps") if figures.snapshot else []
-    page = Paginator(gaps, PAGE_SIZE).get_page(request.GET.get("page"))
-    named = access.study.items.filter(name__in=[row["item"] for row in page])
-    ids = dict(named.values_list("name", "pk"))
-    context = {
-        "figures": figures,
-        "questions": list(analysed_fields(access.study)),
-        "page": page,
-        "gaps": [(row, ids[row["item"]]) for row in page if row["item"] in ids],
-    }
-    return study_page(request, access, "dashboard/extra_ratings.html", context)
-
-
 def _page_of(pool: Pool) -> str:
     page = reverse("dashboard:annotators", args=[pool.study.name])
     return f"{page}?{urlencode({'pool': pool.name})}"
@@ -122,5 +88,4 @@ urlpatterns = [
     path("pools/<name:pool>/exclusion/", exclusion, name="exclusion"),
     path("pools/<name:pool>/invitations/", invitations, name="invite"),
     path("pools/<name:pool>/pay/<slug:which>", payments, name="payments"),
-    path("extra/", extra_ratings, name="extra"),
 ]

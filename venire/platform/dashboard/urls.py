@@ -9,7 +9,7 @@ app_name = "dashboard"
 # Each of these modules has the routes of its subject within a study.
 SUBJECTS = (
     *("progress", "setup", "team", "jobs", "crowd", "judges", "items", "tables", "reports"),
-    *("writing", "taxonomy", "benchmark", "releases"),
+    *("writing", "taxonomy", "benchmark", "releases", "extra_ratings"),
 )
 
 urlpatterns = [

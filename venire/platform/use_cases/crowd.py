@@ -1,33 +1,25 @@
-"""Excluding, inviting and paying annotators, and ordering extra ratings.
+"""Excluding, inviting and paying annotators.
 
 The log names people by pseudonym alone: it outlives their withdrawal.
 """
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.http import StreamingHttpResponse
-from django.urls import reverse
 
-from venire.analytics.extra_ratings import check_question, order_extra_ratings
 from venire.annotation.annotators import exclude, reinstate
 from venire.annotation.crowd.panels import invite
 from venire.annotation.crowd.payments import write_list
 from venire.annotation.locks import holding
 from venire.annotation.models import Annotator, Pool
 from venire.platform.accounts.access import Access, Right
-from venire.platform.jobs import job, start_job
-from venire.platform.models import Job
 from venire.platform.use_cases.downloads import attachment
 from venire.platform.use_cases.studies import find_annotator
 from venire.spec.problems import InputError
-from venire.spec.progress import Progress
 
 MAX_INVITATIONS = 1000
-MAX_EXTRA_ITEMS = 10_000
-MAX_EXTRA_RATINGS = 1000
 
 
 def annotators_in(access: Access, pool: Pool, search: str = "") -> QuerySet[Annotator]:
@@ -80,26 +72,3 @@ def payment_download(access: Access, pool: Pool, which: str) -> StreamingHttpRes
     ending, media = ("csv", "text/csv") if which == "everyone" else ("txt", "text/plain")
     file_name = f"{access.study.name}-{pool}-{which}.{ending}"
     return attachment(payment_list(access, pool, which), file_name, f"{media}; charset=utf-8")
-
-
-def open_extra_ratings(access: Access, *, question: str, items: int, ratings: int) -> list[str]:
-    picked = order_extra_ratings(access.study, question=question, items=items, ratings=ratings)
-    if picked:
-        detail = f"on {question}; items: {len(picked):,}, ratings of each: {ratings:,}"
-        access.record("ordered extra ratings", detail)
-    return picked
-
-
-def start_extra_ratings(access: Access, *, question: str, items: int, ratings: int) -> Job:
-    check_question(access.study, question)
-    return start_job(access, pick_items, question=question, items=items, ratings=ratings)
-
-
-@job("Picking the most contested items")
-def pick_items(access: Access, progress: Progress, **order: Any) -> dict[str, Any]:
-    picked = open_extra_ratings(access, **order)
-    return {
-        "items": picked,
-        "message": f"Items newly opened for extra ratings: {len(picked):,}.",
-        "url": reverse("dashboard:extra", args=[access.study.name]),
-    }
