@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from venire.stats import DataError, Scale, analyze, analyze_in_full
@@ -50,3 +51,24 @@ def test_a_stated_answer_off_a_declared_scale_is_refused(ratings_of, judgments_o
     judgments = judgments_of(j=[3, 3]).assign(answer=[3, 7])
     with pytest.raises(DataError, match=r"off its scale .* the first is 7"):
         analyze(ratings_of(a=[[3, 3]]), judgments, scales={"q": Scale("ordinal", (1, 2, 3))})
+
+
+@pytest.mark.parametrize(
+    ("scores", "is_other"),
+    [([20, 60, 100], True), ([0.1, 0.5, 0.9], True), ([2, 6, 10], True), ([1, 4.6, 5], False)],
+)
+def test_a_judge_that_seems_to_use_another_scale_gets_a_warning(scores, is_other):
+    keys = {"item": ["a", "b", "c"], "question": "q"}
+    ratings = pd.DataFrame({**keys, "rater": "r", "pool": "p", "value": [1, 3, 4]})
+    judgments = pd.DataFrame({**keys, "judge": "j", "value": scores})
+    codes = set(analyze_in_full(ratings, judgments, resamples=0).warnings["code"])
+    assert ("other_scale" in codes) == is_other
+
+
+def test_ids_that_pandas_made_floats_still_match_and_a_bare_list_is_no_scale():
+    ratings = pd.DataFrame({"item": [1, 2], "rater": 1, "pool": "p", "question": "q", "value": 2})
+    judgments = pd.DataFrame({"item": [1.0, 2.0], "judge": "j", "question": "q", "value": [2, 3]})
+    results = analyze_in_full(ratings, judgments, resamples=0).results
+    assert results.query("metric == 'mae'")["value"].tolist() == [0.5]
+    with pytest.raises(DataError, match="as a Scale"):
+        analyze_in_full(ratings, scales={"q": [1, 2, 3]})

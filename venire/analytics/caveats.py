@@ -1,5 +1,6 @@
 """What a stored study's report leaves out, in sentences for the top of it."""
 
+import math
 from collections.abc import Iterator, Mapping
 
 import pandas as pd
@@ -9,12 +10,10 @@ from venire.analytics.analysed import analysed_fields
 from venire.analytics.tables.ratings import uncounted_ratings
 from venire.annotation.models import Annotator, Rating, Study
 from venire.spec.questions import CANNOT_JUDGE
-from venire.stats import Scale, analyze
+from venire.stats import Scale
+from venire.stats.agreement import agreement
 
-_HEADLINES = {
-    "krippendorff_alpha": "Krippendorff's α in {pool}",
-    "xrr": "xRR of {pool} and {versus}",
-}
+SHOWN_CHANGES = 6
 
 
 def caveats(study: Study, ratings: pd.DataFrame, *, with_excluded: bool) -> Iterator[str]:
@@ -50,15 +49,19 @@ def effect_of_exclusion(ratings: pd.DataFrame, scales: Mapping[str, Scale]) -> I
     kept = ratings[ratings["status"] != Rating.Status.EXCLUDED]
     if len(kept) in (0, len(ratings)):
         return
-    keys = ["question", "metric", "pool", "versus"]
-    without, included = (analyze(table, scales=scales, resamples=0) for table in (kept, ratings))
-    both = without.merge(included, on=keys, suffixes=("", "_with"))
-    both = both[
-        both["metric"].isin(list(_HEADLINES)) & ((both["value"] - both["value_with"]).abs() > 1e-9)
-    ]
-    for question, rows in both.groupby("question", sort=False):
-        changes = (
-            (_HEADLINES[row["metric"]] + " is {value:.2f} and {value_with:.2f}").format(**row)
-            for _, row in rows.head(6).iterrows()
-        )
-        yield f"Without and with the excluded, for {question}: {'; '.join(changes)}."
+    without = agreement(kept, scales)
+    for question, included in agreement(ratings, scales).items():
+        changes = []
+        for pools, figure in included.items():
+            both = [_printed(without.get(question, {}).get(pools, math.nan)), _printed(figure)]
+            if both[0] != both[1]:
+                name = "Krippendorff's α in" if len(pools) == 1 else "xRR of"
+                changes.append(f"{name} {' and '.join(pools)} is {' and '.join(both)}")
+        if len(changes) > SHOWN_CHANGES + 1:
+            changes[SHOWN_CHANGES:] = [f"{len(changes) - SHOWN_CHANGES} more figures change"]
+        if changes:
+            yield f"Without and with the excluded, for {question}: {'; '.join(changes)}."
+
+
+def _printed(figure: float) -> str:
+    return f"{figure:z.2f}" if math.isfinite(figure) else "undefined"

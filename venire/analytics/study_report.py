@@ -1,6 +1,7 @@
 """The report of a stored study: the same tables and statistics as for a bare ratings file."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -24,18 +25,9 @@ JUDGMENT_COLUMNS = [
 ]
 
 
-def study_report(
-    study: Study,
-    *,
-    by: Sequence[str] = (),
-    resamples: int = 1000,
-    seed: int = 0,
-    epsilon: float = 0.1,
-    with_excluded: bool = False,
-) -> Report:
-    source = report_input(
-        study, by=by, resamples=resamples, seed=seed, epsilon=epsilon, with_excluded=with_excluded
-    )
+def study_report(study: Study, **options: Any) -> Report:
+    """The options are those of `report_input`."""
+    source = report_input(study, **options)
     try:
         return build_report(source)
     except DataError as error:

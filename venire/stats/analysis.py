@@ -13,6 +13,7 @@ from venire.stats.criteria import compare_criteria, criteria_by_question
 from venire.stats.errors import DataError
 from venire.stats.examination import Detail, examine
 from venire.stats.inputs import ANSWERED, Tables, check_tables
+from venire.stats.judge_fit import warn_of_other_scales
 from venire.stats.question import Question, build_question
 from venire.stats.resampling import Resampler
 from venire.stats.results import (
@@ -65,6 +66,8 @@ class _Settings:
     def __post_init__(self) -> None:
         if self.level is not None:
             Scale(self.level)
+        if not all(isinstance(scale, Scale) for scale in (self.scales or {}).values()):
+            raise DataError('give each scale as a Scale, such as Scale("ordinal", (1, 2, 3))')
         if not 0 <= self.epsilon < 1:
             raise DataError("epsilon must be at least 0 and under 1")
 
@@ -92,7 +95,13 @@ def analyze(
     seed: int = 0,
     epsilon: float = 0.1,
 ) -> pd.DataFrame:
-    """Every figure with its 95% interval, one a row. The arguments are `analyze_in_full`'s."""
+    """Every figure with its 95% interval, one a row.
+
+    `ratings` has the columns item, rater, pool, question and value, and `judgments` has item,
+    judge, question and value. `scales` gives a question's level and answers, and `level` serves
+    questions without one. `by` names columns to slice by. `epsilon` is the alternative annotator
+    test's allowance. Raises `DataError` when the input cannot be analysed.
+    """
     tables = check_tables(ratings, judgments, items, raters, judges, norms)
     settings = _Settings(scales, level, by, resamples, seed, epsilon)
     return results_table(_work_through(tables, settings, for_charts=False).sheet.figures)
@@ -113,12 +122,7 @@ def analyze_in_full(
     seed: int = 0,
     epsilon: float = 0.1,
 ) -> Analysis:
-    """The figures, with the verdicts, warnings and tables that a report needs.
-
-    `scales` gives a question's level and answers, and `level` serves questions without one.
-    `by` names columns to slice by. `epsilon` is the alternative annotator test's allowance.
-    Raises `DataError` when the input cannot be analysed.
-    """
+    """As `analyze`, with the verdicts, warnings and tables that a report needs."""
     tables = check_tables(ratings, judgments, items, raters, judges, norms)
     settings = _Settings(scales, level, by, resamples, seed, epsilon)
     work = _work_through(tables, settings, for_charts=True)
@@ -143,11 +147,14 @@ def _work_through(tables: Tables, settings: _Settings, *, for_charts: bool) -> _
     for name, rows in _by_question(tables):
         page = sheet.about(question=name)
         rows = _choose_sources(page, rows)
-        coding = _coding(name, rows, (settings.scales or {}).get(name), settings.level)
+        declared = (settings.scales or {}).get(name)
+        coding = _coding(name, rows, declared, settings.level)
         scales[name] = coding.scale
         question = build_question(rows, coding, resampler)
         if len(question.pools) == 1:
             page.warn("one_pool", "There is only one pool, so no pools can be compared.")
+        if not (declared and declared.values):
+            warn_of_other_scales(page, question)
         details += examine(page, question, settings.epsilon)
         compare_samples(page, question)
         if for_charts:

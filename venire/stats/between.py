@@ -22,7 +22,7 @@ def compare_pools(sheet: Sheet, question: Question, first: Pool, second: Pool) -
     if question.coding.has_means:
         _compare_means(sheet, sample, first, second)
     level = "interval" if question.coding.has_means else "nominal"
-    xrr = _cross_replication(sample, first, second, level)
+    xrr = cross_replication(sample, first, second, question.coding.has_means)
     sheet.add("xrr", xrr)
     alphas = [krippendorff_alpha(pool, sample, level) for pool in (first, second)]
     normalized = combine(standardise, xrr, *alphas)
@@ -46,11 +46,11 @@ def _compare_means(sheet: Sheet, sample: Sample, first: Pool, second: Pool) -> N
     sheet.add("spread_ratio", combine(np.sqrt, a.true_variance / b.true_variance))
 
 
-def _cross_replication(sample: Sample, first: Pool, second: Pool, level: str) -> Estimate:
+def cross_replication(sample: Sample, first: Pool, second: Pool, has_means: bool) -> Estimate:
     """xRR (Wong, Paritosh and Aroyo 2021), in its form for unequal numbers of ratings."""
     if sample.size < 2:
         return undefined("only one item in common" if sample.size else sample.if_empty, sample.size)
-    distances = _squared_distances if level == "interval" else _mismatches
+    distances = _squared_distances if has_means else _mismatches
     same_item, any_items = distances(sample, first, second)
     if not any_items.value > 1e-20:
         return undefined("no variance: every answer is the same", sample.size)

@@ -90,12 +90,17 @@ def _keyed(
     if len(table) == 0:
         table = pd.DataFrame(columns=[*keys, *values])
     if missing := [column for column in (*keys, *values) if column not in table]:
-        raise DataError(f"{name}: these columns are missing: {', '.join(missing)}")
+        raise DataError(
+            f"{name}: these columns are missing: {', '.join(missing)}; give yours those names "
+            "with .rename(), or add them with .assign()"
+        )
     if table.columns.has_duplicates:
         twice = table.columns[table.columns.duplicated()][0]
         raise DataError(f"{name}: two columns are named {twice!r}")
     table = table.reset_index(drop=True)
     for key in keys:
+        if table[key].dtype.kind == "f" and (table[key].abs() % 1 == 0).all():
+            table[key] = table[key].map(int)  # pandas turns the id 1 into 1.0 at a mere merge
         if table[key].dtype != "str":
             table[key] = as_text(table[key])
         _refuse(_is_blank(table[key]), name, f"has no {key}")

@@ -81,6 +81,27 @@ def describe_judge(sheet: Sheet, question: Question, judge: Judge) -> None:
         sheet.warn("no_variance", f"{judge.name} gives every item the same answer.")
 
 
+def warn_of_other_scales(sheet: Sheet, question: Question) -> None:
+    """Without a declared scale, nothing else stops scores out of 100 beside answers out of 5."""
+    if question.coding.labels is not None or not question.pools:
+        return
+    given = [p.ratings.value if p.ratings else p.mean.values for p in question.pools]
+    low, high = np.nanmin(np.concatenate(given)), np.nanmax(np.concatenate(given))
+    reach = max(high - low, 1) / 2
+    for judge in question.judges:
+        if not len(scores := judge.score.values[judge.answered]):
+            continue
+        least, most = scores.min(), scores.max()
+        is_far = least < low - reach or most > high + reach
+        if low < high and (is_far or least < most <= low or high <= least < most):
+            sheet.about(judge=judge.name).warn(
+                "other_scale",
+                f"{judge.name} scores from {least:.4g} to {most:.4g}, and people from {low:.4g} "
+                f"to {high:.4g}. If that is another scale, its errors and bias mean nothing "
+                "until its scores are converted.",
+            )
+
+
 def compare_judge(sheet: Sheet, question: Question, pool: Pool, judge: Judge) -> None:
     coding, ratings = question.coding, pool.ratings
     sample = question.sample(pool.rated & judge.answered)

@@ -132,7 +132,8 @@ def _warn(sheet: Sheet, pool: Pool, sample: Sample) -> None:
         raters = len(pool.ratings.rater_names)
         if raters < FEW_RATERS:
             count = "one annotator" if raters == 1 else f"{raters} annotators"
-            sheet.warn("few_raters", f"{pool.name} has only {count}, too few to stand for a pool.")
+            message = f"The {pool.name} pool has only {count}, too few to speak for others."
+            sheet.warn("few_raters", message)
         if np.ptp(pool.ratings.value) == 0:
             sheet.warn("no_variance", f"Every answer from {pool.name} is the same.")
     if sample.size < FEW_ITEMS:

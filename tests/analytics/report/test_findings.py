@@ -5,6 +5,7 @@ import pytest
 from scipy.stats import pearsonr
 
 from tests.analytics.report.studies import ITEMS, judge, page, pool, prose, report, taste
+from venire.analytics.report.page import compose
 from venire.stats import Scale
 
 EAST, WEST = taste(1), taste(2)
@@ -18,8 +19,8 @@ def test_pools_with_unrelated_tastes_rank_differently_and_the_figures_are_the_li
     matrix = east.pivot(index="rater", columns="item", values="value").to_numpy()
     alpha = krippendorff.alpha(matrix, level_of_measurement="ordinal")
     assert "The east and west pools rank the items differently." in text
-    assert f"r = {r:.2f} [".replace("-", "−") in text
-    assert f"Krippendorff's α (ordinal) is {alpha:.2f} [" in text
+    assert f"Their scores match at {r:.2f} [".replace("-", "−") in text
+    assert f"Agreement is {alpha:.2f} [" in text
 
 
 def test_pools_with_one_taste_agree():
@@ -29,7 +30,7 @@ def test_pools_with_one_taste_agree():
 def test_a_lenient_pool_differs_in_its_use_of_the_scale():
     text = prose(report([pool("a", EAST), pool("b", EAST + 0.6)]))
     assert "The a and b pools differ mainly in use of the scale." in text
-    assert "The mean of a minus that of b is −0.5" in text
+    assert "On average b scores 0.5" in text
 
 
 @pytest.mark.parametrize(("followed", "truth"), [("east", EAST), ("west", WEST)])
@@ -90,13 +91,20 @@ def test_without_intervals_nothing_is_claimed():
     assert "The data cannot tell whether the east and west pools differ." in text
     assert "The data cannot tell whose taste a judge has." in text
     assert "(no interval)" in text
-    for claim in ("leans towards", "scores higher", "raters agree", "less of the scale"):
+    for claim in (
+        "leans towards",
+        "scores higher",
+        "annotators agree only",
+        "annotators agree well",
+        "annotators agree closely",
+        "less of the scale",
+    ):
         assert claim not in text
 
 
 def test_unanimous_raters_agree_fully_while_alpha_is_undefined():
     text = prose(report([pool("a", np.full(10, 4.0), noise=0)]))
-    assert "Krippendorff's α (ordinal) is undefined (no variance" in text
+    assert "Agreement is undefined (no variance" in text
     assert "Raw agreement is 100% in the a pool." in text
 
 
@@ -114,7 +122,7 @@ def test_failed_judgments_are_counted_in_the_warnings_and_the_methods():
     text = page(report([pool("a", EAST)], [model])).text
     assert "failed judgments" in text
     assert "12 refused" in text
-    assert "Of 120 judgments, 12 failed" in text
+    assert "Of 120 answers asked of judges, 12 failed" in text
 
 
 def test_alpha_from_norms_is_named_interval_though_the_question_is_ordinal():
@@ -154,5 +162,32 @@ def test_the_public_norms_part_on_arousal(real_data):
     norms = pd.read_csv(real_data / "silhouettes" / "norms.csv")
     arousal, valence = prose(report([], norms=norms)).split(" valence ---")
     assert "rank the items differently" in arousal
-    assert "r = 0.28 [" in arousal
-    assert "r = 0.94 [" in valence
+    assert "match at 0.28 [" in arousal
+    assert "match at 0.94 [" in valence
+
+
+def test_each_of_a_few_questions_opens_with_the_three_main_answers():
+    names = "wxyz"
+    pools = [pool(p, t, question=q) for q in names for p, t in (("a", EAST), ("b", WEST))]
+    opened = compose(report(pools, [judge("m", EAST, question=q) for q in names], resamples=0))
+    for chapter in opened.chapters:
+        assert [finding.asks for finding in chapter.opening] == [
+            "Do the pools differ?",
+            "Whose taste do the judges have?",
+            "Do annotators agree with each other?",
+        ]
+    assert {("2,880", "ratings"), ("120", "judgments")} <= set(opened.totals)
+
+
+def test_a_judge_that_follows_one_pool_is_not_said_to_follow_none():
+    text = prose(report([pool("a", EAST), pool("b", 6 - EAST)], [judge("m", EAST)]))
+    assert "m follows the a pool beyond chance, but no judge is shown to follow both" in text
+
+
+def test_between_two_labels_a_lenient_judge_gives_one_more_often():
+    people, model = pool("a", EAST), judge("m", EAST + 1)
+    for table in (people, model):
+        table["value"] = np.where(table["value"] > 3.5, "unsafe", "safe")
+    text = prose(report([people], [model]))
+    assert "m answers “unsafe” more often than the a pool." in text
+    assert "only one pool" not in text

@@ -5,7 +5,6 @@ from venire.spec.tables import (
     ReadOptions,
     read_dataset,
     read_items,
-    read_judges,
     read_judgments,
     read_raters,
     write_table,
@@ -59,7 +58,6 @@ def test_descriptions_have_a_row_for_each_thing(save, refusal):
     assert items.to_dict("records") == [{"item": "a", "group": "g", "Cuisine": "thai"}]
     assert "row 2 and row 3" in refusal(read_items, save("item,group\na,g\na,h\n"))
     assert len(read_raters(save("rater,pool,age\n1,us,30\n1,cn,40\n")).frame) == 2
-    assert list(read_judges(save("Judge,Origin\nj,us\n")).frame) == ["judge", "origin"]
 
 
 def test_names_are_matched_across_files(save):

@@ -47,7 +47,7 @@ def test_other_column_names(save, refusal):
 def test_a_missing_pool_and_question_are_filled_in_with_a_notice(save):
     path = save("item,rater,value\na,r,4\n")
     read = read_ratings(path, answers={"appeal": FIVE})
-    assert rows(read) == [["a", "r", "all", "appeal", 4.0]]
+    assert rows(read) == [["a", "r", "human", "appeal", 4.0]]
     assert "no pool column" in heard(read)
     assert "no question column" in heard(read)
     assert rows(read_ratings(path, ReadOptions(pool="cn")))[0][2] == "cn"
@@ -234,9 +234,9 @@ def test_label_studio_export(save):
     path = save(json.dumps(tasks), "export.json")
     read = read_ratings(path)
     assert rows(read) == [
-        ["11", "1", "all", "stars", 4.0],
-        ["11", "1", "all", "dish", "Soup"],
-        ["11", "2", "all", "stars", 2.0],
+        ["11", "1", "human", "stars", 4.0],
+        ["11", "1", "human", "dish", "Soup"],
+        ["11", "2", "human", "stars", 2.0],
     ]
     assert "1 result left out as skipped" in heard(read)
     assert "rectanglelabels" in heard(read)

@@ -26,6 +26,8 @@ class Finding:
     warnings: Sequence[str] = ()
     #: False for a finding on each pool by itself, which warnings on two pools do not touch.
     compares: bool = True
+    #: The question that it answers, if that is one of the report's main ones.
+    asks: str = ""
 
     @property
     def evidence_html(self) -> SafeString:

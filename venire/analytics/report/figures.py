@@ -1,6 +1,6 @@
 """One row of the results table, and how it is printed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from venire.stats.metrics import FALSE_DISCOVERY_RATE, SHARES
 
@@ -35,6 +35,14 @@ class Figure:
         if not self.value or self.q is None or self.q > FALSE_DISCOVERY_RATE:
             return 0
         return 1 if self.value > 0 else -1
+
+    @property
+    def unsigned(self) -> "Figure":
+        """A difference turned round if need be, for a sentence that says its direction in words."""
+        if self.value is None or self.value >= 0:
+            return self
+        low, high = (None if end is None else -end for end in (self.high, self.low))
+        return replace(self, value=-self.value, low=low, high=high)
 
     @property
     def extent(self) -> list[float]:

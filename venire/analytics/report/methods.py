@@ -86,7 +86,7 @@ def methods(
 
 def _data(report: Report, pools: Sequence[Party], judges: Sequence[Party]) -> list[str]:
     words = []
-    if rated := [pool for pool in pools if pool.answers or pool.has_norms]:
+    if rated := [pool for pool in pools if pool.forms or pool.has_norms]:
         sizes = [f"{p} ({'; '.join(filter(None, [p.size, p.simulation]))})" for p in rated]
         words.append(f"Ratings come from {counted(len(rated), 'pool')}: {listed(sizes, EVERY)}.")
         words += ["Pools are never merged."] * (len(rated) > 1)
@@ -98,9 +98,8 @@ def _data(report: Report, pools: Sequence[Party], judges: Sequence[Party]) -> li
     if judgments is not None and "status" in judgments:
         judgments = judgments[judgments["status"] != ABSTAINED]
     if judgments is not None and (failed := int(judgments["value"].isna().sum())):
-        words.append(
-            f"Of {counted(len(judgments), 'judgment')}, {failed:,} failed and went unscored."
-        )
+        asked = counted(len(judgments), "answer")
+        words.append(f"Of {asked} asked of judges, {failed:,} failed and went unscored.")
     return words
 
 

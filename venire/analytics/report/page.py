@@ -20,6 +20,8 @@ from venire.stats import Analysis, Scale
 from venire.stats.criteria import criteria_by_question
 
 OPENING_FINDINGS = 6
+MAIN_FINDINGS = 3  # whether pools differ, whom judges follow, and whether a pool agrees
+FEW_QUESTIONS = 6
 OPEN_QUESTIONS = 2
 SHOWN_WARNINGS = 4
 NO_RATINGS = (
@@ -72,8 +74,8 @@ def compose(report: Report) -> Page:
     if analysis is not None:
         names = _question_names(source, analysis)
         questions = [Question(name, source, analysis, pools, judges) for name in names]
-    warnings, slice_warnings = gather_warnings(questions)
-    rated = any(pool.answers or pool.has_norms for pool in pools.values())
+    warnings, slice_warnings = gather_warnings(questions, pools=len(pools))
+    rated = any(pool.forms or pool.has_norms for pool in pools.values())
     people, models = list(pools.values()), list(judges.values())
     return Page(
         title=printable(source.title),
@@ -100,7 +102,8 @@ def _question_names(source: ReportInput, analysis: Analysis) -> list[str]:
 
 
 def _chapter(question: Question, index: int, questions: int) -> Chapter:
-    found, room = findings(question), max(OPENING_FINDINGS // questions, 1)
+    found = findings(question)
+    room = max(OPENING_FINDINGS // questions, MAIN_FINDINGS if questions <= FEW_QUESTIONS else 1)
     return Chapter(
         anchor=f"question-{index + 1}",
         name=quoted(question.name),
@@ -130,18 +133,18 @@ def _totals(report: Report, pools: list[Party], judges: list[Party]) -> list[tup
     items: pd.Series = report.analysis.item_means["item"]
     counts = {
         "item": items.nunique(),
-        "pool": sum(bool(pool.answers or pool.has_norms) for pool in pools),
-        "rating": sum(pool.answers for pool in pools),
+        "pool": sum(bool(pool.forms or pool.has_norms) for pool in pools),
+        "rating": sum(pool.forms for pool in pools),
         "judge": len(judges),
-        "judgment": sum(judge.answers for judge in judges),
+        "judgment": sum(judge.forms for judge in judges),
     }
     return [(f"{n:,}", noun if n == 1 else f"{noun}s") for noun, n in counts.items() if n]
 
 
 def _simulation(pools: list[Party], judges: list[Party]) -> str:
     clauses = [
-        f"{party.simulated:,} of {party.answers:,} ratings in the {party} pool"
-        if party.simulated < party.answers
+        f"{party.simulated:,} of {party.forms:,} ratings in the {party} pool"
+        if party.simulated < party.forms
         else f"the {party} pool"
         for party in pools
         if party.simulated

@@ -17,7 +17,8 @@ class Party:
 
     name: str
     colour: str = JUDGE_COLOUR
-    answers: int = 0
+    #: A pool's ratings or a judge's judgments: each is all its answers on one item.
+    forms: int = 0
     simulated: int = 0
     raters: int = 0
     has_norms: bool = False
@@ -34,16 +35,16 @@ class Party:
     def simulation(self) -> str:
         if not self.simulated:
             return ""
-        return "simulated" if self.simulated >= self.answers else "partly simulated"
+        return "simulated" if self.simulated >= self.forms else "partly simulated"
 
     @property
     def size(self) -> str:
         """A pool's, in words."""
         if self.has_norms and self.raters <= 1:
             return "published norms"
-        if not self.answers:
+        if not self.forms:
             return "no ratings yet"
-        return f"{counted(self.raters, 'annotator')}, {counted(self.answers, 'rating')}"
+        return f"{counted(self.raters, 'annotator')}, {counted(self.forms, 'rating')}"
 
 
 def pair_label(first: Party, second: Party, word: str = "and") -> str:
@@ -53,19 +54,18 @@ def pair_label(first: Party, second: Party, word: str = "and") -> str:
 
 def find_pools(source: ReportInput) -> dict[str, Party]:
     """In the study's order, then by name."""
-    # A rating is all of one annotator's answers on one item.
-    answers, simulated = _count(source.ratings.drop_duplicates(["pool", "rater", "item"]), "pool")
-    norms, simulated_norms = _count(source.norms, "pool")
+    forms, simulated = _count(source.ratings, "pool", "rater", "item")
+    norms, simulated_norms = _count(source.norms, "pool", "item")
     sizes = {}
-    if answers:
+    if forms:
         raters = source.ratings.groupby("pool", observed=True)["rater"].nunique()
         sizes = {str(name): int(count) for name, count in raters.items()}
-    names = dict.fromkeys([*source.pools, *sorted({*answers, *norms})])
+    names = dict.fromkeys([*source.pools, *sorted({*forms, *norms})])
     return {
         name: Party(
             name,
             pool_colour(source.colours.get(name, index)),
-            answers.get(name, 0),
+            forms.get(name, 0),
             simulated.get(name, 0) + simulated_norms.get(name, 0),
             sizes.get(name, 0),
             name in norms,
@@ -75,24 +75,25 @@ def find_pools(source: ReportInput) -> dict[str, Party]:
 
 
 def find_judges(source: ReportInput) -> dict[str, Party]:
-    answers, simulated = _count(source.judgments, "judge")
+    forms, simulated = _count(source.judgments, "judge", "item")
     return {
-        name: Party(name, answers=answers[name], simulated=simulated.get(name, 0))
-        for name in sorted(answers)
+        name: Party(name, forms=forms[name], simulated=simulated.get(name, 0))
+        for name in sorted(forms)
     }
 
 
-def _count(table: pd.DataFrame | None, column: str) -> tuple[dict[str, int], dict[str, int]]:
-    """Rows by name: all of them, and the simulated ones."""
+def _count(table: pd.DataFrame | None, *keys: str) -> tuple[dict[str, int], dict[str, int]]:
+    """Distinct keys, by the first of them: all, and the simulated ones."""
     if table is None or table.empty:
         return {}, {}
-    names = table[column]
+    rows = table[list(keys)]
     if "simulated" not in table:
-        return _tally(names), {}
+        return _tally(rows), {}
     marks = table["simulated"]
     true = [mark for mark in marks.unique() if str(mark).lower() in ("true", "1", "1.0", "yes")]
-    return _tally(names), _tally(names[marks.isin(true)])
+    return _tally(rows), _tally(rows[marks.isin(true)])
 
 
-def _tally(names: pd.Series) -> dict[str, int]:
+def _tally(rows: pd.DataFrame) -> dict[str, int]:
+    names = rows.drop_duplicates().iloc[:, 0]
     return {str(name): int(count) for name, count in names.value_counts().items() if count}

@@ -9,6 +9,10 @@ from venire.analytics.report.text import cells, shortened
 
 WIDTH = 100
 NAME_WIDTH = 30
+CLOSING = (
+    "Brackets hold 95% intervals: where the true figure plausibly lies. --format html adds "
+    "charts, and --format csv every figure."
+)
 
 
 def as_text(page: Page) -> str:
@@ -26,7 +30,7 @@ def as_text(page: Page) -> str:
     for chapter in page.chapters:
         lines += _chapter(chapter)
     if page.chapters:
-        lines += ["", "Brackets hold 95% intervals. --format html adds charts, csv every figure."]
+        lines += ["", *wrapped(CLOSING)]
     return "\n".join(lines).replace("\u00a0", " ") + "\n"
 
 
@@ -37,12 +41,14 @@ def _chapter(chapter: Chapter) -> Iterator[str]:
     yield from wrapped(chapter.coding)
     for finding in [*chapter.opening, *chapter.further]:
         tags = ", ".join(["simulated"] * finding.simulated + list(finding.warnings))
-        yield from wrapped(finding.headline + f" ({tags})" * bool(tags), "* ")
+        headline = f"{finding.asks} {finding.headline}".lstrip()
+        yield from wrapped(headline + f" ({tags})" * bool(tags), "* ")
         yield from wrapped(finding.evidence, "  ")
     for section in chapter.sections:
         for table in section.tables:
             if not table.folded:
                 yield from table_lines(table)
+                yield from wrapped(table.caption, "  ")
 
 
 def table_lines(table: Table) -> Iterator[str]:

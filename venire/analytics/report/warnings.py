@@ -7,12 +7,13 @@ from venire.analytics.report.question import Question
 from venire.analytics.report.text import listed, quoted
 
 
-def gather_warnings(questions: Sequence[Question]) -> tuple[list[str], list[str]]:
+def gather_warnings(questions: Sequence[Question], *, pools: int) -> tuple[list[str], list[str]]:
     """Those on the whole study, and those on slices only."""
     slices: dict[tuple[str, str], list[str]] = defaultdict(list)
     for question in questions:
-        for subject, _, message in question.caveats:
-            slices[question.name, message].append(subject.slice)
+        for subject, code, message in question.caveats:
+            if code != "one_pool" or pools > 1:  # a study of one pool was meant so
+                slices[question.name, message].append(subject.slice)
     names: dict[tuple[str, str], list[str]] = defaultdict(list)
     for (name, message), parts in slices.items():
         where = "" if "" in parts else listed([quoted(part) for part in dict.fromkeys(parts)])

@@ -7,17 +7,19 @@ from pathlib import Path
 
 import click
 
-from venire.analytics.report import ReportInput, build_report, render_report
+from venire.analytics.report import Report, ReportInput, build_report, render_report
+from venire.analytics.report.text import listed
 from venire.platform.cli.console import open_output, out_option, say
 from venire.platform.cli.options import reading_options, report_options, split_list
 from venire.spec.paths import file_inside
-from venire.spec.problems import InputError
+from venire.spec.problems import InputError, Problem
 from venire.spec.tables import ANY_QUESTION, Answers, Dataset, ReadOptions, read_dataset
+from venire.spec.tables.messages import quote
 from venire.stats import DataError, Scale
 from venire.stats.points import MAX_POINTS
 from venire.stats.scale import LEVELS
 
-MAX_PICTURE_BYTES = 50_000_000
+MAX_IMAGE_BYTES = 50_000_000
 WIDEST_SCALE = 10_000
 
 a_file = click.Path(path_type=Path)
@@ -66,7 +68,15 @@ def command(
     out: Path | None,
     options: ReadOptions,
 ) -> None:
-    """Analyse a file of ratings or norms. Needs no database."""
+    """Analyse a file of ratings or norms. Needs no database.
+
+    RATINGS has the columns item, rater, pool, question and value, or a column for each question.
+    Only item and rater must be there, and --columns takes other names:
+
+    \b
+    venire analyze ratings.csv --columns item=Image,pool=Country --scale 1-5
+    venire analyze ratings.csv --judges gpt.csv --format html --out report.html
+    """
     inputs = [path for path in (ratings, judges, items, raters) if path and path.exists()]
     if out and out.is_file() and any(map(out.samefile, inputs)):
         raise InputError(f"--out would overwrite the input file {out}. Choose another name.")
@@ -74,9 +84,6 @@ def command(
     dataset = read_dataset(
         ratings, options, judgments=judges, items=items, raters=raters, answers=answers, by=by
     )
-    if out or report_format != "text":  # the text report opens with them
-        for notice in dataset.notices:
-            say(notice)
     try:
         source = ReportInput(
             title=ratings.name,
@@ -93,15 +100,19 @@ def command(
             seed=seed,
             epsilon=epsilon,
             answer_labels={name: _point_labels(known) for name, known in dataset.answers.items()},
-            # Reports get passed around, so they name files without their folders.
-            notices=[str(replace(n, file=Path(n.file).name)) for n in dataset.notices],
             picture=_pictures(dataset, items.parent) if items else None,
         )
-        report = render_report(build_report(source), report_format)
+        report = build_report(source)
     except DataError as error:
         raise InputError(f"{ratings} cannot be analysed: {error}") from error
+    notices = [*dataset.notices, *_guessed_scales(report, dataset, ratings)]
+    if out or report_format != "text":  # the text report opens with them
+        for notice in notices:
+            say(notice)
+    # Reports get passed around, so they name files without their folders.
+    source.notices = [str(replace(notice, file=Path(notice.file).name)) for notice in notices]
     with open_output(out) as stream:
-        stream.write(report.encode(errors="backslashreplace"))
+        stream.write(render_report(report, report_format).encode(errors="backslashreplace"))
 
 
 def _declared_answers(scales: Iterable[str], labels: Iterable[str]) -> dict[str, Answers]:
@@ -153,6 +164,21 @@ def _scales(dataset: Dataset, level: str | None) -> dict[str, Scale]:
     return scales
 
 
+def _guessed_scales(report: Report, dataset: Dataset, path: Path) -> list[Problem]:
+    """For questions answered in numbers; the reader says how it took labels."""
+    guesses = []
+    for name, scale in report.analysis.scales.items() if report.analysis else ():
+        points = scale.values or ()
+        if name not in dataset.answers and not any(isinstance(point, str) for point in points):
+            ends = f"{points[0]:g} to {points[-1]:g}" if points else "continuous"
+            guesses.append(f"{quote(name)} ({scale.level}, {ends})")
+    message = (
+        f"the scale was guessed for {listed(guesses)}. Some figures depend on it, so give it as in "
+        "--scale 1-5 --level ordinal."
+    )
+    return [Problem(message, str(path))] if guesses else []
+
+
 def _point_labels(answers: Answers) -> dict[float | str, str]:
     return {point: label for label, point in reversed(list(answers.labels.items()))}
 
@@ -167,11 +193,11 @@ def _pictures(dataset: Dataset, folder: Path) -> Callable[[str], bytes | None] |
             return None
         try:
             path = file_inside(folder, typed)
-            if path.stat().st_size <= MAX_PICTURE_BYTES:
+            if path.stat().st_size <= MAX_IMAGE_BYTES:
                 return path.read_bytes()
         except (ValueError, OSError):
             pass
-        say(f"The picture {typed!r} is not shown: it must be a readable image inside {folder}.")
+        say(f"The image {typed!r} is not shown: it must be a readable image inside {folder}.")
         return None
 
     return picture

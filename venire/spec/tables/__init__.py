@@ -8,7 +8,7 @@ from venire.spec.tables.writing import FORMATS, write_table
 
 if TYPE_CHECKING:
     from venire.spec.tables.dataset import Dataset, read_dataset
-    from venire.spec.tables.descriptions import read_items, read_judges, read_raters
+    from venire.spec.tables.descriptions import read_items, read_raters
     from venire.spec.tables.judgments import JudgmentsFile, read_judgments
     from venire.spec.tables.ratings import RatingsFile, read_ratings
     from venire.spec.tables.table import Table, read_table
@@ -24,7 +24,6 @@ __all__ = [
     "Table",
     "read_dataset",
     "read_items",
-    "read_judges",
     "read_judgments",
     "read_raters",
     "read_ratings",

@@ -28,6 +28,8 @@ ROLES = {
     "sd": ("std", "standard deviation"),
     "n": (),
 }
+IN_HEADER = "header"  # as in rater=header, for a table with a column for each annotator
+WHO = {"rater": "annotator", "judge": "judge"}
 
 TRUE, FALSE = ("true", "1", "yes", "t", "y"), ("false", "0", "no", "f", "n", "")
 
@@ -68,7 +70,7 @@ def check_named_columns(table: Table, options: ReadOptions, findings: Findings) 
     for role, name in options.columns.items():
         if role not in ROLES:
             findings.problem(f"--columns knows {quote_all(ROLES)}, but not {quote(role)}.")
-        elif role != "judge" and table.find(name) is None:
+        elif role != "judge" and (role, name) != ("rater", IN_HEADER) and not table.find(name):
             findings.problem(
                 f"has no column {quote(name)}, which --columns names as the {role}. "
                 f"Its columns are {quote_all(table.frame.columns)}."
@@ -78,11 +80,15 @@ def check_named_columns(table: Table, options: ReadOptions, findings: Findings) 
 
 def require(frame: pd.DataFrame, roles: Iterable[str], findings: Findings) -> None:
     absent = [role for role in roles if role not in frame]
+    free = [column for column in frame.columns if column not in ROLES]
     for role in absent:
-        findings.problem(
-            f"has no {role} column among {quote_all(frame.columns)}. Name a column "
+        message = (
+            f"has no {role} column{f' among {quote_all(free)}' if free else ''}. Name a column "
             f'"{role}", or say which it is with --columns {role}=NAME.'
         )
+        if role in WHO and "value" not in frame and free:
+            message += f" If each {WHO[role]} has a column, give --columns {role}={IN_HEADER}."
+        findings.problem(message)
     if absent:
         findings.raise_problems()
 

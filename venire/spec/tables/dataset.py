@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 
 import pandas as pd
 
@@ -95,7 +96,8 @@ def _add_ratings(
 def _add_judgments(dataset: Dataset, path: FilePath, options: ReadOptions) -> None:
     rated = dataset.rated
     questions = tuple(rated["question"].unique()) or options.questions
-    read = read_judgments(path, replace(options, questions=questions), answers=dataset.answers)
+    options = replace(options, questions=questions)
+    read = read_judgments(path, options, answers=dataset.answers, only_judge=Path(path).stem)
     findings = Findings(read.file, read.notices)
     frame = read.judgments
     frame["question"] = follow_spelling(frame["question"], questions, findings)
@@ -164,6 +166,11 @@ def _match(judged: pd.Series, rated: Collection[str], findings: Findings) -> pd.
                 f"the item {quote(twin)} is {quote(padded[twin.lstrip('0')])} in the ratings. A"
                 " spreadsheet may have dropped leading zeros; spell the ids alike.",
                 unrated.index[unrated == twin],
+            )
+        elif len(unrated) == len(judged):
+            findings.problem(
+                f"has no item that was rated. Its items are {quote_all(names, 3)}; those of the "
+                f"ratings are {quote_all(rated, 3)}. Spell the ids alike."
             )
         message = f"{count(names, 'judged item')} had no ratings: {quote_all(names, 5)}."
         findings.notice(message, unrated.index)

@@ -1,11 +1,10 @@
-"""Tables that describe items, raters and judges, with a row for each."""
+"""Tables that describe items and annotators, with a row for each."""
 
 from collections.abc import Sequence
 
 from venire.spec.tables.columns import assign_roles, expected_names, require
 from venire.spec.tables.duplicates import SHOWN
 from venire.spec.tables.grid import BLANKS
-from venire.spec.tables.judgments import JUDGE_COLUMNS
 from venire.spec.tables.messages import Findings, count, quote
 from venire.spec.tables.names import tidy_names
 from venire.spec.tables.options import ReadOptions
@@ -20,10 +19,6 @@ def read_items(path: FilePath, options: ReadOptions = DEFAULTS) -> Table:
 
 def read_raters(path: FilePath, options: ReadOptions = DEFAULTS) -> Table:
     return _read(path, options, ["pool", "rater"], [])
-
-
-def read_judges(path: FilePath, options: ReadOptions = DEFAULTS) -> Table:
-    return _read(path, options, ["judge"], JUDGE_COLUMNS)
 
 
 def _read(path: FilePath, options: ReadOptions, keys: list[str], optional: Sequence[str]) -> Table:

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from venire.spec.problems import Problem
-from venire.spec.tables.columns import assign_roles, expected_names, read_flag, require
+from venire.spec.tables.columns import ROLES, assign_roles, expected_names, read_flag, require
 from venire.spec.tables.duplicates import settle_duplicates
-from venire.spec.tables.grid import BLANKS
+from venire.spec.tables.grid import BLANKS, name_key
+from venire.spec.tables.header_names import unfold_header
 from venire.spec.tables.layout import to_long
 from venire.spec.tables.messages import Findings, quote, quote_all
 from venire.spec.tables.names import tidy_names
@@ -41,13 +42,20 @@ def read_judgments(
     options: ReadOptions = ReadOptions(),  # noqa: B008 (frozen)
     *,
     answers: AnswersByQuestion | None = None,
+    only_judge: str = "",
 ) -> JudgmentsFile:
-    """A failed judgment stays, with its status and no value, so that it can be counted."""
+    """A failed judgment stays, with its status and no value, so that it can be counted.
+
+    `only_judge` names the judge of a file that names none.
+    """
     answers = answers or {}
     expect = expected_names(COLUMNS, options)
     table = read_table(path, encoding=options.encoding, sheet=options.sheet, expect=expect)
     findings = Findings(table.file, table.notices)
     frame = assign_roles(table, COLUMNS, options, findings, optional=OPTIONAL + JUDGE_COLUMNS)
+    frame = unfold_header(frame, "judge", options, findings, optional=OPTIONAL + JUDGE_COLUMNS)
+    frame = _with_value(frame, options, findings)
+    frame, no_judge = _with_judge(frame, only_judge, options, findings)
     require(frame, ["item", "judge"], findings)
     frame = tidy_names(frame, ["item", "judge"], options, findings)
     judges = _judges(frame, findings)
@@ -67,10 +75,41 @@ def read_judgments(
         likeliest = _values(frame, "answer", given, answers, options, findings)
         frame = frame.assign(answer=likeliest)
     frame = frame[failed | values.notna().to_numpy()]
-    frame = settle_duplicates(frame, COLUMNS[:3], options, findings, assumed)
+    frame = settle_duplicates(frame, COLUMNS[:3], options, findings, [*assumed, *no_judge])
     findings.raise_problems()
     kept = COLUMNS + [column for column in OPTIONAL if column in frame]
     return JudgmentsFile(frame[kept], judges, findings.notices, table.file)
+
+
+def _with_value(frame: pd.DataFrame, options: ReadOptions, findings: Findings) -> pd.DataFrame:
+    """Where one question is wanted and no column has its name, a "score" column answers it."""
+    keys = {name_key(column): column for column in frame.columns}
+    if len(options.questions) != 1 or keys.keys() & {"value", name_key(options.questions[0])}:
+        return frame
+    usual = [keys[name] for name in ROLES["value"] if name in keys]
+    if "question" in frame or len(usual) != 1:
+        return frame
+    findings.notice(f"the column {quote(usual[0])} was read as the value.")
+    return frame.rename(columns={usual[0]: "value"})
+
+
+def _with_judge(
+    frame: pd.DataFrame, only_judge: str, options: ReadOptions, findings: Findings
+) -> tuple[pd.DataFrame, list[str]]:
+    """The table with a judge column if one can be made, and ["judge"] if it is `only_judge`."""
+    if "judge" in frame or "judge" in options.columns:
+        return frame, []
+    if "model" in frame:
+        keys = list(frame.columns.intersection(["item", "question"]))
+        if frame["model"].nunique() > 1 and not (keys and frame.duplicated(keys).any()):
+            return frame, []  # one model for each item may be the one that made it
+        findings.notice('the column "model" was read as the judge.')
+        return frame.assign(judge=frame["model"]), []
+    answered = {"value", *map(name_key, options.questions)} & set(map(name_key, frame.columns))
+    if not (only_judge and answered):
+        return frame, []
+    findings.notice(f"has no judge column, so its one judge is called {quote(only_judge)}.")
+    return frame.assign(judge=pd.Series(only_judge, index=frame.index, dtype="str")), ["judge"]
 
 
 def _values(

@@ -30,7 +30,7 @@ def to_long(
     assumed = [] if "question" in frame else ["question"]
     if assumed and "value" not in frame:
         questions = _question_columns(frame, ids, answers, options, findings)
-        frame = _stack(frame, questions)
+        frame = stack(frame, questions, "question")
     require(frame, ["value"], findings)
     return name_questions(frame, answers, options, findings), assumed
 
@@ -43,7 +43,8 @@ def name_questions(
     if "question" not in frame:
         candidates = options.questions or declared
         name = candidates[0] if len(candidates) == 1 else options.columns.get("value", "value")
-        findings.notice(f"has no question column, so every row answers {quote(name)}.")
+        if name in declared or len(candidates) > 1:
+            findings.notice(f"has no question column, so every row answers {quote(name)}.")
         return frame.assign(question=pd.Series(name, index=frame.index, dtype="str"))
     frame = tidy_names(frame, ["question"], options, findings)
     spelled = follow_spelling(frame["question"], declared or options.questions, findings)
@@ -92,10 +93,11 @@ def _question_columns(
             findings.raise_problems()
         require(frame, ["value"], findings)
     rest = [column for column in others if column not in questions]
-    findings.notice(
-        f"has no value column, so it was read with a column per question: {quote_all(questions)}"
-        f"{f', but not {quote_all(rest)}' if rest else ''}. Name others with --questions."
-    )
+    if rest or len(questions) > 1:
+        findings.notice(
+            f"the columns read as questions are {quote_all(questions)}"
+            + (f", but not {quote_all(rest)}. Name others with --questions." if rest else ".")
+        )
     return questions
 
 
@@ -104,7 +106,7 @@ def _likely_questions(frame: pd.DataFrame, ids: Sequence[str], others: list[str]
     filled = [
         column
         for column in others
-        if not BOOKKEEPING.fullmatch(name_key(column)) and _holds_answers(frame[column])
+        if not BOOKKEEPING.fullmatch(name_key(column)) and holds_answers(frame[column])
     ]
     owners = [["item"], [column for column in ids if column != "item"]]
     owners = [keys for keys in owners if frame.duplicated(keys).any()]
@@ -112,7 +114,7 @@ def _likely_questions(frame: pd.DataFrame, ids: Sequence[str], others: list[str]
     return varying or filled
 
 
-def _holds_answers(cells: pd.Series) -> bool:
+def holds_answers(cells: pd.Series) -> bool:
     cells = cells[cells.str.strip(BLANKS) != ""]
     if cells.empty:
         return False
@@ -120,10 +122,11 @@ def _holds_answers(cells: pd.Series) -> bool:
     return bool(numeric) or cells.nunique() <= MOST_LABELS
 
 
-def _stack(frame: pd.DataFrame, questions: list[str]) -> pd.DataFrame:
-    rest = frame.drop(columns=questions)
+def stack(frame: pd.DataFrame, columns: list[str], role: str) -> pd.DataFrame:
+    """The names of `columns` go to the column `role`, and their cells to the value column."""
+    rest = frame.drop(columns=columns)
     parts = [
-        rest.assign(question=pd.Series(name, index=frame.index, dtype="str"), value=frame[name])
-        for name in questions
+        rest.assign(**{role: pd.Series(name, index=frame.index, dtype="str")}, value=frame[name])
+        for name in columns
     ]
     return pd.concat(parts).sort_index(kind="stable")

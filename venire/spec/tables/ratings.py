@@ -14,9 +14,10 @@ from venire.spec.tables.columns import (
     require,
 )
 from venire.spec.tables.duplicates import settle_duplicates
-from venire.spec.tables.grid import BLANKS
+from venire.spec.tables.grid import BLANKS, name_key
+from venire.spec.tables.header_names import unfold_header
 from venire.spec.tables.label_studio import is_label_studio_export, unfold_tasks
-from venire.spec.tables.layout import name_questions, to_long
+from venire.spec.tables.layout import BOOKKEEPING, is_constant_per, name_questions, to_long
 from venire.spec.tables.messages import Findings, count, quote, quote_all
 from venire.spec.tables.names import tidy_names
 from venire.spec.tables.options import Answers, AnswersByQuestion, ReadOptions
@@ -25,7 +26,8 @@ from venire.spec.tables.values import read_values
 
 COLUMNS = ["item", "rater", "pool", "question", "value"]
 UNCOUNTED_STATUSES = ("surplus", "excluded", "extra", "superseded")
-ONLY_POOL = "all"
+ONLY_POOL = "human"
+MOST_POOLS = 20
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ def read_ratings(
         table = unfold_tasks(table, findings)
     check_named_columns(table, options, findings)
     frame = assign_roles(table, COLUMNS, options, findings, optional=["status", "simulated"])
+    frame = unfold_header(frame, "rater", options, findings)
     if "rater" not in frame and "value" not in frame:
         as_norms = Findings(table.file, table.notices)
         published = assign_roles(table, norms.COLUMNS, options, as_norms)
@@ -115,9 +118,28 @@ def _with_pool(
             findings.problem("has a pool column, and --pool is for a file without one.")
         return frame, []
     if not options.pool:
+        likely = _likely_pool(frame)
         findings.notice(
-            f"has no pool column, so all its annotators form the pool {quote(ONLY_POOL)}. "
-            "Name the column with --columns pool=NAME, or the one pool with --pool."
+            f"has no pool column, so all its annotators form one pool, {quote(ONLY_POOL)}. "
+            + (
+                f"If {quote(likely)} holds their pools, give --columns {quote(f'pool={likely}')}."
+                if likely
+                else "Name the column with --columns pool=NAME, or the one pool with --pool."
+            )
         )
     pool = pd.Series(options.pool or ONLY_POOL, index=frame.index, dtype="str")
     return frame.assign(pool=pool), ["pool"]
+
+
+def _likely_pool(frame: pd.DataFrame) -> str | None:
+    """The first column that sorts the annotators into a few groups."""
+    if "rater" not in frame or not frame.duplicated("rater").any():
+        return None
+    most = min(MOST_POOLS, frame["rater"].nunique() // 2)
+    for column in frame.columns.difference(COLUMNS, sort=False):
+        key = name_key(column)
+        if BOOKKEEPING.fullmatch(key) and key not in ("language", "group"):
+            continue
+        if 2 <= frame[column].nunique() <= most and is_constant_per(frame, ["rater"], column):
+            return column
+    return None

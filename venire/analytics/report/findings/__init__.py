@@ -35,7 +35,15 @@ FINDERS = (
     verdict_by_slice,
 )
 
+ASKS = {
+    verdict: "Do the pools differ?",
+    orientation: "Whose taste do the judges have?",
+    agreement: "Do annotators agree with each other?",
+    closeness: "How close are the judges?",
+}
+
 WARNING_NAMES = {
+    "other_scale": "another scale",
     "few_raters": "too few annotators",
     "few_items": "few items",
     "single_ratings": "single ratings",
@@ -50,8 +58,11 @@ WARNING_NAMES = {
 
 
 def findings(question: Question) -> list[Finding]:
-    found = filter(None, (finder(question) for finder in FINDERS))
-    return [replace(finding, warnings=_warnings(question, finding)) for finding in found]
+    return [
+        replace(finding, warnings=_warnings(question, finding), asks=ASKS.get(finder, ""))
+        for finder in FINDERS
+        if (finding := finder(question))
+    ]
 
 
 def _warnings(question: Question, finding: Finding) -> list[str]:

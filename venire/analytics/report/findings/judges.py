@@ -43,8 +43,9 @@ def closeness(question: Question) -> Finding | None:
     mae, human = (question.figure(metric, *subject) for metric in ("mae", "human_mae"))
     who = f"The nearest, {subject.judge}," if len(named) > 1 else subject.judge
     evidence = (
-        f"{who} has a mean absolute error of {mae} against {subject.pool}, and an annotator "
-        f"{human}. Like for like, the gap is {gap}."
+        f"{who} misses the {subject.pool} pool's average by {mae} on an item, and an annotator by "
+        f"{human} (mean absolute error). Held against the same people, the judge misses by "
+        f"{gap.unsigned} {'less' if (gap.value or 0) < 0 else 'more'}."
     )
     about = [*question.pools, *question.judges]
     return Finding(f"{headline} one more annotator would.", evidence + unconfirmed(gap), about)
@@ -59,15 +60,23 @@ def tracking(question: Question) -> Finding | None:
     metric, name = ("pearson", "Pearson r") if errors else ("cohen_kappa", "Cohen's κ")
     links = _figures(question, metric)
     above = _against_every_pool(question, metric, lambda figure: (figure.low or 0) > 0)
+    followed = [subject for subject, link in links.items() if (link.low or 0) > 0]
+    match = "The match with people's answers"
     if not any(figure.interval for figure in links.values()):
         headline = "The data cannot tell how well a judge follows people's answers."
     elif above:
         headline = f"{judges_do(above, question, 'follow')} {_whom(question)} beyond chance."
         links = {subject: link for subject, link in links.items() if subject.judge in above}
-        name = name if len(above) == len(question.judges) else f"Among those, {name}"
+        match = match if len(above) == len(question.judges) else "Among those, the match"
+    elif followed:
+        best = max(followed, key=lambda subject: links[subject].size)
+        headline = (
+            f"{best.judge} follows the {best.pool} pool beyond chance, but no judge is shown to "
+            f"follow {_whom(question)}."
+        )
     else:
         headline = f"No judge is shown to follow {_whom(question)} beyond chance."
-    evidence = _range(name, links)
+    evidence = _range(match, links, f", where 0 is chance and 1 is perfect ({name})")
     if not _figures(question, "mae_over_human") or not evidence:
         evidence += " " + _range("Mean absolute error" if errors else "Accuracy", fits)
     return Finding(headline, evidence.strip(), [*question.pools, *question.judges])
@@ -82,18 +91,33 @@ def leniency(question: Question) -> Finding | None:
     named = {subject: bias for subject, bias in biases.items() if subject.judge in higher + lower}
     clear = named or {subject: bias for subject, bias in biases.items() if bias.direction}
     subject, bias = max((clear or biases).items(), key=lambda entry: entry[1].size)
+    verb, up, down = _words_for_scoring(question)
     if named:
-        sides = {"higher": higher, "lower": lower}
-        clauses = [f"{judges_do(js, question, 'score')} {side}" for side, js in sides.items() if js]
+        sides = {up: higher, down: lower}
+        clauses = [f"{judges_do(js, question, verb)} {side}" for side, js in sides.items() if js]
         headline = f"{' and '.join(clauses)} than {_whom(question)}."
     elif clear:
-        side = "higher" if bias.direction > 0 else "lower"
-        headline = f"{subject.judge} scores {side} than the {subject.pool} pool."
+        against = {j: question.figure("bias", subject.pool, judge=j) for j in question.judges}
+        alike = [judge for judge, other in against.items() if other.direction == bias.direction]
+        side = up if bias.direction > 0 else down
+        headline = f"{judges_do(alike, question, verb)} {side} than the {subject.pool} pool."
     else:
-        headline = "No judge is shown to score higher or lower than people."
-    evidence = f"Bias {'reaches' if len(biases) > 1 else 'is'} {bias} for {subject.judge} "
-    evidence += f"against {subject.pool}.{unconfirmed(bias)}"
+        headline = f"No judge is shown to {verb} {up} or {down} than people."
+    evidence = (
+        f"The average of {subject.judge} lies {bias.unsigned} "
+        f"{'below' if (bias.value or 0) < 0 else 'above'} that of the {subject.pool} pool (bias)"
+        f"{', the widest such gap' * (len(clear or biases) > 1)}.{unconfirmed(bias)}"
+    )
     return Finding(headline, evidence, [*question.pools, *question.judges])
+
+
+def _words_for_scoring(question: Question) -> tuple[str, str, str]:
+    """Between two labels, a higher score is a larger share of the second."""
+    values = question.scale.values or ()
+    if len(values) == 2 and isinstance(values[1], str):
+        label = question.answer_label(values[1])
+        return "answer", f"“{label}” more often", f"“{label}” less often"
+    return "score", "higher", "lower"
 
 
 def compression(question: Question) -> Finding | None:
@@ -105,7 +129,8 @@ def compression(question: Question) -> Finding | None:
     figures = {s: f for s, f in _figures(question, "compression").items() if s.judge in narrow}
     subject, figure = min(figures.items(), key=lambda entry: entry[1].size)
     evidence = (
-        f"The SD of {subject.judge} is {figure} times that of the {subject.pool} pool's means."
+        f"The scores of {subject.judge} spread {figure} times as widely as the {subject.pool} "
+        "pool's averages (compression)."
     )
     top, human = (
         question.figure("top_two_share", judge=subject.judge),
@@ -197,9 +222,9 @@ def _whom(question: Question) -> str:
     return {1: f"the {pools[0]} pool", 2: "both pools"}.get(len(pools), "every pool")
 
 
-def _range(name: str, figures: dict[Subject, Figure]) -> str:
+def _range(name: str, figures: dict[Subject, Figure], key: str = "") -> str:
     ranked = sorted(figures.items(), key=lambda entry: entry[1].value or 0)
     ends = [f"{f} ({s.judge} with {s.pool})" for s, f in ranked[:1] + ranked[1:][-1:]]
     if len(ends) == 2:
-        return f"{name} runs from {ends[0]} to {ends[1]}."
-    return f"{name} is {ends[0]}." if ends else ""
+        return f"{name} runs from {ends[0]} to {ends[1]}{key}."
+    return f"{name} is {ends[0]}{key}." if ends else ""

@@ -43,7 +43,10 @@ def verdict(question: Question) -> Finding | None:
     else:
         tally = [f"{counts[k]} {_verb(k, counts[k])}" for k in VERDICTS if counts[k]]
         summary = f"Of {len(verdicts)} pairs of pools, {listed(tally)}."
-    return Finding(summary, f"Take {pool} and {versus}. {evidence}", question.pools)
+    evidence = f"Take {pool} and {versus}. {evidence}"
+    if kind != "agree" and (alike := [p for p in verdicts if verdicts[p][0] == "agree"]):
+        evidence += f" Those that agree: {listed([f'{a} with {b}' for a, b in alike], 3)}."
+    return Finding(summary, evidence, question.pools)
 
 
 def _verb(kind: str, pairs: int) -> str:
@@ -58,13 +61,13 @@ def _grounds(question: Question, pair: Pair, kind: str, reason: str) -> str:
     test, spread = (question.figure(m, *pair) for m in ("permutation_p", "spread_ratio"))
     if kind == "differ":
         p = test.number if test.number.startswith("<") else f"= {test.number}"
-        return f"Shuffling annotators between them rarely parts them so far (p {p})."
+        return f"Random halves of their annotators are rarely so far apart (p {p})."
     if kind == "differ_in_scale_use" and spread.q is not None and spread.q <= FALSE_DISCOVERY_RATE:
         return f"Scores spread {spread} times as widely in the {pair[0]} pool."
     gap = question.figure("mean_difference", *pair)
     if kind == "agree" and gap.defined and not gap.direction:
         return f"The gap between their means is {gap}."
-    return f"The reason: {sentence(reason)}" if kind == "cannot_tell" else ""
+    return f"The reason: {sentence(reason.replace(': ', '; '))}" if kind == "cannot_tell" else ""
 
 
 def _comparison(question: Question, pool: Party, versus: Party) -> str:
@@ -75,16 +78,17 @@ def _comparison(question: Question, pool: Party, versus: Party) -> str:
     words = []
     if r.defined:
         ceiling = figure("pearson_ceiling")
-        noise = f", where identical pools this noisy would reach {ceiling}" * ceiling.defined
-        words.append(f"Their item means correlate at r = {r}{noise}.")
+        best = f"pools of one taste would reach {ceiling}" if ceiling.defined else "1 is perfect"
+        words.append(f"Their scores match at {r}, where 0 is chance and {best} (Pearson r).")
     elif (xrr := figure("xrr")).defined:
         normalized = figure("xrr_normalized")
-        share = f", or {normalized} of the reliability within them" if normalized.defined else ""
-        words.append(f"Their cross-replication reliability is {xrr}{share}.")
+        share = f", or {normalized} of the agreement within them" if normalized.defined else ""
+        words.append(f"Their answers match at {xrr}{share} (cross-replication reliability).")
     if gap.direction:
-        words.append(f"The mean of {pool} minus that of {versus} is {gap}.")
+        higher = pool if gap.direction > 0 else versus
+        words.append(f"On average {higher} scores {gap.unsigned} higher.")
     if contested.value:
-        words.append(f"They contest {contested.number} of {counted(contested.n, 'item')}.")
+        words.append(f"They clearly part on {contested.number} of {counted(contested.n, 'item')}.")
     return " ".join(words)
 
 
@@ -131,13 +135,14 @@ def agreement(question: Question) -> Finding | None:
         clauses = [f"within {_pools(names)}, {degree}" for degree, names in degrees.items()]
         headline = "W" + "; ".join(clauses)[1:] + "."
     alphas = {pool: question.figure("krippendorff_alpha", pool) for pool in pools}
-    name = question.alpha_name
     if len(pools) > NAMED_POOLS and any(alpha.defined for alpha in alphas.values()):
         ranked = sorted((p for p in pools if alphas[p].defined), key=lambda p: alphas[p].value or 0)
         low, high = ranked[0], ranked[-1]
-        evidence = f"{name} runs from {alphas[low]} in {low} to {alphas[high]} in {high}."
+        evidence = f"Agreement runs from {alphas[low]} in {low} to {alphas[high]} in {high}"
     else:
-        evidence = f"{name} is {_by_pool(alphas)}."
+        evidence = f"Agreement is {_by_pool(alphas) if len(pools) > 1 else alphas[pools[0]]}"
+    evidence += ", where 0 is chance and 1 is perfect" * any(a.defined for a in alphas.values())
+    evidence += f" (Krippendorff's α, {question.alpha_level})."
     unanimous = [str(pool) for pool in pools if _unanimous(question, pool)]
     if unanimous:
         evidence += f" Raw agreement is 100% in {_pools(unanimous)}."

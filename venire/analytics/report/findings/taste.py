@@ -29,17 +29,20 @@ def orientation(question: Question) -> Finding | None:
     figures, about = leanings[pair], [*pair, *question.judges]
     judge, largest = next(iter(figures.items()))
     by_means = largest.metric == "orientation"
-    measure = f"{'Orientation' if by_means else 'The gap in accuracy'} (positive towards {pool}"
-    measure += f", negative towards {versus})" if len(leanings) > 1 else ")"
+    measure = "The leaning" if by_means else "The gap in accuracy"
+    key = f", where plus is towards {pool} and minus towards {versus}" + " (orientation)" * by_means
     if not largest.interval:
         headline = "The data cannot tell whose taste a judge has."
-        return Finding(headline, f"{measure} is {largest} for {judge}.", about)
+        return Finding(
+            headline, f"{measure} is {largest} for {judge}{key * largest.defined}.", about
+        )
     if not clear[pair]:
         whose = f"the {pool} or the {versus} pool" if len(clear) == 1 else "one pool over another"
         evidence = (
             f"{measure} {'is' if len(figures) == len(clear) == 1 else 'reaches'} {largest} for "
-            f"{judge}.{unconfirmed(largest) or ' A leaning within that interval is not ruled out.'}"
+            f"{judge}{key}."
         )
+        evidence += unconfirmed(largest) or " A leaning within that interval is not ruled out."
         return Finding(f"No judge is shown to lean towards {whose}.", evidence, about)
     # Accuracy is not corrected for a pool's noise, so it cannot show taste.
     verb, way = ("lean", "towards the {} pool's taste") if by_means else ("agree", "more with {}")
@@ -53,7 +56,7 @@ def orientation(question: Question) -> Finding | None:
     by_side = {figures[j].direction: j for j in reversed(clear[pair])}
     strongest = [by_side[side] for side in (1, -1) if side in by_side]
     verb = "is" if len(strongest) == len(clear[pair]) else "reaches"
-    evidence = f"{measure} {verb} {listed([f'{figures[j]} for {j}' for j in strongest])}."
+    evidence = f"{measure} {verb} {listed([f'{figures[j]} for {j}' for j in strongest])}{key}."
     if rest := [str(judge) for judge in figures if judge not in clear[pair]]:
         others = listed(rest) if len(rest) <= 2 else f"the other {len(rest)}"
         evidence += f" No leaning is shown for {others}."
@@ -85,8 +88,9 @@ def tilt_without_taste(question: Question) -> Finding | None:
         "itself does not show taste."
     )
     evidence = (
-        f"For {judge}, tilt (positive towards {pool}) is {tilt} scale points, of which "
-        f"use of the scale makes {calibration}. Its orientation is {taste}.{unconfirmed(taste)}"
+        f"The error of {judge} against {versus} minus that against {pool} is {tilt} (tilt), of "
+        f"which its use of the scale makes {calibration}. Its leaning towards {pool} is {taste} "
+        f"(orientation).{unconfirmed(taste)}"
     )
     return Finding(headline, evidence, [*pair, *alike])
 
@@ -97,7 +101,7 @@ def origin(question: Question) -> Finding | None:
         if gap.direction:
             way = "goes with" if gap.direction > 0 else "runs against"
             evidence = (
-                f"Orientation towards the {pool} pool differs by {gap} between judges of origin "
+                f"The leaning towards the {pool} pool differs by {gap} between judges of origin "
                 f"{pool} and of origin {versus}. That describes these judges, not all such models."
             )
             headline = f"Among these judges, taste {way} the model's origin."

@@ -28,8 +28,7 @@ def answers_chart(
     for key, row in counts.items():
         total, party = sum(row.values()), keys[key]
         shares = [sum(row.get(answer, 0) for answer in answers) / total for _, answers in columns]
-        detail = counted(total, "judgment" if key[1] else "rating")
-        rows.append(Distribution(party.label, detail, party.colour, shares))
+        rows.append(Distribution(party.label, counted(total, "answer"), party.colour, shares))
     canvas = draw_distributions([label for label, _ in columns], rows)
     explanation = f"The share of each answer.{_named_points(question)}"
     if judges:

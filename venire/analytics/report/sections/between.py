@@ -19,6 +19,7 @@ TERMS = (
     "Correlations are over item means; the ceiling is what two identical pools this noisy would "
     "reach. A gap is the pool minus the other. "
 )
+XRR = "xRR (cross-replication reliability) is how far single answers from the two pools agree."
 COLUMNS = [
     Column("pearson", "Pearson r", essential=True),
     Column("pearson_ceiling", "Ceiling", essential=True),
@@ -36,7 +37,7 @@ def between_pools(question: Question) -> Section:
     likeness = figure_table(
         question,
         "Pool against pool",
-        TERMS * question.has("pearson") + "xRR is cross-replication reliability.",
+        TERMS * question.has("pearson") + XRR,
         ["pool", "versus"],
         COLUMNS,
     )

@@ -11,6 +11,7 @@ from venire.analytics.report.question import Question
 from venire.analytics.report.sections.answers import answers_chart
 from venire.analytics.report.sections.gaps import MAX_ROWS, interval_chart
 from venire.analytics.report.tables import Column, figure_table
+from venire.stats.points import MAX_POINTS
 
 CHARTED_POOLS = 6
 KEYS = ["pool", "judge"]
@@ -26,8 +27,8 @@ COLUMNS = [
 ]
 
 TERMS = {
-    "mae": "MAE and bias are from the pool's item means, and a positive bias is lenient. "
-    "Compression is the judge's SD over the pool's.",
+    "mae": "MAE (mean absolute error) is the judge's usual distance from the pool's item means. "
+    "A positive bias is lenient. Compression is the judge's SD over the pool's.",
     "accuracy": "Accuracy and κ are against the pool's majority.",
 }
 
@@ -80,12 +81,15 @@ def judges_against_pools(question: Question) -> Section:
     charts = answers_chart(question, "Answers of judges and pools", pools, question.judges)
     for group in [pools] if together else [[pool] for pool in pools]:
         charts += _distances(question, group)
+    # On a slider nobody gives the majority's very answer.
+    is_fine = question.has("mae") and len(question.scale.values or ()) > MAX_POINTS
+    hidden = ("accuracy", "cohen_kappa") if is_fine else ()
     tables = figure_table(
         question,
         "Judges against each pool",
-        " ".join(text for metric, text in TERMS.items() if question.has(metric)),
+        " ".join(text for m, text in TERMS.items() if question.has(m) and m not in hidden),
         KEYS,
-        COLUMNS,
+        [column for column in COLUMNS if column.name not in hidden],
     )
     for title, caption, columns in DETAILS:
         tables += figure_table(question, title, caption, KEYS, columns, folded=True)
