@@ -37,7 +37,9 @@ def main(ratings: str = "1000000") -> None:
         measured("backup from SQLite", "venire", "backup", backup, **old)
         measured("restore into PostgreSQL", "venire", "restore", backup, **new)
         for file, variables in ((before, old), (after, new)):
-            measured("export", "venire", "export", "large", "--all", "--out", file, **variables)
+            measured(
+                "export", "venire", "export", "large", "--status=all", "--out", file, **variables
+            )
         print(f"The backup has {backup.stat().st_size / 1e6:.0f} MB.")
         if not filecmp.cmp(before, after, shallow=False):
             sys.exit("The exports differ.")

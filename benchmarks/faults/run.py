@@ -99,7 +99,7 @@ class FaultRun(ExitStack):
         wait_until(lambda: not self._ask(unfinished), seconds=600, pause=1)
         judges_lag, folder = time.time() - self._ended, self.stack.folder
         self.stack.venire(
-            ["export", "rated", "--all", "--out", "ratings.csv"],
+            ["export", "rated", "--status=all", "--out", "ratings.csv"],
             ["export", "judged", "--table", "judgments", "--out", "judgments.csv"],
         )
         ratings, judgments = rows_of(folder / "ratings.csv"), rows_of(folder / "judgments.csv")

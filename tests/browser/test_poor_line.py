@@ -166,7 +166,9 @@ def test_a_server_restart(installation, open_page):
     expect(page.locator("#saving")).to_contain_text("Not saved yet")
     installation.serve(port=server.port)
     saved(page)
-    assert [(row["item"], int(row["value"])) for row in installation.export("--all")] == given
+    assert [
+        (row["item"], int(row["value"])) for row in installation.export("--status=all")
+    ] == given
 
 
 def test_an_incomplete_form_stays_as_it_was_typed(load, link, open_page):

@@ -18,7 +18,7 @@ from tests.support.stack import ROOT, new_variables, read_compose_file
 from tests.support.visitor import Visitor
 
 EXPORTS = {
-    "ratings": ["rated", "--all"],
+    "ratings": ["rated", "--status=all"],
     "items": ["rated", "--table", "items"],
     "judgments": ["judged", "--table", "judgments"],
 }

@@ -39,7 +39,7 @@ def test_racing_annotators_fill_every_quota_exactly(installation, request, datab
     assert [racer.wait() for racer in racers] == [0] * ANNOTATORS
     assert all(len(prompts) == len(set(prompts)) for prompts in seen)
     assert sum(map(len, seen)) == 2 * ITEMS * QUOTA
-    assert Counter((r["item"], r["pool"], r["status"]) for r in installation.export("--all")) == {
-        (f"i{n}", pool, "counted"): QUOTA for n in range(ITEMS) for pool in ("us", "cn")
-    }
+    assert Counter(
+        (r["item"], r["pool"], r["status"]) for r in installation.export("--status=all")
+    ) == {(f"i{n}", pool, "counted"): QUOTA for n in range(ITEMS) for pool in ("us", "cn")}
     assert not any("ERROR" in server.log.read_text() for server in servers)

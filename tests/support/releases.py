@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 import pandas as pd
 
-from venire.analytics.releases import snapshot
+from venire.analytics.releases import frozen
 from venire.analytics.releases.making import Details, make_release
 from venire.analytics.releases.storage import open_stored
 from venire.analytics.study_report import report_input
@@ -42,7 +42,7 @@ def few_resamples():
     def quick(study):
         return replace(report_input(study), resamples=20)
 
-    return patch.object(snapshot, "report_input", quick)
+    return patch.object(frozen, "report_input", quick)
 
 
 def released(study, folder, **details):

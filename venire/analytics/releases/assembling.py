@@ -12,7 +12,7 @@ from venire.analytics.releases.documents.citation import citation_file
 from venire.analytics.releases.documents.croissant import croissant
 from venire.analytics.releases.documents.data_card import data_card
 from venire.analytics.releases.documents.instructions import instructions
-from venire.analytics.releases.figures import COUNTS, compute_figures
+from venire.analytics.releases.figures import COUNTS, figures_of
 from venire.analytics.releases.manifest import MANIFEST, AnalysisEntry, Manifest, QuestionEntry
 from venire.analytics.releases.publishable import Publishable
 from venire.analytics.releases.tables import write_csv, write_parquet_copy
@@ -53,7 +53,7 @@ def assemble(
         write_parquet_copy(folder, data_file(name, "parquet"), table)
 
     step("Computing the figures")
-    figures = compute_figures(bundle)
+    figures = figures_of(bundle)
     if not figures.tables:
         raise InputError("There is nothing to release yet. Collect or import ratings first.")
     entries = {

@@ -11,23 +11,23 @@ from venire.analytics.report import Report, build_report
 from venire.spec.problems import InputError
 from venire.stats import DataError, analyze
 from venire.stats.follow_up import measure_gaps
+from venire.stats.results import KEY_COLUMNS
 
 # Plain counts, which no estimator touches. They tell changed data from a corrected formula.
 COUNTS = "answer_counts"
-_FIGURE = ("question", "metric", "pool", "versus", "judge", "slice")
 
 # The columns that name a row of each table. All its other columns are compared, but for WORDING.
 KEYS = {
     COUNTS: ("question", "item", "pool", "status", "answer"),
     "item_means": ("question", "item", "pool", "judge"),
-    "results": _FIGURE,
-    "tests": _FIGURE,
+    "results": KEY_COLUMNS,
+    "tests": KEY_COLUMNS,
     "verdicts": ("question", "pool", "versus", "slice"),
     "contested": ("question", "pool", "versus", "item"),
     "distributions": ("question", "pool", "judge", "answer"),
     "rater_profiles": ("question", "pool", "rater"),
     "calibration_maps": ("question", "pool", "judge", "method"),
-    "with_excluded": _FIGURE,
+    "with_excluded": KEY_COLUMNS,
     "gaps": ("question", "item", "pool", "versus"),
     "benchmark": ("system", "task", "language", "modality", "question", "label", "metric", "pool"),
 }
@@ -35,13 +35,13 @@ WORDING = ("note", "reason", "signature")
 
 
 @dataclass(frozen=True)
-class Figures:
+class ReleaseFigures:
     report: Report
     tables: dict[str, pd.DataFrame]
     """Without those that would have no row."""
 
 
-def compute_figures(bundle: Bundle) -> Figures:
+def figures_of(bundle: Bundle) -> ReleaseFigures:
     try:
         report = build_report(bundle.source)
         tables = {
@@ -53,7 +53,9 @@ def compute_figures(bundle: Bundle) -> Figures:
         }
     except DataError as error:
         raise InputError(str(error)) from error
-    return Figures(report, {name: t for name, t in tables.items() if t is not None and len(t)})
+    return ReleaseFigures(
+        report, {name: t for name, t in tables.items() if t is not None and len(t)}
+    )
 
 
 def count_answers(bundle: Bundle) -> pd.DataFrame:

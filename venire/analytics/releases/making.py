@@ -13,12 +13,12 @@ from venire.analytics.releases.assembling import analysis_entry, assemble
 from venire.analytics.releases.bundle import data_file
 from venire.analytics.releases.corrections import CORRECTIONS
 from venire.analytics.releases.documents.citation import citation
+from venire.analytics.releases.frozen import FrozenStudy, freeze_study
 from venire.analytics.releases.item_changes import in_words, item_changes
 from venire.analytics.releases.licences import LICENCES, NO_LICENCE
 from venire.analytics.releases.manifest import MANIFEST, Manifest, Previous, read_manifest, software
 from venire.analytics.releases.models import Release
 from venire.analytics.releases.publishable import Publishable
-from venire.analytics.releases.snapshot import Snapshot, take_snapshot
 from venire.analytics.releases.storage import latest_release, store, unpacked
 from venire.analytics.releases.tables import read_csv
 from venire.annotation.models import Study
@@ -64,14 +64,14 @@ def make_release(study: Study, details: Details, progress: Progress = lambda *_:
         study=study, version=previous.version + 1 if previous else 1, **asdict(details)
     )
     progress("Reading the study", 0, 0)
-    snapshot = take_snapshot(study.pk)
-    public = Publishable(snapshot, with_free_text=details.with_free_text)
+    frozen = freeze_study(study.pk)
+    public = Publishable(frozen, with_free_text=details.with_free_text)
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         images: dict[str, list[str]] = {}
-        people = _tables_of_people(release, previous, snapshot, public)
+        people = _tables_of_people(release, previous, frozen, public)
         for item, files in public.write_images(folder):
-            progress("Copying the items", len(images), len(snapshot.images))
+            progress("Copying the items", len(images), len(frozen.images))
             images[item] = files
         items = public.items(images)
         changes, release.item_changes = _changes(previous, items)
@@ -87,8 +87,8 @@ def make_release(study: Study, details: Details, progress: Progress = lambda *_:
         }
         release.simulated = any(tables[t]["simulated"].any() for t in ("ratings", "judgments"))
         release.items, release.judgments = len(items), len(tables["judgments"])
-        release.ratings = len(snapshot.source.ratings.drop_duplicates(["item", "pool", "rater"]))
-        manifest = _manifest(release, previous, snapshot, public)
+        release.ratings = len(frozen.source.ratings.drop_duplicates(["item", "pool", "rater"]))
+        manifest = _manifest(release, previous, frozen, public)
         bundle = assemble(folder, manifest, tables, public, lambda step: progress(step, 0, 0))
         progress("Storing the release", 0, 0)
         release.citation = citation(manifest)
@@ -97,10 +97,10 @@ def make_release(study: Study, details: Details, progress: Progress = lambda *_:
 
 
 def _tables_of_people(
-    release: Release, previous: Release | None, snapshot: Snapshot, public: Publishable
+    release: Release, previous: Release | None, frozen: FrozenStudy, public: Publishable
 ) -> dict[str, pd.DataFrame]:
-    spec, people = snapshot.study.spec, public.counted_people
-    attribute = _rater_attribute(release.by, snapshot, previous)
+    spec, people = frozen.study.spec, public.counted_people
+    attribute = _rater_attribute(release.by, frozen, previous)
     earlier = previous.cohorts if previous else []
     release.cohorts = demographics.with_newcomers(earlier, people, spec, release.version)
     release.rater_attribute = attribute or (previous.rater_attribute if previous else "")
@@ -119,10 +119,10 @@ def _tables_of_people(
     }
 
 
-def _rater_attribute(by: Sequence[str], snapshot: Snapshot, previous: Release | None) -> str:
+def _rater_attribute(by: Sequence[str], frozen: FrozenStudy, previous: Release | None) -> str:
     """The one thing that may be said of each annotator. Two together could single someone out."""
-    columns = list(snapshot.source.items.columns) if snapshot.source.items is not None else []
-    offered = list(demographics.countable_attributes(snapshot.study.spec))
+    columns = list(frozen.source.items.columns) if frozen.source.items is not None else []
+    offered = list(demographics.countable_attributes(frozen.study.spec))
     attributes = [name for name in dict.fromkeys(by) if name not in columns]
     if unknown := [name for name in attributes if name not in offered]:
         choices = ", ".join([*columns[1:], *offered])
@@ -137,12 +137,12 @@ def _rater_attribute(by: Sequence[str], snapshot: Snapshot, previous: Release | 
 
 
 def _manifest(
-    release: Release, previous: Release | None, snapshot: Snapshot, public: Publishable
+    release: Release, previous: Release | None, frozen: FrozenStudy, public: Publishable
 ) -> Manifest:
     redact = public.redactor.prose
     return Manifest(
-        study=snapshot.study.name,
-        title=redact(snapshot.source.title),
+        study=frozen.study.name,
+        title=redact(frozen.source.title),
         version=release.version,
         released=release.created_at.date(),
         licence=release.licence,
@@ -155,7 +155,7 @@ def _manifest(
         item_changes=release.item_changes,
         made_with=software(),
         corrections=len(CORRECTIONS),
-        analysis=analysis_entry(replace(snapshot.source, by=release.by), public.redactor.text),
+        analysis=analysis_entry(replace(frozen.source, by=release.by), public.redactor.text),
         data={},
         figures={},
     )

@@ -1,4 +1,4 @@
-"""What of a snapshot may be published. Columns are listed, so that a new one stays private."""
+"""What of a frozen may be published. Columns are listed, so that a new one stays private."""
 
 import hashlib
 import secrets
@@ -10,8 +10,8 @@ import pandas as pd
 
 from venire.analytics.releases.bundle import DATA, REQUIRED_COLUMNS
 from venire.analytics.releases.demographics import Person
+from venire.analytics.releases.frozen import FrozenStudy
 from venire.analytics.releases.redaction import Redactor, in_every_text
-from venire.analytics.releases.snapshot import Snapshot
 from venire.analytics.study_report import JUDGMENT_COLUMNS
 from venire.annotation.models import Rating
 from venire.judges.importing import ATTRIBUTES
@@ -29,23 +29,23 @@ PROSE_KEYS = ("title", "instructions", "consent", "strings", "care")
 
 
 class Publishable:
-    def __init__(self, snapshot: Snapshot, *, with_free_text: bool) -> None:
-        self._snapshot, self._with_free_text = snapshot, with_free_text
-        panels = [pool.panel for pool in snapshot.study.spec.pools if pool.panel]
+    def __init__(self, frozen: FrozenStudy, *, with_free_text: bool) -> None:
+        self._frozen, self._with_free_text = frozen, with_free_text
+        panels = [pool.panel for pool in frozen.study.spec.pools if pool.panel]
         codes = [
             c for panel in panels for c in (*panel.codes.values(), *panel.return_urls.values())
         ]
-        self.redactor = Redactor({*snapshot.secrets, *codes} - set(self._names()), codes)
+        self.redactor = Redactor({*frozen.secrets, *codes} - set(self._names()), codes)
 
     def _names(self) -> Iterator[str]:
         """An imported annotator may be named like something public, such as a model."""
-        source = self._snapshot.source
-        yield from (*source.pools, *source.question_texts, *self._snapshot.images)
+        source = self._frozen.source
+        yield from (*source.pools, *source.question_texts, *self._frozen.images)
         yield from self.judges().astype(str).to_numpy().ravel()
 
     @cached_property
     def _given(self) -> pd.DataFrame:
-        ratings, fields = self._snapshot.ratings, self._snapshot.study.spec.form.fields
+        ratings, fields = self._frozen.ratings, self._frozen.study.spec.form.fields
         kept = [name for name, field in fields.items() if field.options or self._with_free_text]
         is_current = ratings["status"] != Rating.Status.SUPERSEDED
         return ratings.loc[is_current & ratings["question"].isin(kept), RATING_COLUMNS]
@@ -62,11 +62,11 @@ class Publishable:
     @cached_property
     def counted_people(self) -> list[Person]:
         counted = self._given[self._given["status"] == Rating.Status.COUNTED]
-        return [self._snapshot.people[rater] for rater in _raters_in(counted)]
+        return [self._frozen.people[rater] for rater in _raters_in(counted)]
 
     def ratings(self) -> pd.DataFrame:
         """Sorted, because the stored order tells who rated when."""
-        given, fields = self._given, self._snapshot.study.spec.form.fields
+        given, fields = self._given, self._frozen.study.spec.form.fields
         raters = zip(given["pool"].tolist(), given["rater"].tolist(), strict=True)
         given = given.assign(rater=[self._new_names[rater] for rater in raters])
         is_text = given["question"].isin([name for name in fields if not fields[name].options])
@@ -78,7 +78,7 @@ class Publishable:
         return given.sort_values(["item", "pool", "rater", "question", "status"])
 
     def raters(self, attribute: str, cells: Mapping[int, str]) -> pd.DataFrame:
-        people = self._snapshot.people
+        people = self._frozen.people
         rows = [
             (name, key[0], cells.get(people[key].id, "")) for key, name in self._new_names.items()
         ]
@@ -86,10 +86,10 @@ class Publishable:
         return table if attribute else table[["rater", "pool"]]
 
     def judgments(self) -> pd.DataFrame:
-        scored = self._snapshot.source.judgments
+        scored = self._frozen.source.judgments
         if scored is None:
             return pd.DataFrame(columns=[*JUDGMENT_COLUMNS, *JUDGMENT_DETAILS])
-        details = self._snapshot.judgments[[*JUDGMENT_KEYS, *JUDGMENT_DETAILS]]
+        details = self._frozen.judgments[[*JUDGMENT_KEYS, *JUDGMENT_DETAILS]]
         table = scored.merge(details, how="left", on=JUDGMENT_KEYS)
         # A provider's error message can name an account, a key or a private address.
         table["reply"] = table["reply"].where(table["status"] != Judgment.Status.ERROR, "")
@@ -98,17 +98,17 @@ class Publishable:
         return table.astype({"valid_mass": float, "version": "Int64"}).sort_values(JUDGMENT_KEYS)
 
     def judges(self) -> pd.DataFrame:
-        return _or_empty(self._snapshot.source.judges, ["judge", *ATTRIBUTES]).fillna("")
+        return _or_empty(self._frozen.source.judges, ["judge", *ATTRIBUTES]).fillna("")
 
     def norms(self) -> pd.DataFrame:
-        return _or_empty(self._snapshot.source.norms, REQUIRED_COLUMNS["norms"])
+        return _or_empty(self._frozen.source.norms, REQUIRED_COLUMNS["norms"])
 
     def picked_items(self) -> pd.DataFrame:
-        return self._snapshot.gaps[list(REQUIRED_COLUMNS["picked_items"])]
+        return self._frozen.gaps[list(REQUIRED_COLUMNS["picked_items"])]
 
     def items(self, files: Mapping[str, Sequence[str]]) -> pd.DataFrame:
         """`files` has each item's images in the bundle."""
-        items = _or_empty(self._snapshot.source.items, REQUIRED_COLUMNS["items"]).copy()
+        items = _or_empty(self._frozen.source.items, REQUIRED_COLUMNS["items"]).copy()
         for column in set(items.columns) - set(NAMING_COLUMNS):
             items[column] = items[column].map(self.redactor.text)
         for index, column in enumerate(IMAGE_COLUMNS):
@@ -119,7 +119,7 @@ class Publishable:
 
     def write_images(self, folder: Path) -> Iterator[tuple[str, list[str]]]:
         """Named by their content: a camera's file name or a photographer's folder says too much."""
-        for item, images in self._snapshot.images.items():
+        for item, images in self._frozen.images.items():
             files = []
             for image in images:
                 try:
@@ -135,7 +135,7 @@ class Publishable:
     @cached_property
     def judge_files(self) -> dict[str, tuple[str, str]]:
         """By the path that was typed, the file's path in the bundle and its text."""
-        files = sorted(self._snapshot.study.judge_files.items())
+        files = sorted(self._frozen.study.judge_files.items())
         return {
             typed: (f"judge_files/{number}.txt", self.redactor.text(text))
             for number, (typed, text) in enumerate(files, 1)
@@ -144,7 +144,7 @@ class Publishable:
     @cached_property
     def spec(self) -> StudySpec:
         """Without panels and their codes, the answers to checks, and the budget."""
-        data = self._snapshot.study.spec.model_dump(mode="json")
+        data = self._frozen.study.spec.model_dump(mode="json")
         data |= {key: in_every_text(data[key], self.redactor.prose) for key in PROSE_KEYS}
         data |= {"items": "items.csv", "items_encoding": "", "checks": [], "budget": None}
         for pool in data["pools"]:

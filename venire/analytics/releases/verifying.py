@@ -15,7 +15,7 @@ from venire.analytics.releases.checksums import CHECKSUMS, checksum_problems, fi
 from venire.analytics.releases.corrections import CORRECTIONS
 from venire.analytics.releases.differences import Difference, differences
 from venire.analytics.releases.documents import documents_with_figures
-from venire.analytics.releases.figures import COUNTS, KEYS, Figures, compute_figures
+from venire.analytics.releases.figures import COUNTS, KEYS, ReleaseFigures, figures_of
 from venire.analytics.releases.manifest import MANIFEST, Manifest, read_manifest, software
 from venire.analytics.releases.tables import copy_problems, read_csv, write_csv
 from venire.analytics.report.text import counted, listed, printable
@@ -104,7 +104,7 @@ def _table_problems(bundle: Bundle) -> Iterator[Problem]:
 
 
 def _recompute(bundle: Bundle, verdict: Verdict) -> list[Difference]:
-    manifest, figures, found = bundle.manifest, compute_figures(bundle), []
+    manifest, figures, found = bundle.manifest, figures_of(bundle), []
     is_same_software, is_exact = manifest.made_with == software(), True
     for name in dict.fromkeys([*figures.tables, *manifest.figures]):
         if name not in KEYS:
@@ -128,7 +128,9 @@ def _recompute(bundle: Bundle, verdict: Verdict) -> list[Difference]:
     return found
 
 
-def _both_sides(name: str, bundle: Bundle, figures: Figures) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _both_sides(
+    name: str, bundle: Bundle, figures: ReleaseFigures
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The released table and the recomputed one, which goes through CSV too so as to be alike."""
     file, released, fresh = figures_file(name), [], []
     if entry := bundle.manifest.figures.get(name):
@@ -154,7 +156,7 @@ def _without_additions(
     return fresh[~is_new]
 
 
-def _document_problems(bundle: Bundle, figures: Figures) -> Iterator[Problem]:
+def _document_problems(bundle: Bundle, figures: ReleaseFigures) -> Iterator[Problem]:
     for file, text in documents_with_figures(figures).items():
         path = bundle.folder / file
         released = path.read_bytes().decode(errors="replace") if path.is_file() else ""

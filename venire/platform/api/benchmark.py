@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from venire.platform.accounts.access import Right
 from venire.platform.api.base import StudyView, page_of
 from venire.platform.api.jobs import JobStatus, job_accepted
-from venire.platform.api.reports import StaleQuery, freshness_headers
+from venire.platform.api.reports import StaleQuery, with_freshness
 from venire.platform.models import Job
 from venire.platform.use_cases.benchmark import exported_benchmark
 from venire.platform.use_cases.downloads import download
@@ -63,9 +63,7 @@ class BenchmarkView(StudyView):
             response = Response({"next": None, "results": rows})
         else:
             response = download(table, f"{name}-benchmark", query["format"])
-        for header, value in freshness_headers(figures).items():
-            response[header] = value
-        return response
+        return with_freshness(response, figures)
 
 
 urlpatterns = [path("benchmark/", BenchmarkView.as_view(), name="benchmark")]

@@ -17,7 +17,7 @@ from venire.platform.accounts.access import Right
 from venire.platform.api.base import StudyView, page_of
 from venire.platform.api.jobs import JobStatus, job_accepted
 from venire.platform.api.paging import IdCursor, page_by_id
-from venire.platform.api.reports import StaleQuery, freshness_headers
+from venire.platform.api.reports import StaleQuery, with_freshness
 from venire.platform.models import Job
 from venire.platform.use_cases import crowd, extra_ratings
 from venire.platform.use_cases.reports import current_figures
@@ -84,7 +84,7 @@ class AnnotatorsView(StudyView):
         people = crowd.annotators_in(self.access, found, query["search"]).select_related("identity")
         rows, following = page_by_id(request, people, query["cursor"])
         page = {"next": following, "results": [show(person) for person in rows]}
-        return Response(page, headers=freshness_headers(figures))
+        return with_freshness(Response(page), figures)
 
 
 class Reinstatement(s.Serializer):

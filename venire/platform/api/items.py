@@ -15,7 +15,7 @@ from venire.platform.accounts.access import Right
 from venire.platform.api.base import StudyView, page_of
 from venire.platform.api.jobs import JobStatus, job_accepted
 from venire.platform.api.paging import PAGE_SIZE, IdCursor, page_at
-from venire.platform.api.reports import StaleQuery, freshness_headers
+from venire.platform.api.reports import StaleQuery, with_freshness
 from venire.platform.api.table_shapes import ValueField
 from venire.platform.home import public_url
 from venire.platform.models import Job
@@ -112,7 +112,7 @@ class SummariesView(StudyView):
             for summary in browser.summaries(browser.ids[start:end])
         ]
         following = page_at(request, end) if end < len(browser.ids) else None
-        return Response({"next": following, "results": rows}, headers=freshness_headers(figures))
+        return with_freshness(Response({"next": following, "results": rows}), figures)
 
 
 class AnswerCount(s.Serializer):

@@ -23,7 +23,7 @@ class JudgeRun(s.Serializer):
     done = s.IntegerField()
     total = s.IntegerField()
     failures = s.DictField(child=s.IntegerField(), help_text="By status.")
-    spent = s.FloatField(source="judge.spent")
+    spent = s.FloatField(source="judge.spent", help_text="In US dollars.")
 
     def get_simulated(self, run: JudgeProgress) -> bool:
         return run.judge.source == Judge.Source.SIMULATED

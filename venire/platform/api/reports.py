@@ -1,4 +1,7 @@
+from typing import TypeVar
+
 from django.http import HttpResponse
+from django.http.response import HttpResponseBase
 from django.urls import path
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
@@ -10,6 +13,8 @@ from venire.platform.api.base import StudyView
 from venire.platform.api.jobs import JobStatus, job_accepted
 from venire.platform.models import Job
 from venire.platform.use_cases.reports import Figures, current_figures, saved_report, variant_of
+
+Answer = TypeVar("Answer", bound=HttpResponseBase)
 
 
 class StaleQuery(s.Serializer):
@@ -24,12 +29,11 @@ class ReportQuery(StaleQuery):
     with_excluded = s.BooleanField(default=False)
 
 
-def freshness_headers(figures: Figures) -> dict[str, str]:
+def with_freshness(response: Answer, figures: Figures) -> Answer:
     assert figures.as_of is not None
-    return {
-        "Venire-As-Of": s.DateTimeField().to_representation(figures.as_of),
-        "Venire-Current": "true" if figures.is_current else "false",
-    }
+    response["Venire-As-Of"] = s.DateTimeField().to_representation(figures.as_of)
+    response["Venire-Current"] = "true" if figures.is_current else "false"
+    return response
 
 
 class ReportView(StudyView):
@@ -47,7 +51,7 @@ class ReportView(StudyView):
         figures = current_figures(self.access, variant, allow_stale=query["allow_stale"])
         if isinstance(figures, Job):
             return job_accepted(figures)
-        return HttpResponse(saved_report(self.access, figures), headers=freshness_headers(figures))
+        return with_freshness(HttpResponse(saved_report(self.access, figures)), figures)
 
 
 urlpatterns = [path("report/", ReportView.as_view(), name="report")]

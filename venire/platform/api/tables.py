@@ -19,7 +19,7 @@ from venire.platform.api.base import StudyView, page_of
 from venire.platform.api.errors import ConflictError
 from venire.platform.api.jobs import JobStatus, job_accepted
 from venire.platform.api.paging import page_at
-from venire.platform.api.reports import freshness_headers
+from venire.platform.api.reports import with_freshness
 from venire.platform.models import Job
 from venire.platform.use_cases import downloads, reports
 from venire.spec.tables import FORMATS
@@ -97,9 +97,7 @@ class ResultsView(TableView):
         if isinstance(figures, Job):
             return job_accepted(figures)
         response = self.serve(reports.results_table(figures).filtered(filters), query, filters)
-        for header, value in freshness_headers(figures).items():
-            response[header] = value
-        return response
+        return with_freshness(response, figures)
 
 
 class RatingChangesView(TableView):

@@ -29,6 +29,10 @@ class SortedAnswer(s.Serializer):
     text = s.CharField()
 
 
+class ListedAnswer(SortedAnswer):
+    simulated = s.BooleanField()
+
+
 class PoolShare(s.Serializer):
     pool = s.CharField()
     count = s.IntegerField()
@@ -127,7 +131,7 @@ class AnswersView(OneTaxonomy):
     rights = {"GET": Right.SEE_ALL}
 
     @extend_schema(
-        operation_id="taxonomy_answers", parameters=[IdCursor], responses=page_of(SortedAnswer)
+        operation_id="taxonomy_answers", parameters=[IdCursor], responses=page_of(ListedAnswer)
     )
     def get(self, request: Request, name: str, question: str) -> Response:
         """Every answer with its category."""
@@ -135,7 +139,8 @@ class AnswersView(OneTaxonomy):
         page, following = page_by_id(request, counted_placements(taxonomy), cursor)
         if not cursor:
             self.access.record("exported sorted answers", question)
-        results = SortedAnswer(read_answers(taxonomy, page), many=True).data
+        rows = SortedAnswer(read_answers(taxonomy, page), many=True).data
+        results = [row | {"simulated": taxonomy.simulated} for row in rows]
         return Response({"next": following, "results": results})
 
 

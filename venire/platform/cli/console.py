@@ -1,7 +1,7 @@
 """Data goes to standard output or `--out`; everything else goes to standard error."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -15,6 +15,12 @@ out_option = click.option(
     type=click.Path(dir_okay=False, path_type=Path),
     help="Write to this file instead of standard output.",
 )
+
+
+def format_of(out: Path | None, formats: Sequence[str]) -> str:
+    """The one that the file's name ends in, or else the first."""
+    ending = out.suffix.lower().removeprefix(".") if out else ""
+    return ending if ending in formats else formats[0]
 
 
 def say(message: object) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from venire.analytics.table_names import HUGGING_FACE, TABLE_NAMES
-from venire.platform.cli.console import open_output, say
+from venire.platform.cli.console import format_of, open_output, say
 from venire.platform.cli.installation import uses_installation
 from venire.spec.problems import InputError, Problem
 from venire.spec.tables import FORMATS
@@ -31,6 +31,7 @@ def _filter_options(command: Callable[..., None]) -> Callable[..., None]:
         command = click.option(f"--{name}", metavar="TIME", callback=_time, help=text)(command)
     for name in ("status", "judge", "rater", "item", "question", "pool"):
         text = f"Only the rows of this {name}. Can be repeated."
+        text += " `all` gives the ratings that are not counted too." * (name == "status")
         command = click.option(f"--{name}", metavar="NAME", multiple=True, help=text)(command)
     return command
 
@@ -44,12 +45,6 @@ def _filter_options(command: Callable[..., None]) -> Callable[..., None]:
     type=click.Choice([*FORMATS, HUGGING_FACE]),
     help="[default: the ending of --out, or csv]",
 )
-@click.option(
-    "--all",
-    "everything",
-    is_flag=True,
-    help="Add the surplus, excluded, extra and superseded ratings.",
-)
 @_filter_options
 @click.option(
     "--out",
@@ -61,7 +56,6 @@ def command(
     study: str,
     table: str | None,
     file_format: str | None,
-    everything: bool,
     out: Path | None,
     **wanted: Any,
 ) -> None:
@@ -74,22 +68,19 @@ def command(
 
     access = Access.of_command_line(_find(study))
     if file_format == HUGGING_FACE:
-        if out is None or table or everything or any(wanted.values()):
+        if out is None or table or any(wanted.values()):
             raise click.UsageError(f"{HUGGING_FACE} takes a folder as --out, and no other option.")
         _write_folder(out, downloads.exported_dataset(access))
         return
-    table, ending = table or "ratings", out.suffix.lower().lstrip(".") if out else ""
-    file_format = file_format or (ending if ending in FORMATS else "csv")
+    table, file_format = table or "ratings", file_format or format_of(out, ["csv", *FORMATS])
     if file_format in ("xlsx", "parquet") and out is None and sys.stdout.isatty():
         raise click.UsageError(f"{file_format} is not text. Name a file with --out.")
-    if everything and table == "ratings":
-        wanted["status"] = [downloads.ANY_STATUS]
     filters = downloads.allowed_filters(access, table, Filters(**wanted))
     opened = open_table(access.study, table, filters)
     with open_output(out) as stream:
         stream.writelines(downloads.exported(access, table, opened, filters, file_format))
     if table == "ratings" and not filters.given() and (left := uncounted_ratings(access.study)):
-        say(f"Note: ratings on record but not counted: {left}. --all adds them.")
+        say(f"Note: ratings on record but not counted: {left}. `--status all` adds them.")
 
 
 def _find(name: str) -> "Study":

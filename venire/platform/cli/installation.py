@@ -55,8 +55,24 @@ def changing_tables() -> Iterator[None]:
 def migrate() -> None:
     with changing_tables():
         executor = MigrationExecutor(connection)
+        known = executor.loader.disk_migrations
+        replaced = {old for migration in known.values() for old in migration.replaces}
+        if unknown := sorted(executor.loader.applied_migrations.keys() - known.keys() - replaced):
+            raise click.ClickException(
+                f"A newer Venire has upgraded this database ({'.'.join(unknown[0])})."
+                " Install that version, or restore a backup: see docs/upgrading.md."
+            )
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", interactive=False, verbosity=0)
+            try:
+                call_command("migrate", interactive=False, verbosity=0)
+            except Error as error:
+                raise click.ClickException(
+                    f"The database could not be upgraded: {_cause(error)}. See docs/upgrading.md."
+                ) from error
+
+
+def _cause(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0]
 
 
 @contextmanager
@@ -64,8 +80,7 @@ def explaining_outages() -> Iterator[None]:
     try:
         yield
     except OperationalError as error:
-        cause = str(error).strip().splitlines()[0]
-        raise click.ClickException(f"The database cannot be used: {cause}") from error
+        raise click.ClickException(f"The database cannot be used: {_cause(error)}") from error
     except BrokenPipeError:
         raise  # as after `| head`, which click ends quietly
     except OSError as error:

@@ -4,10 +4,12 @@ import csv
 import dataclasses
 import functools
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any
 
 import click
 
+from venire.platform.cli.console import format_of
 from venire.spec.tables import ReadOptions
 
 
@@ -40,7 +42,8 @@ _OPTIONS = (
         multiple=True,
         callback=_columns,
         metavar="ROLE=NAME,...",
-        help="The file's own column names, as in item=image,rater=WorkerId,pool=country.",
+        help="Your own names, in every file given, for the columns item, rater, pool, question,"
+        " value and judge. As in item=image,rater=WorkerId,pool=country.",
     ),
     click.option(
         "--questions",
@@ -92,33 +95,53 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
     return with_options
 
 
+REPORT_FORMATS = ("text", "csv", "json", "html")
+
+_REPORT_OPTIONS = (
+    click.option(
+        "--by",
+        multiple=True,
+        metavar="COLUMN",
+        help="Slice by a column of the items or of the annotators.",
+    ),
+    click.option(
+        "--resamples",
+        type=click.IntRange(0, 20_000),
+        default=1000,
+        show_default=True,
+        help="For the intervals. 0 gives values alone.",
+    ),
+    click.option(
+        "--seed",
+        type=click.IntRange(min=0),
+        default=0,
+        show_default=True,
+        help="The same seed gives the same intervals.",
+    ),
+    click.option(
+        "--epsilon",
+        type=click.FloatRange(0, 1, max_open=True),
+        default=0.1,
+        show_default=True,
+        help="The alternative annotator test's allowance: 0.2 for experts, 0.1 for a crowd.",
+    ),
+    click.option(
+        "--format",
+        "report_format",
+        type=click.Choice(REPORT_FORMATS),
+        help="[default: the ending of --out, or text]",
+    ),
+)
+
+
 def report_options(command: Callable[..., None]) -> Callable[..., None]:
-    options = (
-        click.option(
-            "--by",
-            multiple=True,
-            metavar="COLUMN",
-            help="Slice by a column of the items or of the annotators.",
-        ),
-        click.option(
-            "--resamples", type=click.IntRange(0, 20_000), default=1000, show_default=True
-        ),
-        click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True),
-        click.option(
-            "--epsilon",
-            type=click.FloatRange(0, 1, max_open=True),
-            default=0.1,
-            show_default=True,
-            help="The alternative annotator test's allowance: 0.2 for experts, 0.1 for a crowd.",
-        ),
-        click.option(
-            "--format",
-            "report_format",
-            type=click.Choice(["text", "csv", "json", "html"]),
-            default="text",
-            show_default=True,
-        ),
-    )
-    for option in reversed(options):
-        option(command)
-    return command
+    """For a command that also has `--out`."""
+
+    @functools.wraps(command)
+    def with_format(*, report_format: str | None, out: Path | None, **values: Any) -> None:
+        chosen = report_format or format_of(out, REPORT_FORMATS)
+        command(report_format=chosen, out=out, **values)
+
+    for option in reversed(_REPORT_OPTIONS):
+        option(with_format)
+    return with_format

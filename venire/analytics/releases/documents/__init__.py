@@ -2,11 +2,11 @@
 
 from venire.analytics.releases.documents.examples import examples
 from venire.analytics.releases.documents.method import method
-from venire.analytics.releases.figures import Figures
+from venire.analytics.releases.figures import ReleaseFigures
 from venire.analytics.report import render_report
 
 
-def documents_with_figures(figures: Figures) -> dict[str, str]:
+def documents_with_figures(figures: ReleaseFigures) -> dict[str, str]:
     """By file name. They follow from the tables alone, so verifying can write them again."""
     return {
         "report.html": render_report(figures.report, "html"),

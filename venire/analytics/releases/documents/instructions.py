@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from venire.analytics.releases.documents.markdown import block_quote, document, plain
-from venire.spec.questions import Field
+from venire.spec.questions import Field, ScaleField
 from venire.spec.study import StudySpec
 from venire.spec.text import translate
 
@@ -35,6 +35,10 @@ def instructions(spec: StudySpec) -> str:
 def _asked(field: Field, language: str) -> Iterator[str]:
     words = " ".join(translate(text, language) for text in (field.text, field.help) if text)
     yield f"**{plain(field.name)}**: {plain(words)}"
-    for option in field.options:
+    options = field.options
+    if isinstance(field, ScaleField):
+        yield f"- from {plain(options[0].value)} to {plain(options[-1].value)}"
+        options = tuple(option for option in options if option.label)
+    for option in options:
         label = translate(option.label, language) if option.label else ""
         yield f"- {plain(option.value)}" + (f": {plain(label)}" if label else "")

@@ -1,11 +1,11 @@
 """How the figures were computed."""
 
 from venire.analytics.releases.documents.markdown import document, plain, table
-from venire.analytics.releases.figures import Figures
+from venire.analytics.releases.figures import ReleaseFigures
 from venire.analytics.report.page import compose
 
 
-def method(figures: Figures) -> str:
+def method(figures: ReleaseFigures) -> str:
     page = compose(figures.report)
     blocks = ["# Method", plain(page.simulation), plain(page.methods), *map(plain, page.notices)]
     if (benchmark := figures.tables.get("benchmark")) is not None:

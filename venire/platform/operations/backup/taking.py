@@ -4,7 +4,7 @@ import json
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from importlib.metadata import version
 from itertools import islice
 from typing import BinaryIO
@@ -12,11 +12,12 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from django.apps import apps
 from django.core.files.storage import default_storage
-from django.db import connection, models, transaction
+from django.db import connection, models
 from django.db.migrations.recorder import MigrationRecorder
 from django.db.models.functions import Cast
 from django.utils import timezone
 
+from venire.analytics.moment import one_moment
 from venire.platform.operations.backup import layout
 from venire.platform.operations.backup.layout import Manifest, Table
 from venire.spec.progress import Progress
@@ -25,14 +26,14 @@ ROWS_AT_ONCE = 2000
 
 
 def take_backup(stream: BinaryIO, progress: Progress) -> Manifest:
-    """The tables are those of one instant.
+    """The tables are those of one moment.
 
     A file is stored before the row that names it, and deleted after. Copying files on both sides
-    of that instant therefore catches those that are about to go and those that have just come.
+    of that moment therefore catches those that are about to go and those that have just come.
     """
     with ZipFile(stream, "w", ZIP_DEFLATED, compresslevel=3) as archive:
         early = _copy_files(archive, layout.FILES, list(stored_names()), progress)
-        with _one_instant():
+        with one_moment():
             migrations = sorted(MigrationRecorder(connection).applied_migrations())
             taken_at = timezone.now()
             changed = [name for name in stored_names() if _differs(name, early.get(name))]
@@ -61,22 +62,6 @@ def stored_names(folder: str = "") -> Iterator[str]:
     yield from (folder + name for name in sorted(files))
     for name in sorted(folders):
         yield from stored_names(f"{folder}{name}/")
-
-
-@contextmanager
-def _one_instant() -> Iterator[None]:
-    """Begins with the first read."""
-    with connection.cursor() as cursor:
-        if connection.vendor == "postgresql":
-            with transaction.atomic():
-                cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-                yield
-        else:
-            cursor.execute("BEGIN DEFERRED")  # Django's own transactions would keep writers out
-            try:
-                yield
-            finally:
-                cursor.execute("ROLLBACK")
 
 
 def _differs(name: str, copied_size: int | None) -> bool:

@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 
 from tests.support.rating import join, rate
-from venire.analytics.releases import snapshot
+from venire.analytics.releases import frozen
 from venire.analytics.study_report import report_input
 
 
@@ -24,8 +24,8 @@ def test_a_rating_given_meanwhile_is_stored_at_once_and_is_in_no_table(load, mon
         assert len(elsewhere.submit(someone_rates).result(timeout=20)) == 2
         return source
 
-    monkeypatch.setattr(snapshot, "report_input", read_and_be_overtaken)
+    monkeypatch.setattr(frozen, "report_input", read_and_be_overtaken)
     with ThreadPoolExecutor(1) as elsewhere:
-        taken = snapshot.take_snapshot(study.pk)
+        taken = frozen.freeze_study(study.pk)
     assert (len(taken.source.ratings), len(taken.ratings), len(taken.people)) == (2, 2, 1)
     assert study.ratings.count() == 4

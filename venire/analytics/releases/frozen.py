@@ -1,13 +1,12 @@
 """Everything that a release needs from the database, as it stood at one moment."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 import pandas as pd
-from django.db import connection, transaction
 
 from venire.analytics.extra_ratings import gaps_table
+from venire.analytics.moment import one_moment
 from venire.analytics.releases.demographics import Person
 from venire.analytics.report import ReportInput
 from venire.analytics.study_report import report_input
@@ -17,7 +16,7 @@ from venire.annotation.models import Annotator, PanelIdentity, Study
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class FrozenStudy:
     study: Study
     source: ReportInput
     ratings: pd.DataFrame
@@ -31,14 +30,14 @@ class Snapshot:
     secrets: set[str]
 
 
-def take_snapshot(study_id: int) -> Snapshot:
+def freeze_study(study_id: int) -> FrozenStudy:
     with one_moment():
         study = Study.objects.get(pk=study_id)
         annotators = Annotator.objects.filter(pool__study=study).order_by("pk")
         people = annotators.values_list(
             "pk", "pool__name", "pseudonym", "screening", "questionnaire"
         )
-        return Snapshot(
+        return FrozenStudy(
             study=study,
             source=report_input(study),
             ratings=RatingsTable(study, everything=True).frame(),
@@ -62,22 +61,3 @@ def _secrets(study: Study) -> Iterator[str]:
     identities = PanelIdentity.objects.filter(study=study)
     for panel_id, parameters in identities.values_list("panel_id", "parameters"):
         yield from (panel_id, *map(str, parameters.values()))
-
-
-@contextmanager
-def one_moment() -> Iterator[None]:
-    """Every query inside sees the database as the first one did, and no writer waits for it."""
-    if connection.in_atomic_block:
-        yield
-    elif connection.vendor == "postgresql":
-        with transaction.atomic(), connection.cursor() as cursor:
-            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-            yield
-    else:
-        # Django's own transactions are immediate here, and would lock the annotators out.
-        with connection.cursor() as cursor:
-            cursor.execute("BEGIN DEFERRED")
-            try:
-                yield
-            finally:
-                cursor.execute("ROLLBACK")
