@@ -11,7 +11,7 @@ from venire.spec.tables.columns import ROLES, assign_roles, expected_names, read
 from venire.spec.tables.duplicates import settle_duplicates
 from venire.spec.tables.grid import BLANKS, name_key
 from venire.spec.tables.header_names import unfold_header
-from venire.spec.tables.layout import to_long
+from venire.spec.tables.layout import Check, to_long
 from venire.spec.tables.messages import Findings, quote, quote_all
 from venire.spec.tables.names import tidy_names
 from venire.spec.tables.options import AnswersByQuestion, ReadOptions
@@ -43,6 +43,7 @@ def read_judgments(
     *,
     answers: AnswersByQuestion | None = None,
     only_judge: str = "",
+    check: Check = lambda _: (),
 ) -> JudgmentsFile:
     """A failed judgment stays, with its status and no value, so that it can be counted.
 
@@ -67,6 +68,7 @@ def read_judgments(
     for column in frame.columns.intersection(ORDERS):
         frame = frame.assign(**{column: _verdicts(frame[column], findings)})
     frame, assumed = to_long(frame, COLUMNS[:2], answers, options, findings)
+    findings.problems += check(frame)
     frame, failed = _with_status(frame, findings)
     values = _values(frame, "value", ~failed, answers, options, findings)
     frame = frame.assign(value=values)

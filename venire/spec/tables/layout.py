@@ -1,16 +1,20 @@
 """One row per answer, whether the file has that or a column per question."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import pandas as pd
 
+from venire.spec.problems import Problem
 from venire.spec.tables.columns import require
 from venire.spec.tables.grid import BLANKS, name_key
 from venire.spec.tables.messages import Findings, count, quote, quote_all
 from venire.spec.tables.names import follow_spelling, tidy_names
 from venire.spec.tables.options import ANY_QUESTION, AnswersByQuestion, ReadOptions
 from venire.spec.tables.values import MOST_LABELS
+
+# A caller's check of the names in the long table, so that its problems come with the reader's.
+Check = Callable[[pd.DataFrame], Iterable[Problem]]
 
 # Columns that tools write beside the answers.
 BOOKKEEPING = re.compile(

@@ -17,7 +17,7 @@ from venire.spec.tables.duplicates import settle_duplicates
 from venire.spec.tables.grid import BLANKS, name_key
 from venire.spec.tables.header_names import unfold_header
 from venire.spec.tables.label_studio import is_label_studio_export, unfold_tasks
-from venire.spec.tables.layout import BOOKKEEPING, is_constant_per, name_questions, to_long
+from venire.spec.tables.layout import BOOKKEEPING, Check, is_constant_per, name_questions, to_long
 from venire.spec.tables.messages import Findings, count, quote, quote_all
 from venire.spec.tables.names import tidy_names
 from venire.spec.tables.options import Answers, AnswersByQuestion, ReadOptions
@@ -49,6 +49,7 @@ def read_ratings(
     options: ReadOptions = ReadOptions(),  # noqa: B008 (frozen)
     *,
     answers: AnswersByQuestion | None = None,
+    check: Check = lambda _: (),
 ) -> RatingsFile:
     """Reads long or wide ratings, norms, or a Label Studio export."""
     expect = expected_names([*COLUMNS, "mean", "sd", "n"], options)
@@ -63,7 +64,7 @@ def read_ratings(
         as_norms = Findings(table.file, table.notices)
         published = assign_roles(table, norms.COLUMNS, options, as_norms)
         if "mean" in published:
-            return _read_norms(published, answers or {}, options, as_norms)
+            return _read_norms(published, answers or {}, options, as_norms, check)
     require(frame, ["item", "rater"], findings)
     frame = _counted_rows(frame, findings)
     frame, no_pool = _with_pool(frame, options, findings)
@@ -71,6 +72,7 @@ def read_ratings(
     if "simulated" in frame:
         frame = frame.assign(simulated=read_flag(frame, "simulated", findings))
     frame, no_question = to_long(frame, COLUMNS[:3], answers or {}, options, findings)
+    findings.problems += check(frame)
     values, known = read_values(frame, "value", answers or {}, options, findings)
     frame = frame.assign(value=values)[values.notna().to_numpy()]
     frame = settle_duplicates(frame, COLUMNS[:4], options, findings, [*no_question, *no_pool])
@@ -80,13 +82,18 @@ def read_ratings(
 
 
 def _read_norms(
-    frame: pd.DataFrame, answers: AnswersByQuestion, options: ReadOptions, findings: Findings
+    frame: pd.DataFrame,
+    answers: AnswersByQuestion,
+    options: ReadOptions,
+    findings: Findings,
+    check: Check,
 ) -> RatingsFile:
     require(frame, ["item", "sd", "n"], findings)
     frame, assumed = _with_pool(frame, options, findings)
     assumed += [] if "question" in frame else ["question"]
     frame = tidy_names(frame, ["pool", "item"], options, findings)
     frame = name_questions(frame, answers, options, findings)
+    findings.problems += check(frame)
     frame, known = norms.read_norm_values(frame, answers, options, findings)
     frame = settle_duplicates(frame, norms.COLUMNS[:3], options, findings, assumed)
     findings.raise_problems()
