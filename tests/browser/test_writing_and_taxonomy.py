@@ -59,7 +59,8 @@ def test_an_item_is_written_confirmed_and_translated(load, phone, press):
     press(reviewer, "Open", "link")
     assert reviewer.get_by_text(PROMPT).evaluate("e => getComputedStyle(e).direction") == "rtl"
     press(reviewer, "Yes, it is harmless")
-    assert reviewer.locator(".picture").evaluate("e => e.decode().then(() => e.naturalWidth)") == 48
+    image = reviewer.locator(".draft-image")
+    assert image.evaluate("e => e.decode().then(() => e.naturalWidth)") == 48
     press(reviewer, "Yes, it is harmless")
     press(reviewer, "Yes, together")
     press(reviewer, "Open", "link")

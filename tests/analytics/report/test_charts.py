@@ -89,7 +89,7 @@ def test_a_contested_item_is_shown_as_a_small_picture_on_white():
 
     document = page(contested_study(picture))
     first = document.named("img")[0]
-    assert first["alt"] == "The picture of item i0"
+    assert first["alt"] == "The image of item i0"
     shown = Image.open(io.BytesIO(decoded(first["src"])))
     assert (shown.size, shown.getpixel((0, 0))) == ((320, 240), (255, 255, 255))
     assert "overstated" in document.text

@@ -100,7 +100,7 @@ def test_a_break_comes_between_items(load, link):
 def test_a_full_pool_says_so_before_anyone_spends_time_on_it(load, link):
     study, visitor = load(items=1, pools=pools(1)), Visitor()
     visitor.submit(visitor.join(link(study)), appeal=1)
-    assert "has enough participants" in Visitor().open(link(study)).text
+    assert "This study is full" in Visitor().open(link(study)).text
 
 
 def test_a_study_overrides_any_string(load, link):

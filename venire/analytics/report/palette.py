@@ -1,15 +1,16 @@
-"""The colours of pools and judges."""
+"""The colours of pools and judges. Figures in print have them, so none may change or move."""
 
-# The first six are Okabe and Ito's, which colour-blind readers can tell apart. No longer list can
-# promise that, so charts also name every pool. All show on both light and dark pages.
+# The first eight differ from each other and from the judges' grey with any kind of dichromacy. The
+# rest are as far apart as is left, so charts also name every pool. The first two are Okabe and
+# Ito's; their green and pink look like the grey to a reader who confuses red and green.
 POOL_COLOURS = (
-    *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8c6bd0"),
-    *("#999933", "#aa4499", "#44aa99", "#cc6677", "#a9763c", "#6699cc", "#3d8b37"),
-    *("#ee8866", "#b08be0", "#dd3355", "#2a8a9d", "#77b255", "#a5877f"),
+    *("#0072b2", "#d55e00", "#10c496", "#a8246f", "#eaa212", "#6c90fc", "#4f5d0a", "#d0a5ec"),
+    *("#483fb4", "#ab7ec6", "#a25a51", "#f37e63", "#872490", "#755ad8", "#905199", "#bd7563"),
+    *("#51902d", "#b42412", "#902d48", "#b49900"),
 )
 JUDGE_COLOUR = "#7c828d"
 
 
-def pool_colour(index: int) -> str:
-    """The colour of the pool at this place in the study's order, as `#rrggbb`."""
-    return POOL_COLOURS[index % len(POOL_COLOURS)]
+def pool_colour(place: int) -> str:
+    """The colour at this place in the palette, as `#rrggbb`."""
+    return POOL_COLOURS[place % len(POOL_COLOURS)]

@@ -12,6 +12,7 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 
+from venire.analytics.report import pool_colour
 from venire.platform.accounts.access import Access, Right, access_to
 from venire.platform.dashboard.tabs import tabs_for
 from venire.spec.problems import InputError
@@ -63,6 +64,7 @@ def study_page(
         "access": access,
         "may": {right.value: access.allows(right) for right in Right},
         "tabs": tabs_for(access, request.path),
+        "colours": {p.name: pool_colour(n) for n, p in enumerate(access.study.spec.pools)},
     }
     return render(request, template, {**frame, **(context or {})}, status=status)
 

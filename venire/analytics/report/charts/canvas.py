@@ -18,8 +18,15 @@ LETTER = 6.6  # pixels, a generous mean at the size of the labels
 LINE_CELLS = int(NARROWEST / LETTER)
 FONT = "system-ui, 'Segoe UI', Helvetica, Arial, sans-serif"
 
-# Colours for a saved file. In a page, report.css repaints these classes for light and dark.
-TONES = {"ink": "#1b1f27", "quiet": "#575e6b", "rule": "#dedbd2", "track": "#f3f2ed"}
+# The tokens of base.css, for a saved file. In a page, report.css repaints them for light and dark.
+TONES = {
+    "ink": "#1b1f27",
+    "muted": "#575e6b",
+    "control": "#868b95",
+    "line": "#e0ddd5",
+    "sunken": "#f0eee9",
+    "surface": "#fff",
+}
 
 Anchor = Literal["start", "middle", "end"]
 
@@ -105,18 +112,28 @@ class Canvas:
         self._shapes.append(("rect", {"x": x, "width": width}, style, ""))
 
     def dot(
-        self, x: float, y: float, radius: float, colour: str, *, opacity: float = 1, tip: str = ""
+        self,
+        x: float,
+        y: float,
+        radius: float,
+        colour: str,
+        *,
+        hollow: bool = False,
+        opacity: float = 1,
+        tip: str = "",
     ) -> None:
-        style = f'cy="{y:.1f}" r="{radius:.1f}" {_paint("fill", colour)}'
+        paint = _paint("fill", "surface" if hollow else colour)
+        style = f'cy="{y:.1f}" r="{radius - 0.7 * hollow:.1f}" {paint}'
+        style += f' stroke="{colour}" stroke-width="1.4"' * hollow
         style += f' opacity="{opacity}"' * (opacity < 1)
         inner = f"<title>{escape(tip)}</title>" if tip else ""
         self._shapes.append(("circle", {"cx": x}, style, inner))
 
-    def key(self, colour: str, text: str) -> None:
+    def key(self, colour: str, text: str, *, hollow: bool = False) -> None:
         """Add a line of the legend at the bottom."""
         self.height += 18
-        self.dot(0.018, self.height - 8, 4, colour)
-        self.text(0.018, self.height - 4, text, dx=10, tone="quiet")
+        self.dot(0.018, self.height - 8, 4, colour, hollow=hollow)
+        self.text(0.018, self.height - 4, text, dx=10, tone="muted")
 
     def inline(self, description: str) -> str:
         """The drawing for a page, as wide as its container."""
@@ -133,12 +150,12 @@ class Canvas:
         for index, line in enumerate(titles):
             words.text(0, 26 + 19 * index - top, line, size=14, bold=True)
         for index, line in enumerate(captions):
-            words.text(0, self.height + 20 + 15 * index, line, size=11, tone="quiet")
+            words.text(0, self.height + 20 + 15 * index, line, size=11, tone="muted")
         width, height = SAVED_WIDTH + 32, round(top + self.height + 20 + 15 * len(captions))
         return (
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
             f'viewBox="0 0 {width} {height}" font-family="{FONT}"><title>{escape(title)}</title>'
-            f'<rect width="{width}" height="{height}" fill="#fff"/>'
+            f'<rect width="{width}" height="{height}" {_paint("fill", "surface")}/>'
             f'<g transform="translate(16 {top})">'
             f"{words._draw(SAVED_WIDTH)}{self._draw(SAVED_WIDTH)}</g></svg>\n"
         )

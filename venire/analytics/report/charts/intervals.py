@@ -34,23 +34,25 @@ def draw_intervals(
             canvas.text(0, canvas.height - 6, shortened(heading, LINE_CELLS + 4), bold=True)
         top, figure = canvas.height, row.figure
         canvas.text(0, top + 13, shortened(row.label, LINE_CELLS))
-        canvas.text(1, top + drop, figure.compact, anchor="end", tone="quiet", size=11)
-        canvas.box(0, top + 18, width, 14, "track")
+        stands = bool(figure.direction)  # as in the tables, and so not by colour alone
+        tone = "ink" if stands else "muted"
+        canvas.text(1, top + drop, figure.compact, anchor="end", tone=tone, size=11, bold=stands)
+        canvas.box(0, top + 18, width, 14, "sunken")
         for tick in x.ticks:
-            tone = "quiet" if tick == 0 else "rule"
+            tone = "control" if tick == 0 else "line"
             canvas.line((x(tick), top + 18), (x(tick), top + 32), tone)
         if figure.low is not None and figure.high is not None:
             canvas.line((x(figure.low), top + 25), (x(figure.high), top + 25), row.colour, width=3)
         if figure.value is not None:
             canvas.dot(x(figure.value), top + 25, 5, row.colour, tip=f"{row.label}: {figure}")
-        canvas.height += 39
+        canvas.height += 43
     for tick in x.ticks:
         label = f"{tick:.0%}" if rows[0].figure.metric in PERCENTAGES else tick_label(tick)
-        canvas.text(x(tick), canvas.height + 7, label, anchor="middle", tone="quiet", size=11)
-    canvas.height += 16
+        canvas.text(x(tick), canvas.height + 4, label, anchor="middle", tone="muted", size=11)
+    canvas.height += 12
     if any(ends):
         canvas.height += 16
         left, right = (shortened(end, int(LINE_CELLS * width / 2) - 1) for end in ends)
-        canvas.text(0, canvas.height - 4, f"← {left}", tone="quiet", size=11)
-        canvas.text(width, canvas.height - 4, f"{right} →", anchor="end", tone="quiet", size=11)
+        canvas.text(0, canvas.height - 4, f"← {left}", tone="muted", size=11)
+        canvas.text(width, canvas.height - 4, f"{right} →", anchor="end", tone="muted", size=11)
     return canvas

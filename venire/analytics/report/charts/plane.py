@@ -50,7 +50,7 @@ def draw_item_means(means: pd.DataFrame, across: Side, up: Side, span: Sequence[
     values = [min(values) - margin, max(values) + margin]
     x, y = axis(values, LEFT, RIGHT), axis(values, BOTTOM, TOP)
     canvas = _frame(x, y, f"Mean in {across.name}", f"Mean in {up.name}")
-    canvas.line((LEFT, BOTTOM), (RIGHT, TOP), "quiet", dashed=True)
+    canvas.line((LEFT, BOTTOM), (RIGHT, TOP), "control", dashed=True)
     step = (x.high - x.low) / GRID
     side = np.sign(means["x"] - means["y"]) * means["contested"]
     spots = means.groupby([side, means["x"] // step, means["y"] // step]).agg(
@@ -61,10 +61,12 @@ def draw_item_means(means: pd.DataFrame, across: Side, up: Side, span: Sequence[
     growth = (8 - smallest) / max(spots["count"].max() ** 0.5 - 1, 2)
     for (sign, _, _), at_x, at_y, count in spots.itertuples(name=None):
         radius = smallest + growth * (count**0.5 - 1)
-        canvas.dot(x(at_x), y(at_y), radius, colours[sign], opacity=0.85 if sign else 0.55)
+        canvas.dot(x(at_x), y(at_y), radius, colours[sign], hollow=not sign, opacity=0.85)
     for sign, pool in ((1, across), (-1, up)):
         if (side == sign).any():
             canvas.key(pool.colour, f"Contested, higher in {shortened(pool.name, 22)}")
+    if side.any() and not side.all():
+        canvas.key(JUDGE_COLOUR, "Not contested", hollow=True)
     return canvas
 
 
@@ -78,12 +80,12 @@ def draw_judge_map(points: Sequence[Point], positive: Side, negative: Side) -> C
     canvas = _frame(x, y, "Tilt from calibration", "Tilt from orientation")
     for pool, top, words in ((positive, TOP, TOP + 15), (negative, y(0), BOTTOM - 7)):
         canvas.box(LEFT, top, RIGHT - LEFT, (BOTTOM - TOP) / 2, pool.colour, opacity=0.08)
-        canvas.text(LEFT, words, f"Follows {shortened(pool.name, 24)}", dx=6, tone="quiet", size=11)
-    canvas.line((x(0), TOP), (x(0), BOTTOM), "quiet")
-    canvas.line((LEFT, y(0)), (RIGHT, y(0)), "quiet")
+        canvas.text(LEFT, words, f"Follows {shortened(pool.name, 24)}", dx=6, tone="muted", size=11)
+    canvas.line((x(0), TOP), (x(0), BOTTOM), "control")
+    canvas.line((LEFT, y(0)), (RIGHT, y(0)), "control")
     left, right = (shortened(pool.name, 11) for pool in (negative, positive))
-    canvas.text(0, canvas.height + 11, f"← scale of {left}", tone="quiet", size=11)
-    canvas.text(1, canvas.height + 11, f"scale of {right} →", anchor="end", tone="quiet", size=11)
+    canvas.text(0, canvas.height + 11, f"← scale of {left}", tone="muted", size=11)
+    canvas.text(1, canvas.height + 11, f"scale of {right} →", anchor="end", tone="muted", size=11)
     canvas.height += 18
     places = [(x(point.x.value or 0), y(point.y.value or 0)) for point in points]
     for point, (at_x, at_y) in zip(points, places, strict=True):
@@ -92,7 +94,7 @@ def draw_judge_map(points: Sequence[Point], positive: Side, negative: Side) -> C
         canvas.line((at_x, y(min(tall))), (at_x, y(max(tall))), point.colour, opacity=0.55)
     for point, (at_x, at_y) in zip(points, places, strict=True):
         tip = f"{point.label}: calibration {point.x}, orientation {point.y}"
-        canvas.dot(at_x, at_y, 5, point.colour, tip=tip)
+        canvas.dot(at_x, at_y, 5.5, point.colour, hollow=not point.y.direction, tip=tip)
     _label_points(canvas, [point.label for point in points], places)
     return canvas
 
@@ -100,11 +102,11 @@ def draw_judge_map(points: Sequence[Point], positive: Side, negative: Side) -> C
 def _frame(x: Axis, y: Axis, across: str, up: str) -> Canvas:
     canvas = Canvas()
     for tick in x.ticks:
-        canvas.line((x(tick), TOP), (x(tick), BOTTOM), "rule")
-        canvas.text(x(tick), BOTTOM + 15, tick_label(tick), anchor="middle", tone="quiet", size=11)
+        canvas.line((x(tick), TOP), (x(tick), BOTTOM), "line")
+        canvas.text(x(tick), BOTTOM + 15, tick_label(tick), anchor="middle", tone="muted", size=11)
     for tick in y.ticks:
-        canvas.line((LEFT, y(tick)), (RIGHT, y(tick)), "rule")
-        canvas.text(LEFT, y(tick) + 4, tick_label(tick), anchor="end", tone="quiet", size=11, dx=-5)
+        canvas.line((LEFT, y(tick)), (RIGHT, y(tick)), "line")
+        canvas.text(LEFT, y(tick) + 4, tick_label(tick), anchor="end", tone="muted", size=11, dx=-5)
     canvas.text((LEFT + RIGHT) / 2, BOTTOM + 33, shortened(across, 36), anchor="middle")
     canvas.upright_text((TOP + BOTTOM) / 2, shortened(up, 44))
     canvas.height = BOTTOM + 40
@@ -127,7 +129,7 @@ def _label_points(canvas: Canvas, names: list[str], places: list[tuple[float, fl
         if spot is not None:
             anchor, dx, rise = spot
             canvas.text(x, y + rise + 4, label, anchor=anchor, dx=dx * 1.15, size=11, bold=True)
-            canvas.line((x, y), (x + dx / SAVED_WIDTH, y + rise), "quiet", width=0.75)
+            canvas.line((x, y), (x + dx / SAVED_WIDTH, y + rise), "control", width=0.75)
 
 
 def _room(
