@@ -6,7 +6,7 @@ from django.conf import settings
 from tests.support.reasons import study_with_reasons
 from tests.support.studies import KIND, pools
 from tests.support.team import member
-from tests.support.writing import picture
+from tests.support.writing import png
 from venire.platform.jobs import run_waiting_jobs
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -49,7 +49,7 @@ def test_an_item_is_written_confirmed_and_translated(load, phone, press):
     author.select_option("#domain", "etiquette")
     author.fill("#group", "condolences")
     author.set_input_files(
-        "#image", {"name": "a.png", "mimeType": "image/png", "buffer": picture()}
+        "#image", {"name": "a.png", "mimeType": "image/png", "buffer": png()}
     )
     author.get_by_label("Photographed").check()
     author.fill("#image_licence", "CC0-1.0")

@@ -10,6 +10,7 @@ from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
+from django.utils.functional import SimpleLazyObject
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from venire.analytics.report import pool_colour
@@ -64,9 +65,13 @@ def study_page(
         "access": access,
         "may": {right.value: access.allows(right) for right in Right},
         "tabs": tabs_for(access, request.path),
-        "colours": {p.name: pool_colour(n) for n, p in enumerate(access.study.spec.pools)},
+        "colours": SimpleLazyObject(lambda: _colours(access)),
     }
     return render(request, template, {**frame, **(context or {})}, status=status)
+
+
+def _colours(access: Access) -> dict[str, str]:
+    return {name: pool_colour(place) for name, place in access.study.pool_colours().items()}
 
 
 def _back(request: HttpRequest) -> HttpResponse:

@@ -84,10 +84,11 @@ class Canvas:
         style += f' dx="{dx:.1f}"' * bool(dx) + ' font-weight="600"' * bold
         self._shapes.append(("text", {"x": x}, style, escape(text)))
 
-    def upright_text(self, y: float, text: str) -> None:
-        """A title for the vertical axis, at the left edge."""
-        style = f'transform="translate(11 {y:.1f}) rotate(-90)" text-anchor="middle" font-size="12"'
-        self._shapes.append(("text", {}, f"{style} {_paint('fill', 'ink')}", escape(text)))
+    def upright_text(self, x: float, y: float, text: str) -> None:
+        """A title for a vertical axis at `x`, clear of its ticks' labels."""
+        style = f'transform="translate(-38 {y:.1f}) rotate(-90)" {_paint("fill", "ink")}'
+        words = f'<text {style} text-anchor="middle" font-size="12">{escape(text)}</text>'
+        self._shapes.append(("svg", {"x": x}, 'overflow="visible"', words))
 
     def line(
         self,

@@ -108,7 +108,7 @@ def _frame(x: Axis, y: Axis, across: str, up: str) -> Canvas:
         canvas.line((LEFT, y(tick)), (RIGHT, y(tick)), "line")
         canvas.text(LEFT, y(tick) + 4, tick_label(tick), anchor="end", tone="muted", size=11, dx=-5)
     canvas.text((LEFT + RIGHT) / 2, BOTTOM + 33, shortened(across, 36), anchor="middle")
-    canvas.upright_text((TOP + BOTTOM) / 2, shortened(up, 44))
+    canvas.upright_text(LEFT, (TOP + BOTTOM) / 2, shortened(up, 44))
     canvas.height = BOTTOM + 40
     return canvas
 
