@@ -25,7 +25,6 @@ TONES = {
     "control": "#868b95",
     "line": "#e0ddd5",
     "sunken": "#f0eee9",
-    "surface": "#fff",
 }
 
 Anchor = Literal["start", "middle", "end"]
@@ -123,9 +122,8 @@ class Canvas:
         opacity: float = 1,
         tip: str = "",
     ) -> None:
-        paint = _paint("fill", "surface" if hollow else colour)
-        style = f'cy="{y:.1f}" r="{radius - 0.7 * hollow:.1f}" {paint}'
-        style += f' stroke="{colour}" stroke-width="1.4"' * hollow
+        paint = f'fill="none" {_paint("stroke", colour)}' if hollow else _paint("fill", colour)
+        style = f'cy="{y:.1f}" r="{radius - hollow / 2:.1f}" {paint}'
         style += f' opacity="{opacity}"' * (opacity < 1)
         inner = f"<title>{escape(tip)}</title>" if tip else ""
         self._shapes.append(("circle", {"cx": x}, style, inner))
@@ -156,7 +154,7 @@ class Canvas:
         return (
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
             f'viewBox="0 0 {width} {height}" font-family="{FONT}"><title>{escape(title)}</title>'
-            f'<rect width="{width}" height="{height}" {_paint("fill", "surface")}/>'
+            f'<rect width="{width}" height="{height}" fill="#fff"/>'
             f'<g transform="translate(16 {top})">'
             f"{words._draw(SAVED_WIDTH)}{self._draw(SAVED_WIDTH)}</g></svg>\n"
         )

@@ -61,7 +61,9 @@ def draw_item_means(means: pd.DataFrame, across: Side, up: Side, span: Sequence[
     growth = (8 - smallest) / max(spots["count"].max() ** 0.5 - 1, 2)
     for (sign, _, _), at_x, at_y, count in spots.itertuples(name=None):
         radius = smallest + growth * (count**0.5 - 1)
-        canvas.dot(x(at_x), y(at_y), radius, colours[sign], hollow=not sign, opacity=0.85)
+        canvas.dot(
+            x(at_x), y(at_y), radius, colours[sign], hollow=not sign, opacity=0.85 if sign else 1
+        )
     for sign, pool in ((1, across), (-1, up)):
         if (side == sign).any():
             canvas.key(pool.colour, f"Contested, higher in {shortened(pool.name, 22)}")
