@@ -81,3 +81,13 @@ def test_published_norms_are_stored_once(load, import_text):
     for mean in (2.5, 2.5, 3.25):
         import_text(study, f"i0,us,appeal,{mean},1.1,96", header="item,pool,question,mean,sd,n")
     assert list(NormsTable(study).rows()) == [("i0", "us", "appeal", 3.25, 1.1, 96)]
+
+
+def test_a_file_with_no_pool_column_is_told_which_column_holds_the_pools(load, import_text):
+    with pytest.raises(InputError, match="--columns pool=Country"):
+        import_text(load(), "i0,a,us,2\ni0,b,cn,3", header="item,rater,Country,appeal")
+
+
+def test_an_unknown_label_is_shown_only_the_languages_of_the_study(load, import_text):
+    with pytest.raises(InputError, match='"5", "Not at all", "一点也不", "Very" and "非常"'):
+        import_text(load(form="cultural_rating", questions=None), "i0,a,us,appeal,five")

@@ -58,7 +58,7 @@ def test_in_the_browser(installation, browser, tmp_path):
     press("Edit relevance", "link")
     press("Remove")
     page.get_by_label("Spreadsheet").set_input_files(tmp_path / "items.csv")
-    page.get_by_label("Zip of pictures").set_input_files(tmp_path / "images.zip")
+    page.get_by_label("Zip of images").set_input_files(tmp_path / "images.zip")
     press("Upload and check")
     press("Store it")
     press("Preview as no", "link")

@@ -73,7 +73,7 @@ def test_the_report_says_what_a_condition_changed(load, run, rate, model_server)
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        ({"grid": {"persona": ["uk"]}}, r"line \d+: persona: 'uk' is not one of the pools"),
+        ({"grid": {"persona": ["uk"]}}, r"line \d+: .*persona: 'uk' is not one of the pools"),
         ({"grid": {"colour": ["red"]}}, "unknown key"),
         ({"demonstrations": "CN"}, "did you mean 'cn'"),
         ({"context": "place"}, "'place' is not one of the item table's"),

@@ -24,7 +24,7 @@ class Unflagged(zipfile.ZipInfo):
 
 @pytest.fixture
 def archive(tmp_path):
-    def write(*names, content=b"picture", method=zipfile.ZIP_DEFLATED):
+    def write(*names, content=b"image", method=zipfile.ZIP_DEFLATED):
         with zipfile.ZipFile(tmp_path / "upload", "w", method) as zipped:
             for name in names:
                 zipped.writestr(Unflagged(name) if isinstance(name, bytes) else name, content)
@@ -60,7 +60,7 @@ def test_a_zip_from_macos_loses_its_clutter_and_gets_composed_names(archive, tmp
     names += ["photos/café.jpg", "photos/김치.jpg"]
     assert unpack(archive(*(unicodedata.normalize("NFD", n).encode() for n in names))) == []
     assert files_in(tmp_path / "out") == ["photos/café.jpg", "photos/김치.jpg"]
-    assert (tmp_path / "out/photos/café.jpg").read_bytes() == b"picture"
+    assert (tmp_path / "out/photos/café.jpg").read_bytes() == b"image"
 
 
 @pytest.mark.parametrize(
@@ -89,7 +89,7 @@ def test_a_unicode_name_beside_the_old_one_is_preferred(archive, tmp_path):
 def test_the_table_settles_a_name_that_fits_two_encodings(archive, tmp_path):
     unpack(archive("김밥.jpg".encode("cp949")))
     table = items_for(tmp_path / "out", "김밥.jpg")
-    assert table.items[0].images[0].path.read_bytes() == b"picture"
+    assert table.items[0].images[0].path.read_bytes() == b"image"
 
 
 @pytest.mark.parametrize(
@@ -165,7 +165,7 @@ def test_a_near_match_never_leaves_the_folder(tmp_path):
     assert "outside" in items_for(tmp_path / "study", "a.jpg").problems[0].message
 
 
-def test_a_picture_that_is_not_uploaded_again_is_the_stored_one(tmp_path):
+def test_an_image_that_is_not_uploaded_again_is_the_stored_one(tmp_path):
     (tmp_path / "a.jpg").write_bytes(b"new")
     (tmp_path / "items.csv").write_text("item,image\n1,a.jpg\n2,b.jpg\n3,c.jpg")
     table = read_items(tmp_path / "items.csv", tmp_path, "", {"a.jpg": "aa", "b.jpg": "bb"})

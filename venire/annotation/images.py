@@ -20,7 +20,7 @@ DISPLAY_SIDE = 1280
 MODEL_SIDE = 1024
 # Named, so that Pillow never hands a file to an outside program, as it does for EPS.
 FORMATS = ["JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIF"]
-# A downloaded picture is the stored WebP file with one more chunk: the digest, and a checksum.
+# A downloaded image is the stored WebP file with one more chunk: the digest, and a checksum.
 _IDENTITY_CHUNK = b"VNIR" + struct.pack("<I", 96)
 
 # MAX_PIXELS is lower than the size that Pillow warns about.
@@ -55,7 +55,7 @@ class StoredImage:
         return _read(self.model_name)
 
     def download(self) -> tuple[str, bytes]:
-        """An ending, with its dot, and a file that loads anywhere as this very picture."""
+        """An ending, with its dot, and a file that loads anywhere as this very image."""
         display, digest = self.read_display(), self.digest.encode()
         checksum = hashlib.sha256(display + digest).digest()
         return ".webp", _as_riff(display[8:] + _IDENTITY_CHUNK + digest + checksum)
@@ -108,17 +108,17 @@ def digest_of(file: Path | BinaryIO) -> str:
 
 def store_image(file: Path | BinaryIO, digest: str) -> StoredImage:
     content = _content_of(file)
-    picture = open_clean(io.BytesIO(content))
+    pixels = open_clean(io.BytesIO(content))
     downloaded = _as_downloaded(content)
-    if downloaded and Image.open(io.BytesIO(content)).size == picture.size:
+    if downloaded and Image.open(io.BytesIO(content)).size == pixels.size:
         display = downloaded[0]
     else:
-        display = _encode(picture, "WEBP", quality=82, method=3)
-    image = StoredImage(secrets.token_hex(16), digest, *picture.size)
+        display = _encode(pixels, "WEBP", quality=82, method=3)
+    image = StoredImage(secrets.token_hex(16), digest, *pixels.size)
     # Made from what people see, so that a downloaded study shows judges the same pixels too.
-    picture = Image.open(io.BytesIO(display))
-    picture.thumbnail((MODEL_SIDE, MODEL_SIDE), Image.Resampling.LANCZOS)
-    for_model = _encode(picture, "JPEG", quality=95, subsampling=0)
+    pixels = Image.open(io.BytesIO(display))
+    pixels.thumbnail((MODEL_SIDE, MODEL_SIDE), Image.Resampling.LANCZOS)
+    for_model = _encode(pixels, "JPEG", quality=95, subsampling=0)
     try:
         default_storage.save(image.display_name, ContentFile(display))
         default_storage.save(image.model_name, ContentFile(for_model))
@@ -136,7 +136,7 @@ def _learn_heif() -> None:
 
 
 def open_clean(file: Path | BinaryIO) -> Image.Image:
-    """The picture at display size. It is decoded whole: `verify()` passes a cut-off file."""
+    """The image at display size. It is decoded whole: `verify()` passes a cut-off file."""
     _learn_heif()
     try:
         with Image.open(file, formats=FORMATS) as source:
@@ -144,10 +144,10 @@ def open_clean(file: Path | BinaryIO) -> Image.Image:
                 raise Image.DecompressionBombError
             source.draft(None, (DISPLAY_SIDE, DISPLAY_SIDE))
             if source.mode in ("RGB", "RGBA", "CMYK") and "transparency" not in source.info:
-                # At once, since each step below copies the whole picture.
+                # At once, since each step below copies the whole image.
                 source.load()
                 source.thumbnail((DISPLAY_SIDE, DISPLAY_SIDE), Image.Resampling.LANCZOS)
-            picture = _on_white_in_srgb(ImageOps.exif_transpose(source))
+            pixels = _on_white_in_srgb(ImageOps.exif_transpose(source))
     except Image.DecompressionBombError as error:
         raise BadImageError(f"has more than {MAX_PIXELS // 1_000_000} megapixels") from error
     except UnidentifiedImageError as error:
@@ -156,8 +156,8 @@ def open_clean(file: Path | BinaryIO) -> Image.Image:
         ) from error
     except (OSError, SyntaxError, ValueError, EOFError, RuntimeError, ImageCms.PyCMSError) as error:
         raise BadImageError(f"is corrupt: {error}") from error
-    picture.thumbnail((DISPLAY_SIDE, DISPLAY_SIDE), Image.Resampling.LANCZOS)
-    return picture
+    pixels.thumbnail((DISPLAY_SIDE, DISPLAY_SIDE), Image.Resampling.LANCZOS)
+    return pixels
 
 
 def _on_white_in_srgb(source: Image.Image) -> Image.Image:
@@ -176,16 +176,16 @@ def _on_white_in_srgb(source: Image.Image) -> Image.Image:
     return canvas
 
 
-def _apply_profile(picture: Image.Image, profile: bytes) -> Image.Image:
+def _apply_profile(pixels: Image.Image, profile: bytes) -> Image.Image:
     try:
         srgb = ImageCms.createProfile("sRGB")
         embedded = ImageCms.ImageCmsProfile(io.BytesIO(profile))
-        return ImageCms.profileToProfile(picture, embedded, srgb, outputMode="RGB") or picture
+        return ImageCms.profileToProfile(pixels, embedded, srgb, outputMode="RGB") or pixels
     except (OSError, ImageCms.PyCMSError):
-        return picture  # browsers, too, ignore a profile that is broken or does not fit
+        return pixels  # browsers, too, ignore a profile that is broken or does not fit
 
 
-def _encode(picture: Image.Image, file_format: str, **options: int) -> bytes:
+def _encode(pixels: Image.Image, file_format: str, **options: int) -> bytes:
     buffer = io.BytesIO()
-    picture.save(buffer, file_format, **options)
+    pixels.save(buffer, file_format, **options)
     return buffer.getvalue()

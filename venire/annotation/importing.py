@@ -14,9 +14,11 @@ from venire.annotation.quota import in_batches, settle_slots
 from venire.spec import tables
 from venire.spec.problems import InputError, Problem
 from venire.spec.questions import Answers, Value
-from venire.spec.section import did_you_mean
+from venire.spec.tables.messages import name_rows, quote_all
+from venire.spec.tables.ratings import ONLY_POOL
+from venire.spec.text import translate
 
-MAX_RATER_LENGTH = 200
+MAX_PSEUDONYM_LENGTH = 200
 
 
 @dataclass
@@ -28,12 +30,18 @@ class Imported:
 
 def declared_answers(study: Study, *, of_people: bool = False) -> dict[str, tables.Answers | None]:
     """What a table reader needs to know to check values and to read labels as values."""
+    languages = dict.fromkeys(["en", *(pool.language for pool in study.spec.pools)])
     return {
         name: None
         if not field.options
         else tables.Answers(
             values=field.values,  # type: ignore[arg-type]
-            labels={text: o.value for o in field.options for text in o.label.values()},
+            labels={
+                translate(option.label, language): option.value
+                for option in field.options
+                if option.label
+                for language in languages
+            },
             keeps_cannot_judge=of_people and field.allows_cannot_judge,
         )
         for name, field in study.spec.form.fields.items()
@@ -56,13 +64,22 @@ def unknown_names(study: Study, frame: pd.DataFrame, file: str) -> Iterator[Prob
     for column, names in known.items():
         if column not in frame:
             continue
-        unknown = frame[column][~frame[column].isin(list(names))]
-        counts = unknown.value_counts()
-        for row, name in unknown.drop_duplicates().items():
-            hint = did_you_mean(name, names) if len(counts) < 20 else ""
-            others = f" (and {counts[name] - 1:,} more rows)" if counts[name] > 1 else ""
-            message = f"study {study.name!r} has no {column} {name!r}{hint}"
-            yield Problem(message, file, f"row {row}{others}")
+        unknown = frame[column][~frame[column].isin([*names, ""])]  # the reader names empty cells
+        for name, at in unknown.groupby(unknown.to_numpy(), sort=False).indices.items():
+            if column == "pool" and name == ONLY_POOL and len(at) == len(frame):
+                yield Problem(_which_pool(frame, names), file)
+                continue
+            others = "" if column == "item" else f". It has {quote_all(names)}"
+            message = f"the study has no {column} {name!r}{others}."
+            yield Problem(message, file, name_rows(unknown.index[at]))
+
+
+def _which_pool(frame: pd.DataFrame, pools: Collection[str]) -> str:
+    likely = next((column for column in frame if frame[column].isin(pools).all()), "NAME")
+    return (
+        f"does not say which of the pools {quote_all(pools)} each row is from. Name the column"
+        f" with --columns pool={likely}, or the one pool with --pool."
+    )
 
 
 def import_ratings(study: Study, ratings: pd.DataFrame, file: str) -> Imported:
@@ -72,8 +89,8 @@ def import_ratings(study: Study, ratings: pd.DataFrame, file: str) -> Imported:
         ratings = ratings.assign(simulated=False)
     with holding(study.pk):
         problems = list(unknown_names(study, ratings, file))
-        message = f"the rater's name is longer than {MAX_RATER_LENGTH} characters"
-        too_long = ratings.index[ratings["rater"].str.len() > MAX_RATER_LENGTH]
+        message = f"the annotator's name is longer than {MAX_PSEUDONYM_LENGTH} characters"
+        too_long = ratings.index[ratings["rater"].str.len() > MAX_PSEUDONYM_LENGTH]
         problems += [Problem(message, file, f"row {row}") for row in too_long]
         if problems:
             raise InputError(problems)
@@ -105,7 +122,7 @@ def _import_pool(pool: Pool, ratings: pd.DataFrame, file: str, imported: Importe
             imported.unchanged += 1
             continue
         if annotator.source == Annotator.Source.BROWSER:
-            message = f"rater {rater!r} rated here in a browser; an import cannot change that"
+            message = f"annotator {rater!r} rated here in a browser; an import cannot change that"
             raise InputError(Problem(message, file, _first_row(ratings, rater)))
         if earlier_id:
             superseded.append(earlier_id)
@@ -140,7 +157,7 @@ def _annotators_of(pool: Pool, ratings: pd.DataFrame, file: str) -> dict[str, An
         if name not in annotators:
             new.append(Annotator(pool=pool, pseudonym=name, source=source))
         elif simulated and annotators[name].source != source:
-            message = f"rater {name!r} is simulated here, but is a real rater of the study"
+            message = f"annotator {name!r} is simulated here, but is a real person in the study"
             raise InputError(Problem(message, file, _first_row(ratings, name)))
     return annotators | {a.pseudonym: a for a in Annotator.objects.bulk_create(new, 1000)}
 

@@ -136,11 +136,11 @@ def _check_size(members: Members, packed: int) -> None:
     unpacked = sum(entry.file_size for entry in members.values())
     if unpacked > MAX_UNPACKED_BYTES:
         limit = f"{MAX_UNPACKED_BYTES // MEGABYTE:,} MB"
-        raise _RefusedError(f"unpacks to more than the limit of {limit}. Use smaller pictures.")
+        raise _RefusedError(f"unpacks to more than the limit of {limit}. Use smaller images.")
     if unpacked > max(SMALL_BYTES, MAX_GROWTH * packed):
         raise _RefusedError(
             f"unpacks to more than the limit of {MAX_GROWTH} times its own size. "
-            "Save the pictures as JPEG or PNG."
+            "Save the images as JPEG or PNG."
         )
 
 

@@ -11,6 +11,9 @@ from pathlib import Path, PurePosixPath
 
 # What Windows writes a zip's file names in: Chinese, Korean, Japanese and Western systems.
 NAME_ENCODINGS = ("gb18030", "cp950", "cp949", "cp932", "cp850")
+IMAGE_ENDINGS = frozenset(
+    (".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff", ".avif", ".heic")
+)
 
 Listing = dict[str, list[Path]]
 
@@ -34,11 +37,11 @@ def file_inside(folder: Path, typed: str) -> Path:
                 return path
         except (OSError, RuntimeError):
             break
-    raise NoSuchFileError("was not found; paths start from the study file's folder")
+    raise NoSuchFileError("was not found. Check the spelling, and that it is in the folder or zip")
 
 
-class PictureFolder:
-    """Finds an item's picture also where one file alone has nearly the path that was typed."""
+class ImageFolder:
+    """Finds an item's image also where one file alone has nearly the path that was typed."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -81,6 +84,8 @@ class PictureFolder:
             with suppress(OSError):
                 for entry in folder.iterdir():
                     listing[_folded(entry.name)].append(entry)
+                    if entry.suffix.lower() in IMAGE_ENDINGS:  # Windows and macOS hide it
+                        listing[_folded(entry.stem)].append(entry)
         return self._listings[folder]
 
     @cached_property

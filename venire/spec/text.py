@@ -19,12 +19,26 @@ _CHINESE_BY_REGION = {
     "zh-hk": "zh-hant",
     "zh-mo": "zh-hant",
 }
+# As people write them in a column's header, or in place of a code.
+LANGUAGES_BY_NAME = {
+    **dict.fromkeys(["english", "英文", "英语"], "en"),
+    **dict.fromkeys(["chinese", "simplified chinese", "中文"], "zh-Hans"),
+    "traditional chinese": "zh-Hant",
+    "korean": "ko",
+    "hindi": "hi",
+    "tamil": "ta",
+    "bengali": "bn",
+    "malay": "ms",
+    "urdu": "ur",
+}
 _RIGHT_TO_LEFT = {"ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi"}
 
 
 def language_tag(typed: str) -> str:
     """The one spelling of a language: `zh_CN` and `zh-hans` are both `zh-Hans`."""
     tag = typed.strip().lower().replace("_", "-")
+    if tag in LANGUAGES_BY_NAME:
+        raise ValueError(f"{typed!r} is not a language code; write {LANGUAGES_BY_NAME[tag]}")
     if not _LANGUAGE_TAG.fullmatch(tag):
         raise ValueError(f"{typed!r} is not a language code such as en, zh-Hans or ur")
     language, *rest = _CHINESE_BY_REGION.get(tag, tag).split("-")

@@ -19,7 +19,7 @@ def photo(tmp_path):
     return store_image(path, digest_of(path))
 
 
-def test_a_download_is_stored_elsewhere_as_the_same_picture(photo):
+def test_a_download_is_stored_elsewhere_as_the_same_image(photo):
     ending, content = photo.download()
     assert (ending, Image.open(io.BytesIO(content)).format) == (".webp", "WEBP")
     again = store_image(io.BytesIO(content), digest_of(io.BytesIO(content)))
@@ -29,15 +29,15 @@ def test_a_download_is_stored_elsewhere_as_the_same_picture(photo):
     assert again.download() == photo.download()
 
 
-def test_an_edited_download_is_another_picture(photo):
+def test_an_edited_download_is_another_image(photo):
     content = bytearray(photo.download()[1])
     content[500] ^= 1
     assert digest_of(io.BytesIO(content)) != photo.digest
 
 
 @pytest.mark.django_db
-def test_loading_downloaded_pictures_changes_no_rated_item(load, tmp_path):
-    study = load(items=2, pictures=True)
+def test_loading_downloaded_images_changes_no_rated_item(load, tmp_path):
+    study = load(items=2, images=True)
     rate(join(study))
     (folder := tmp_path / "downloaded").mkdir()
     rows = []
@@ -48,12 +48,12 @@ def test_loading_downloaded_pictures_changes_no_rated_item(load, tmp_path):
     assert load_study(write_study(folder, rows)).changed_item_ids == []
 
 
-def test_an_item_keeps_its_stored_picture_without_a_file(photo, tmp_path):
+def test_an_item_keeps_its_stored_image_without_a_file(photo, tmp_path):
     twin = store_image(tmp_path / "photo.png", photo.digest)
     kept = ItemSpec("kept", 2, images=[ImageSource(Path(), "a.png", stored=photo.digest)])
     lost = ItemSpec("lost", 3, images=[ImageSource(Path(), "b.png", stored="0" * 64)])
-    intake = ImageIntake([photo, twin])
-    problems = intake.take_in(ItemTable("t", [kept, lost]), store=True, on_progress=print)
+    intake = ImageIntake([photo, twin], only_checks=False)
+    problems = intake.take_in(ItemTable("t", [kept, lost]), print)
     assert [str(p) for p in problems] == [
         "t, row 3: image 'b.png' is no longer stored; upload it again"
     ]

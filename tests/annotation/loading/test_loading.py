@@ -23,14 +23,14 @@ def test_loading_twice_changes_nothing(load, tmp_path):
         rows = (row for model in models for row in model.objects.order_by("pk").values())
         return [row | {"revised_at": None} for row in rows]
 
-    rate(join(load(pictures=True)), 2)
+    rate(join(load(images=True)), 2)
     before = everything(), stored_files(tmp_path)
-    load(pictures=True)
+    load(images=True)
     assert (everything(), stored_files(tmp_path)) == before
 
 
 def test_stored_names_say_nothing_of_the_item(load, tmp_path):
-    load(items=[{"item": "dumplings"}], pictures=True)
+    load(items=[{"item": "dumplings"}], images=True)
     names = [str(path.relative_to(tmp_path)) for path in stored_files(tmp_path)]
     assert len(names) == 2
     assert not any("dumplings" in name or "taste" in name for name in names)
@@ -38,13 +38,13 @@ def test_stored_names_say_nothing_of_the_item(load, tmp_path):
 
 @pytest.mark.parametrize("breakage", ["points: many", "points: [5"])
 def test_every_problem_is_reported_at_once_and_nothing_is_stored(tmp_path, breakage):
-    path = write_study(tmp_path / "study", pictures=True)
+    path = write_study(tmp_path / "study", images=True)
     path.write_text(
         "venire: 1\nname: taste\nitems: items.csv\npools: [{name: us}]\nquestions:\n"
         f"  - name: appeal\n    type: likert\n    text: Good?\n    {breakage}"
     )
     (path.parent / "i1.png").unlink()
-    (path.parent / "i2.png").write_bytes(b"not a picture")
+    (path.parent / "i2.png").write_bytes(b"not an image")
     with (path.parent / "items.csv").open("a") as table:
         table.write("i0,Again,i0.png\n")
     with pytest.raises(InputError) as raised:
@@ -60,7 +60,7 @@ def test_every_problem_is_reported_at_once_and_nothing_is_stored(tmp_path, break
 
 
 def test_one_corrupt_image_leaves_no_trace_of_the_good_ones(tmp_path):
-    path = write_study(tmp_path / "study", pictures=True)
+    path = write_study(tmp_path / "study", images=True)
     (path.parent / "i3.png").write_bytes(b"")
     with pytest.raises(InputError, match="row 5"):
         load_study(path)
@@ -114,7 +114,7 @@ LABELLED = APPEAL | {"labels": ["bad", "good"]}
         ({"items": [{"item": "i9", "prompt": "x"}]}, "item 'i0'.*removed"),
         ({"items": [{"item": "i0", "prompt": "Other"}]}, "row 2: item 'i0'.*prompt"),
         ({"items": [{"item": "i0", "prompt": "Prompt 0", "prompt.en": "x"}]}, "'i0'.*prompt"),
-        ({"pictures": True}, "'i0'.*image"),
+        ({"images": True}, "'i0'.*image"),
     ],
 )
 def test_an_edit_that_changes_what_ratings_mean_is_refused(load, tmp_path, edit, complaint):
@@ -140,7 +140,7 @@ def test_before_any_rating_a_scale_may_change_and_items_in_hand_are_taken_back(l
 
 
 def test_a_replaced_image_is_deleted(tmp_path, django_capture_on_commit_callbacks):
-    load_study(path := write_study(tmp_path / "study", items=1, pictures=True))
+    load_study(path := write_study(tmp_path / "study", items=1, images=True))
     before = stored_files(tmp_path)
     Image.new("RGB", (5, 5), "pink").save(path.parent / "i0.png")
     with django_capture_on_commit_callbacks(execute=True):

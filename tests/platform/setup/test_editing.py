@@ -7,6 +7,7 @@ from tests.support.studies import APPEAL, KIND
 from tests.support.team import api, member
 from tests.support.writing import accept, write, writer
 from venire.annotation.models import Study
+from venire.platform.accounts.credentials import owner
 from venire.platform.jobs import run_waiting_jobs
 from venire.platform.setup import study_document
 from venire.spec.questions import QUESTION_TYPES
@@ -137,17 +138,17 @@ def test_a_study_file_sent_as_data_cannot_name_a_file_of_the_server(load):
 
 
 def test_a_clone_has_the_items_but_no_ratings_team_or_links(load):
-    rate(join(study := load(pictures=True)))
-    owner, _ = api(study, "owner"), member(study, "viewer")
-    assert owner.post(API + "clone/", {"name": "taste"}, JSON).status_code == 409
-    assert owner.post(API + "clone/", {"name": "again"}, JSON).status_code == 202
+    rate(join(study := load(images=True)))
+    cloner, _ = api(study, "owner"), member(study, "viewer")
+    assert cloner.post(API + "clone/", {"name": "taste"}, JSON).status_code == 409
+    assert cloner.post(API + "clone/", {"name": "again"}, JSON).status_code == 202
     run_waiting_jobs()
     clone = Study.objects.get(name="again")
     assert (clone.state, clone.item_count, clone.ratings.count()) == ("draft", 4, 0)
-    assert [m.user for m in clone.memberships.all()] == [owner.user]
+    assert [m.user for m in clone.memberships.all()] == [cloner.user]
     assert clone.pools.first().entry_key != study.pools.first().entry_key
-    assert owner.delete(API).status_code == 400
-    assert owner.delete("/api/v1/studies/again/").status_code == 204
+    assert cloner.delete(API).status_code == 400
+    assert cloner.delete("/api/v1/studies/again/").status_code == 204
     assert all(item.images[0].read_display() for item in study.items.all())
 
 
@@ -193,3 +194,29 @@ def test_a_written_item_takes_the_tables_spelling_of_a_column(load, is_written_f
     run_waiting_jobs()
     cloned = Study.objects.get(name="again").items.values_list("metadata", flat=True)
     assert {(m["Domain"], m["pools"]) for m in cloned} == {("food", "us"), ("rituals", "cn us")}
+
+
+def test_a_mistake_in_a_form_or_in_json_is_placed_by_its_key_and_not_by_a_line(load):
+    study, pools = load(), [{"name": "us", "ratings_per_item": 0}]
+    refusal = api(study, "editor").put(API + "study-file/", document() | {"pools": pools}, JSON)
+    [problem] = refusal.json()["error"]["problems"]
+    assert (problem["file"], problem["place"]) == ("", "pools.us.ratings_per_item")
+    page = send_back(member(study, "owner"), SETUP + "edit/pools/0/", key__ratings_per_item="0")
+    assert "Pools › us › ratings per item:</strong> should be greater" in page.text
+
+
+def test_a_pools_language_is_chosen_by_name_and_a_rare_one_is_kept(load):
+    pools = [{"name": "ph", "language": "ceb"}]
+    editor = member(load(pools=pools, language_fallback=True), "editor")
+    url = SETUP + "edit/pools/0/"
+    assert '<option value="fr">French' in editor.get(url).text
+    send_back(editor, url)
+    assert document()["pools"] == pools
+    send_back(editor, url, key__language="ko")
+    assert document()["pools"][0]["language"] == "ko"
+
+
+def test_spaces_in_a_new_pools_name_become_hyphens(client):
+    client.force_login(owner())
+    send_back(client, "/new/", title="Taste", pool0="United States")
+    assert document()["pools"] == [{"name": "United-States"}]

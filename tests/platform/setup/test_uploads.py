@@ -31,7 +31,7 @@ def zipped(files):
     return saved.getvalue()
 
 
-PICTURES = zipped({"图/饺子.png": png("red"), "图/面条.png": png("blue"), "__MACOSX/._图": b""})
+IMAGES = zipped({"图/饺子.png": png("red"), "图/面条.png": png("blue"), "__MACOSX/._图": b""})
 
 
 @pytest.fixture
@@ -64,7 +64,7 @@ def stored_files(folder):
 
 
 def test_nothing_is_stored_until_the_researcher_has_seen_what_was_understood(editor):
-    upload = check(editor, {"菜.csv": TABLE.encode("gb18030"), "图.zip": PICTURES})
+    upload = check(editor, {"菜.csv": TABLE.encode("gb18030"), "图.zip": IMAGES})
     found = upload["findings"]
     assert (found["items"], found["images"], found["added"], found["problems"]) == (2, 2, 2, [])
     assert (found["texts"], found["metadata"]) == (["prompt"], ["菜系"])
@@ -78,7 +78,7 @@ def test_nothing_is_stored_until_the_researcher_has_seen_what_was_understood(edi
 
 
 def test_a_mended_spreadsheet_needs_no_second_zip(editor):
-    broken = check(editor, {"a.csv": TABLE.replace("面条", "米饭").encode(), "p.zip": PICTURES})
+    broken = check(editor, {"a.csv": TABLE.replace("面条", "米饭").encode(), "p.zip": IMAGES})
     [problem] = broken["findings"]["problems"]
     assert (problem["file"], problem["place"]) == ("a.csv", "row 3")
     assert "'米饭.png' was not found" in problem["message"]
@@ -99,8 +99,8 @@ def test_only_the_upload_that_was_seen_is_stored(editor):
     assert items(editor) == stored_files("uploads") == []
 
 
-def test_pictures_alone_make_an_item_each(editor):
-    store(editor, check(editor, {"p.zip": PICTURES}))
+def test_images_alone_make_an_item_each(editor):
+    store(editor, check(editor, {"p.zip": IMAGES}))
     assert {row["item"] for row in items(editor)} == {"饺子", "面条"}
 
 
@@ -118,7 +118,7 @@ def test_an_upload_cannot_change_or_drop_an_item_that_has_ratings(load):
     ("files", "cause"),
     [
         ({"p.zip": b"not a zip"}, "is not a zip"),
-        ({"p.zip": zipped({"readme.md": "Hello"})}, "neither a spreadsheet nor pictures"),
+        ({"p.zip": zipped({"readme.md": "Hello"})}, "neither a spreadsheet nor images"),
         ({"p.zip": zipped({"a.csv": TABLE, "b.csv": TABLE})}, "more than one spreadsheet"),
         ({"a.csv": b"number,text\n1,Hello\n"}, "no column is named 'item'"),
         ({"s.yaml": b"venire: 1\n\tname: x"}, "spaces, not tabs"),
@@ -142,7 +142,7 @@ def test_a_downloaded_study_uploads_as_the_same_study(editor, load, tmp_path):
     (tmp_path / "study/notes.txt").write_text("Clocks are not given as gifts.")
     judge = {"name": "j", "model": "openai/m", "notes": "notes.txt"}
     rows = [{"item": "007", "prompt": "=1+1\nand more", "prompt.zh-Hans": "-五", "n": "'1.10"}]
-    rate(join(study := load(items=rows, pictures=True, judges=[judge])))
+    rate(join(study := load(items=rows, images=True, judges=[judge])))
     taste = "/api/v1/studies/taste/"
     files = {"taste.zip": b"".join(editor.get(taste + "study.zip").streaming_content)}
     found = check(editor, files, taste)["findings"]
@@ -159,7 +159,7 @@ def test_a_downloaded_study_uploads_as_the_same_study(editor, load, tmp_path):
 
 def test_the_exported_item_table_uploads_unchanged_and_cannot_alter_a_written_item(load):
     rows = [{"item": "a", "prompt": "-1+1", "degrees": "-2.50"}]
-    written = accept(write(writer(study := load(items=rows, pictures=True))))
+    written = accept(write(writer(study := load(items=rows, images=True))))
     editor, taste = api(study, "editor"), "/api/v1/studies/taste/"
     table = editor.get(taste + "items/?format=csv").getvalue()
     assert b",'-1+1," in table
@@ -181,3 +181,15 @@ def test_cannot_judge_is_imported_where_the_question_offers_it(load):
     run_waiting_jobs()
     stored = dict(study.ratings.values_list("slot__item__name", "answers"))
     assert stored == {"i0": {"appeal": "cannot_judge"}, "i1": {"appeal": 2}}
+
+
+def test_a_check_converts_no_image_but_finds_a_corrupt_one(editor):
+    assert check(editor, {"p.zip": IMAGES})["findings"]["added"] == 2
+    assert not (settings.MEDIA_ROOT / "images").exists()
+    found = check(editor, {"p.zip": zipped({"a.png": png("red")[:60]})})["findings"]
+    assert "'a.png' is corrupt" in found["problems"][0]["message"]
+
+
+def test_an_upload_asks_for_its_own_field_and_not_for_a_key(editor):
+    found = check(editor, {"a.csv": "item,prompt\n1,你好".encode("gbk")})["findings"]
+    assert "the upload's `encoding` gb18030" in found["problems"][0]["message"]

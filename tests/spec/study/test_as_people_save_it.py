@@ -2,7 +2,7 @@
 
 import openpyxl
 import pytest
-from openpyxl.drawing.image import Image as SheetPicture
+from openpyxl.drawing.image import Image as SheetImage
 from PIL import Image
 
 from venire.spec.study import read_study_file
@@ -106,7 +106,36 @@ def test_what_a_workbook_shows_but_its_cells_do_not_hold_is_pointed_out(read, tm
     book.active.merge_cells("C3:C4")
     book.active.row_dimensions[5].hidden = True
     Image.new("RGB", (9, 9)).save(tmp_path / "a.png")
-    book.active.add_image(SheetPicture(tmp_path / "a.png"), "D3")
+    book.active.add_image(SheetImage(tmp_path / "a.png"), "D3")
     notices = "\n".join(map(str, read(book).table.notices))
-    for expected in ("row 3: cells are merged", "row 5: hidden", "pictures inside"):
+    for expected in ("row 3: cells are merged", "row 5: hidden", "images inside"):
         assert expected in notices
+
+
+def test_a_workbook_with_everyday_headers_needs_no_editing(read, tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Stimuli v3 (FINAL)"])
+    book.active.append(["No.", "Image File ", "Prompt (English)", "Chinese_prompt", "Notes"])
+    book.active.append([1, "img_1", "Lunch", "午餐"])
+    book.create_sheet("To do").append(["Ask about 17"])
+    (tmp_path / "IMG_1.JPG").touch()
+    file = read(book)
+    [item] = file.table.items
+    assert (file.problems, item.name, item.images[0].path.name) == ([], "1", "IMG_1.JPG")
+    assert item.texts == {"prompt": {"en": "Lunch", "zh-Hans": "午餐"}}
+    notices = "\n".join(map(str, file.table.notices))
+    assert '"Chinese_prompt" as prompt.zh-Hans' in notices
+    assert "metadata" not in notices
+
+
+def test_annotators_see_no_column_that_only_looks_like_a_translation(read):
+    header = "item,id,prompt.en,Prompt (English),prompt_id,Response (ms)"
+    [item] = read(f"{header}\na,1,Hello,Gloss,p7,812".encode()).table.items
+    assert (item.name, item.texts) == ("a", {"prompt": {"en": "Hello"}})
+    assert list(item.metadata) == ["id", "Prompt (English)", "prompt_id", "Response (ms)"]
+
+
+def test_unknown_headers_are_named_once_and_not_for_every_row(read):
+    no_ids, nothing_shown = read(b"Stim,Caption\n1,a\n2,b\n3,c").problems
+    assert "no column is named 'item'" in no_ids.message
+    assert '"Stim" and "Caption"' in nothing_shown.message

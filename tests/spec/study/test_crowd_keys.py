@@ -67,7 +67,7 @@ def test_a_mistake_is_named_with_its_line(read, line, cause):
     ("pool", "cause"),
     [
         ("panel: prolific", "so people get paid"),
-        ("panel: {codes: {complete: X}}", "participant's id"),
+        ("panel: {codes: {complete: X}}", "annotator's id"),
         ("panel: {id_parameter: u, return_urls: {complete: 'javascript:x'}}", "https://"),
         ("panel: {id_parameter: u, return_urls: {complete: 'https://p.example/{t}'}}", "fills {t}"),
         ("requires: {lives: us}", "not a screening question"),

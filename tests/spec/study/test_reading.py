@@ -59,7 +59,9 @@ def test_names_stay_as_typed(read):
         ("    type: likert", "\ttype: likert", 5, "not tabs"),
         ("ratings_per_item", "rating_per_item", 8, "did you mean 'ratings_per_item'"),
         ("per_item: 5", "per_item: 0", 8, "greater than or equal to 1"),
-        ("name: us", "name: CN", 9, "already used on line 8"),
+        ("name: us", "name: CN", 9, "an earlier entry already has this name"),
+        ("language: en", "language: English", 8, "write en"),
+        ("type: likert", "type: likert\n    strings: {next: On}", 6, "not in a question"),
         ("zh_CN", "ko", 4, "not given in ko"),
         ("persona: cn", "persona: uk", 11, "not one of the pools"),
         ("openai/gpt-4o", "local/../../etc", 11, "not provider/model"),
@@ -88,12 +90,12 @@ def test_a_file_that_expands_without_end_is_refused(read):
 
 def test_item_columns(read, tmp_path):
     (tmp_path / "study" / "img").mkdir()
-    (picture := tmp_path / "study" / "img" / "a.png").touch()
+    (file := tmp_path / "study" / "img" / "a.png").touch()
     items = "Item;Image;Prompt;prompt.zh-cn;group;Domain\n007;img\\a.png;Hi;你好;g;food\n"
     [item] = read(items=items).table.items
     assert (item.name, item.group, item.metadata) == ("007", "g", {"Domain": "food"})
     assert item.texts == {"prompt": {"": "Hi", "zh-Hans": "你好"}}
-    assert [image.path for image in item.images] == [picture]
+    assert [image.path for image in item.images] == [file]
 
 
 @pytest.mark.parametrize("image", ["../secret.png", "{secret}", "link.png", "https://host/a.png"])

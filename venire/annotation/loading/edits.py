@@ -31,13 +31,13 @@ def is_answered(study: Study, field_name: str) -> bool:
 
 
 def _question_edits(study: Study, spec: StudySpec, file: StudyFile) -> Iterator[Problem]:
-    index_of = {question.name: index for index, question in enumerate(spec.questions)}
+    paths = {question.name: ("questions", index) for index, question in enumerate(spec.questions)}
     for question in study.spec.questions:
         for old in question.fields:
             change = changes_meaning(old, spec.form.fields.get(old.name))
             if change and is_answered(study, old.name):
                 yield file.document.problem(
-                    ("questions", index_of.get(question.name, -1)),
+                    paths.get(question.name, ("questions",)),
                     f"question {old.name!r} has ratings, so it cannot be {change}. Keep it and"
                     " add a question under a new name, or start a new study from this one",
                 )

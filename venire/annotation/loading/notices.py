@@ -21,7 +21,7 @@ def notices_about(spec: StudySpec, file: StudyFile, *, is_new: bool) -> Iterator
         if question.name not in asked:
             yield (
                 f"Nobody is asked the screening question {question.name!r} yet. In each pool that"
-                " should be, say which answers it `requires`."
+                " should be, say which answers it requires."
             )
     for pool in spec.pools:
         yield from _language(spec, pool, file)
@@ -71,7 +71,7 @@ def _panel(spec: StudySpec, pool: PoolSpec) -> Iterator[str]:
         return
     if not pool.items_per_annotator:
         yield (
-            f"Pool {pool.name!r} has a panel but no `items_per_annotator`, so a person gets"
+            f"Pool {pool.name!r} has a panel but no limit of items per annotator, so a person gets"
             " the completion code only after every open item."
         )
     possible: dict[Outcome, object] = {"screened_out": pool.requires, "no_consent": spec.consent}

@@ -36,7 +36,7 @@ def kept_items(study: Study) -> ItemTable:
 
 
 def images_by_path(study: Study) -> dict[str, str]:
-    """Each picture's digest, by the path that the item table gave it."""
+    """Each image's digest, by the path that the item table gave it."""
     items = study.items.only("study", "image_files", "images_json")
     return {
         typed: image.digest
@@ -90,7 +90,7 @@ def _cells(item: Item) -> dict[str, str]:
 
 
 class _ImagePaths:
-    """One file a picture, under a name that any system can unpack."""
+    """One file an image, under a name that any system can unpack."""
 
     def __init__(self) -> None:
         self.by_digest: dict[str, str] = {}

@@ -10,13 +10,14 @@ from venire.annotation.crowd.payments import keep_bonus_promise
 from venire.annotation.images import StoredImage
 from venire.annotation.item_columns import follow_the_item_table
 from venire.annotation.loading.edits import is_answered, refused_edits
-from venire.annotation.loading.images import ImageIntake, OnProgress
+from venire.annotation.loading.images import ImageIntake
 from venire.annotation.loading.notices import notices_about
 from venire.annotation.locks import holding
 from venire.annotation.models import Assignment, Item, Study
 from venire.annotation.quota import in_batches
 from venire.annotation.slots import lay_out_slots
 from venire.spec.problems import InputError
+from venire.spec.progress import Progress
 from venire.spec.questions.changes import changes_meaning
 from venire.spec.study import ItemSpec, StudyFile, StudySpec
 from venire.spec.study.item_pools import POOLS, pools_cell, pools_named
@@ -34,13 +35,18 @@ class Loaded:
 
 
 @contextmanager
-def loading_study(file: StudyFile, on_progress: OnProgress) -> Iterator[Loaded]:
-    """Stores the study. The caller's block runs in the same transaction."""
+def loading_study(
+    file: StudyFile, progress: Progress, *, is_trial: bool = False
+) -> Iterator[Loaded]:
+    """The caller's block runs in the same transaction. A trial is undone, and writes no image."""
     spec = file.spec
     stored = Item.objects.filter(study__name=spec.name if spec else "").only("images_json")
-    images = ImageIntake(image for item in stored for image in item.images)
+    images = ImageIntake(
+        (image for item in stored for image in item.images),
+        only_checks=is_trial or bool(file.problems),
+    )
     try:
-        faults = images.take_in(file.table, store=not file.problems, on_progress=on_progress)
+        faults = images.take_in(file.table, progress)
         if spec is None or file.problems or faults:
             raise InputError([*file.problems, *faults])
         with transaction.atomic():
@@ -52,6 +58,8 @@ def loading_study(file: StudyFile, on_progress: OnProgress) -> Iterator[Loaded]:
                 if refusals := refused_edits(study, spec, file, images):
                     raise InputError(refusals)
                 yield _store(Loaded(study, created), spec, file, images)
+            if is_trial:
+                transaction.set_rollback(True)
     except BaseException:
         images.discard()
         raise
@@ -129,9 +137,9 @@ def _store_items(loaded: Loaded, file: StudyFile, images: ImageIntake) -> None:
     added, edited = [], []
     for spec in file.table.items:
         item = stored.pop(spec.name, None)
-        pictures = images.images_of(spec, item.images if item else ())
-        shown = {"texts": spec.texts, "images_json": [asdict(image) for image in pictures]}
-        if item and _is_only_listed(item, spec, pictures):
+        own_images = images.images_of(spec, item.images if item else ())
+        shown = {"texts": spec.texts, "images_json": [asdict(image) for image in own_images]}
+        if item and _is_only_listed(item, spec, own_images):
             continue
         files = [image.typed for image in spec.images]
         values: dict[str, object] = {
@@ -160,9 +168,9 @@ def _store_items(loaded: Loaded, file: StudyFile, images: ImageIntake) -> None:
     loaded.items_added, loaded.items_removed = len(added), len(removed)
 
 
-def _is_only_listed(item: Item, spec: ItemSpec, pictures: list[StoredImage]) -> bool:
+def _is_only_listed(item: Item, spec: ItemSpec, own_images: list[StoredImage]) -> bool:
     """A downloaded table lists written and sent-in items too, with their pools."""
-    if item.in_study_file or (item.texts, item.images) != (spec.texts, pictures):
+    if item.in_study_file or (item.texts, item.images) != (spec.texts, own_images):
         return False
     return pools_named(spec.metadata) == pools_named(item.metadata) or hasattr(item, "draft")
 

@@ -49,7 +49,7 @@ class UploadFiles(s.Serializer):
 
 class UploadFindings(s.Serializer):
     items = s.IntegerField()
-    images = s.IntegerField(source="pictures")
+    images = s.IntegerField()
     groups = s.IntegerField()
     texts = _names(help_text="The columns that annotators read.")
     metadata = _names(help_text="The columns that they do not see.")

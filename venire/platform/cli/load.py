@@ -1,4 +1,3 @@
-from functools import partial
 from pathlib import Path
 
 import click
@@ -16,7 +15,7 @@ def command(study_file: Path) -> None:
     from venire.platform.use_cases.studies import load_study
 
     with showing_progress() as show:
-        loaded = load_study(study_file, partial(show, "Images"))
+        loaded = load_study(study_file, show)
     study, spec = loaded.study, loaded.study.spec
     for notice in loaded.notices:
         say(f"Note: {notice}")

@@ -3,10 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -29,6 +26,7 @@ from venire.annotation.models import Annotator, Norm, Study
 from venire.platform.accounts.access import Access, require_may_create_studies
 from venire.platform.jobs import job, start_job
 from venire.platform.models import Job, Role, Upload
+from venire.platform.scratch import scratch_folder
 from venire.platform.use_cases.studies import storing_study
 from venire.spec.problems import InputError
 from venire.spec.progress import Progress
@@ -46,37 +44,18 @@ class NameTakenError(InputError):
         super().__init__(f"The name {name!r} is taken in this installation. Choose another.")
 
 
-@contextmanager
-def scratch_folder() -> Iterator[Path]:
-    """Messages name its files as the researcher knows them, without the folder."""
-    with TemporaryDirectory(prefix="venire-") as name:
-        folder = Path(name).resolve()
-        try:
-            yield folder
-        except InputError as error:
-            error.problems = [
-                replace(p, file=without(folder, p.file), message=without(folder, p.message))
-                for p in error.problems
-            ]
-            raise
-
-
-def without(folder: Path, text: str) -> str:
-    return text.replace(str(folder / "_")[:-1], "")
-
-
 def create_study(
     user: User | None, via: str, document: Mapping[str, Any], like: Study | None = None
 ) -> Access:
     """A draft with no items. Its judges' files come from the study that it is `like`."""
     if user:
         require_may_create_studies(user)
-    with _read(study_yaml(document), like, ItemTable()) as file, transaction.atomic():
+    with _read(document, like, ItemTable()) as file, transaction.atomic():
         if file.spec is None or file.problems:
-            raise InputError(replace(problem, file="", place="") for problem in file.problems)
+            raise InputError(file.problems)
         if Study.objects.filter(name=file.spec.name).exists():
             raise NameTakenError(file.spec.name)
-        with storing_study(file, lambda *_: None) as loaded:
+        with storing_study(file) as loaded:
             if not loaded.created:  # someone else has just taken the name
                 raise NameTakenError(file.spec.name)
             access = Access(loaded.study, user, Role.OWNER, via)
@@ -100,23 +79,12 @@ def revise_study(
         study.refresh_from_db()
         if version and version != version_of(study):
             raise EditedMeanwhileError("The study has changed since you opened it. Open it again.")
-        text = data if isinstance(data, str) else study_yaml(data)
-        try:
-            with _read(text, study, kept_items(study)) as file:
-                if file.spec and file.spec.name != study.name:
-                    raise InputError(
-                        f"The name must stay {study.name!r}. A clone can have another."
-                    )
-                with storing_study(file, lambda *_: None) as loaded:
-                    changed = _changed_keys(study, loaded.study)
-        except InputError as error:
-            if isinstance(data, str):
-                raise
-            # Nobody has seen the lines of a file that was made from data.
-            raise InputError(
-                replace(problem, file="", place="") if problem.file == STUDY_FILE else problem
-                for problem in error.problems
-            ) from error
+        with _read(data, study, kept_items(study)) as file:
+            if file.spec and file.spec.name != study.name:
+                cause = f"must stay {study.name!r}. A clone can have another"
+                raise InputError(file.document.problem(("name",), cause))
+            with storing_study(file) as loaded:
+                changed = _changed_keys(study, loaded.study)
         if changed:
             access.record("edited the study", what or ", ".join(changed))
     study.refresh_from_db()
@@ -129,12 +97,17 @@ def _changed_keys(before: Study, after: Study) -> list[str]:
 
 
 @contextmanager
-def _read(text: str, study: Study | None, items: ItemTable) -> Iterator[StudyFile]:
+def _read(
+    data: Mapping[str, Any] | str, study: Study | None, items: ItemTable
+) -> Iterator[StudyFile]:
+    text = data if isinstance(data, str) else study_yaml(data)
     with scratch_folder() as folder:
         if study:
             write_files(judge_files(study), folder)
         (folder / STUDY_FILE).write_text(text, "utf-8", errors="replace")
-        yield read_study_file(folder / STUDY_FILE, kept_items=items)
+        yield read_study_file(
+            folder / STUDY_FILE, kept_items=items, is_generated=not isinstance(data, str)
+        )
 
 
 def set_state(access: Access, state: str, pilot_items: int = states.PILOT_ITEMS) -> None:
@@ -175,8 +148,10 @@ def copy_items(access: Access, progress: Progress, source: int) -> dict[str, Any
         with scratch_folder() as folder:
             progress("Reading the items", 0, 0)
             write_files(study_files(original), folder)
-            file = read_study_file(folder / STUDY_FILE, keys={"name": study.name})
-            with storing_study(file, lambda *done: progress("Pictures", *done)):
+            file = read_study_file(
+                folder / STUDY_FILE, keys={"name": study.name}, is_generated=True
+            )
+            with storing_study(file, progress):
                 pass
     url = reverse("dashboard:setup", args=[study.name])
     return {"message": "The clone is ready. It is a draft, with no ratings.", "url": url}

@@ -2,10 +2,9 @@
 
 import re
 import secrets
-import shutil
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import asdict
+from contextlib import contextmanager
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -22,10 +21,11 @@ from venire.annotation.models import Study
 from venire.platform.accounts.access import Access
 from venire.platform.jobs import job, start_job
 from venire.platform.models import Job, Upload
-from venire.platform.setup.editing import scratch_folder, without
-from venire.platform.setup.upload_reading import KINDS, Findings, kind_of, read_upload
+from venire.platform.scratch import fetch_upload, scratch_folder, without
+from venire.platform.setup.upload_findings import Findings
+from venire.platform.setup.upload_reading import KINDS, kind_of, read_upload
 from venire.platform.use_cases.studies import storing_study
-from venire.spec.problems import InputError, Problem
+from venire.spec.problems import InputError
 from venire.spec.progress import Progress
 from venire.spec.study import StudyFile
 
@@ -44,10 +44,6 @@ class SizeLimit(FileUploadHandler):
 
     def file_complete(self, file_size: int) -> None:
         return None
-
-
-class _DryRunEnded(Exception):  # noqa: N818
-    pass
 
 
 def pending_upload(study: Study) -> Upload | None:
@@ -69,7 +65,7 @@ def receive_upload(access: Access, files: Sequence[UploadedFile], encoding: str 
         earlier = pending_upload(access.study)
         waiting = earlier.files if earlier else {}
         if not saved and not waiting:
-            raise InputError("Choose a spreadsheet, a zip of pictures, or both.")
+            raise InputError("Choose a spreadsheet, a zip of images, or both.")
         if earlier:
             _forget(earlier, kinds=saved)
         upload = Upload.objects.create(study=access.study, files=waiting | saved, encoding=encoding)
@@ -95,14 +91,18 @@ def check_upload(access: Access, progress: Progress, upload_id: int) -> dict[str
     """A real load that is then undone, so that it finds exactly what the load would."""
     upload, findings = _upload(access, upload_id), Findings()
     try:
-        with _opened(access, upload, progress) as (file, folder), suppress(_DryRunEnded):
+        with _opened(access, upload, progress) as (file, folder):
             findings.describe(file)
-            with storing_study(file, partial(progress, "Pictures")) as loaded:
+            with storing_study(file, progress, is_trial=True) as loaded:
                 findings.describe_load(loaded)
-                findings.notices = [without(folder, notice) for notice in loaded.notices]
-                raise _DryRunEnded
+                findings.notices = [
+                    _for_upload(without(folder, notice)) for notice in loaded.notices
+                ]
     except InputError as error:
-        findings.problems = error.first_problems()
+        findings.problems = [
+            replace(problem, message=_for_upload(problem.message))
+            for problem in error.first_problems()
+        ]
     Upload.objects.filter(pk=upload_id).update(findings=asdict(findings))
     url = reverse("dashboard:upload", args=[access.study.name])
     return {"upload": upload_id, "can_be_stored": not findings.problems, "url": url}
@@ -113,7 +113,7 @@ def store_upload(access: Access, progress: Progress, upload_id: int) -> dict[str
     upload = _upload(access, upload_id)
     with (
         _opened(access, upload, progress) as (file, _),
-        storing_study(file, partial(progress, "Pictures")) as loaded,
+        storing_study(file, progress) as loaded,
     ):
         _forget(_upload(access, upload_id), kinds=upload.files)
         counts = (
@@ -123,6 +123,13 @@ def store_upload(access: Access, progress: Progress, upload_id: int) -> dict[str
         access.record("uploaded items", f"{upload}: {counts}")
     url = reverse("dashboard:setup", args=[access.study.name])
     return {"message": f"The items are stored: {counts}.", "url": url}
+
+
+def _for_upload(message: str) -> str:
+    """What a study file says with a key is a field of the upload."""
+    return re.sub(
+        r"the study file's `items_encoding`|items_encoding:", "the upload's `encoding`", message
+    )
 
 
 def _upload(access: Access, upload_id: int) -> Upload:
@@ -141,12 +148,8 @@ def _forget(upload: Upload, kinds: Iterable[str]) -> None:
 def _opened(access: Access, upload: Upload, progress: Progress) -> Iterator[tuple[StudyFile, Path]]:
     progress("Reading the files", 0, 0)
     with scratch_folder() as fetched, scratch_folder() as folder:
-        files = {}
-        for kind, (name, stored_name) in upload.files.items():
-            files[kind] = (name, fetched / kind)
-            try:
-                with default_storage.open(stored_name) as source, files[kind][1].open("wb") as copy:
-                    shutil.copyfileobj(source, copy)
-            except FileNotFoundError as error:
-                raise InputError(Problem("is no longer there. Upload it again.", name)) from error
+        files = {
+            kind: (name, fetch_upload(stored_name, fetched / kind, name=name))
+            for kind, (name, stored_name) in upload.files.items()
+        }
         yield read_upload(access.study, files, upload.encoding, folder), folder

@@ -2,8 +2,6 @@
 
 import re
 import secrets
-import shutil
-import tempfile
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,6 +13,7 @@ from django.urls import reverse
 from venire.platform.accounts.access import Access
 from venire.platform.jobs import job, start_job
 from venire.platform.models import Job
+from venire.platform.scratch import fetch_upload, scratch_folder
 from venire.platform.use_cases.studies import import_judgments_file, import_ratings_file
 from venire.spec.problems import InputError
 from venire.spec.progress import Progress
@@ -29,7 +28,7 @@ HINTS = {
     "pool": "The pool of a file that has no pool column.",
     "encoding": "Such as gb18030 or windows-1252.",
     "sheet": "The sheet of an xlsx workbook.",
-    "duplicates": "Which row counts when a rater answered twice.",
+    "duplicates": "Which row counts when an annotator answered twice.",
     "letter_case": "Whether Ann and ann are one name or two.",
     "decimal": "The decimal mark, where 1,234 leaves it open.",
 }
@@ -81,24 +80,19 @@ def start_import(access: Access, *, file: UploadedFile, table: str, **options: A
 def import_upload(
     access: Access, progress: Progress, stored: str, name: str, table: str, options: dict[str, Any]
 ) -> dict[str, Any]:
-    if not default_storage.exists(stored):
-        raise InputError("The upload is gone. Send it again: importing twice adds nothing.")
     options = {
         key: tuple(value) if isinstance(value, list) else value for key, value in options.items()
     }
     progress(f"Reading {name}", 0, 0)
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, name)
-        with default_storage.open(stored) as upload, path.open("wb") as copy:
-            shutil.copyfileobj(upload, copy)
-        try:
+    try:
+        with scratch_folder() as folder:
+            path = fetch_upload(stored, folder / name, name=name)
             outcome = import_file(access, path, table, ReadOptions(**options))
-        except InputError as error:
-            default_storage.delete(stored)
-            raise InputError(
-                replace(p, file=p.file and name, message=_without_flags(p.message))
-                for p in error.problems
-            ) from error
+    except InputError as error:
+        default_storage.delete(stored)
+        raise InputError(
+            replace(problem, message=_without_flags(problem.message)) for problem in error.problems
+        ) from error
     default_storage.delete(stored)
     outcome = replace(outcome, notices=[_without_flags(notice) for notice in outcome.notices])
     notes = [f"Note: {notice}" for notice in outcome.notices[:MAX_NOTICES]]
@@ -110,8 +104,14 @@ def import_upload(
 
 def _without_flags(message: str) -> str:
     """The reader speaks of the command's options. Here they are fields."""
+
+    def as_field(flag: re.Match[str]) -> str:
+        field = f"the option `{flag[1].replace('-', '_')}`"
+        return f"{field} set to {flag[2]}" if flag[2] else field
+
     flags = "|".join(name.replace("_", "-") for name in HINTS)
-    return re.sub(f"--({flags})", lambda flag: f"`{flag[1].replace('-', '_')}`", message)
+    choices = "|".join(choice for listed in CHOICES.values() for choice in listed)
+    return re.sub(rf'--({flags})(?: ((?:{choices})\b|"?\w+=[^\s,.]*))?', as_field, message)
 
 
 def _role_and_column(pair: str) -> tuple[str, str]:

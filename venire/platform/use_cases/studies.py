@@ -1,6 +1,6 @@
 """Use cases that span the apps."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -21,13 +21,14 @@ from venire.platform.accounts.access import Access
 from venire.platform.home import public_url
 from venire.platform.models import Membership
 from venire.spec.problems import InputError, Problem
+from venire.spec.progress import Progress
 from venire.spec.study import StudyFile, read_study_file
 from venire.spec.tables import ReadOptions, read_judgments, read_ratings
 
 
-def load_study(path: Path, on_progress: Callable[[int, int], None] = lambda *_: None) -> Loaded:
+def load_study(path: Path, progress: Progress = lambda *_: None) -> Loaded:
     """Creates or updates a study from its study file, and opens it. A pilot stays a pilot."""
-    with storing_study(read_study_file(path), on_progress) as loaded:
+    with storing_study(read_study_file(path), progress) as loaded:
         study = loaded.study
         if study.state in (Study.State.PAUSED, Study.State.CLOSED):
             loaded.notices.append(f"The study was {study.state}, and is open again.")
@@ -40,10 +41,12 @@ def load_study(path: Path, on_progress: Callable[[int, int], None] = lambda *_: 
 
 
 @contextmanager
-def storing_study(file: StudyFile, on_progress: Callable[[int, int], None]) -> Iterator[Loaded]:
+def storing_study(
+    file: StudyFile, progress: Progress = lambda *_: None, *, is_trial: bool = False
+) -> Iterator[Loaded]:
     """The caller's block runs in the same transaction."""
     file = replace(file, problems=[*file.problems, *_members_left_without_pool(file)])
-    with loading_study(file, on_progress) as loaded:
+    with loading_study(file, progress, is_trial=is_trial) as loaded:
         store_judges(loaded, file.judge_files)
         offer_to_new_pools(loaded.study)
         loaded.notices += [*ensemble_notices(loaded.study), *calibration_notices(loaded.study)]
@@ -89,7 +92,7 @@ def find_annotator(pool: Pool, rater: str) -> Annotator:
         Q(pseudonym=rater) | Q(identity__panel_id=rater)
     ).first():
         return annotator
-    raise InputError(f"Pool {pool.name!r} has no rater {rater!r}. The raters table lists them.")
+    raise InputError(f"Pool {pool.name!r} has no annotator {rater!r}. The raters table lists them.")
 
 
 def import_ratings_file(

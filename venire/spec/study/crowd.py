@@ -32,7 +32,7 @@ class PanelSpec(Section):
     name: str = ""
     """Pools whose panels have the same name cannot share a person."""
     id_parameter: str = ""
-    """The parameter of the entry link that holds the participant's id."""
+    """The parameter of the entry link that holds the annotator's id."""
     parameters: OneOrMore = []
     """Further parameters to keep, for the payment list and the return URLs."""
     codes: dict[Outcome, str] = {}
@@ -73,7 +73,7 @@ class PanelSpec(Section):
         if self.kind == "invitation":
             return self
         if not self.id_parameter:
-            raise invalid_at("id_parameter", "name the link's parameter for the participant's id")
+            raise invalid_at("id_parameter", "name the link's parameter for the annotator's id")
         if "complete" not in self.codes | self.return_urls:
             raise invalid_at("codes", "give a `complete` code or return URL, so people get paid")
         for outcome, url in self.return_urls.items():

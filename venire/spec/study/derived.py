@@ -56,11 +56,11 @@ def faults_in_ensembles(
     taken, names = {name.casefold() for name in judges}, {each.name for each in ensembles}
     for index, ensemble in enumerate(ensembles):
         if ensemble.name.casefold() in taken:
-            message = f"ensembles: a judge or an ensemble is already named {ensemble.name!r}"
+            message = f"a judge or an ensemble is already named {ensemble.name!r}"
             yield ("ensembles", index, "name"), message
         taken.add(ensemble.name.casefold())
         for member in sorted(names.intersection(ensemble.members) - set(judges)):
-            yield ("ensembles", index, "members"), f"members: {member!r} is itself an ensemble"
+            yield ("ensembles", index, "members"), f"{member!r} is itself an ensemble"
 
 
 def faults_in_calibration(
@@ -73,14 +73,14 @@ def faults_in_calibration(
         name, path = entry.question, ("calibration", index, "question")
         if name not in fields:
             hint = did_you_mean(name, fields)
-            yield path, f"calibration: {name!r} is not a question that judges answer{hint}"
+            yield path, f"{name!r} is not a question that judges answer{hint}"
         elif fields[name].level in (None, "nominal") and len(fields[name].values) != 2:
-            yield path, f"calibration: {name!r} has no mean; it takes a scale or two options"
+            yield path, f"{name!r} has no mean; it takes a scale or two options"
         elif fields[name].conditions:
-            yield path, f"calibration: {name!r} is asked only after certain answers"
+            yield path, f"{name!r} is asked only after certain answers"
         elif name in seen:
-            yield path, f"calibration: {name!r} is already calibrated"
+            yield path, f"{name!r} is already calibrated"
         seen.add(name)
         if any(entry.judge == ensemble.name for ensemble in ensembles):
-            message = f"calibration: {entry.judge!r} is an ensemble; name one judge"
+            message = f"{entry.judge!r} is an ensemble; name one judge"
             yield ("calibration", index, "judge"), message

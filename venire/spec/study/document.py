@@ -59,6 +59,8 @@ class Document:
     data: Any = None
     lines: dict[KeyPath, int] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
+    is_generated: bool = False
+    """Made from a form or from JSON, so nobody has seen its lines."""
 
     def line(self, path: KeyPath) -> int:
         """The line of that key, or of the nearest one above it that the file has."""
@@ -66,8 +68,25 @@ class Document:
             path = path[:-1]
         return self.lines.get(path, 1)
 
-    def problem(self, path: KeyPath, message: str) -> Problem:
-        return Problem(message, self.file, f"line {self.line(path)}")
+    def problem(self, path: KeyPath, cause: str) -> Problem:
+        key = self._spell(path)
+        if self.is_generated:
+            return Problem(cause, place=key)
+        return Problem(f"{key}: {cause}" if key else cause, self.file, f"line {self.line(path)}")
+
+    def _spell(self, path: KeyPath) -> str:
+        """`questions.appeal.points`: entries of a list go by their name where they have one."""
+        words, data = [], self.data
+        for key in path:
+            try:
+                data = data[key]
+            except (KeyError, IndexError, TypeError):
+                data = None
+            name = data.get("name") if isinstance(data, dict) else None
+            words.append(
+                key if isinstance(key, str) else name if isinstance(name, str) else key + 1
+            )
+        return ".".join(map(str, words))
 
 
 def read_text(path: Path) -> str:
@@ -87,8 +106,8 @@ def read_text(path: Path) -> str:
         raise InputError(Problem(message, str(path), f"line {line}")) from error
 
 
-def parse_document(text: str, file: str) -> Document:
-    document = Document(file)
+def parse_document(text: str, file: str, *, is_generated: bool = False) -> Document:
+    document = Document(file, is_generated=is_generated)
     try:
         root = yaml.compose(text, Loader=Loader)
     except yaml.MarkedYAMLError as error:

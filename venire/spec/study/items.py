@@ -7,16 +7,13 @@ from functools import partial
 from pathlib import Path
 
 from venire.spec import tables
-from venire.spec.paths import NoSuchFileError, PictureFolder
+from venire.spec.paths import ImageFolder, NoSuchFileError
 from venire.spec.problems import InputError, Problem
 from venire.spec.study.item_doubts import doubts_about
-from venire.spec.study.item_pools import POOLS
-from venire.spec.text import ANY_LANGUAGE, language_tag
+from venire.spec.study.item_headers import EXPECTED_HEADERS, METADATA, Role, column_roles
+from venire.spec.study.item_headers import IMAGE_COLUMNS as IMAGE_COLUMNS
+from venire.spec.study.item_headers import TEXT_COLUMNS as TEXT_COLUMNS
 
-IMAGE_COLUMNS = ("image", "image_2", "image_3", "image_4")
-TEXT_COLUMNS = ("prompt", "response", "response_b")
-# Taken for a column that the table lacks.
-OTHER_NAMES = {"item": ("id", "item_id"), "image": ("picture", "photo")}
 MAX_NAME_LENGTH = 200
 MAX_ITEMS = 1_000_000
 
@@ -27,7 +24,7 @@ class ImageSource:
     typed: str
     """The path as the table gives it."""
     stored: str = ""
-    """The digest of a picture that the study already holds. `path` is then not read."""
+    """The digest of an image that the study already holds. `path` is then not read."""
 
 
 @dataclass
@@ -64,15 +61,15 @@ def text_cells(texts: Mapping[str, Mapping[str, str]]) -> dict[str, str]:
 def read_items(
     path: Path, folder: Path, encoding: str, stored: Mapping[str, str] | None = None
 ) -> ItemTable:
-    """`stored` has the digests, by the path as typed, of pictures that need not be in `folder`."""
+    """`stored` has the digests, by the path as typed, of images that need not be in `folder`."""
     table = _read(path, encoding)
     result = ItemTable(table.file, notices=[*map(_for_study_file, table.notices)])
-    roles = _column_roles(table, result.problems)
+    roles = column_roles(table, result.problems, result.notices)
     if table.frame.empty:
         raise InputError(Problem("the table has no items", table.file))
     first_rows: dict[str, int] = {}
-    pictures = PictureFolder(folder)
-    source_of = partial(_image_source, pictures, stored or {})
+    image_folder = ImageFolder(folder)
+    source_of = partial(_image_source, image_folder, stored or {})
     for row, *cells in table.frame.itertuples(name=None):
         item = ItemSpec(name="", row=row)
         faults = _fill(item, roles, cells, source_of)
@@ -91,10 +88,10 @@ def read_items(
     metadata = [
         name
         for name, (role, _) in zip(table.frame.columns, roles, strict=True)
-        if role == "metadata"
+        if role == METADATA and table.frame[name].str.strip().ne("").any()
     ]
     result.notices += doubts_about(table, metadata)
-    if near := pictures.near_matches:
+    if near := image_folder.near_matches:
         typed, found = next(iter(near.items()))
         others = f", and {len(near) - 1:,} more likewise" if len(near) > 1 else ""
         result.notices.append(
@@ -104,9 +101,8 @@ def read_items(
 
 
 def _read(path: Path, encoding: str) -> "tables.Table":
-    expected = ("item", "image", "prompt")
     try:
-        table = tables.read_table(path, encoding=encoding or None, expect=expected)
+        table = tables.read_table(path, encoding=encoding or None, expect=EXPECTED_HEADERS)
     except InputError as error:
         raise InputError(map(_for_study_file, error.problems)) from error
     if len(table.frame) > MAX_ITEMS:
@@ -114,9 +110,9 @@ def _read(path: Path, encoding: str) -> "tables.Table":
     return table
 
 
-def _image_source(pictures: PictureFolder, stored: Mapping[str, str], typed: str) -> ImageSource:
+def _image_source(image_folder: ImageFolder, stored: Mapping[str, str], typed: str) -> ImageSource:
     try:
-        return ImageSource(pictures.find(typed), typed)
+        return ImageSource(image_folder.find(typed), typed)
     except NoSuchFileError:
         if typed in stored:
             return ImageSource(Path(), typed, stored[typed])
@@ -127,43 +123,15 @@ def _for_study_file(problem: Problem) -> Problem:
     """The reader speaks of a command's options. A study has a key for one, and lacks the other."""
     message = problem.message.replace("--encoding.", "the study file's `items_encoding`.")
     message = message.replace("--encoding", "items_encoding:")
-    message = re.sub(r"Name \w+ with --sheet.*", "Keep the item table alone in a file.", message)
+    advice = "Name the columns of one `item`, `image` and `prompt`, or keep it alone in a file."
+    message = re.sub(r"Name one with --sheet.*", advice, message)
+    message = re.sub(r" Name another with --sheet.*", "", message)
     return replace(problem, message=message)
-
-
-def _column_roles(table: "tables.Table", problems: list[Problem]) -> list[tuple[str, str]]:
-    """For each column its role, and its language (text) or its name (metadata)."""
-    known_as = {
-        column: name
-        for name, others in OTHER_NAMES.items()
-        if table.find(name) is None
-        and (column := next(filter(None, map(table.find, others)), None))
-    }
-    if table.find("item") is None and "item" not in known_as.values():
-        found = ", ".join(table.frame.columns)
-        message = f"no column is named 'item' (the item's id); the columns are: {found}"
-        raise InputError(Problem(message, table.file))
-    roles: list[tuple[str, str]] = []
-    for column in table.frame.columns:
-        name, _, language = column.lower().partition(".")
-        role = ("metadata", POOLS if column.lower() == POOLS else column)
-        if name in TEXT_COLUMNS:
-            try:
-                role = (name, language_tag(language) if language else ANY_LANGUAGE)
-            except ValueError as error:
-                problems.append(Problem(f"column {column!r}: {error}", table.file))
-        elif (plain := known_as.get(column, column.lower())) in ("item", "group", *IMAGE_COLUMNS):
-            role = (plain, "")
-        if role in roles:
-            twin = table.frame.columns[roles.index(role)]
-            problems.append(Problem(f"columns {twin!r} and {column!r} mean the same", table.file))
-        roles.append(role)
-    return roles
 
 
 def _fill(
     item: ItemSpec,
-    roles: list[tuple[str, str]],
+    roles: list[Role],
     cells: list[str],
     source_of: Callable[[str], ImageSource],
 ) -> list[str]:
@@ -176,7 +144,7 @@ def _fill(
             item.name = cell
         elif role == "group":
             item.group = cell
-        elif role == "metadata":
+        elif role == METADATA:
             item.metadata[key] = cell
         elif role in TEXT_COLUMNS:
             item.texts.setdefault(role, {})[key] = cell

@@ -35,16 +35,18 @@ def read_study_file(
     keys: Mapping[str, str] = {},
     kept_items: ItemTable | None = None,
     stored_images: Mapping[str, str] = {},
+    is_generated: bool = False,
 ) -> StudyFile:
     """`keys` replace the file's own, and `kept_items` stand in for its item table.
 
-    `stored_images` gives the digest of pictures that need not be in the folder, by their path.
+    `stored_images` gives the digest of images that need not be in the folder, by their path.
+    In a file that `is_generated`, a problem's place is a key and not a line.
     """
     text = read_text(path)
     problems: list[Problem] = []
     document, spec = Document(str(path), _guess_items_key(text) | dict(keys)), None
     try:
-        document = parse_document(text, str(path))
+        document = parse_document(text, str(path), is_generated=is_generated)
         document.data |= keys
         write_out(document)
         spec = validate_study(document)
@@ -77,7 +79,7 @@ def _read_item_table(document: Document, folder: Path, stored: Mapping[str, str]
     try:
         path = file_inside(folder, typed)
     except ValueError as error:
-        raise InputError(document.problem(("items",), f"items: {typed!r} {error}")) from error
+        raise InputError(document.problem(("items",), f"{typed!r} {error}")) from error
     as_typed = folder / typed  # messages name it the way the user would
     return read_items(
         as_typed if as_typed.is_file() else path,

@@ -28,23 +28,21 @@ def write_out(document: Document) -> None:
     if (form := data.pop("form", None)) is not None:
         if form not in FORMS:
             hint = did_you_mean(str(form), FORMS)
-            message = f"form: {form!r} is not a ready-made form{hint}: {', '.join(FORMS)}"
+            message = f"{form!r} is not a ready-made form{hint}: {', '.join(FORMS)}"
             document.problems.append(document.problem(("form",), message))
             form = FORMS[0]
         _edit(document, _questions_of(form, overrides))
 
-    in_questions = strings_of_questions(overrides)
+    in_questions = {key: text for key, text in overrides.items() if key.startswith("question_")}
     for key in QUESTION_LISTS:
-        for question in data[key] if isinstance(data.get(key), list) else ():
+        for index, question in enumerate(data[key] if isinstance(data.get(key), list) else ()):
             if isinstance(question, dict):
-                question.setdefault("strings", in_questions)
+                if "strings" in question:
+                    cause = "belongs at the top of the study file, and not in a question"
+                    document.problems.append(document.problem((key, index, "strings"), cause))
+                question["strings"] = in_questions
                 if key == "questionnaire":
                     question["optional"] = True
-
-
-def strings_of_questions(overrides: Overrides) -> Overrides:
-    """The study's strings that each of its questions takes over."""
-    return {key: text for key, text in overrides.items() if key.startswith("question_")}
 
 
 def _questions_of(form: str, overrides: Overrides) -> Any:
@@ -67,7 +65,7 @@ def _edit(document: Document, questions: list[dict[str, Any]]) -> None:
     omitted = omitted if isinstance(omitted, list) else [omitted]
     for name in omitted:
         if name not in (known := [question["name"] for question in questions]):
-            message = f"omit: the form has no question {name!r}; it has {', '.join(known)}"
+            message = f"the form has no question {name!r}; it has {', '.join(known)}"
             document.problems.append(document.problem(("omit",), message))
     questions = [question for question in questions if question["name"] not in omitted]
     names, moved_to = [question["name"] for question in questions], {}

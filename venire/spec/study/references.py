@@ -50,13 +50,13 @@ def _answers(
     for name, values in wanted.items():
         if name not in fields:
             hint = did_you_mean(name, fields)
-            yield (*path, name), f"{path[-1]}: {name!r} is not {where}{hint}"
+            yield (*path, name), f"{name!r} is not {where}{hint}"
             continue
         field = fields[name]
         possible = [*map(str, field.values), *[CANNOT_JUDGE] * field.allows_cannot_judge]
         if not values or not set(values) <= set(possible):
             listed = ", ".join(possible) or "free text, which cannot be matched"
-            yield (*path, name), f"{path[-1]}: the answers to {name!r} are {listed}"
+            yield (*path, name), f"the answers to {name!r} are {listed}"
 
 
 def _conditions(key: str, questions: Sequence[Question]) -> Iterator[Fault]:
@@ -75,12 +75,12 @@ def _about_people(spec: StudySpec) -> Iterator[Fault]:
         yield from _answers(path, pool.requires, screening, "a screening question")
         # Consent in a language that the person may not read is no consent, fallback or not.
         if spec.consent and not is_written_in(spec.consent.text, pool.language):
-            yield ("consent", "text"), f"consent: not given in {pool.language}, for {pool.name!r}"
+            yield ("consent", "text"), f"is not given in {pool.language}, for {pool.name!r}"
     taken = set(RATER_COLUMNS)
     for key, questions in (("screening", spec.screening), ("questionnaire", spec.questionnaire)):
         for index, question in enumerate(questions):
             if question.name in taken:
-                yield (key, index), f"{key}: the raters table already has {question.name!r}"
+                yield (key, index), f"the raters table already has {question.name!r}"
         taken |= {question.name for question in questions}
 
 
@@ -90,11 +90,11 @@ def _checks(spec: StudySpec, items: set[str]) -> Iterator[Fault]:
     for index, check in enumerate(spec.checks):
         path = ("checks", index)
         if items and check.item not in items:
-            yield (*path, "item"), f"checks: the item table has no item {check.item!r}"
+            yield (*path, "item"), f"the study has no item {check.item!r}"
         for pool in check.pools or pools:
             if pool not in pools:
-                yield (*path, "pools"), f"checks: {pool!r} is not one of the pools"
+                yield (*path, "pools"), f"{pool!r} is not one of the pools"
             elif (check.item, pool) in seen:
-                yield path, f"checks: item {check.item!r} is already a check for pool {pool!r}"
+                yield path, f"item {check.item!r} is already a check for pool {pool!r}"
             seen.add((check.item, pool))
         yield from _answers((*path, "expect"), check.expect, spec.form.fields, "a question")

@@ -22,7 +22,7 @@ class PoolSpec(Section):
     name: Name
     """Short, such as `us`. It names the pool in tables and reports."""
     language: Language = "en"
-    """What its annotators read, as a code such as `en`, `zh-Hans` or `ur`."""
+    """The language that its annotators read."""
     ratings_per_item: Annotated[int, Field(ge=1, le=1000)] = 3
     """How many of its people rate each item."""
     items_per_annotator: Annotated[int, Field(ge=1, le=1_000_000)] | None = None

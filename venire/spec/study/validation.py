@@ -17,13 +17,13 @@ from venire.spec.study.schema import PoolSpec, StudySpec
 from venire.spec.text import is_written_in
 
 _PLAIN_WORDS = {
-    "missing": "this key is required",
+    "missing": "is required",
     "int_parsing": "should be a whole number",
     "int_type": "should be a whole number",
     "float_parsing": "should be a number, written with a point",
     "bool_parsing": "should be true or false",
     "string_type": "should be plain text",
-    "list_type": "should be a list, each entry starting with '- '",
+    "list_type": "should be a list, such as [a, b]",
     "dict_type": "should be text, or `key: value` pairs",
     "model_type": "should be `key: value` pairs",
 }
@@ -40,8 +40,10 @@ def validate_study(document: Document) -> StudySpec:
         spec = StudySpec.model_validate(document.data)
     except ValidationError as error:
         problems += [_explain(detail, document) for detail in error.errors()]
+    if not document.is_generated:
+        problems.sort(key=lambda problem: int(problem.place.removeprefix("line ")))
     if problems:
-        raise InputError(sorted(problems, key=lambda problem: int(problem.place.split()[1])))
+        raise InputError(problems)
     return spec
 
 
@@ -54,24 +56,11 @@ def _explain(detail: ErrorDetails, document: Document) -> Problem:
     else:
         cause = detail["msg"].removeprefix("Value error, ").removeprefix("Input ")
         cause = _PLAIN_WORDS.get(detail["type"], cause.replace(" after validation", ""))
-    return document.problem(path, f"{_spell(path, document.data)}: {cause}")
+    return document.problem(path, cause)
 
 
 def _keys_of(section: type[Section]) -> set[Any]:
     return set(section.model_fields).union(*map(_keys_of, section.__subclasses__()))
-
-
-def _spell(path: KeyPath, data: Any) -> str:
-    """`questions.appeal.points`: entries of a list go by their name where they have one."""
-    words = []
-    for key in path:
-        try:
-            data = data[key]
-        except (KeyError, IndexError, TypeError):
-            data = None
-        name = data.get("name") if isinstance(data, dict) else None
-        words.append(key if isinstance(key, str) else name if isinstance(name, str) else key + 1)
-    return ".".join(map(str, words))
 
 
 def _entries(document: Document, key: str) -> Iterator[tuple[KeyPath, dict[str, Any]]]:
@@ -95,15 +84,14 @@ def _repeated_names(document: Document) -> Iterator[Problem]:
         for path, entry in _entries(document, key):
             name = entry.get("name")
             if isinstance(name, str) and first.setdefault(name.casefold(), path) != path:
-                line = document.line(first[name.casefold()])
-                yield document.problem(path, f"{key}: {name!r} is already used on line {line}")
+                yield document.problem(path, "an earlier entry already has this name")
 
 
 def _unknown_personas(document: Document) -> Iterator[Problem]:
     pools = [str(pool.get("name")) for _, pool in _entries(document, "pools")]
     for path, judge in _entries(document, "judges"):
         if (persona := judge.get("persona")) and persona not in (*pools, INFERRED):
-            message = f"persona: {persona!r} is not one of the pools ({', '.join(pools)})"
+            message = f"{persona!r} is not one of the pools ({', '.join(pools)})"
             yield document.problem((*path, "persona"), message)
 
 
@@ -126,7 +114,6 @@ def _missing_languages(document: Document) -> Iterator[Problem]:
             if not all(is_written_in(text, pool.language) for text in question.texts() if text):
                 yield document.problem(
                     path,
-                    f"question {question.name!r} has text or labels that are not given in"
-                    f" {pool.language}, the language of pool {pool.name!r}; add them, or set"
-                    " `language_fallback: true`",
+                    f"some of its text or labels are not given in {pool.language}, the language of"
+                    f" pool {pool.name!r}; add them, or turn on `language_fallback`",
                 )

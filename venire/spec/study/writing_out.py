@@ -13,14 +13,13 @@ from venire.spec.questions import Question
 from venire.spec.section import Section
 from venire.spec.study.crowd import PanelSpec
 from venire.spec.study.document import MAX_DEPTH
-from venire.spec.study.ready_made import strings_of_questions
 from venire.spec.study.schema import StudySpec
 from venire.spec.text import ANY_LANGUAGE
 
 
 def document_of(spec: StudySpec) -> dict[str, Any]:
     """Plain data that reads back as the same study."""
-    return _section(spec, strings_of_questions(spec.strings))
+    return _section(spec)
 
 
 def study_yaml(data: Any) -> str:
@@ -36,24 +35,24 @@ def study_yaml(data: Any) -> str:
         raise InputError(f"A study file may be nested at most {MAX_DEPTH} deep.") from error
 
 
-def _plain(value: Any, inherited_strings: object) -> Any:
+def _plain(value: Any) -> Any:
     if isinstance(value, Section):
-        return _section(value, inherited_strings)
+        return _section(value)
     if isinstance(value, Mapping):
         if set(value) == {ANY_LANGUAGE}:
             return value[ANY_LANGUAGE]
-        return {key: _plain(inner, inherited_strings) for key, inner in value.items()}
+        return {key: _plain(inner) for key, inner in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(inner, inherited_strings) for inner in value]
+        return [_plain(inner) for inner in value]
     return f"{value.normalize():f}" if isinstance(value, Decimal) else value
 
 
-def _section(section: Section, inherited_strings: object) -> dict[str, Any]:
+def _section(section: Section) -> dict[str, Any]:
     defaults = {name: field.default for name, field in type(section).model_fields.items()}
     values = {key: getattr(section, key) for key in defaults}
-    everything = {key: _plain(value, inherited_strings) for key, value in values.items()}
+    everything = {key: _plain(value) for key, value in values.items()}
     if isinstance(section, Question):
-        defaults |= {"type": None, "strings": inherited_strings}
+        defaults |= {"type": None, "strings": section.strings}  # they are the study's
     if isinstance(section, PanelSpec):
         return _least(section, everything)
     return {key: everything[key] for key, value in values.items() if value != defaults[key]}

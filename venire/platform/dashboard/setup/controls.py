@@ -1,24 +1,20 @@
-"""Form controls for any part of a study file, chosen by the type of each key.
+"""The form controls that edit a study file: what each shows, and how it reads a post."""
 
-So a new key, or a new question type, can be edited in the browser with no further work.
-"""
-
-import re
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from decimal import Decimal
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from types import NoneType, UnionType
-from typing import Annotated, Any, ClassVar, Literal, Union, get_args, get_origin
+from typing import Any, ClassVar
 
 import yaml
+from django.conf.locale import LANG_INFO
 from django.utils.text import slugify
 
+from venire.platform.templatetags.prose import language_name
 from venire.spec.problems import InputError
 from venire.spec.questions import CANNOT_JUDGE, Field
-from venire.spec.section import Section
+from venire.spec.strings import catalogues
 from venire.spec.study.document import parse_document
-from venire.spec.text import ANY_LANGUAGE, is_written_in, translate
+from venire.spec.text import ANY_LANGUAGE, is_written_in, language_tag, translate
 
 Posted = Mapping[str, Any]
 SPARE_ROWS, FEWEST_ROWS = 2, 5
@@ -74,6 +70,31 @@ class Switch(Control):
 class Pick(Control):
     choices: Sequence[str] = ()
     template = "pick"
+
+
+class LanguagePick(Control):
+    template = "language"
+
+    @property
+    def chosen(self) -> str:
+        return str(self.value or self.default)
+
+    @property
+    def groups(self) -> list[tuple[str, list[tuple[str, str]]]]:
+        return language_choices(also=[self.chosen, *self.languages])
+
+    def parse(self, typed: str) -> Any:
+        return None if typed == self.default else typed
+
+
+def language_choices(also: Iterable[str] = ()) -> list[tuple[str, list[tuple[str, str]]]]:
+    """Each language's code and name, in two groups. A study file can have any other code."""
+    tags = {*catalogues(), *map(language_tag, LANG_INFO), *also}
+    named = sorted(((tag, language_name(tag)) for tag in tags), key=lambda choice: choice[1])
+    return [
+        ("With Venire's own words", [choice for choice in named if choice[0] in catalogues()]),
+        ("Other languages", [choice for choice in named if choice[0] not in catalogues()]),
+    ]
 
 
 class Snippet(Control):
@@ -191,94 +212,3 @@ class Rows(Control):
         while str(len(rows)) in sent:
             rows.append(self.row(f"{self.name}.{len(rows)}", None))
         return [value for row in rows if (value := row.read(posted)) is not None] or None
-
-
-def group_for(
-    section: type[Section],
-    blank: Control,
-    keys: Collection[str] | None = None,
-) -> Group:
-    """`blank` gives the name, label, value and languages."""
-    values = blank.value or {}
-    parts = []
-    for key in section.model_fields if keys is None else keys:
-        described = section.model_fields[key]
-        part = Control(
-            name=f"{blank.name}.{key}",
-            label=key.replace("_", " ").capitalize(),
-            value=values.get(key),
-            languages=blank.languages,
-            hint=described.description or "",
-            default=None if described.is_required() else described.default,
-            askable=blank.askable,
-        )
-        parts.append(_control_for(described.annotation, part))
-    return Group(**vars(blank), parts=parts)
-
-
-def _control_for(annotation: Any, blank: Control) -> Control:
-    kind, *others = _alternatives(annotation)
-    origin = get_origin(kind)
-    if others and not isinstance(blank.value, origin or kind) and blank.value is not None:
-        return Snippet(**vars(blank))
-    if kind is bool:
-        return Switch(**vars(blank))
-    if kind in (str, int, float, Decimal):
-        return blank
-    if origin is Literal:
-        return Pick(**vars(blank), choices=get_args(kind))
-    if _is_text(kind):
-        return Translated(**vars(blank))
-    if _is_section(kind):
-        return group_for(kind, blank)
-    return _control_for_many(origin, [next(_alternatives(each)) for each in get_args(kind)], blank)
-
-
-def _control_for_many(origin: Any, inner: list[Any], blank: Control) -> Control:
-    if origin is dict and inner == [str, list[str]]:
-        return Wanted(**vars(blank))
-    if origin is dict and get_origin(inner[0]) is Literal:
-        parts = [
-            Control(
-                f"{blank.name}.{key}",
-                key.replace("_", " ").capitalize(),
-                (blank.value or {}).get(key),
-                (),
-            )
-            for key in get_args(inner[0])
-        ]
-        return Group(**vars(blank), parts=parts)
-    if origin is list and (_is_text(inner[0]) or _is_section(inner[0])):
-
-        def row(name: str, value: Any) -> Control:
-            number = int(name.rpartition(".")[2]) + 1
-            label = f"{_one_of(blank.label)} {number}"
-            return _control_for(
-                inner[0], replace(blank, name=name, value=value, label=label, hint="")
-            )
-
-        return Rows(**vars(blank), row=row)
-    return Snippet(**vars(blank))
-
-
-def _alternatives(annotation: Any) -> Iterator[Any]:
-    if get_origin(annotation) is Annotated:
-        yield from _alternatives(get_args(annotation)[0])
-    elif get_origin(annotation) in (Union, UnionType):
-        for each in get_args(annotation):
-            if each is not NoneType:
-                yield from _alternatives(each)
-    else:
-        yield annotation
-
-
-def _one_of(plural: str) -> str:
-    return re.sub("a$", "on", re.sub("ies$", "y", plural)).removesuffix("s")
-
-
-def _is_text(kind: Any) -> bool:
-    return bool(kind == dict[str, str])
-
-
-def _is_section(kind: Any) -> bool:
-    return isinstance(kind, type) and get_origin(kind) is None and issubclass(kind, Section)

@@ -12,7 +12,8 @@ from django.urls import reverse
 from venire.annotation.loading.stored import study_document
 from venire.platform.accounts.access import Access, Right
 from venire.platform.dashboard.pages import needs, study_page
-from venire.platform.dashboard.setup.controls import Control, Group, group_for
+from venire.platform.dashboard.setup.controls import Control, Group
+from venire.platform.dashboard.setup.controls_by_type import group_for
 from venire.platform.setup.editing import revise_study, version_of
 from venire.spec.problems import InputError, Problem
 from venire.spec.questions import QUESTION_TYPES, Field, Question

@@ -11,11 +11,10 @@ from django.views.decorators.http import require_http_methods
 
 from venire.platform.accounts.access import require_may_create_studies
 from venire.platform.dashboard.pages import signed_in
+from venire.platform.dashboard.setup.controls import language_choices
 from venire.platform.models import Via
 from venire.platform.setup.editing import create_study
-from venire.platform.templatetags.prose import language_name
 from venire.spec.problems import InputError
-from venire.spec.strings import catalogues
 from venire.spec.study.schema import FORMAT_VERSION
 
 POOL_ROWS = 3
@@ -40,7 +39,7 @@ class NewStudyForm(forms.Form):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        languages = sorted(((tag, language_name(tag)) for tag in catalogues()), key=lambda c: c[1])
+        languages = language_choices()
         for row in range(POOL_ROWS):
             self.fields[f"pool{row}"] = forms.CharField(label=f"Pool {row + 1}", required=row == 0)
             self.fields[f"language{row}"] = forms.ChoiceField(
@@ -55,13 +54,17 @@ class NewStudyForm(forms.Form):
         first_question = {"name": "rating", "type": "likert", "text": {"en": "How good is this?"}}
         return {
             "venire": FORMAT_VERSION,
-            "name": given["name"] or slugify(given["title"], allow_unicode=True)[:64],
+            "name": "-".join(given["name"].split())
+            or slugify(given["title"], allow_unicode=True)[:64],
             "title": given["title"],
             **(
                 {"questions": [first_question]} if given["form"] == OWN else {"form": given["form"]}
             ),
             "pools": [
-                {"name": given[name.name], "language": given[language.name] or "en"}
+                {
+                    "name": "-".join(given[name.name].split()),
+                    "language": given[language.name] or "en",
+                }
                 for name, language in self.pool_rows()
                 if given[name.name]
             ],

@@ -1,14 +1,13 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from venire.annotation.pages.rating import BACKGROUND_HEADER
 from venire.platform.accounts.access import Access, Right
 from venire.platform.dashboard.jobs import job_page
 from venire.platform.dashboard.pages import needs, study_page
+from venire.platform.dashboard.posted import posted_number
 from venire.platform.setup import uploads
 from venire.spec.problems import InputError
-
-# Sent by the script that shows the upload's progress. It wants bare text, not a page.
-BACKGROUND_HEADER = "Venire-Background"
 
 
 @needs(Right.EDIT, post=Right.EDIT)
@@ -23,7 +22,8 @@ def upload(request: HttpRequest, access: Access) -> HttpResponse:
 
 
 def _receive(request: HttpRequest, access: Access) -> HttpResponse:
-    is_script = BACKGROUND_HEADER in request.headers
+    # The script that shows the upload's progress wants bare text, not a page.
+    is_script = BACKGROUND_HEADER in request.META
     files, encoding = request.FILES.getlist("files"), request.POST.get("encoding", "")
     try:
         page = job_page(uploads.receive_upload(access, files, encoding))
@@ -36,8 +36,8 @@ def _receive(request: HttpRequest, access: Access) -> HttpResponse:
 
 @needs(post=Right.EDIT)
 def decide(request: HttpRequest, access: Access) -> HttpResponse:
-    if (upload_id := request.POST.get("store", "")).isdecimal():
-        return job_page(uploads.accept_upload(access, int(upload_id[:18])))
+    if upload_id := posted_number(request, "store"):
+        return job_page(uploads.accept_upload(access, upload_id))
     if "discard" in request.POST:
         uploads.discard_upload(access.study)
     return redirect("dashboard:setup", access.study.name)

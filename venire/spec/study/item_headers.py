@@ -1,0 +1,93 @@
+"""Which part of an item each column of its table holds."""
+
+from typing import TYPE_CHECKING
+
+from venire.spec.problems import InputError, Problem
+from venire.spec.study.item_pools import POOLS
+from venire.spec.tables.messages import quote, quote_all
+from venire.spec.text import ANY_LANGUAGE, LANGUAGES_BY_NAME, language_tag
+
+if TYPE_CHECKING:
+    from venire.spec.tables import Table
+
+IMAGE_COLUMNS = ("image", "image_2", "image_3", "image_4")
+TEXT_COLUMNS = ("prompt", "response", "response_b")
+METADATA = "metadata"
+
+# The part, and its language (text) or its name (metadata).
+Role = tuple[str, str]
+
+# Taken only for a column that the table lacks. A language must be named in full, since
+# `prompt_id` and `response (ms)` are neither Indonesian nor Malay.
+OTHER_HEADERS: dict[str, Role] = {
+    header.replace(" ", space): role
+    for header, role in {
+        **dict.fromkeys(["id", "item id", "item no.", "item number", "no."], ("item", "")),
+        **dict.fromkeys(["picture", "photo", "image file", "image path"], ("image", "")),
+        **dict.fromkeys(["image name", "file name", "filename"], ("image", "")),
+        **{
+            header: (part, tag)
+            for part in TEXT_COLUMNS
+            for name, tag in LANGUAGES_BY_NAME.items()
+            for header in (
+                f"{part} ({name})",
+                f"{part}({name})",
+                f"{part} {name}",
+                f"{name} {part}",
+            )
+        },
+    }.items()
+    for space in " _"
+}
+EXPECTED_HEADERS = ("item", "image", "prompt", *OTHER_HEADERS)
+
+
+def column_roles(table: "Table", problems: list[Problem], notices: list[Problem]) -> list[Role]:
+    from venire.spec.tables.grid import name_key  # it needs pandas
+
+    columns, roles = list(table.frame.columns), []
+    for column in columns:
+        try:
+            role = _role_of(column)
+        except ValueError as error:
+            problems.append(Problem(f"column {column!r}: {error}", table.file))
+            role = (column.lower().partition(".")[0], column)
+        if role in roles:
+            twin = columns[roles.index(role)]
+            problems.append(Problem(f"columns {twin!r} and {column!r} mean the same", table.file))
+        roles.append(role)
+    keys, taken = [name_key(column) for column in columns], []
+    for header, role in OTHER_HEADERS.items():
+        if header in keys and role not in roles:
+            roles[keys.index(header)] = role
+            taken.append(f"{quote(columns[keys.index(header)])} as {'.'.join(filter(None, role))}")
+    if taken:
+        notices.append(
+            Problem(f"columns were read by their names: {', '.join(taken)}.", table.file)
+        )
+    _require_an_id_and_something_to_show(table, {part for part, _ in roles})
+    return roles
+
+
+def _role_of(column: str) -> Role:
+    name = column.lower()
+    part, _, language = name.partition(".")
+    if part in TEXT_COLUMNS:
+        return part, language_tag(language) if language else ANY_LANGUAGE
+    if name in ("item", "group", *IMAGE_COLUMNS):
+        return name, ""
+    return METADATA, POOLS if name == POOLS else column
+
+
+def _require_an_id_and_something_to_show(table: "Table", parts: set[str]) -> None:
+    faults = []
+    if "item" not in parts:
+        faults.append("no column is named 'item'. Give that name to the column of ids")
+    if parts.isdisjoint((*IMAGE_COLUMNS, *TEXT_COLUMNS)):
+        faults.append(
+            "no column is named 'image', 'prompt' or 'response', so annotators would see nothing."
+            " Rename those that they should see; a translation is named like 'prompt.zh-Hans'"
+        )
+    if faults:
+        found = f"The columns are {quote_all(table.frame.columns)}."
+        raise InputError(Problem(f"{fault}. {found}", table.file) for fault in faults)
