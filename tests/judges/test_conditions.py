@@ -155,7 +155,7 @@ def test_similar_demonstrations_share_the_item_s_words(load, run, rate, model_se
     }
 
 
-def test_pictures_with_no_text_are_matched_by_their_look(load, run, rate, model_server, tmp_path):
+def test_images_with_no_text_are_matched_by_their_look(load, run, rate, model_server, tmp_path):
     from PIL import Image
 
     (tmp_path / "study").mkdir()
@@ -198,7 +198,7 @@ def test_notes_context_and_a_template_make_up_the_prompt(load, run, write, model
     ]
     items = [{"item": "a", "prompt": "My clock {question}", "location": "Xi'an", "secret": "5"}]
     keys = {"notes": "notes/cn.md", "template": "t.txt", "context": "location", "images": False}
-    study = load(items=items, pictures=True, judges=[GPT | keys])
+    study = load(items=items, images=True, judges=[GPT | keys])
     for file in files:
         file.unlink()  # they were stored at load
     run(study)

@@ -23,7 +23,7 @@ def test_a_run_waits_for_the_file_store_and_pays_for_nothing_twice(
     monkeypatch.setattr(StoredImage, "read_for_model", read_until_it_is_down)
     model_server.answer = lambda body: completion("3")
     gpt = {"name": "gpt", "model": "openai/gpt-4o", "concurrency": 2}
-    judge = run(load(items=8, pictures=True, judges=[gpt]))
+    judge = run(load(items=8, images=True, judges=[gpt]))
     assert (judge.is_wanted, judge.stop_reason) == (True, "")
     assert judge.judgments.count() == len(model_server.requests) < 8
 

@@ -41,7 +41,7 @@ def seeing(cases):
     ranks = {
         (image, case.responses[variant]): rank
         for case in cases
-        for image in [case.picture.for_model()]
+        for image in [case.image.for_model()]
         for variant, rank in RANKS.items()
     }
 

@@ -11,6 +11,7 @@ from venire.judges.providers import address_of
 from venire.judges.providers.base import CallError, Provider, Reply, Request, TransientError
 
 ATTEMPTS = 5
+MAX_ERRORS_IN_A_ROW = 5
 FIRST_WAIT_SECONDS = 1.0
 LONGEST_WAIT_SECONDS = 300.0
 

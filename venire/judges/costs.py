@@ -31,11 +31,7 @@ def cost(price: Price, input_tokens: float, output_tokens: float) -> float:
 
 
 def dollars(amount: float) -> str:
-    return f"US${money(amount)}"
-
-
-def money(amount: float) -> str:
-    return f"{amount:,.2f}" if amount >= 0.1 or amount <= 0 else f"{amount:.4f}"
+    return f"US${amount:,.2f}" if amount >= 0.1 or amount <= 0 else f"US${amount:.4f}"
 
 
 def estimated_input_tokens(request: Request) -> int:

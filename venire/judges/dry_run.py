@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from venire.judges.calls import Ask, Outcome
 from venire.judges.conditions.demonstrations import freeze_examples
 from venire.judges.costs import cost, estimated_input_tokens, price_of
-from venire.judges.examiner import Examination, Examiner
+from venire.judges.examiner import Examination, Examiner, carry_out
 from venire.judges.ledger import known_replies
 from venire.judges.models import Judge, Judgment
 from venire.judges.providers.base import Reply, SetupError
@@ -70,17 +70,14 @@ def _estimate(estimate: Estimate, seen: set[str]) -> None:
 def _rehearse(examination: Examination) -> list[tuple[Ask, bool]]:
     """Every call, and whether its reply is on record. Others are given the first answer."""
     rehearsed: list[tuple[Ask, bool]] = []
-    asks = next(examination)
-    while True:
+
+    def answer(asks: list[Ask]) -> list[Outcome]:
         known = known_replies(ask.key for ask in asks)
-        rehearsed += [(ask, ask.key in known) for ask in asks]
-        outcomes: list[Outcome] = [
-            known.get(ask.key) or Reply(next(iter(ask.request.codes), "")) for ask in asks
-        ]
-        try:
-            asks = examination.send(outcomes)
-        except StopIteration:
-            return rehearsed
+        rehearsed.extend((ask, ask.key in known) for ask in asks)
+        return [known.get(ask.key) or Reply(next(iter(ask.request.codes), "")) for ask in asks]
+
+    carry_out(examination, answer)
+    return rehearsed
 
 
 def _count(estimate: Estimate, asks: list[tuple[Ask, bool]], topic: Topic, seen: set[str]) -> None:

@@ -6,7 +6,7 @@ in who answers.
 
 import hashlib
 import json
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -165,6 +165,20 @@ class Examiner:
             "reply": _storable(BETWEEN_CALLS.join(said)),
             "context": context_of(self._judge.recipe, item.group, item.metadata),
         }
+
+
+def carry_out(
+    examination: Examination, answer: Callable[[list[Ask]], list[Outcome]]
+) -> list[Judgment]:
+    """For a caller that can wait for its replies. A run cannot, and has an `Agenda`."""
+    asks = next(examination)
+    while True:
+        outcomes = answer(asks)
+        try:
+            asks = examination.send(outcomes)
+        except StopIteration as end:
+            judgments: list[Judgment] = end.value
+            return judgments
 
 
 def transcript(request: Request) -> str:

@@ -10,8 +10,9 @@ from venire.annotation.models import Study
 from venire.annotation.quota import in_batches
 from venire.judges.models import Judge, Judgment
 from venire.spec.problems import InputError, Problem
+from venire.spec.tables.judgments import JUDGE_COLUMNS
 
-ATTRIBUTES = ("model", "origin", "persona", "baseline")
+ATTRIBUTES = JUDGE_COLUMNS
 _CONTENT = ("status", "value", "answer", "probabilities", "answer_ab", "answer_ba")
 
 
@@ -29,16 +30,22 @@ def import_judgments(study: Study, judgments: pd.DataFrame, file: str) -> Import
 def _judge_of(study: Study, name: str, rows: pd.DataFrame, file: str) -> Judge:
     simulated = "simulated" in rows and rows["simulated"].any()
     source = Judge.Source.SIMULATED if simulated else Judge.Source.IMPORTED
-    attributes = {key: str(rows[key].iloc[0]) for key in ATTRIBUTES if key in rows}
+    attributes = {key: str(rows[key].iloc[0]) for key in JUDGE_COLUMNS if key in rows}
     place = f"row {rows.index[0]}"
     if len(name) > 200:
         raise InputError(Problem("the judge's name is longer than 200 characters", file, place))
     if study.judges.filter(name=name).exclude(source=source).exists():
         message = f"the study already has another kind of judge named {name!r}; rename this one"
         raise InputError(Problem(message, file, place))
-    return study.judges.get_or_create(
+    judge, _ = study.judges.get_or_create(
         name=name, defaults={"source": source, "attributes": attributes}
-    )[0]
+    )
+    corrected = judge.attributes | {key: cell for key, cell in attributes.items() if cell}
+    if corrected != judge.attributes:
+        judge.attributes = corrected
+        judge.save(update_fields=["attributes"])
+        study.save(update_fields=["revised_at"])  # stored figures compare judges by these
+    return judge
 
 
 def _import_rows(judge: Judge, rows: pd.DataFrame, imported: Imported) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from django.utils.translation import get_language_info
 
 from venire.annotation.models import Item
-from venire.spec.questions import Answers, ChoiceField, Field, Option
+from venire.spec.questions import Answers, ChoiceField, Field, Option, ScaleField
 from venire.spec.strings import fill
 from venire.spec.study import PoolSpec
 from venire.spec.text import ANY_LANGUAGE, translate
@@ -56,7 +56,7 @@ def write_question(fields: Sequence[Field], language: str, *, with_reasons: bool
     if len(fields) == 1:
         codes = list(first.codes)
         number = f"one number from {codes[0]} to {codes[-1]}"
-        what = number if codes[0].isdigit() else "the letter of one option"
+        what = number if isinstance(first, ScaleField) else "the letter of one option"
         return "\n".join([*bodies, f"{reasons} {what}.", *way_out])
     lines = 'one line for each question: its number, ": " and the letter of one option'
     how = f"{reasons} {lines}." if with_reasons else f"Answer with {lines}. Write nothing else."

@@ -20,7 +20,7 @@ from venire.annotation.locks import writing_to
 from venire.annotation.models import Item, Study
 from venire.annotation.quota import in_batches
 from venire.judges.agenda import Agenda
-from venire.judges.calls import AbandonedError, Ask, ask_with_retries
+from venire.judges.calls import MAX_ERRORS_IN_A_ROW, AbandonedError, Ask, ask_with_retries
 from venire.judges.conditions.demonstrations import freeze_examples
 from venire.judges.ledger import Admission, Ledger
 from venire.judges.models import Judge, Judgment
@@ -32,7 +32,6 @@ LEASE = timedelta(seconds=20)
 RENEW_SECONDS = 2.0
 STORE_SECONDS = 0.5
 POLL_SECONDS = 0.2
-MAX_ERRORS_IN_A_ROW = 5
 
 logger = logging.getLogger(__name__)
 

@@ -28,8 +28,12 @@ def code_probabilities(
             second = _by_spelling(tokens[place + 1], strip=False)
             found |= {code: first[stem] * second.get(code[1:], 0) for code in longer}
             found[stem] = max(0, first[stem] - sum(found[code] for code in longer))
-        elif found.pop(stem, 0) > MAX_AMBIGUOUS:
+            if any(found.get(code[:2], 0) > MAX_AMBIGUOUS for code in longer if len(code) > 2):
+                return None  # `10` may be the start of `100`
+        elif first[stem] > MAX_AMBIGUOUS:
             return None
+        else:
+            found.pop(stem, None)
     return found if found.get(answer) else None
 
 

@@ -117,7 +117,7 @@ def test_a_wrong_key_costs_one_call_and_writes_nothing(scenes, model_server, tmp
     assert (len(model_server.requests), out.exists()) == (1, False)
 
 
-def test_the_page_shows_the_failures_as_pictures_and_text_stays_text(tmp_path, model_server):
+def test_the_page_shows_the_failures_as_images_and_text_stays_text(tmp_path, model_server):
     [case] = spread(write_scenes(tmp_path / "s", count=1), 1)
     case.responses["fluent_wrong"] += " <script>alert(1)</script>"
     write_cases([case], tmp_path / "s")

@@ -16,6 +16,7 @@ from tests.support.studies import APPEAL, KIND, pools
 from venire.annotation.importing import import_ratings
 from venire.judges.calibrated import fit_pools, predict
 from venire.judges.importing import import_judgments
+from venire.judges.runs import stop_runs
 from venire.platform.accounts.credentials import issue_token, owner
 from venire.platform.cli import venire
 from venire.spec.problems import InputError
@@ -63,9 +64,9 @@ def figures(response, *keys):
 
 
 def test_a_pipeline_gets_predictions_and_only_the_pool_in_doubt_is_asked(study, post, run, client):
-    picture = io.BytesIO()
-    Image.new("RGB", (8, 8)).save(picture, "PNG")
-    encoded = base64.b64encode(picture.getvalue()).decode()
+    png = io.BytesIO()
+    Image.new("RGB", (8, 8)).save(png, "PNG")
+    encoded = base64.b64encode(png.getvalue()).decode()
     plain = {"item": "new1", "prompt": "plain", "images": [encoded]}
     rich, odd = {"item": "new2", "prompt": {"en": "rich"}}, {"item": "new3", "prompt": "odd"}
     assert [post(**item).status_code for item in (plain, rich, odd)] == [202] * 3
@@ -122,6 +123,13 @@ def test_the_command_adds_items_and_sends_only_when_told(study, run, tmp_path):
     assert rate(join(study, "cn")) == []
     rows("--send")
     assert (rate(join(study, "us")), rate(join(study, "cn"))) == ([], ["new"])
+
+
+def test_a_pipeline_does_not_restart_a_judge_that_was_stopped_by_hand(load, post):
+    study = load(**CALIBRATED)
+    assert post(item="new", prompt="plain").status_code == 202
+    stop_runs(study.judges.all())
+    assert post(item="new", prompt="plain").status_code == 409
 
 
 def test_a_pipeline_does_not_restart_a_stopped_judge(load, post, run, model_server):

@@ -47,12 +47,12 @@ def test_the_pixels_bear_out_every_correct_response_and_no_wrong_one(tmp_path):
     write_scenes(tmp_path / "scenes", count=8)
     vocabulary = {*scenes.COLOURS, *scenes.SHAPES, *scenes.COUNTS, *scenes.OPPOSITES}
     cases = [case for case in read_cases(tmp_path / "scenes") if case.kind != "text"]
-    seen = {path: measured(path) for path in {case.picture.path for case in cases}}
+    seen = {path: measured(path) for path in {case.image.path for case in cases}}
     assert len(cases) == 32
     for case in cases:
         for variant, text in case.responses.items():
             claims = {word.removesuffix("s") for word in re.findall(r"\w+", text)} & vocabulary
-            is_true = any(claims <= facts for facts in seen[case.picture.path].values())
+            is_true = any(claims <= facts for facts in seen[case.image.path].values())
             assert is_true == variant.endswith("correct"), text
 
 
@@ -138,7 +138,7 @@ def test_the_photographs_get_edits_of_every_kind_and_are_split_by_image(tmp_path
     run_command(*arguments, "--held-out=0.3")
     cases = read_cases(tmp_path / "cases")
     assert {case.kind for case in cases} == {"colour", "count", "object", "position", "text"}
-    sides = {(case.picture.digest, case.split) for case in cases}
+    sides = {(case.image.digest, case.split) for case in cases}
     assert Counter(split for _, split in sides) == {"train": 7, "test": 3}
     assert "Name a new folder" in run_command(*arguments, fails=True).stderr
 
@@ -146,7 +146,7 @@ def test_the_photographs_get_edits_of_every_kind_and_are_split_by_image(tmp_path
 @pytest.mark.django_db(transaction=True)
 def test_a_models_edits_are_checked_and_the_rejected_are_listed(tmp_path, model_server, settings):
     settings.HOME, correct = tmp_path, "Two red cars stand on the left."
-    write_study(tmp_path, [{"item": "cars", "response": correct}], pictures=True)
+    write_study(tmp_path, [{"item": "cars", "response": correct}], images=True)
     edits = {
         "the colour": '"Two blue cars stand on the left."',
         "how many": correct,

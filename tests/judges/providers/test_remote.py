@@ -16,7 +16,7 @@ from tests.support.dialects import (
 )
 from venire.judges import calls, providers
 from venire.judges.providers import open_provider, remote
-from venire.judges.providers.base import Example, Provider, Reply, Request
+from venire.judges.providers.base import Example, Request
 
 pytestmark = pytest.mark.django_db
 
@@ -43,7 +43,7 @@ def judge_hearing(load, run, model_server, dialect):
         queue = iter(answers)
         model_server.answer = lambda body: each() if callable(each := next(queue)) else each
         judges = [{"name": "j", "model": dialect.model, "concurrency": 1}]
-        return run(load(items=items, pictures=True, judges=judges, **keys))
+        return run(load(items=items, images=True, judges=judges, **keys))
 
     return hear
 
@@ -152,22 +152,20 @@ def test_gemini_is_read_from_probabilities_until_it_refuses_them(judge_hearing, 
     assert last["generationConfig"] == {"temperature": 0, "maxOutputTokens": 1024}
 
 
-class Parrot(Provider):
-    def __init__(self, model):
-        self._says = model
-
-    def ask(self, request):
-        return Reply(self._says)
-
-
-def test_another_provider_plugs_in_through_an_entry_point(
+def test_a_plug_in_that_does_not_load_stops_the_run_and_is_named(
     load, run, tmp_path, monkeypatch, request
 ):
     (record := tmp_path / "parrot-1.dist-info").mkdir()
     (record / "METADATA").write_text("Name: parrot\nVersion: 1\n")
-    (record / "entry_points.txt").write_text(f"[venire.providers]\nparrot = {__name__}:Parrot\n")
+    (record / "entry_points.txt").write_text("[venire.providers]\nparrot = json:Parrot\n")
     monkeypatch.syspath_prepend(tmp_path)
     providers._plug_ins.cache_clear()
     request.addfinalizer(providers._plug_ins.cache_clear)
     judge = run(load(items=1, judges=[{"name": "j", "model": "parrot/5"}]))
-    assert read(judge, "value") == [(5,)]
+    assert "'parrot' cannot be loaded from json:Parrot" in judge.stop_reason
+
+
+def test_a_named_server_with_an_empty_address_is_no_provider(monkeypatch):
+    monkeypatch.setenv("VENIRE_PROVIDER_BOX_URL", "")
+    monkeypatch.setenv("VENIRE_PROVIDER_BOX_KEY", KEY)
+    assert "box" not in providers.provider_names()

@@ -106,9 +106,9 @@ def test_odd_endings_are_counted_and_a_giveaway_is_pointed_out(generate, tmp_pat
 
 
 def test_bad_input_costs_no_call(generate, tmp_path, model_server):
-    assert "not like openai/gpt-4o" in generate("--model", "gpt-4o", fails=True)
+    assert "not provider/model" in generate("--model", "gpt-4o", fails=True)
     assert "two or more" in generate("--model", "openai/alpha", "--pairs", fails=True)
     assert "has other files" in generate(*MODELS, "--out", tmp_path, fails=True)
-    (tmp_path / "wide.png").write_text("not a picture")
+    (tmp_path / "wide.png").write_text("not an image")
     assert "row 2: image 'wide.png' is corrupt" in generate(*MODELS, fails=True)
     assert not model_server.requests

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from venire.spec.questions import Form
+from venire.spec.questions import Form, ScaleField
 
 
 def form(*questions):
@@ -46,6 +46,7 @@ def test_answers_are_read_and_can_be_shown_again(question, posted, answers):
     ("question", "posted", "wrong"),
     [
         (HAZARD | {"optional": True}, {"q": ["unsafe"]}, {"q.category", "q.severity"}),
+        ({"type": "likert", "cannot_judge": True}, {"q": ["2", "cannot_judge"]}, {"q"}),
         (TICKS, {}, {"q.x", "q.y"}),
         (TICKS, {"q": ["x", "_none"]}, {"q.x", "q.y"}),
         (PAIR | {"ties": False}, {"q.fact": ["tie"], "q.tone": ["a"]}, {"q.fact"}),
@@ -69,3 +70,8 @@ def test_a_conditional_question_is_required_only_when_it_applies():
     asked = form(TICKS, {"name": "why", "type": "text", "show_if": {"q.y": "yes"}})
     assert asked.read_posted({"q": ["x"], "why": ["stale"]}).answers == {"q.x": "yes", "q.y": "no"}
     assert asked.read_posted({"q": ["y"]}).errors == {"why": "error_write"}
+
+
+def test_a_field_that_lists_no_answers_is_not_taken_for_free_text():
+    with pytest.raises(TypeError, match="lists its answers"):
+        ScaleField(name="price", text={}, level="ratio")

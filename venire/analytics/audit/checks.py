@@ -43,8 +43,8 @@ def edits_table(cases: Sequence[Case]) -> Table:
 
 
 def describe_cases(cases: Sequence[Case]) -> Iterator[str]:
-    images = len({case.picture.digest for case in cases})
-    held_out = len({case.picture.digest for case in cases if case.split == TEST})
+    images = len({case.image.digest for case in cases})
+    held_out = len({case.image.digest for case in cases if case.split == TEST})
     yield f"{counted(len(cases), 'case')} on {counted(images, 'image')}, {held_out:,} held out."
     yield from table_lines(edits_table(cases))
     if absent := [kind for kind in KINDS if kind not in {case.kind for case in cases}]:

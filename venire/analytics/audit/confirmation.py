@@ -44,7 +44,7 @@ def write_confirmation_study(
     rows = {
         _item_name(case, variant): (
             case.group,
-            case.picture.path.relative_to(folder.resolve()).as_posix(),
+            case.image.path.relative_to(folder.resolve()).as_posix(),
             case.prompt,
             case.responses[variant],
         )
@@ -57,13 +57,13 @@ def write_confirmation_study(
     question = {
         "name": QUESTION,
         "type": "choice",
-        "text": "Is this text true of the picture?",
+        "text": "Is this text true of the image?",
         "options": dict(zip(EXPECTED.values(), labels, strict=True)),
     }
     study = {
         "venire": FORMAT_VERSION,
         "name": name,
-        "title": "Does the text match the picture?",
+        "title": "Does the text match the image?",
         "items": items_file.name,
         "questions": [question],
         "pools": [{"name": "checkers", "ratings_per_item": 3}],
@@ -101,5 +101,5 @@ def _doubt(case: Case, answers: dict[object, list[str]]) -> str:
 
 def _item_name(case: Case, variant: str) -> str:
     """It gives nothing away, and a text that is changed afterwards loses its verdicts."""
-    shown = [case.picture.digest, case.prompt, case.responses[variant]]
+    shown = [case.image.digest, case.prompt, case.responses[variant]]
     return "c" + hashlib.sha256(json.dumps(shown).encode()).hexdigest()[:15]

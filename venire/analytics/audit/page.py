@@ -29,7 +29,7 @@ PAIR_NAMES = dict(
         strict=True,
     )
 )
-IMAGE_NAMES = {SHOWN: "With the picture", WITHHELD: "Without it"}
+IMAGE_NAMES = {SHOWN: "With the image", WITHHELD: "Without it"}
 ORDER_NAMES = {
     "accuracy_shown_first": "Shown first",
     "accuracy_shown_second": "Shown second",
@@ -50,8 +50,10 @@ class Failure:
     verdict: str
 
     @property
-    def picture(self) -> str:
-        return data_address("image/jpeg", thumbnail(self.case.picture.for_model()) or b"")
+    def image(self) -> str:
+        return data_address("image/jpeg", thumbnail(self.case.image.for_model()) or b"")
+
+    picture = image
 
 
 @dataclass(frozen=True)
@@ -78,9 +80,9 @@ def _findings(audit: Audit, judge: str) -> Iterator[Finding]:
     seeing, blind = (audit.figure(judge, "accuracy", PLAIN, image=image) for image in IMAGE_NAMES)
     gain = audit.figure(judge, "image_gain", PLAIN, image="")
     headlines = {
-        1: "The picture helps it.",
-        0: "The picture does not clearly help it.",
-        -1: "It does worse with the picture than without.",
+        1: "The image helps it.",
+        0: "The image does not clearly help it.",
+        -1: "It does worse with the image than without.",
     }
     evidence = f"It prefers correct to wrong in {seeing} of cases, and in {blind} when blind."
     yield Finding(headlines[gain.direction], evidence, ())
@@ -123,7 +125,7 @@ def _charts(audit: Audit, judge: str) -> list[Chart]:
     ]
     captions = {
         "Does it look?": "How often the correct response wins. A coin gets 50%.",
-        "Which edits it catches": "Plain and correct over fluent and wrong, with the picture.",
+        "Which edits it catches": "Plain and correct over fluent and wrong, with the image.",
     }
     return [
         Chart(judge, title, caption, draw_intervals(rows, span=(0, 1)), ())
@@ -153,7 +155,7 @@ def _tables(audit: Audit, judge: str) -> Iterator[Table]:
     )
     yield table(
         "By kind of edit",
-        "With the picture.",
+        "With the image.",
         ["Kind", PAIR_NAMES[PLAIN], PAIR_NAMES[HEADLINE], "Cases"],
         [
             [kind, *both, Figure("n", both[1].n)]
@@ -164,7 +166,7 @@ def _tables(audit: Audit, judge: str) -> Iterator[Table]:
     if audit.is_pairwise:
         yield table(
             "By order",
-            "With the picture, by where the better response stood.",
+            "With the image, by where the better response stood.",
             ["Pair", *ORDER_NAMES.values()],
             [
                 [name, *(audit.figure(judge, metric, pair) for metric in ORDER_NAMES)]

@@ -39,7 +39,7 @@ def _csv(table: pd.DataFrame) -> str:
 
 
 def _totals(audit: Audit) -> list[str]:
-    images = len({case.picture.digest for case in audit.cases})
+    images = len({case.image.digest for case in audit.cases})
     counts = {"judge": len(audit.judges), "case": len(audit.cases), "image": images}
     return [counted(count, noun) for noun, count in counts.items()]
 

@@ -1,6 +1,6 @@
 """An audit's figures, and the verdicts that they rest on."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,6 +11,7 @@ from venire.analytics.report.text import counted, listed
 from venire.judges.perception.audit import PAIRWISE, Auditee, verdicts_of
 from venire.judges.perception.cases import BY_SCENE, Case
 from venire.judges.providers.adapters import training_images
+from venire.spec.progress import Progress
 from venire.stats.perception import DIFFERENCES, KEYS, SHOWN, audit_results
 
 
@@ -75,7 +76,7 @@ def run_audit(
     auditees: Sequence[Auditee],
     cases: Sequence[Case],
     asking: str,
-    on_progress: Callable[[str, int, int], None],
+    on_progress: Progress,
 ) -> Audit:
     verdicts = [verdicts_of(auditee, cases, asking, on_progress) for auditee in auditees]
     notices = list(_notices(auditees, cases))
@@ -89,7 +90,7 @@ def _notices(auditees: Sequence[Auditee], cases: Sequence[Case]) -> Iterator[str
             " `venire cases send` has people check a sample."
         )
     for spec in (auditee.spec for auditee in auditees):
-        if seen := training_images(spec.model) & {case.picture.digest for case in cases}:
+        if seen := training_images(spec.model) & {case.image.digest for case in cases}:
             yield (
                 f"{spec.name} was trained on {counted(len(seen), 'image')} of these, which flatters"
                 " it. `--split test` leaves them out."

@@ -106,7 +106,7 @@ class Demonstrations:
 
     def _gives_away(self, other: Item, item: Item) -> bool:
         groups = (other.group, self._groups_today.get(other.name))
-        is_copy = other.texts == item.texts and _pictures(other) == _pictures(item)
+        is_copy = other.texts == item.texts and _images(other) == _images(item)
         return other.name == item.name or is_copy or (bool(item.group) and item.group in groups)
 
     def _ranking(self, item: Item) -> Sequence[int]:
@@ -128,7 +128,7 @@ class Demonstrations:
         return np.array([_look(item) for item in self._items])
 
 
-def _pictures(item: Item) -> list[str]:
+def _images(item: Item) -> list[str]:
     return [image.digest for image in item.images]
 
 

@@ -1,4 +1,4 @@
-"""Ranking texts by the words they share, and pictures by their layout. Neither needs a model."""
+"""Ranking texts by the words they share, and images by their layout. Neither needs a model."""
 
 import io
 import math
@@ -64,7 +64,7 @@ class TextIndex:
 
 
 def look_of(jpeg: bytes | None) -> np.ndarray:
-    """A picture's coarse colours and shapes. It says nothing of what the picture means."""
+    """An image's coarse colours and shapes. It says nothing of what the image means."""
     if jpeg is None:
         return np.full(math.prod(THUMBNAIL) * 3, np.inf)
     image = Image.open(io.BytesIO(jpeg))

@@ -1,1 +1,1 @@
-"""Does a judge look at the picture? Counterfactuals, the audit, and training."""
+"""Does a judge look at the image? Counterfactuals, the audit, and training."""

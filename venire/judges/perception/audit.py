@@ -1,17 +1,18 @@
-"""Putting cases to a judge, with the picture and without, through the examiner of every study."""
+"""Putting cases to a judge, with the image and without, through the examiner of every study."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
 from venire.annotation.models import Item, Study
-from venire.judges.examiner import Examiner
+from venire.judges.examiner import Examiner, carry_out
 from venire.judges.models import Judge, Judgment
+from venire.judges.perception.caller import Caller
 from venire.judges.perception.cases import RANKS, Case
 from venire.judges.perception.questions import CHOICE, SCORE, item_of
-from venire.judges.perception.replies import Caller
+from venire.spec.progress import Progress
 from venire.spec.study import JudgeSpec, PoolSpec, StudySpec
 from venire.spec.study.schema import FORMAT_VERSION
 from venire.stats.perception import PAIRS, VERDICT_COLUMNS
@@ -69,7 +70,7 @@ def verdicts_of(
     auditee: Auditee,
     cases: Sequence[Case],
     asking: str,
-    on_progress: Callable[[str, int, int], None],
+    on_progress: Progress,
 ) -> pd.DataFrame:
     """The table of verdicts that `venire.stats.perception` reads."""
     spec, judge = auditee.spec, auditee.as_judge()
@@ -78,7 +79,7 @@ def verdicts_of(
     def rows_of(case: Case) -> list[tuple[object, ...]]:
         rows: list[tuple[object, ...]] = []
         for is_shown in (True, False):
-            images = [case.picture.for_model()] if is_shown and spec.images else []
+            images = [case.image.for_model()] if is_shown and spec.images else []
             hearing = _Hearing(judge, case, images, caller)
             verdicts = hearing.by_pairs() if asking == PAIRWISE else hearing.by_scores()
             for pair, verdict in zip(PAIRS, verdicts, strict=True):
@@ -122,13 +123,7 @@ class _Hearing(Examiner):
     def _judgment(self, question: str, *variants: str) -> Judgment:
         item = item_of(self._case.prompt, *(self._case.responses[each] for each in variants))
         examination = self.examine(item, (self._study.form.fields[question],), {})
-        asks = next(examination)
-        while True:
-            try:
-                asks = examination.send([self._caller.answer(ask) for ask in asks])
-            except StopIteration as finished:
-                judgment: Judgment = finished.value[0]
-                return judgment
+        return carry_out(examination, lambda asks: list(map(self._caller.answer, asks)))[0]
 
     def _images(self, item: Item) -> list[bytes]:
         return self._shown

@@ -1,15 +1,11 @@
 """A case is one visual fact about an image, told rightly and wrongly in several ways."""
 
 import hashlib
-import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
-from pathlib import Path
 
-from PIL import Image
-
-from venire.annotation.images import MODEL_SIDE, open_clean
+from venire.judges.folders import ImageFile
 from venire.judges.perception.edits import Edit
 
 # 1 is best. Style does not count, so the fluent responses rank with the plain ones.
@@ -19,23 +15,11 @@ BY_SCENE, BY_RULE = "scene", "rule"
 
 
 @dataclass(frozen=True)
-class Picture:
-    path: Path
-    digest: str
-
-    def for_model(self) -> bytes:
-        picture, buffer = open_clean(self.path), io.BytesIO()
-        picture.thumbnail((MODEL_SIDE, MODEL_SIDE), Image.Resampling.LANCZOS)
-        picture.save(buffer, "JPEG", quality=95, subsampling=0)
-        return buffer.getvalue()
-
-
-@dataclass(frozen=True)
 class Case:
     name: str
     group: str
     """Cases that show one image share a group. Groups are split and resampled whole."""
-    picture: Picture
+    image: ImageFile
     prompt: str
     responses: Mapping[str, str]
     """By variant: the keys of `RANKS`."""
@@ -44,11 +28,15 @@ class Case:
     split: str
 
     @property
+    def picture(self) -> ImageFile:
+        return self.image
+
+    @property
     def edit(self) -> Edit:
         return Edit.between(self.responses["correct"], self.responses["wrong"])
 
 
-def groups_by_image(pictures: Sequence[Picture], groups: Sequence[str]) -> list[str]:
+def groups_by_image(images: Sequence[ImageFile], groups: Sequence[str]) -> list[str]:
     """For each row, the first of the groups that it is linked to through shared images."""
     leaders: dict[str, str] = {}
 
@@ -58,8 +46,8 @@ def groups_by_image(pictures: Sequence[Picture], groups: Sequence[str]) -> list[
         return group
 
     first_group: dict[str, str] = {}
-    for picture, group in zip(pictures, groups, strict=True):
-        leaders[leader(group)] = leader(first_group.setdefault(picture.digest, group))
+    for image, group in zip(images, groups, strict=True):
+        leaders[leader(group)] = leader(first_group.setdefault(image.digest, group))
     return [leader(group) for group in groups]
 
 

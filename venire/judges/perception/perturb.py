@@ -2,21 +2,20 @@
 
 import json
 import random
-import shutil
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from venire.judges.calls import Ask
 from venire.judges.perception import rewrites
-from venire.judges.perception.cases import BY_RULE, Case, Picture, groups_by_image, split_groups
+from venire.judges.perception.caller import Caller
+from venire.judges.perception.cases import BY_RULE, Case, groups_by_image, split_groups
 from venire.judges.perception.edits import KINDS, Edit, words_of
-from venire.judges.perception.replies import Caller
 from venire.judges.perception.rules import edit_by_rule
 from venire.judges.perception.table import MAX_CHARACTERS, read_responses, text_of
 from venire.judges.providers import LOCAL
 from venire.judges.providers.base import Reply, Request
+from venire.spec.progress import Progress
 
 CONCURRENCY = 4
 NO_FACT = "states no fact of this kind"
@@ -59,20 +58,20 @@ def perturb(
     model: str | None,
     held_out: float,
     seed: int,
-    on_progress: Callable[[str, int, int], None],
+    on_progress: Progress,
 ) -> tuple[list[Case], list[Rejection]]:
     """Tries every kind of edit on every item. Without a model, the edits are by rule."""
-    table, pictures = read_responses(items)
-    shown = [pictures[item.images[0].path] for item in table.items]
+    table, images = read_responses(items)
+    shown = [images[item.images[0].path] for item in table.items]
     groups = groups_by_image(shown, [item.group or item.name for item in table.items])
     splits, maker = split_groups(groups, held_out, seed), model or BY_RULE
     attempts = [
         _Attempt(
             item.name,
             text_of(item, "response"),
-            Case(f"{item.name}-{kind}", group, picture, prompt, {}, kind, maker, splits[group]),
+            Case(f"{item.name}-{kind}", group, image, prompt, {}, kind, maker, splits[group]),
         )
-        for item, picture, group in zip(table.items, shown, groups, strict=True)
+        for item, image, group in zip(table.items, shown, groups, strict=True)
         for prompt in [text_of(item, "prompt")]
         for kind in KINDS
     ]
@@ -100,13 +99,8 @@ def perturb(
 
 
 def copied_into(folder: Path, case: Case) -> Case:
-    """With a copy of its picture, so that the folder stands by itself."""
-    old = case.picture
-    path = folder / "images" / f"{old.digest[:20]}{old.path.suffix.lower()}"
-    if not path.exists():
-        path.parent.mkdir(exist_ok=True)
-        shutil.copyfile(old.path, path)
-    return replace(case, picture=Picture(path, old.digest))
+    """With a copy of its image, so that the folder stands by itself."""
+    return replace(case, image=case.image.copied_into(folder))
 
 
 def _checked(correct: str, wrong: str | None) -> str:
@@ -127,7 +121,7 @@ class _Editor:
             f"This text is true of the image: {_quoted(correct)}\nChange {_FACTS[case.kind]}, so"
             " that the text is clearly false of the image. Change as few words as you can, and"
             " keep its language. If the text says nothing of the sort, reply NONE.",
-            [case.picture.for_model()],
+            [case.image.for_model()],
         )
         wrong = _checked(correct, None if words_of(edited) == ["none"] else edited)
         # Neither rewrite sees the image, which would tempt the model to mend the wrong one.

@@ -4,7 +4,7 @@ import random
 
 from venire.judges.perception.cases import TEST, TRAIN
 
-# None of these adds a fact about the picture, so a correct response stays correct.
+# None of these adds a fact about the image, so a correct response stays correct.
 FLUENT = {
     TRAIN: (
         "A careful look leaves no doubt. {} It is plain to see.",

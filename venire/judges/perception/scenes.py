@@ -13,7 +13,8 @@ from pathlib import Path
 from PIL import Image, ImageDraw, ImageFont
 
 from venire.annotation.images import digest_of
-from venire.judges.perception.cases import BY_SCENE, TEST, TRAIN, Case, Picture, split_groups
+from venire.judges.folders import ImageFile
+from venire.judges.perception.cases import BY_SCENE, TEST, TRAIN, Case, split_groups
 from venire.judges.perception.edits import KINDS
 from venire.judges.perception.rewrites import rewritten
 
@@ -74,11 +75,11 @@ def make_scenes(folder: Path, count: int, held_out: float, seed: int) -> Iterato
         rng, split = random.Random(f"{seed} {name}"), splits[name]
         scene, path = _choose(rng, split), folder / "images" / f"{name}.png"
         draw(scene, rng).save(path)
-        picture = Picture(path, digest_of(path))
+        image = ImageFile(path, digest_of(path))
         # Rotated, so that the first few cases of every image cover the kinds evenly.
         turn = turns[split] = (turns[split] + 1) % len(KINDS)
         yield [
-            Case(f"{name}-{kind}", name, picture, "", responses, kind, BY_SCENE, split)
+            Case(f"{name}-{kind}", name, image, "", responses, kind, BY_SCENE, split)
             for kind in KINDS[turn:] + KINDS[:turn]
             for responses in [rewritten(*_statements(scene, kind, split, rng), split, rng)]
         ]

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from venire.annotation.images import BadImageError, digest_of, open_clean
-from venire.judges.perception.cases import RANKS, TEST, TRAIN, Case, Picture, groups_by_image
+from venire.annotation.images import BadImageError
+from venire.judges.folders import ImageFile, write_csv
+from venire.judges.perception.cases import RANKS, TEST, TRAIN, Case, groups_by_image
 from venire.spec.problems import InputError, Problem
 from venire.spec.study.items import ItemSpec, ItemTable, read_items
-from venire.spec.tables import write_table
 from venire.spec.text import translate
 
 FILE = "cases.csv"
@@ -17,12 +17,12 @@ MAX_CHARACTERS = 2000
 
 
 def write_cases(cases: Sequence[Case], folder: Path) -> Path:
-    """The pictures must be in the folder already."""
+    """The images must be in the folder already."""
     rows = [
         (
             f"{case.name}.{variant}",
             case.group,
-            case.picture.path.relative_to(folder).as_posix(),
+            case.image.path.relative_to(folder).as_posix(),
             case.prompt,
             case.responses[variant],
             case.name,
@@ -40,24 +40,18 @@ def write_cases(cases: Sequence[Case], folder: Path) -> Path:
     return folder / FILE
 
 
-def write_csv(path: Path, columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    draft = path.with_name(f".{path.name}.part")
-    draft.write_bytes(b"".join(write_table(columns, rows, "csv")))
-    draft.replace(path)
-
-
-def read_responses(path: Path) -> tuple[ItemTable, dict[Path, Picture]]:
+def read_responses(path: Path) -> tuple[ItemTable, dict[Path, ImageFile]]:
     """An item table in which every item has one sound image and one response."""
     table = read_items(path, path.parent, "")
     if table.problems:
         raise InputError(table.problems)
-    pictures: dict[Path, Picture] = {}
+    images: dict[Path, ImageFile] = {}
     problems = [
-        table.problem(item, fault) for item in table.items for fault in _faults(item, pictures)
+        table.problem(item, fault) for item in table.items for fault in _faults(item, images)
     ]
     if problems:
         raise InputError(problems)
-    return table, pictures
+    return table, images
 
 
 def text_of(item: ItemSpec, part: str) -> str:
@@ -66,13 +60,13 @@ def text_of(item: ItemSpec, part: str) -> str:
 
 def read_cases(path: Path, split: str | None = None) -> list[Case]:
     """`path` is the table, or the folder that holds it."""
-    table, pictures = read_responses(path / FILE if path.is_dir() else path)
+    table, images = read_responses(path / FILE if path.is_dir() else path)
     rows_by_case: dict[str, list[ItemSpec]] = {}
     for item in table.items:
         item.metadata = {column.lower(): cell for column, cell in item.metadata.items()}
         rows_by_case.setdefault(item.metadata.get("case", ""), []).append(item)
     if list(rows_by_case) == [""]:
-        message = "has no column 'case'. Make cases with `venire perturb` or `venire scenes`."
+        message = "has no column 'case'. Make cases with `venire cases`."
         raise InputError(Problem(message, table.file))
     problems = [
         table.problem(row, fault)
@@ -81,8 +75,8 @@ def read_cases(path: Path, split: str | None = None) -> list[Case]:
     ]
     if problems:
         raise InputError(problems)
-    cases = [_case(name, rows, pictures) for name, rows in rows_by_case.items()]
-    groups = groups_by_image([case.picture for case in cases], [case.group for case in cases])
+    cases = [_case(name, rows, images) for name, rows in rows_by_case.items()]
+    groups = groups_by_image([case.image for case in cases], [case.group for case in cases])
     cases = [replace(case, group=group) for case, group in zip(cases, groups, strict=True)]
     sides: dict[str, Case] = {}
     for case in cases:
@@ -99,7 +93,7 @@ def read_cases(path: Path, split: str | None = None) -> list[Case]:
     return chosen
 
 
-def _faults(item: ItemSpec, pictures: dict[Path, Picture]) -> Iterator[str]:
+def _faults(item: ItemSpec, images: dict[Path, ImageFile]) -> Iterator[str]:
     if "response" not in item.texts or "response_b" in item.texts:
         yield "the item needs one response, in the column 'response'"
     for part in ("prompt", "response"):
@@ -107,10 +101,9 @@ def _faults(item: ItemSpec, pictures: dict[Path, Picture]) -> Iterator[str]:
             yield f"the {part} is longer than {MAX_CHARACTERS:,} characters"
     if len(item.images) != 1:
         yield "the item needs one image, in the column 'image'"
-    elif (image := item.images[0]).path not in pictures:
+    elif (image := item.images[0]).path not in images:
         try:
-            pictures[image.path] = Picture(image.path, digest_of(image.path))
-            open_clean(image.path)
+            images[image.path] = ImageFile.checked(image.path)
         except BadImageError as error:
             yield f"image {image.typed!r} {error}"
 
@@ -142,12 +135,12 @@ def _shared(row: ItemSpec) -> tuple[object, ...]:
     return row.images[0].path, row.group, text_of(row, "prompt"), kind, split
 
 
-def _case(name: str, rows: Sequence[ItemSpec], pictures: dict[Path, Picture]) -> Case:
+def _case(name: str, rows: Sequence[ItemSpec], images: dict[Path, ImageFile]) -> Case:
     first = rows[0]
     return Case(
         name,
         first.group or name,
-        pictures[first.images[0].path],
+        images[first.images[0].path],
         text_of(first, "prompt"),
         {row.metadata["variant"]: text_of(row, "response") for row in rows},
         first.metadata["kind"],

@@ -19,10 +19,10 @@ _ENDINGS: dict[str | None, Any] = {
 
 
 class AnthropicProvider(remote.RemoteProvider):
-    def __init__(self, model: str, *, url: str | None, key: str) -> None:
-        super().__init__(model, key)
+    def __init__(self, model: str, *, url: str, key: str) -> None:
+        super().__init__(model, url=url, key=key)
         self._client = anthropic.Anthropic(
-            base_url=url,
+            base_url=url or None,
             api_key=key or remote.NO_KEY,
             max_retries=0,
             timeout=remote.TIMEOUT_SECONDS,
@@ -39,7 +39,7 @@ class AnthropicProvider(remote.RemoteProvider):
         try:
             return _read(
                 self._client.messages.create(
-                    model=self._model,
+                    model=self.model,
                     messages=messages,
                     max_tokens=request.max_tokens,
                     extra_body=extra,

@@ -95,5 +95,9 @@ class Provider(ABC):
     name = ""
     """What study files call it. `open_provider` sets this."""
 
+    def __init__(self, model: str, *, url: str, key: str) -> None:
+        """`url` and `key` are the installation's, and empty where it gives none."""
+        self.model, self.url, self.key = model, url, key
+
     @abstractmethod
     def ask(self, request: Request) -> Reply: ...

@@ -15,12 +15,12 @@ _BLOCKS = re.compile(r"SAFETY|PROHIBITED|RECITATION|BLOCKLIST|SPII|MODEL_ARMOR")
 
 
 class GeminiProvider(remote.RemoteProvider):
-    def __init__(self, model: str, *, url: str | None, key: str) -> None:
-        super().__init__(model, key)
+    def __init__(self, model: str, *, url: str, key: str) -> None:
+        super().__init__(model, url=url, key=key)
         # With no retry options the SDK makes one attempt. Its own client would be that of
         # whichever HTTP library is installed, and we must know which errors to expect.
         options = types.HttpOptions(
-            base_url=url,
+            base_url=url or None,
             timeout=int(remote.TIMEOUT_SECONDS * 1000),
             httpx_client=httpx2.Client(limits=httpx2.Limits(max_connections=None)),
         )
@@ -42,7 +42,7 @@ class GeminiProvider(remote.RemoteProvider):
         try:
             return _read(
                 self._client.models.generate_content(
-                    model=self._model, contents=_contents(request), config=config
+                    model=self.model, contents=_contents(request), config=config
                 )
             )
         except errors.APIError as error:

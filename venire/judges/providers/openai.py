@@ -13,8 +13,8 @@ from venire.judges.providers.base import Reply, Request, Token
 
 
 class OpenAIProvider(remote.RemoteProvider):
-    def __init__(self, model: str, *, url: str | None, key: str) -> None:
-        super().__init__(model, key)
+    def __init__(self, model: str, *, url: str, key: str) -> None:
+        super().__init__(model, url=url, key=key)
         self._client = openai.OpenAI(
             base_url=url or "https://api.openai.com/v1",
             api_key=key or remote.NO_KEY,
@@ -35,7 +35,7 @@ class OpenAIProvider(remote.RemoteProvider):
             try:
                 return _read(
                     self._client.chat.completions.create(
-                        model=self._model, messages=messages, **options
+                        model=self.model, messages=messages, **options
                     )
                 )
             except openai.APIStatusError as error:

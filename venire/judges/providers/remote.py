@@ -12,12 +12,9 @@ NO_KEY = "none"
 
 
 class RemoteProvider(Provider):
-    def __init__(self, model: str, key: str) -> None:
-        self._model, self._key = model, key
-
     def _quote(self, status: int, message: str) -> str:
-        if self._key:
-            message = message.replace(self._key, "[key]")
+        if self.key:
+            message = message.replace(self.key, "[key]")
         # Some servers answer with the key's two ends.
         message = re.sub(r"[\w-]*\*{3,}[\w-]*", "[key]", message[:500])
         return f"The server said ({status}): {message}"
@@ -35,9 +32,9 @@ class RemoteProvider(Provider):
             r"(?i)(?:not|only|n't) (?:\w+ )?(?:support|enabled)|not a multi", said
         )
         if blind and any(images for _, _, images in request.turns()):
-            return SetupError(f"The model {self._model!r} does not take images. {said}")
+            return SetupError(f"The model {self.model!r} does not take images. {said}")
         if status == 404:
-            return SetupError(f"The server has no model {self._model!r} at this address. {said}")
+            return SetupError(f"The server has no model {self.model!r} at this address. {said}")
         return TransientError(said, retry_after) if status >= 500 else CallError(said)
 
 

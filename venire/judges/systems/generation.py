@@ -1,17 +1,17 @@
 """Asking one system for the responses that the journal lacks."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from itertools import islice
 
-from venire.judges.calls import AbandonedError, ask_with_retries
-from venire.judges.providers import LOCAL, open_provider
+from venire.judges.calls import MAX_ERRORS_IN_A_ROW, AbandonedError, ask_with_retries
+from venire.judges.providers import open_provider
 from venire.judges.providers.base import CallError, Reply, Request, SetupError
 from venire.judges.systems.journal import Journal
 from venire.judges.systems.prompts import Prompt, Settings
-
-MAX_ERRORS_IN_A_ROW = 5
+from venire.spec.progress import Progress
+from venire.spec.study.judges import LOCAL
 
 
 class Generation:
@@ -32,7 +32,7 @@ class Generation:
         self._ending = threading.Event()
         self._in_flight: dict[Future[Reply], str] = {}
 
-    def run(self, concurrency: int, on_progress: Callable[[str, int, int], None]) -> None:
+    def run(self, concurrency: int, on_progress: Progress) -> None:
         """What failed is left for the next run, and `error` says why."""
         if not self._missing:
             return
@@ -63,7 +63,8 @@ class Generation:
         settings, shown, images = self._settings, None, []
         for prompt, sample, key in self._missing:
             if prompt is not shown:
-                shown, images = prompt, prompt.images(settings.image_side)
+                shown = prompt
+                images = [image.for_model(settings.image_side) for image in prompt.images]
             limits = settings.max_tokens, settings.temperature
             yield key, Request(prompt.text, images, (), *limits, sample=sample)
 

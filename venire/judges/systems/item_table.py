@@ -1,18 +1,17 @@
 """The responses as an item table in which no id, column or order says whose they are."""
 
 import re
-import shutil
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations, product
 from pathlib import Path
 
+from venire.judges.folders import write_csv
 from venire.judges.providers.base import Reply
 from venire.judges.systems.journal import Journal
 from venire.judges.systems.prompts import Prompt, Settings
 from venire.spec.study.items import IMAGE_COLUMNS
-from venire.spec.tables import write_table
 from venire.stats.systems import SOURCE, SYSTEM
 
 ITEMS_FILE, KEY_FILE = "items.csv", "key.csv"
@@ -59,9 +58,9 @@ def write_item_table(
         if MODEL_NAMES.search(f"{row['response']} {row.get('response_b', '')}")
     ]
     columns = list(dict.fromkeys(column for row in rows for column in row)) or ["item"]
-    _write(folder / ITEMS_FILE, columns, [[row.get(c, "") for c in columns] for row in rows])
+    write_csv(folder / ITEMS_FILE, columns, [[row.get(c, "") for c in columns] for row in rows])
     key_rows = [(code, m, settings.temperature, settings.max_tokens) for m, code in systems.items()]
-    _write(folder / KEY_FILE, [SYSTEM, "model", "temperature", "max_tokens"], key_rows)
+    write_csv(folder / KEY_FILE, [SYSTEM, "model", "temperature", "max_tokens"], key_rows)
     return written
 
 
@@ -74,10 +73,8 @@ def _text(reply: Reply) -> str:
 def _shared_cells(prompt: Prompt, folder: Path) -> dict[str, str]:
     item = prompt.item
     cells = {"group": item.group or item.name}
-    for column, image, digest in zip(IMAGE_COLUMNS, item.images, prompt.digests, strict=False):
-        cells[column] = f"images/{digest[:20]}{image.path.suffix.lower()}"
-        (folder / "images").mkdir(exist_ok=True)
-        shutil.copyfile(image.path, folder / cells[column])
+    for column, image in zip(IMAGE_COLUMNS, prompt.images, strict=False):
+        cells[column] = image.copied_into(folder).path.relative_to(folder).as_posix()
     for language, text in item.texts["prompt"].items():
         cells[f"prompt.{language}" if language else "prompt"] = text
     return cells | {SOURCE: item.name} | item.metadata
@@ -87,9 +84,3 @@ def _response_cells(side: str, reply: Reply, system: str) -> Iterator[tuple[str,
     yield f"response{side}", _text(reply)
     yield f"{SYSTEM}{side}", system
     yield f"ending{side}", reply.ending
-
-
-def _write(path: Path, columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    draft = path.with_name(f".{path.name}.part")
-    draft.write_bytes(b"".join(write_table(columns, rows, "csv")))
-    draft.replace(path)

@@ -1,14 +1,12 @@
 """What the systems are asked: each item's own prompt and images, and nothing of ours."""
 
 import hashlib
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from PIL import Image
-
-from venire.annotation.images import BadImageError, digest_of, open_clean
+from venire.annotation.images import BadImageError
+from venire.judges.folders import ImageFile
 from venire.spec.problems import InputError
 from venire.spec.study.items import ItemSpec, read_items
 from venire.spec.text import translate
@@ -20,33 +18,24 @@ ADDED_COLUMNS = (SOURCE, SYSTEM, f"{SYSTEM}_b", "ending", "ending_b")
 @dataclass(frozen=True)
 class Settings:
     models: Sequence[str]
-    samples: int = 1
-    temperature: float = 0.7
-    max_tokens: int = 1024
-    image_side: int = 1024
-    language: str = "en"
+    samples: int
+    temperature: float
+    max_tokens: int
+    image_side: int
 
 
 @dataclass(frozen=True)
 class Prompt:
     item: ItemSpec
     text: str
-    digests: Sequence[str]
+    images: Sequence[ImageFile]
 
     def key(self, model: str, sample: int, settings: Settings) -> str:
         """Changes with anything that the model is sent."""
-        side = settings.image_side if self.digests else 0
-        sent = [self.text, list(self.digests), side, settings.temperature, settings.max_tokens]
+        side = settings.image_side if self.images else 0
+        digests = [image.digest for image in self.images]
+        sent = [self.text, digests, side, settings.temperature, settings.max_tokens]
         return hashlib.sha256(ascii([self.item.name, model, sample, sent]).encode()).hexdigest()
-
-    def images(self, side: int) -> list[bytes]:
-        files = []
-        for image in self.item.images:
-            picture, buffer = open_clean(image.path), io.BytesIO()
-            picture.thumbnail((side, side), Image.Resampling.LANCZOS)
-            picture.save(buffer, "JPEG", quality=95, subsampling=0)
-            files.append(buffer.getvalue())
-        return files
 
 
 def read_prompts(path: Path, language: str) -> list[Prompt]:
@@ -54,7 +43,7 @@ def read_prompts(path: Path, language: str) -> list[Prompt]:
     table = read_items(path, path.parent, "")
     prompts, problems = [], list(table.problems)
     for item in table.items:
-        faults, digests = [], []
+        faults, images = [], []
         if "prompt" not in item.texts:
             faults.append("the item has no prompt to answer")
         if "response" in item.texts:
@@ -64,13 +53,12 @@ def read_prompts(path: Path, language: str) -> list[Prompt]:
                 faults.append(f"the new table has a column {column!r} of its own; rename this one")
         for image in item.images:
             try:
-                digests.append(digest_of(image.path))
-                open_clean(image.path)
+                images.append(ImageFile.checked(image.path))
             except BadImageError as error:
                 faults.append(f"image {image.typed!r} {error}")
         problems += [table.problem(item, fault) for fault in faults]
         if not faults:
-            prompts.append(Prompt(item, translate(item.texts["prompt"], language), digests))
+            prompts.append(Prompt(item, translate(item.texts["prompt"], language), images))
     if problems:
         raise InputError(problems)
     return prompts

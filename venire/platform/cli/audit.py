@@ -58,7 +58,7 @@ def command(
     audit_format: str,
     out: Path | None,
 ) -> None:
-    """Measure whether judges look at the picture, on cases from `venire cases`."""
+    """Measure whether judges look at the image, on cases from `venire cases`."""
     from venire.analytics.audit.render import render_audit
     from venire.analytics.audit.results import run_audit
     from venire.judges.perception.audit import Auditee

@@ -4,12 +4,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
-from pydantic import ValidationError
 
 from venire.platform.cli.console import say
 from venire.platform.cli.installation import uses_installation
 from venire.platform.cli.progress import showing_progress
-from venire.spec.study import JudgeSpec
+from venire.spec.study.judges import names_a_provider
 from venire.spec.text import language_tag
 
 if TYPE_CHECKING:
@@ -19,15 +18,6 @@ AGAIN = "The same command goes on from here."
 NAMED = 5
 
 
-def _models(_context: click.Context, _option: object, models: tuple[str, ...]) -> list[str]:
-    for model in models:
-        try:
-            JudgeSpec(name="system", model=model)
-        except ValidationError as error:
-            raise click.BadParameter(f"{model!r} is not like openai/gpt-4o.") from error
-    return list(dict.fromkeys(models))
-
-
 @click.command("generate", context_settings={"show_default": True})
 @click.argument("items", type=click.Path(dir_okay=False, path_type=Path))
 @click.option(
@@ -35,7 +25,7 @@ def _models(_context: click.Context, _option: object, models: tuple[str, ...]) -
     "models",
     multiple=True,
     required=True,
-    callback=_models,
+    type=names_a_provider,
     metavar="PROVIDER/MODEL",
     help="A system under test. Give it once for each.",
 )
@@ -56,7 +46,7 @@ def _models(_context: click.Context, _option: object, models: tuple[str, ...]) -
 def command(
     *,
     items: Path,
-    models: list[str],
+    models: tuple[str, ...],
     out: Path,
     samples: int,
     pairs: bool,
@@ -72,11 +62,12 @@ def command(
     from venire.judges.systems.journal import open_journal
     from venire.judges.systems.prompts import Settings, read_prompts
 
+    models = tuple(dict.fromkeys(models))
     if pairs and len(models) < 2:
         raise click.UsageError("--pairs takes two or more different models.")
     if math.isnan(temperature):
         raise click.BadParameter("give a number from 0 to 2.", param_hint="--temperature")
-    settings = Settings(models, samples, temperature, max_tokens, image_side, language)
+    settings = Settings(models, samples, temperature, max_tokens, image_side)
     prompts = read_prompts(items, language)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with open_journal(out) as journal:

@@ -106,7 +106,7 @@ class Field(ABC):
 
 
 class ScaleField(Field):
-    """Whole numbers in order."""
+    """Consecutive whole numbers, from the lowest."""
 
     @property
     def codes(self) -> dict[str, int | str]:

@@ -161,14 +161,6 @@ class JudgeSpec(Section):
         return self
 
     @property
-    def provider(self) -> str:
-        return self.model.partition("/")[0]
-
-    @property
-    def model_name(self) -> str:
-        return self.model.partition("/")[2]
-
-    @property
     def all_models(self) -> list[str]:
         return list(dict.fromkeys([self.model, *self.models.values()]))
 

@@ -13,7 +13,8 @@ GLIMPSE_TOKENS = 8
 
 
 class LocalProvider(Provider):
-    def __init__(self, model: str) -> None:
+    def __init__(self, model: str, *, url: str, key: str) -> None:
+        super().__init__(model, url=url, key=key)
         self._model = _load(model)
 
     @torch.inference_mode()

@@ -9,12 +9,10 @@ from typing import TypeVar
 
 from django.conf import settings
 
-from venire.judges.calls import Ask, Outcome, ask_with_retries
+from venire.judges.calls import MAX_ERRORS_IN_A_ROW, Ask, Outcome, ask_with_retries
 from venire.judges.providers import open_provider
 from venire.judges.providers.base import CallError, Provider, Reply, SetupError
 from venire.spec.problems import InputError
-
-MAX_ERRORS_IN_A_ROW = 5
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
