@@ -4,8 +4,9 @@ import threading
 import pytest
 
 from venire.judges import calls, runs
+from venire.judges.current import current_judges
 from venire.judges.runner import run_judge
-from venire.judges.runs import current_judges, start_run
+from venire.judges.runs import start_run
 
 
 @pytest.fixture(autouse=True)

@@ -6,7 +6,7 @@ from tests.support.model_server import completion, prompt_of
 from tests.support.studies import KIND, pools
 from venire.analytics.study_report import study_report
 from venire.judges.conditions.notes import Notes, passages_of
-from venire.judges.runs import current_judges
+from venire.judges.current import current_judges
 from venire.platform.use_cases.studies import import_ratings_file
 from venire.spec.problems import InputError
 from venire.spec.tables import ReadOptions

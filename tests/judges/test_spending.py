@@ -11,10 +11,11 @@ from tests.support.services import wait_until
 from tests.support.studies import APPEAL
 from venire.analytics.tables import JudgmentsTable
 from venire.judges import runner
+from venire.judges.current import current_judges
 from venire.judges.dry_run import estimate_runs
 from venire.judges.ledger import spent_by
 from venire.judges.models import Call, Judge
-from venire.judges.runs import cancel_runs, current_judges, judge_progress, start_run, stop_runs
+from venire.judges.runs import cancel_runs, judge_progress, start_run, stop_runs
 
 pytestmark = pytest.mark.django_db
 with_threads = pytest.mark.django_db(transaction=True)

@@ -11,6 +11,7 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from venire.annotation.locks import holding
 from venire.annotation.models import Study
 from venire.judges.costs import dollars
+from venire.judges.current import current_judges, current_judgments
 from venire.judges.ledger import forget_replies
 from venire.judges.models import Judge, Judgment
 from venire.judges.tasks import call_worker
@@ -50,20 +51,6 @@ class JudgeProgress:
     def failures(self) -> dict[str, int]:
         fine = (Judgment.Status.ANSWERED, Judgment.Status.ABSTAINED)
         return {status: n for status, n in sorted(self.by_status.items()) if status not in fine}
-
-
-def current_judges(study: Study) -> QuerySet[Judge]:
-    return study.judges.filter(is_current=True).defer("notes", "examples").order_by("pk")
-
-
-def current_judgments(study: Study) -> QuerySet[Judgment]:
-    """Those of each judge's current version, on the questions that the study asks today."""
-    return Judgment.objects.filter(
-        judge__study=study,
-        judge__is_current=True,
-        is_current=True,
-        question__in=list(study.spec.form.judged_fields),
-    )
 
 
 def runnable_judges(study: Study, name: str | None = None) -> list[Judge]:

@@ -7,8 +7,8 @@ from statistics import fmean
 from typing import Any
 
 from venire.annotation.models import Annotator, Item, Norm, Pool, Rating
+from venire.judges.current import current_judges
 from venire.judges.models import Judge, Judgment
-from venire.judges.runs import current_judges
 from venire.spec.questions import CANNOT_JUDGE, Field, Value
 from venire.spec.text import translate
 

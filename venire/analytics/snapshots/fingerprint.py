@@ -8,7 +8,8 @@ from importlib.metadata import version
 from django.db.models import Count, Max, Sum
 
 from venire.annotation.models import Annotator, Rating, Study
-from venire.judges.runs import count_judgments, current_judges
+from venire.judges.current import current_judges
+from venire.judges.runs import count_judgments
 
 
 @dataclass(frozen=True)

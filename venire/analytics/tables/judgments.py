@@ -5,8 +5,8 @@ from django.db.models import QuerySet
 from venire.analytics.tables.base import Row, RowPerRecordTable, json_text
 from venire.analytics.tables.filters import NO_FILTERS, Filters
 from venire.annotation.models import Study
+from venire.judges.current import current_judges, current_judgments
 from venire.judges.models import Judge
-from venire.judges.runs import current_judges, current_judgments
 
 _ABOUT_JUDGE = ("model", "origin", "persona", "baseline")
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from venire.annotation.models import Annotator, Norm, Pool, Rating, Study
+from venire.judges.current import current_judges, current_judgments
 from venire.judges.models import Judge
-from venire.judges.runs import current_judges, current_judgments
 from venire.spec.questions import Field, Value
 from venire.spec.section import did_you_mean
 from venire.spec.study.derived import CalibrationSpec

@@ -6,8 +6,9 @@ from venire.annotation.models import Item, Study
 from venire.annotation.queueing import request_ratings
 from venire.judges.calibrated.fits import fit_pools
 from venire.judges.calibrated.predictions import Prediction, Status, predict
+from venire.judges.current import current_judges, current_judgments
 from venire.judges.models import Judge
-from venire.judges.runs import current_judges, current_judgments, start_run
+from venire.judges.runs import start_run
 
 
 class JudgeStoppedError(Exception):

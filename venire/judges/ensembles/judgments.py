@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import pandas as pd
 
 from venire.annotation.models import Study
+from venire.judges.current import current_judges, current_judgments
 from venire.judges.ensembles.gate import Vote, decide
 from venire.judges.models import Judge
-from venire.judges.runs import current_judges, current_judgments
 from venire.spec.section import did_you_mean
 from venire.spec.study.derived import EnsembleSpec
 from venire.stats.coverage import ENSEMBLE

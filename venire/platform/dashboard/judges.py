@@ -6,9 +6,10 @@ from django.urls import path
 
 from venire.annotation.models import Study
 from venire.judges.costs import dollars
+from venire.judges.current import current_judges
 from venire.judges.ledger import spent_by
 from venire.judges.models import Judge
-from venire.judges.runs import current_judges, judge_progress, runnable_judges
+from venire.judges.runs import judge_progress, runnable_judges
 from venire.platform.accounts.access import Access, Right
 from venire.platform.dashboard.jobs import job_page
 from venire.platform.dashboard.pages import needs, study_page

@@ -8,8 +8,8 @@ from django.views.decorators.http import require_safe
 
 from venire.analytics.report import pool_colour
 from venire.annotation.progress import PoolProgress, pool_progress
+from venire.judges.current import current_judges
 from venire.judges.models import Judge
-from venire.judges.runs import current_judges
 from venire.platform.accounts.access import Access, Right, access_of, studies_of
 from venire.platform.dashboard.judges import judges_section
 from venire.platform.dashboard.pages import needs, signed_in, study_page
