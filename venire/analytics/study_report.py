@@ -75,7 +75,7 @@ def report_input(
             *ensemble_notices(study),
         ),
         attrition=tuple(attrition(study, with_excluded=with_excluded)),
-        picture=lambda item: _picture(study, item),
+        image=lambda item: _image(study, item),
         by=tuple(by),
         resamples=resamples,
         seed=seed,
@@ -100,7 +100,7 @@ def _unless_empty(frame: pd.DataFrame) -> pd.DataFrame | None:
     return None if frame.empty else frame
 
 
-def _picture(study: Study, name: str) -> bytes | None:
+def _image(study: Study, name: str) -> bytes | None:
     item = study.items.filter(name=name).first()
     return item.images[0].read_display() if item and item.images else None
 

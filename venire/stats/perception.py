@@ -1,6 +1,6 @@
 """How well a judge ranks responses whose right order is known.
 
-A table of verdicts has a row for each judge, case and pair, with the picture `shown` and without.
+A table of verdicts has a row for each judge, case and pair, with the image `shown` and without.
 `first` and `second` are the judge's credit when the better response came first and second: 1 if
 it won, 0 if it lost, 0.5 for equal scores, and NaN if an answer could not be read. `group` names
 the image, and groups are what is resampled.

@@ -92,7 +92,7 @@ def test_the_bundle_gives_what_the_study_gives_whatever_was_left_out(load, tmp_p
 
 def test_every_input_of_the_report_is_frozen():
     """A new field of ReportInput needs a place in the manifest, or in a table."""
-    tables = {"ratings", "judgments", "items", "raters", "judges", "norms", "picture"}
+    tables = {"ratings", "judgments", "items", "raters", "judges", "norms", "image"}
     by_question = {"scales", "level", "question_texts", "answer_labels"}
     frozen = {"title", *tables, *by_question, *AnalysisEntry.model_fields}
     assert {field.name for field in fields(ReportInput)} <= frozen

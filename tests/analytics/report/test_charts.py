@@ -78,7 +78,7 @@ def test_a_chart_of_many_items_stays_small():
 def contested_study(picture):
     other = np.linspace(1, 5, 60)
     other[0] = 5
-    return report([pool("a", np.linspace(1, 5, 60)), pool("b", other)], picture=picture)
+    return report([pool("a", np.linspace(1, 5, 60)), pool("b", other)], image=picture)
 
 
 def test_a_contested_item_is_shown_as_a_small_picture_on_white():

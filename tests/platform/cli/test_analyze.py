@@ -164,7 +164,7 @@ def test_the_report_never_overwrites_its_ratings(save):
     assert path.read_text() == HEADER + lines()
 
 
-def test_pictures_come_only_from_the_item_tables_folder(save, tmp_path, monkeypatch):
+def test_images_come_only_from_the_item_tables_folder(save, tmp_path, monkeypatch):
     (tmp_path / "study").mkdir()
     for name in ("outside.png", "study/inside.png"):
         Image.new("RGB", (4, 4)).save(tmp_path / name)
@@ -172,8 +172,8 @@ def test_pictures_come_only_from_the_item_tables_folder(save, tmp_path, monkeypa
     sources, build = [], analyze_module.build_report
     monkeypatch.setattr(analyze_module, "build_report", lambda s: sources.append(s) or build(s))
     results(save(HEADER + lines()), "--items", save(table, "study/items.csv"))
-    pictures = [sources[0].picture(f"i{n}") for n in range(4)]
-    assert pictures == [(tmp_path / "study/inside.png").read_bytes(), None, None, None]
+    images = [sources[0].image(f"i{n}") for n in range(4)]
+    assert images == [(tmp_path / "study/inside.png").read_bytes(), None, None, None]
 
 
 def test_it_needs_no_installation_and_no_utf8_locale(save, tmp_path):

@@ -108,7 +108,7 @@ class Bundle:
             scales=self.scales,
             question_texts={name: each.text for name, each in analysis.questions.items()},
             answer_labels={name: dict(each.labels) for name, each in analysis.questions.items()},
-            picture=lambda item: self._read(f"{DATA}/{images.get(item)}"),
+            image=lambda item: self._read(f"{DATA}/{images.get(item)}"),
             **analysis.model_dump(exclude={"questions"}),
         )
 

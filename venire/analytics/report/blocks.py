@@ -70,11 +70,11 @@ class Chart:
 
 @dataclass(frozen=True)
 class Exhibit:
-    """A contested item: its picture, if it has one, and each pool's figure."""
+    """A contested item: its image, if it has one, and each pool's figure."""
 
     item: str
     prompt: str
-    picture: str
+    image: str
     #: The answer whose shares the figures are, or else they are means.
     answer: str
     figures: Sequence[tuple[Party, str]]

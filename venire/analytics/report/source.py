@@ -37,4 +37,4 @@ class ReportInput:
     #: Sentences for the methods paragraph, on who took part but is not in the ratings.
     attrition: Sequence[str] = ()
     #: From an item's name to the bytes of its image, if it has one.
-    picture: Callable[[str], bytes | None] | None = None
+    image: Callable[[str], bytes | None] | None = None

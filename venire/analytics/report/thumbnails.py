@@ -1,4 +1,4 @@
-"""Small copies of items' pictures, to embed in the page."""
+"""Small copies of items' images, to embed in the page."""
 
 import io
 
@@ -7,12 +7,12 @@ from PIL import Image, ImageOps
 SIZE = (320, 240)
 
 
-def thumbnail(picture: bytes | None) -> bytes | None:
+def thumbnail(content: bytes | None) -> bytes | None:
     """An upright JPEG on white, as annotators saw it; None for what cannot be read as an image."""
-    if not picture:
+    if not content:
         return None
     try:
-        with Image.open(io.BytesIO(picture)) as image:
+        with Image.open(io.BytesIO(content)) as image:
             image.draft("RGB", SIZE)
             small = ImageOps.exif_transpose(image).convert("RGBA")
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):

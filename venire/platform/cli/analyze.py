@@ -100,7 +100,7 @@ def command(
             seed=seed,
             epsilon=epsilon,
             answer_labels={name: _point_labels(known) for name, known in dataset.answers.items()},
-            picture=_pictures(dataset, items.parent) if items else None,
+            image=_images(dataset, items.parent) if items else None,
         )
         report = build_report(source)
     except DataError as error:
@@ -183,12 +183,12 @@ def _point_labels(answers: Answers) -> dict[float | str, str]:
     return {point: label for label, point in reversed(list(answers.labels.items()))}
 
 
-def _pictures(dataset: Dataset, folder: Path) -> Callable[[str], bytes | None] | None:
+def _images(dataset: Dataset, folder: Path) -> Callable[[str], bytes | None] | None:
     if dataset.items is None or "image" not in dataset.items:
         return None
     paths = dict(zip(dataset.items["item"], dataset.items["image"], strict=True))
 
-    def picture(item: str) -> bytes | None:
+    def image(item: str) -> bytes | None:
         if not (typed := paths.get(item)):
             return None
         try:
@@ -200,4 +200,4 @@ def _pictures(dataset: Dataset, folder: Path) -> Callable[[str], bytes | None] |
         say(f"The image {typed!r} is not shown: it must be a readable image inside {folder}.")
         return None
 
-    return picture
+    return image

@@ -33,7 +33,7 @@ def contested_gallery(question: Question, pool: Party, versus: Party) -> list[Ga
             Exhibit(
                 item=quoted(item),
                 prompt=_prompt(question, item),
-                picture=_picture(question, item),
+                image=_image(question, item),
                 answer=question.answer_label(label),
                 figures=list(zip((pool, versus), figures, strict=True)),
             )
@@ -82,6 +82,6 @@ def _prompt(question: Question, item: str) -> str:
     return shortened(quoted(str(prompts.iloc[0])), 120) if len(prompts) else ""
 
 
-def _picture(question: Question, item: str) -> str:
-    small = thumbnail(question.source.picture(item)) if question.source.picture else None
+def _image(question: Question, item: str) -> str:
+    small = thumbnail(question.source.image(item)) if question.source.image else None
     return data_address("image/jpeg", small) if small else ""

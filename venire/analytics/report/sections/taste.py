@@ -90,8 +90,8 @@ def _map(question: Question, pool: Party, versus: Party) -> list[Chart]:
     )
     explanation = (
         "A judge's tilt in scale points, split in two. Across: it uses the scale as one pool "
-        "does. Up or down: it likes the same items. Crosses are 95% intervals, and a coloured "
-        "judge has a clear orientation."
+        "does. Up or down: it likes the same items. Crosses are 95% intervals, and a filled "
+        "dot is a judge with a clear orientation."
     )
     title = f"Calibration and orientation: {pool} and {versus}"
     return [Chart(question.name, title, explanation, canvas, about)]
@@ -113,8 +113,8 @@ def _explanation(rows: list[Row], pool: Party | str, versus: Party | str) -> str
     by_means = any(row.figure.metric == "orientation" for row in rows)
     measure = "Orientation: noise-corrected correlation" if by_means else "Accuracy"
     return (
-        f"{measure} with {pool} minus that with {versus}. Coloured where it stands with false "
-        "discoveries held to 5%."
+        f"{measure} with {pool} minus that with {versus}. Coloured where it passes a test that "
+        "allows for the many comparisons made."
     )
 
 
