@@ -46,6 +46,7 @@ def _run_waitress(application: WSGIApplication, listener: socket.socket) -> None
         sockets=[listener],
         threads=THREADS,
         connection_limit=900,
+        outbuf_high_watermark=2_000_000,  # bytes of a long download that are held at once
         asyncore_use_poll=True,
         clear_untrusted_proxy_headers=False,  # as gunicorn does: the application decides
         ident="venire",

@@ -9,7 +9,7 @@ from typing import Any
 
 from venire.spec.tables.cells import cell_text
 
-BATCH_ROWS = 2_000
+BATCH_ROWS = 500  # larger ones are slower, as they outgrow the processor's cache
 PLAIN_TYPES = {str, int, float, bool, type(None), datetime}
 
 Rows = Iterable[Sequence[object]]
