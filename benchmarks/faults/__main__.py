@@ -18,13 +18,15 @@ from benchmarks.faults.run import FaultRun
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--faults", type=int, default=100)
-    parser.add_argument("--raters", type=int, default=12)
+    parser.add_argument("--annotators", type=int, default=12)
     parser.add_argument("--sqlite", action="store_true", help="the default installation instead")
     parser.add_argument("--logs", type=Path, help="a folder to keep the services' logs in")
     options = parser.parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with FaultRun(options.faults, options.raters, sqlite=options.sqlite, logs=options.logs) as run:
-        with run.raters:
+    with FaultRun(
+        options.faults, options.annotators, sqlite=options.sqlite, logs=options.logs
+    ) as run:
+        with run.annotators:
             run.do_harm()
         result = run.result()
     print(json.dumps(result, indent=2))

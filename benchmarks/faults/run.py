@@ -47,14 +47,14 @@ class FaultRun(ExitStack):
     def __init__(
         self,
         faults: int,
-        raters: int,
+        annotators: int,
         *,
         sqlite: bool = False,
         logs: Path | None = None,
         seconds: float = 2,
     ) -> None:
         super().__init__()
-        self._count, self._people, self._seconds = faults, raters, seconds
+        self._count, self._people, self._seconds = faults, annotators, seconds
         self._sqlite, self._logs = sqlite, logs
         self._kinds = injuries.ON_ANY | ({} if sqlite else injuries.AT_SCALE)
         self._record = defaultdict(list)
@@ -66,7 +66,7 @@ class FaultRun(ExitStack):
         except BaseException:
             self.close()
             raise
-        self.raters = Annotators(self.links, self._people, THINK_SECONDS)
+        self.annotators = Annotators(self.links, self._people, THINK_SECONDS)
         return self
 
     def do_harm(self) -> None:
@@ -84,7 +84,7 @@ class FaultRun(ExitStack):
                 time.sleep(self._seconds)
                 if kind == injuries.REDIS_STOPPED:
                     self.wait_for_ratings(began)
-                during, ended = len(self.raters.since(began)), time.time()
+                during, ended = len(self.annotators.since(began)), time.time()
             self.wait_for_ratings(time.time())
             self._record[kind].append((during, time.time() - ended))
             print(f"{number + 1:3} {kind}", file=sys.stderr)
@@ -92,7 +92,7 @@ class FaultRun(ExitStack):
 
     def wait_for_ratings(self, since: float) -> None:
         """From three people, so that no one answer that was under way counts as recovery."""
-        wait_until(lambda: len({r.rater for r in self.raters.since(since)}) >= 3, seconds=120)
+        wait_until(lambda: len({r.rater for r in self.annotators.since(since)}) >= 3, seconds=120)
 
     def result(self) -> dict:
         unfinished = "SELECT id FROM judges_judge WHERE is_wanted"
@@ -112,8 +112,8 @@ class FaultRun(ExitStack):
         )
         return {
             "seconds": round(self._ended - self._began),
-            "ratings acknowledged": len(self.raters.acknowledged),
-            "requests tried again": dict(Counter(self.raters.failures)),
+            "ratings acknowledged": len(self.annotators.acknowledged),
+            "requests tried again": dict(Counter(self.annotators.failures)),
             "judgments": len(judgments),
             "model calls": len(self._model_server.requests),
             "seconds until the judges had finished": round(judges_lag),
@@ -121,12 +121,12 @@ class FaultRun(ExitStack):
             "faults": {
                 kind: _summary(*zip(*runs, strict=True)) for kind, runs in self._record.items()
             },
-            "must be zero": compare(self.raters.acknowledged, ratings)
+            "must be zero": compare(self.annotators.acknowledged, ratings)
             | {
                 "over quota": sum(count > QUOTA for count in counted.values()),
                 "judgments missing or wrong": (wanted - given).total(),
                 "judgments too many": (given - wanted).total(),
-                "server errors": self.raters.failures.count("500"),
+                "server errors": self.annotators.failures.count("500"),
             },
         }
 

@@ -28,10 +28,10 @@ EXPORTS = {
 def deployed():
     for name in ("docker-compose", "weed", "caddy", "wget"):
         program(name)
-    with FaultRun(faults=9, raters=4, seconds=1) as run:
-        with run.raters:
+    with FaultRun(faults=9, annotators=4, seconds=1) as run:
+        with run.annotators:
             run.do_harm()
-            before_backup = list(run.raters.acknowledged)
+            before_backup = list(run.annotators.acknowledged)
             run.stack.up("scheduler")  # healthy once it has made the day's backup
             run.wait_for_ratings(time.time())
         yield SimpleNamespace(**vars(run), result=run.result(), before_backup=before_backup)

@@ -69,12 +69,14 @@ class Annotators:
                 for image in page.images:
                     self._insist(visitor.open, image)
                 answer = {"appeal": chance.randint(1, 5)}
-                answer |= {"_submission": secrets.token_hex(8)} if has_script else {}
+                if has_script:  # which asks for another screen along with the answer
+                    number = re.search(r'data-number="(\d+)"', page.text)[1]
+                    answer |= {"_submission": secrets.token_hex(8), "_after": number}
                 item = "i" + re.search(r"Prompt (\d+)", page.text)[1]
                 page = self._insist(visitor.submit, page, **answer)
                 rater = home.split("/")[-2]
                 self.acknowledged.append(Acknowledged(rater, item, answer["appeal"], time.time()))
-            if not page.is_item:
+            if has_script or not page.is_item:
                 page = self._insist(visitor.open, home)
 
     def _insist(self, request, *arguments, **inputs):
@@ -84,7 +86,7 @@ class Annotators:
             except (OSError, HTTPException):
                 self.failures.append("no answer")
             else:
-                if page.status in (200, 204):
+                if page.status in (200, 201, 204):
                     return page
                 self.failures.append(str(page.status))
             time.sleep(RETRY_SECONDS)
