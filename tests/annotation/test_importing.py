@@ -3,7 +3,7 @@ import pytest
 from tests.support.rating import join, rate
 from tests.support.studies import APPEAL, KIND, pools
 from venire.analytics.tables import NormsTable, RatingsTable
-from venire.platform.use_cases.studies import import_ratings_file
+from venire.platform.use_cases.imports import import_ratings_file
 from venire.spec.problems import InputError
 from venire.spec.tables import ReadOptions
 
@@ -91,3 +91,12 @@ def test_a_file_with_no_pool_column_is_told_which_column_holds_the_pools(load, i
 def test_an_unknown_label_is_shown_only_the_languages_of_the_study(load, import_text):
     with pytest.raises(InputError, match='"5", "Not at all", "一点也不", "Very" and "非常"'):
         import_text(load(form="cultural_rating", questions=None), "i0,a,us,appeal,five")
+
+
+def test_bad_values_and_unknown_names_are_listed_at_once(load, import_text):
+    rows = "i0,a,us,6\ni9,a,us,2\ni1,b,USA,2\ni2,,us,2\nnever-rated,a,us,"
+    with pytest.raises(InputError) as raised:
+        import_text(load(), rows, header="item,rater,pool,appeal")
+    found = {problem.place: problem.message for problem in raised.value.problems}
+    assert sorted(found) == ["row 2", "row 3", "row 4", "row 5"]
+    assert found["row 4"] == """the study has no pool 'USA'. It has "us" and "cn"."""

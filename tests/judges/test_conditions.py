@@ -7,7 +7,7 @@ from tests.support.studies import KIND, pools
 from venire.analytics.study_report import study_report
 from venire.judges.conditions.notes import Notes, passages_of
 from venire.judges.current import current_judges
-from venire.platform.use_cases.studies import import_ratings_file
+from venire.platform.use_cases.imports import import_ratings_file
 from venire.spec.problems import InputError
 from venire.spec.tables import ReadOptions
 

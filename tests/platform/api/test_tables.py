@@ -14,7 +14,7 @@ from tests.support.studies import APPEAL, KIND, pools
 from venire.annotation.annotators import exclude
 from venire.annotation.assignment import next_assignment
 from venire.platform.accounts.credentials import issue_token, owner
-from venire.platform.use_cases.studies import import_judgments_file
+from venire.platform.use_cases.imports import import_judgments_file
 from venire.spec.tables import ReadOptions
 
 pytestmark = pytest.mark.django_db

@@ -193,3 +193,14 @@ def test_a_check_converts_no_image_but_finds_a_corrupt_one(editor):
 def test_an_upload_asks_for_its_own_field_and_not_for_a_key(editor):
     found = check(editor, {"a.csv": "item,prompt\n1,你好".encode("gbk")})["findings"]
     assert "the upload's `encoding` gb18030" in found["problems"][0]["message"]
+
+
+def test_an_uploaded_import_speaks_of_its_options_and_not_of_flags(load):
+    editor = api(load(), "editor")
+    table = SimpleUploadedFile("r.csv", b"item,rater,Country,appeal\ni0,a,us,9\ni0,b,cn,1")
+    job = editor.post("/api/v1/studies/taste/imports/", {"file": table}).json()
+    run_waiting_jobs()
+    no_pool, too_high = editor.get(job["url"]).json()["problems"]
+    assert "with the option `columns` set to pool=Country, or" in no_pool["message"]
+    assert too_high["file"] == "r.csv"
+    assert too_high["message"].endswith("with the option `missing`.")

@@ -35,7 +35,6 @@ class ImportForm(forms.Form):
 
     def __init__(self, *given: Any) -> None:
         super().__init__(*given)
-        self.label_suffix = ""
         self.fields.update({name: _option(name) for name in HINTS})
 
     def options(self) -> list[forms.BoundField]:

@@ -2,22 +2,33 @@
 
 import re
 import secrets
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
 from django.urls import reverse
 
+from venire.annotation.importing import (
+    Imported,
+    declared_answers,
+    import_norms,
+    import_ratings,
+    unknown_names,
+)
+from venire.annotation.models import Study
+from venire.judges.importing import import_judgments
 from venire.platform.accounts.access import Access
 from venire.platform.jobs import job, start_job
 from venire.platform.models import Job
 from venire.platform.scratch import fetch_upload, scratch_folder
-from venire.platform.use_cases.studies import import_judgments_file, import_ratings_file
-from venire.spec.problems import InputError
+from venire.spec.problems import InputError, Problem
 from venire.spec.progress import Progress
-from venire.spec.tables import ReadOptions, limits
+from venire.spec.tables import ReadOptions, limits, read_judgments, read_ratings
 
 TABLES = ("ratings", "judgments")
 # The fields of ReadOptions, as the page and the API describe them.
@@ -64,6 +75,34 @@ def import_file(access: Access, path: Path, table: str, options: ReadOptions) ->
     outcome = ImportOutcome(held, **asdict(imported), notices=named)
     access.record(f"imported {held}", f"{path.name}: {outcome.counts}")
     return outcome
+
+
+def import_ratings_file(
+    study: Study, path: Path, options: ReadOptions
+) -> tuple[str, Imported, list[Problem]]:
+    """Returns which table the file held, what changed, and what the reader has to say."""
+    answers = declared_answers(study, of_people=True)
+    read = read_ratings(path, options, answers=answers, check=partial(_check_names, study, path))
+    if read.norms is not None:
+        return "norms", import_norms(study, read.norms, read.file), read.notices
+    if read.ratings.empty:
+        raise InputError([*read.notices, Problem("has no ratings to import.", read.file)])
+    return "ratings", import_ratings(study, read.ratings, read.file), read.notices
+
+
+def import_judgments_file(
+    study: Study, path: Path, options: ReadOptions
+) -> tuple[str, Imported, list[Problem]]:
+    answers = declared_answers(study)
+    read = read_judgments(path, options, answers=answers, check=partial(_check_names, study, path))
+    described = read.judgments.join(read.judges.set_index("judge"), on="judge")
+    return "judgments", import_judgments(study, described, read.file), read.notices
+
+
+def _check_names(study: Study, path: Path, rows: pd.DataFrame) -> Iterator[Problem]:
+    """While the file is read, so that unknown names are listed together with bad values."""
+    answered = rows[rows["value"].str.strip() != ""] if "value" in rows else rows
+    return unknown_names(study, answered, str(path))
 
 
 def start_import(access: Access, *, file: UploadedFile, table: str, **options: Any) -> Job:

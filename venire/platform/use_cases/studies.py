@@ -1,4 +1,4 @@
-"""Use cases that span the apps."""
+"""Loading a study, and finding it, its pools and their links."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,7 +7,6 @@ from pathlib import Path
 
 from django.db.models import Q
 
-from venire.annotation.importing import Imported, declared_answers, import_norms, import_ratings
 from venire.annotation.loading import Loaded, loading_study
 from venire.annotation.models import Annotator, Pool, Study
 from venire.annotation.pages.identity import personal_path
@@ -15,7 +14,6 @@ from venire.annotation.states import open_study, pilot_study
 from venire.annotation.writing.accepting import offer_to_new_pools
 from venire.judges.calibrated import calibration_notices
 from venire.judges.ensembles import ensemble_notices
-from venire.judges.importing import import_judgments
 from venire.judges.versions import store_judges
 from venire.platform.accounts.access import Access
 from venire.platform.home import public_url
@@ -23,7 +21,6 @@ from venire.platform.models import Membership
 from venire.spec.problems import InputError, Problem
 from venire.spec.progress import Progress
 from venire.spec.study import StudyFile, read_study_file
-from venire.spec.tables import ReadOptions, read_judgments, read_ratings
 
 
 def load_study(path: Path, progress: Progress = lambda *_: None) -> Loaded:
@@ -93,23 +90,3 @@ def find_annotator(pool: Pool, rater: str) -> Annotator:
     ).first():
         return annotator
     raise InputError(f"Pool {pool.name!r} has no annotator {rater!r}. The raters table lists them.")
-
-
-def import_ratings_file(
-    study: Study, path: Path, options: ReadOptions
-) -> tuple[str, Imported, list[Problem]]:
-    """Returns which table the file held, what changed, and what the reader has to say."""
-    read = read_ratings(path, options, answers=declared_answers(study, of_people=True))
-    if read.norms is not None:
-        return "norms", import_norms(study, read.norms, read.file), read.notices
-    if read.ratings.empty:
-        raise InputError([*read.notices, Problem("has no ratings to import.", read.file)])
-    return "ratings", import_ratings(study, read.ratings, read.file), read.notices
-
-
-def import_judgments_file(
-    study: Study, path: Path, options: ReadOptions
-) -> tuple[str, Imported, list[Problem]]:
-    read = read_judgments(path, options, answers=declared_answers(study))
-    described = read.judgments.join(read.judges.set_index("judge"), on="judge")
-    return "judgments", import_judgments(study, described, read.file), read.notices

@@ -6,7 +6,6 @@ from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 
-from venire.analytics.report import pool_colour
 from venire.annotation.loading.notices import untranslated_questions
 from venire.annotation.states import PILOT_ITEMS
 from venire.platform.accounts.access import Access, Right, may_create_studies
@@ -22,17 +21,14 @@ from venire.spec.text import translate
 
 @needs(Right.EDIT)
 def overview(request: HttpRequest, access: Access) -> HttpResponse:
-    spec, colours = access.study.spec, access.study.pool_colours()
+    spec = access.study.spec
     context = {
         "questions": {
             kind: [(question, translate(question.text, "en")) for question in getattr(spec, kind)]
             for kind in ("questions", "screening", "questionnaire")
         },
         "types": {name: name.replace("_", " ").capitalize() for name in sorted(QUESTION_TYPES)},
-        "pools": [
-            (pool, pool_colour(colours[pool.name]), untranslated_questions(spec, pool))
-            for pool in spec.pools
-        ],
+        "pools": [(pool, untranslated_questions(spec, pool)) for pool in spec.pools],
         "upload": pending_upload(access.study),
         "upload_limit": MAX_UPLOAD_BYTES,
         "version": editing.version_of(access.study),
