@@ -188,6 +188,6 @@ def test_it_needs_no_installation_and_no_utf8_locale(save, tmp_path):
 
 def test_a_guessed_scale_is_said_until_it_is_given(save):
     path = save(HEADER + lines())
-    assert 'guessed for "q" (ordinal, 1 to 3)' in run(path, "--format", "csv").stderr
+    assert 'guessed for "q" (ordinal, 3 points, 1 to 3)' in run(path, "--format", "csv").stderr
     assert "guessed" in run(path).stdout
     assert "guessed" not in run(path, "--scale", "1-5").output

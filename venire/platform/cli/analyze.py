@@ -170,7 +170,9 @@ def _guessed_scales(report: Report, dataset: Dataset, path: Path) -> list[Proble
     for name, scale in report.analysis.scales.items() if report.analysis else ():
         points = scale.values or ()
         if name not in dataset.answers and not any(isinstance(point, str) for point in points):
-            ends = f"{points[0]:g} to {points[-1]:g}" if points else "continuous"
+            ends = (
+                f"{len(points)} points, {points[0]:g} to {points[-1]:g}" if points else "continuous"
+            )
             guesses.append(f"{quote(name)} ({scale.level}, {ends})")
     message = (
         f"the scale was guessed for {listed(guesses)}. Some figures depend on it, so give it as in "
