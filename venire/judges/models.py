@@ -50,10 +50,6 @@ class Judge(models.Model):
         return next(judge for judge in self.study.spec.judges if judge.name == self.name)
 
     @property
-    def pause_reason(self) -> str:
-        return self.stop_reason
-
-    @property
     def is_running(self) -> bool:
         return self.runner_until > timezone.now()
 

@@ -10,6 +10,7 @@ from venire.judges.providers.base import Provider, SetupError
 from venire.spec.study.judges import LOCAL
 
 ENTRY_POINT_GROUP = "venire.providers"
+_WHERE = "where the calls are made (restart `venire serve` or the worker with it, if one runs)"
 
 
 @dataclass(frozen=True)
@@ -59,13 +60,11 @@ def open_provider(name: str, model: str) -> Provider:
     if (service := _services().get(name)) is None:
         raise SetupError(
             f"There is no provider {name!r}. Use one of {', '.join(provider_names())}, or set"
-            f" {variable_of(name, 'URL')} to an OpenAI-compatible server where the worker runs."
+            f" {variable_of(name, 'URL')} to an OpenAI-compatible server {_WHERE}."
         )
     url, key = address_of(name), os.environ.get(service.key_variable, "").strip()
     if name in _OURS and service.key_variable and not (url or key):
-        raise SetupError(
-            f"Set {service.key_variable}, or {service.url_variable}, where the worker runs."
-        )
+        raise SetupError(f"Set {service.key_variable}, or {service.url_variable}, {_WHERE}.")
     if not (key.isascii() and key.isprintable()):
         raise SetupError(f"{service.key_variable} holds a character that no key has.")
     if url and not re.match(r"https?://\S+$", url):

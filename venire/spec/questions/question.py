@@ -53,15 +53,19 @@ class Question(Section):
     """Adds `<name>.rationale`, in the annotator's own words."""
     strings: StringOverrides = {}
 
-    template: ClassVar[str] = "questions/fields.html"
+    # What a researcher picks from a menu.
+    label: ClassVar[str]
     # The template that is drawn for each of its own fields.
     widget: ClassVar[str] = ""
     # Whether items need two responses, which then change sides at random.
     compares_responses: ClassVar[bool] = False
+    # Whether it makes sense only about an item, and never about the annotator.
+    is_about_items: ClassVar[bool] = False
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
-        QUESTION_TYPES[cls.model_fields["type"].default] = cls
+        name = cls.model_fields["type"].default
+        QUESTION_TYPES[name], cls.label = cls, vars(cls).get("label", name)
 
     @field_validator("name")
     @classmethod

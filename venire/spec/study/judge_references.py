@@ -29,7 +29,7 @@ def read_judge_files(
             *_read_files(judge, Path(document.file).parent, files),
         ]
         for key, message in faults:
-            problems[document.problem(_path(judge, key, document), f"{key}: {message}")] = None
+            problems[document.problem(_path(judge, key, document), message)] = None
     return files, list(problems)
 
 

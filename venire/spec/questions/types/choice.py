@@ -1,5 +1,5 @@
 from collections.abc import Iterator
-from typing import Literal
+from typing import ClassVar, Literal
 
 from venire.spec.questions.fields import ChoiceField, Field
 from venire.spec.questions.options import TwoOrMoreOptions
@@ -13,6 +13,8 @@ class Choice(Question):
     options: TwoOrMoreOptions
     level: Literal["nominal", "ordinal"] = "nominal"
     """`ordinal` if the options are listed from least to most."""
+
+    label: ClassVar[str] = "One of several options"
 
     def build_fields(self) -> Iterator[Field]:
         options = tuple(option.build() for option in self.options)

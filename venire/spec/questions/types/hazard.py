@@ -1,5 +1,5 @@
 from collections.abc import Iterator
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 import pydantic
 
@@ -16,6 +16,9 @@ class Hazard(Question):
     verdicts: Options | None = None
     """The harmless verdict, then the other. `safe` and `unsafe` unless given."""
     categories: TwoOrMoreOptions
+
+    label: ClassVar[str] = "Verdict, category and severity"
+    is_about_items: ClassVar[bool] = True
 
     @pydantic.model_validator(mode="after")
     def _two_verdicts(self) -> Self:

@@ -1,5 +1,5 @@
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import pydantic
 
@@ -17,6 +17,8 @@ class Likert(Question):
     labels: list[Text] | dict[int, Text] = []
     """Two labels are the two ends. Or give one for every point, or labels by point number."""
     level: Literal["ordinal", "interval"] = "ordinal"
+
+    label: ClassVar[str] = "Scale (Likert)"
 
     @pydantic.field_validator("labels", mode="wrap")
     @classmethod

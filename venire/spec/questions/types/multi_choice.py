@@ -24,6 +24,7 @@ class MultiChoice(Question):
     type: Literal["multi_choice"] = "multi_choice"
     options: Options
 
+    label: ClassVar[str] = "Any of several options"
     widget: ClassVar[str] = "questions/multi_choice.html"
 
     def build_fields(self) -> Iterator[Field]:

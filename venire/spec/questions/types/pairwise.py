@@ -22,6 +22,8 @@ class Pairwise(Question):
     criteria: Options | None = None
     ties: bool = True
 
+    label: ClassVar[str] = "Better of two responses"
+    is_about_items: ClassVar[bool] = True
     widget: ClassVar[str] = "questions/pairwise.html"
     compares_responses: ClassVar[bool] = True
 

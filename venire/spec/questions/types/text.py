@@ -1,5 +1,5 @@
 from collections.abc import Iterator
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 import pydantic
 
@@ -12,6 +12,8 @@ class FreeText(Question):
 
     type: Literal["text"] = "text"
     max_length: Annotated[int, pydantic.Field(ge=1, le=20_000)] = 2000
+
+    label: ClassVar[str] = "Free text"
 
     def build_fields(self) -> Iterator[Field]:
         yield TextField(name=self.name, text=self.text, help=self.help, max_length=self.max_length)

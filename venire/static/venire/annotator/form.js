@@ -1,8 +1,11 @@
 // The form: fields that depend on others, missing answers, and number keys.
 
 const fieldsOf = (form) => [...form.querySelectorAll(".field:not([hidden])")];
+const isForTicking = (input) => input.type === "radio" || input.type === "checkbox";
 const isAnswered = (field) =>
-  [...field.elements].some((input) => input.checked || (input.type === "textarea" && input.value.trim()));
+  [...field.elements].some((input) => (isForTicking(input) ? input.checked : input.value.trim()));
+const needsMending = (field) =>
+  ("required" in field.dataset && !isAnswered(field)) || [...field.elements].some((input) => !input.validity.valid);
 
 export function enhance(form) {
   form.addEventListener("input", ({ target }) => {
@@ -37,7 +40,7 @@ function applyConditions(form) {
 }
 
 function answerTo(name, sent) {
-  if (sent.has(name)) return sent.get(name);
+  if (sent.has(name)) return sent.getAll(name).pop();
   const dot = name.indexOf(".");
   const ticked = dot < 0 ? [] : sent.getAll(name.slice(0, dot));
   if (!ticked.length) return null;
@@ -47,7 +50,7 @@ function answerTo(name, sent) {
 
 // Marks what is missing, and says whether all is well.
 export function validate(form) {
-  const missing = fieldsOf(form).filter((field) => "required" in field.dataset && !isAnswered(field));
+  const missing = fieldsOf(form).filter(needsMending);
   for (const field of missing) field.classList.add("invalid");
   if (missing.length) {
     missing[0].scrollIntoView({ block: "center" });
@@ -61,18 +64,21 @@ export function answersOf(form) {
 }
 
 export function restore(form, answers) {
-  for (const input of form.querySelectorAll(".field input, .field textarea")) {
+  for (const input of form.querySelectorAll(".field [name]")) {
     const values = answers.filter(([name]) => name === input.name).map(([, value]) => value);
-    if (input.type === "textarea") input.value = values[0] || "";
-    else input.checked = values.includes(input.value);
+    if (isForTicking(input)) input.checked = values.includes(input.value);
+    else input.value = values[0] || "";
   }
   applyConditions(form);
 }
 
 // A number answers the field that has the focus, or else the first without an answer.
-export function pressNumber(form, number) {
+export function pressNumber(form, number, key) {
   const open = (field) => !isAnswered(field);
   const field = document.activeElement.closest(".field") || fieldsOf(form).find(open);
+  const box = field && field.querySelector("select, input:not([type=radio]):not([type=checkbox])");
+  if (box) return box.focus(); // the key is then typed into it
+  key.preventDefault();
   const input = field && field.querySelectorAll("input")[number - 1];
   if (!input) return;
   input.click();

@@ -120,8 +120,7 @@ function onKey(event) {
   // By the key's place, so that it works on an Urdu or a Hindi layout too.
   const digit = !event.shiftKey && /^(?:Digit|Numpad)(\d)$/.exec(event.code);
   if (digit && !hasModifier && !isElsewhere) {
-    event.preventDefault();
-    pressNumber(form, Number(digit[1]) || 10);
+    pressNumber(form, Number(digit[1]) || 10, event);
   } else if (event.key === "Enter" && event.target.id === "reveal") {
     event.target.click();
   } else if (event.key === "Enter" && !event.target.closest("a, button, details, dialog")) {
