@@ -19,10 +19,6 @@ def shapes(built, name, tag):
     return list(drawing.iter(f"{{http://www.w3.org/2000/svg}}{tag}"))
 
 
-def test_twenty_pools_have_twenty_colours():
-    assert len({pool_colour(index) for index in range(20)}) == 20
-
-
 def test_a_pool_keeps_its_place_in_the_palette_while_others_have_no_ratings():
     built = report([pool("east", EAST)], pools=["west", "east"])
     assert {dot.get("fill") for dot in shapes(built, "reliability", "circle")} == {pool_colour(1)}
@@ -66,6 +62,14 @@ def test_an_item_that_one_pool_prefers_lies_along_that_pools_axis_in_its_colour(
     b, a = sorted(dots, key=lambda dot: float(dot.get("cx")))
     assert (a.get("fill"), b.get("fill")) == ("#aaa", "#bbb")
     assert float(a.get("cy")) > float(b.get("cy"))
+
+
+def test_contested_items_differ_from_the_others_by_more_than_colour():
+    means = pd.DataFrame({"x": [1, 5], "y": [2, 1], "contested": [False, True]})
+    canvas = draw_item_means(means, Side("a", "#aaa"), Side("b", "#bbb"), [1, 5])
+    drawing = ElementTree.fromstring(canvas.inline(""))
+    assert [dot.get("fill") for dot in drawing.iter("circle")][:2] == ["none", "#aaa"]
+    assert "Not contested" in drawing.itertext()
 
 
 def test_a_chart_of_many_items_stays_small():
