@@ -19,7 +19,7 @@ def start(page):
 
 @pytest.fixture
 def study(load):
-    return load(items=4, pictures=True, pools=pools(1))
+    return load(items=4, images=True, pools=pools(1))
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ def test_the_pages_for_running_a_study_pass_axe_and_the_content_policy(
     load, live_server, open_page, audit
 ):
     study = load(
-        pictures=True,
+        images=True,
         questions=[APPEAL | {"rationale": "optional"}],
         pools=pools(1),
         judges=[{"name": "j", "model": "openai/m"}],

@@ -22,7 +22,7 @@ INJECT = """() => {
 def test_the_dashboard_the_report_and_the_admin_need_nothing_that_is_blocked(
     browser, live_server, load, monkeypatch
 ):
-    study = load(items=6, pictures=True)
+    study = load(items=6, images=True)
     for n, pool in enumerate(["us", "cn"] * 3):
         person = join(study, pool)
         for item in range(6):
