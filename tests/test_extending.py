@@ -27,7 +27,8 @@ def test_the_recipes_add_a_type_and_a_provider_and_edit_no_file(tmp_path):
     page = (ROOT / "docs" / "extending.md").read_text("utf-8")
     files = dict(re.findall(r"(?ms)^`([\w/.]+)`\n\n```\w+\n(.*?)^```", page))
     for folder in ("venire", "tests"):
-        shutil.copytree(ROOT / folder, tmp_path / folder)
+        being_written = shutil.ignore_patterns("*.pyc.*")  # by tests that run beside this one
+        shutil.copytree(ROOT / folder, tmp_path / folder, ignore=being_written)
     shutil.copy(ROOT / "pyproject.toml", tmp_path)
     install_entry_points(files.pop("pyproject.toml"), tmp_path)
     assert sorted(Path(name).suffix for name in files) == [".html", ".py", ".py"]

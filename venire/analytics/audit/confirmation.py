@@ -12,8 +12,8 @@ import yaml
 
 from venire.analytics.tables import RatingsTable
 from venire.annotation.models import Study
+from venire.judges.folders import write_csv
 from venire.judges.perception.cases import Case
-from venire.judges.perception.table import write_csv
 from venire.spec.problems import InputError, Problem
 from venire.spec.study.schema import FORMAT_VERSION
 from venire.stats.grouped_means import GroupedMean, grouped_mean

@@ -13,9 +13,9 @@ from venire.judges.perception.cases import BY_RULE, Case, groups_by_image, split
 from venire.judges.perception.edits import KINDS, Edit, words_of
 from venire.judges.perception.rules import edit_by_rule
 from venire.judges.perception.table import MAX_CHARACTERS, read_responses, text_of
-from venire.judges.providers import LOCAL
 from venire.judges.providers.base import Reply, Request
 from venire.spec.progress import Progress
+from venire.spec.study.judges import LOCAL
 
 CONCURRENCY = 4
 NO_FACT = "states no fact of this kind"
