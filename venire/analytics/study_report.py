@@ -12,8 +12,8 @@ from venire.analytics.report import Report, ReportInput, build_report
 from venire.analytics.tables import ItemsTable, JudgmentsTable, NormsTable, RatingsTable
 from venire.annotation.models import Rating, Study
 from venire.judges.ensembles import ensemble_judgments, ensemble_notices
-from venire.judges.importing import ATTRIBUTES
 from venire.spec.problems import InputError
+from venire.spec.tables.judgments import JUDGE_COLUMNS
 from venire.spec.text import translate
 from venire.stats import DataError
 
@@ -57,7 +57,7 @@ def report_input(
         title=study.title,
         ratings=ratings[RATING_COLUMNS],
         judgments=_unless_empty(judgments[JUDGMENT_COLUMNS]),
-        judges=_unless_empty(judgments[["judge", *ATTRIBUTES]].drop_duplicates()),
+        judges=_unless_empty(judgments[["judge", *JUDGE_COLUMNS]].drop_duplicates()),
         norms=_unless_empty(norms),
         items=ItemsTable(study).frame(),
         raters=rater_attributes(study),
