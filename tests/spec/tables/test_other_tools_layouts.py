@@ -57,3 +57,8 @@ def test_the_column_that_could_be_the_pool_is_named(save):
     rows = [f"{item},r{n},{item},{'US' if n % 2 else 'CN'},3\n" for item in "ab" for n in range(4)]
     read = read_ratings(save("item,rater,topic,Country,value\n" + "".join(rows)))
     assert '--columns "pool=Country"' in str(read.notices[0])
+
+
+def test_a_row_of_totals_under_the_annotators_is_no_item(save, refusal):
+    path, options = save("item,Ann,Bo\na,1,2\nTotal,1,2\n"), ReadOptions({"rater": "header"})
+    assert 'row 3: "Total" looks like a summary' in refusal(read_ratings, path, options)

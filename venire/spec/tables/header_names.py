@@ -8,7 +8,7 @@ import pandas as pd
 from venire.spec.tables.columns import IN_HEADER, ROLES, WHO
 from venire.spec.tables.grid import BLANKS, name_key
 from venire.spec.tables.layout import BOOKKEEPING, holds_answers, stack
-from venire.spec.tables.messages import Findings, quote_all
+from venire.spec.tables.messages import Findings, quote, quote_all
 from venire.spec.tables.options import ReadOptions
 
 # What a spreadsheet has beside its people's columns.
@@ -16,6 +16,7 @@ SUMMARIES = re.compile(
     r"(.*[ _])?(mean|average|avg|median|mode|sd|std|sum|total|count|majority|consensus|gold|truth)"
     r"([ _].*)?"
 )
+LAST_ROWS = ("total", "totals", "grand total", "sum", "mean", "average", "median", "sd", "count")
 
 
 def unfold_header(
@@ -42,6 +43,9 @@ def unfold_header(
             f"has no column for each {WHO[role]}, as {role}={IN_HEADER} would have it."
         )
         findings.raise_problems()
+    if "item" in frame and name_key(last := frame["item"].iloc[-1]) in LAST_ROWS:
+        message = f"{quote(last)} looks like a summary. Remove it, or move it up if it is an item."
+        findings.problem(message, frame.index[-1:])
     rest = [column for column in others if column not in names]
     findings.notice(
         f"the columns read as {WHO[role]}s are {quote_all(names)}"
