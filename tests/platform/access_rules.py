@@ -34,7 +34,7 @@ PAGES = {
     **_each("team new-release", GET=OWNERS, POST=OWNERS),
     **_each("activity", GET=OWNERS),
     **_each("annotators items item export table", GET=SEE_A_POOL),
-    **_each("item-picture", GET=SEE_A_POOL),
+    **_each("item-image", GET=SEE_A_POOL),
     **_each("exclusion invite", POST=RUN_US),
     **_each("payments", GET=RUN_US),
     **_each("report benchmark", GET=VIEWERS, POST=VIEWERS),

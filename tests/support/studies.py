@@ -27,7 +27,7 @@ def write_study(folder, items=4, images=False, **keys):
     folder.mkdir(parents=True, exist_ok=True)
     if isinstance(items, int):
         items = [{"item": f"i{n}", "prompt": f"Prompt {n}"} for n in range(items)]
-    if keys.pop("pictures", images):
+    if images:
         for n, row in enumerate(items):
             row["image"] = f"{row['item']}.png"
             colour = (n * 83 % 256, 200 - n * 47 % 200, n * 131 % 256)

@@ -47,7 +47,7 @@ def tour(page, link):
     page.click("#answers .button")
     page.click("summary")
     yield "item-with-errors"
-    page.click(".pictures img")
+    page.click(".images img")
     yield "zoom"
     page.keyboard.press("Escape")
     fill_in()

@@ -49,6 +49,3 @@ def accept(draft):
         translate_draft(first, draft, draft.revision, language, IN_ENGLISH)
         check_translation(second, draft, draft.translations.last(), faithful=True)
     return draft.item
-
-
-picture = png  # until the browser tests have switched

@@ -35,7 +35,7 @@ def items(**changes):
 
 def test_a_release_has_the_figures_of_the_study_and_its_documents(load, tmp_path):
     provenance = {"image_kind": "synthetic", "image_licence": "CC0-1.0"}
-    study = fill(load(items=items(i0=provenance), pictures=True, instructions="Be frank."))
+    study = fill(load(items=items(i0=provenance), images=True, instructions="Be frank."))
     bundle = released(study, tmp_path, licence="CC-BY-4.0", authors=["A. One", "王 二"], note="Hi")
 
     results = pd.read_csv(bundle / "figures/results.csv").set_index(["metric", "pool"])["value"]
@@ -104,7 +104,7 @@ def test_mlcroissant_loads_awkward_text_as_it_was_typed(load, tmp_path):
         {"item": name, "prompt": awkward, "prompt.zh-Hans": "好", "菜 系": "NA", "response": "-1"}
         for name in ("007", "1e3")
     ]
-    study = load(items=rows, pictures=True, pools=[{"name": "NA"}], title=awkward)
+    study = load(items=rows, images=True, pools=[{"name": "NA"}], title=awkward)
     for value in (2, 4):
         rate(join(study, "NA"), appeal=value)
     bundle = released(study, tmp_path, note=awkward, authors=["<b>{A}</b>"])

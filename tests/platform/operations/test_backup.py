@@ -33,7 +33,7 @@ def quietly(*_):
 @pytest.fixture
 def study(load):
     note = {"name": "note", "type": "text", "text": "Why?"}
-    study = load(pictures=True, questions=[APPEAL, note])
+    study = load(images=True, questions=[APPEAL, note])
     rate(join(study), 3, appeal=4, note=AWKWARD)
     return study
 

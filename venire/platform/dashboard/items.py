@@ -7,7 +7,6 @@ from django.urls import path
 from venire.analytics.analysed import analysed_fields
 from venire.analytics.items.answers import label_of
 from venire.analytics.items.browsing import SORTS, ItemQuery, ItemSummary, Score
-from venire.analytics.report import pool_colour
 from venire.annotation.models import Item
 from venire.platform.accounts.access import Access, Right
 from venire.platform.dashboard.figures import figures_page
@@ -39,10 +38,10 @@ def items(request: HttpRequest, access: Access) -> HttpResponse:
             context["mistake"] = str(error)
             browser = browse_items(access, figures.snapshot, ItemQuery())
         page = Paginator(browser.ids, PAGE_SIZE).get_page(request.GET.get("page"))
-        field, colours = analysed_fields(access.study).get(browser.question), _colours(access)
+        field = analysed_fields(access.study).get(browser.question)
         by_error = query.sort == "error" or len(browser.judges) > JUDGES_LISTED
         judges = [browser.judge] if by_error else browser.judges
-        rows = [_row(each, field, colours, judges) for each in browser.summaries(list(page))]
+        rows = [_row(each, field, judges) for each in browser.summaries(list(page))]
         filters = {
             column: [(f"{column}={value}", value) for value in values]
             for column, values in browser.filters.items()
@@ -53,16 +52,13 @@ def items(request: HttpRequest, access: Access) -> HttpResponse:
 
 @needs(Right.SEE_POOL)
 def item(request: HttpRequest, access: Access, item_id: int) -> HttpResponse:
-    found, colours = find_item(access, item_id), _colours(access)
+    found = find_item(access, item_id)
     figures = latest_figures(access) if access.allows(Right.SEE_ALL) else None
     context = {
         "item": found,
         "texts": _texts(found),
         "details": sorted(found.metadata.items()),
-        "questions": [
-            (answers, [(pool, colours[pool.pool]) for pool in answers.pools])
-            for answers in item_answers(access, found)
-        ],
+        "questions": item_answers(access, found),
         "figures": figures,
         "findings": item_findings(access, found, figures.snapshot if figures else None),
     }
@@ -84,10 +80,6 @@ def _query(request: HttpRequest) -> ItemQuery:
     )
 
 
-def _colours(access: Access) -> dict[str, str]:
-    return {name: pool_colour(place) for name, place in access.study.pool_colours().items()}
-
-
 def _texts(item: Item) -> list[tuple[str, str, str]]:
     return [
         (label, language, text)
@@ -96,9 +88,7 @@ def _texts(item: Item) -> list[tuple[str, str, str]]:
     ]
 
 
-def _row(
-    summary: ItemSummary, field: Field | None, colours: dict[str, str], judges: list[str]
-) -> dict[str, Any]:
+def _row(summary: ItemSummary, field: Field | None, judges: list[str]) -> dict[str, Any]:
     def shown(score: Score) -> str:
         if score.mean is not None:
             return f"{score.mean:.2f}"
@@ -110,9 +100,9 @@ def _row(
     return {
         "summary": summary,
         "text": next((texts[part] for part in PARTS if part in texts), ""),
-        "scores": [
-            *((score, shown(score), colours[score.name]) for score in summary.pools),
-            *((score, shown(score), "") for score in summary.judges if score.name in judges),
+        "scores": [  # each with whether it is a pool's
+            *((score, shown(score), True) for score in summary.pools),
+            *((score, shown(score), False) for score in summary.judges if score.name in judges),
         ],
     }
 
@@ -120,5 +110,5 @@ def _row(
 urlpatterns = [
     path("items/", items, name="items"),
     path("items/<int:item_id>/", item, name="item"),
-    path("items/<int:item_id>/images/<int:number>/", image, name="item-picture"),
+    path("items/<int:item_id>/images/<int:number>/", image, name="item-image"),
 ]

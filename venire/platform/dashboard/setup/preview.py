@@ -68,7 +68,7 @@ def _item(pool: Pool, item: Item, place: int) -> dict[str, Any]:
     return {
         "shown": "annotation/item.html",
         "images": [
-            (reverse("dashboard:item-picture", args=[study.name, item.pk, number]), image)
+            (reverse("dashboard:item-image", args=[study.name, item.pk, number]), image)
             for number, image in enumerate(item.images, start=1)
         ],
         "texts": item.texts_in(pool.spec.language),
