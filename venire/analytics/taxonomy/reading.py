@@ -30,10 +30,6 @@ class Share:
     of: int
     """The pool's answers in the taxonomy, sorted or not."""
 
-    @property
-    def percent(self) -> float:
-        return 100 * self.count / self.of if self.of else 0
-
 
 @dataclass(frozen=True)
 class Summary:
