@@ -220,3 +220,9 @@ def test_spaces_in_a_new_pools_name_become_hyphens(client):
     client.force_login(owner())
     send_back(client, "/new/", title="Taste", pool0="United States")
     assert document()["pools"] == [{"name": "United-States"}]
+
+
+def test_only_the_form_offers_the_types_that_ask_about_an_item(load):
+    page = member(load(), "editor").get(SETUP).text
+    offered = [page.count(f'<option value="{name}"') for name in ("choice", "hazard", "pairwise")]
+    assert offered == [3, 1, 1]

@@ -62,6 +62,7 @@ def test_names_stay_as_typed(read):
         ("name: us", "name: CN", 9, "an earlier entry already has this name"),
         ("language: en", "language: English", 8, "write en"),
         ("type: likert", "type: likert\n    strings: {next: On}", 6, "not in a question"),
+        ("judges:", "screening: [{name: s, type: pairwise, text: X}]\njudges:", 10, "not a person"),
         ("zh_CN", "ko", 4, "not given in ko"),
         ("persona: cn", "persona: uk", 11, "not one of the pools"),
         ("openai/gpt-4o", "local/../../etc", 11, "not provider/model"),

@@ -79,6 +79,8 @@ def _about_people(spec: StudySpec) -> Iterator[Fault]:
     taken = set(RATER_COLUMNS)
     for key, questions in (("screening", spec.screening), ("questionnaire", spec.questionnaire)):
         for index, question in enumerate(questions):
+            if question.is_about_items:
+                yield (key, index, "type"), f"{question.type!r} asks about an item, not a person"
             if question.name in taken:
                 yield (key, index), f"the raters table already has {question.name!r}"
         taken |= {question.name for question in questions}

@@ -21,13 +21,14 @@ from venire.spec.text import translate
 
 @needs(Right.EDIT)
 def overview(request: HttpRequest, access: Access) -> HttpResponse:
-    spec = access.study.spec
+    spec, types = access.study.spec, sorted(QUESTION_TYPES.items())
     context = {
         "questions": {
             kind: [(question, translate(question.text, "en")) for question in getattr(spec, kind)]
             for kind in ("questions", "screening", "questionnaire")
         },
-        "types": {name: name.replace("_", " ").capitalize() for name in sorted(QUESTION_TYPES)},
+        "types": [(name, kind.label) for name, kind in types],
+        "types_for_people": [(name, kind.label) for name, kind in types if not kind.is_about_items],
         "pools": [(pool, untranslated_questions(spec, pool)) for pool in spec.pools],
         "upload": pending_upload(access.study),
         "upload_limit": MAX_UPLOAD_BYTES,
