@@ -75,7 +75,7 @@ def unknown_names(study: Study, frame: pd.DataFrame, file: str) -> Iterator[Prob
 
 
 def _which_pool(frame: pd.DataFrame, pools: Collection[str]) -> str:
-    likely = next((column for column in frame if frame[column].isin(pools).all()), "NAME")
+    likely = next((column for column in frame if frame[column].isin(pools).mean() > 0.5), "NAME")
     return (
         f"does not say which of the pools {quote_all(pools)} each row is from. Name the column"
         f" with --columns pool={likely}, or the one pool with --pool."

@@ -154,3 +154,10 @@ def test_an_answer_on_its_way_survives_an_edit_to_another_question(load):
     study = load(questions=[APPEAL | {"points": 7}, KIND])
     annotator = study.pools.get(name="us").annotators.get()
     assert submit(annotator, in_hand, appeal=5, kind="art").answers == {"kind": "art"}
+
+
+def test_items_without_a_pools_language_are_named(tmp_path):
+    rows = [{"item": "a", "prompt.en": "Hi", "prompt.zh": "你好"}, {"item": "b", "prompt.en": "Ho"}]
+    notice = load_study(write_study(tmp_path / "study", rows)).notices[-1]
+    assert notice.startswith("Pool 'cn' will see 1 item in another language")
+    assert notice.endswith('"b".')

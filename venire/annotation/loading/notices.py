@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from venire.spec.strings import has_catalogue
 from venire.spec.study import Outcome, PoolSpec, StudyFile, StudySpec
 from venire.spec.study.item_pools import is_for_pool
+from venire.spec.tables.messages import count, quote_all
 from venire.spec.text import is_written_in
 
 
@@ -42,15 +43,16 @@ def _language(spec: StudySpec, pool: PoolSpec, file: StudyFile) -> Iterator[str]
     for what, given in texts.items():
         if not all(is_written_in(text, language) for text in given if text):
             yield f"Pool {pool.name!r} will see the {what} in a language other than {language}."
-    untranslated = sum(
-        any(not is_written_in(text, language) for text in item.texts.values())
+    untranslated = [
+        item.name
         for item in file.table.items
         if is_for_pool(item.metadata, pool.name)
-    )
+        and not all(is_written_in(text, language) for text in item.texts.values())
+    ]
     if untranslated:
         yield (
-            f"{untranslated:,} items have text that is not given in {language}; pool"
-            f" {pool.name!r} will see it in another language."
+            f"Pool {pool.name!r} will see {count(untranslated, 'item')} in another language, as"
+            f" text is not given in {language}: {quote_all(untranslated, 5)}."
         )
 
 

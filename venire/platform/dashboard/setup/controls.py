@@ -89,7 +89,8 @@ class LanguagePick(Control):
 
 def language_choices(also: Iterable[str] = ()) -> list[tuple[str, list[tuple[str, str]]]]:
     """Each language's code and name, in two groups. A study file can have any other code."""
-    tags = {*catalogues(), *map(language_tag, LANG_INFO), *also}
+    known = (language_tag(tag) for tag, about in LANG_INFO.items() if "name" in about)
+    tags = {*catalogues(), *known, *also}
     named = sorted(((tag, language_name(tag)) for tag in tags), key=lambda choice: choice[1])
     return [
         ("With Venire's own words", [choice for choice in named if choice[0] in catalogues()]),
