@@ -61,6 +61,8 @@ def _same(old, new):
 
 
 def _json(value):
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)  # libraries' versions differ in which they give
     return json.dumps(value, ensure_ascii=False, sort_keys=True).replace(";", r"\u003b")
 
 

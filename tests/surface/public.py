@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
-from django.test import Client, override_settings
+from django.test import RequestFactory, override_settings
 from drf_spectacular.generators import SchemaGenerator
 
 import venire
@@ -154,8 +154,9 @@ def locale_keys():
 
 def prometheus():
     metrics.meter.count("health", 200, 0.1)
+    request = RequestFactory().get("/metrics", headers={"Authorization": "Bearer token"})
     with override_settings(METRICS_TOKEN="token"):
-        text = Client().get("/metrics", headers={"Authorization": "Bearer token"}).text
+        text = metrics.scrape(request).text
     for name, kind in sorted(re.findall(r"(?m)^# TYPE (\w+) (\w+)", text)):
         yield (name,), {"type": kind}
         labelled = " ".join(re.findall(rf"(?m)^{name}\w*{{(.*)}}", text))
