@@ -77,8 +77,9 @@ def scenes(*, out: Path, count: int, held_out: float, seed: int) -> None:
 def perturb(*, items: Path, out: Path, model: str | None, held_out: float, seed: int) -> None:
     """Make cases from an item table whose responses are correct."""
     from venire.analytics.audit.checks import describe_cases
+    from venire.judges.folders import write_csv
     from venire.judges.perception import perturb as perturbing
-    from venire.judges.perception.table import write_cases, write_csv
+    from venire.judges.perception.table import write_cases
 
     with _new_folder(out):
         with showing_progress() as show:
