@@ -45,7 +45,8 @@ EXPECTED_HEADERS = ("item", "image", "prompt", *OTHER_HEADERS)
 def column_roles(table: "Table", problems: list[Problem], notices: list[Problem]) -> list[Role]:
     from venire.spec.tables.grid import name_key  # it needs pandas
 
-    columns, roles = list(table.frame.columns), []
+    columns = list(table.frame.columns)
+    roles: list[Role] = []
     for column in columns:
         try:
             role = _role_of(column)

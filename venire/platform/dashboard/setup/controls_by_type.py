@@ -32,7 +32,7 @@ def group_for(
 ) -> Group:
     """`blank` gives the name, label, value and languages."""
     values = blank.value or {}
-    parts = []
+    parts: list[Control] = []
     for key in section.model_fields if keys is None else keys:
         described = section.model_fields[key]
         part = Control(
