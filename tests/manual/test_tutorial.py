@@ -70,6 +70,7 @@ def test_a_newcomer_goes_from_a_spreadsheet_to_a_figure(model_server, installati
     assert model_server.requests == []
 
     installation.stop()
+    assert "Traceback" not in reader.server.log.read_text()
     reader.follow("6. Add a real judge")
     assert model_server.keys == ["Bearer sk-your-key"] * 12
     installation.run("report", "gifts", "--format", "csv", "--out", "results.csv")
