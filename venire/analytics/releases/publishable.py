@@ -14,11 +14,11 @@ from venire.analytics.releases.frozen import FrozenStudy
 from venire.analytics.releases.redaction import Redactor, in_every_text
 from venire.analytics.study_report import JUDGMENT_COLUMNS
 from venire.annotation.models import Rating
-from venire.judges.importing import ATTRIBUTES
 from venire.judges.models import Judgment
 from venire.spec.problems import InputError
 from venire.spec.study import StudySpec
 from venire.spec.study.items import IMAGE_COLUMNS
+from venire.spec.tables.judgments import JUDGE_COLUMNS
 
 RATING_COLUMNS = [*REQUIRED_COLUMNS["ratings"], "language", "form_version", "shown_first"]
 JUDGMENT_KEYS = ["item", "judge", "question"]
@@ -98,7 +98,7 @@ class Publishable:
         return table.astype({"valid_mass": float, "version": "Int64"}).sort_values(JUDGMENT_KEYS)
 
     def judges(self) -> pd.DataFrame:
-        return _or_empty(self._frozen.source.judges, ["judge", *ATTRIBUTES]).fillna("")
+        return _or_empty(self._frozen.source.judges, ["judge", *JUDGE_COLUMNS]).fillna("")
 
     def norms(self) -> pd.DataFrame:
         return _or_empty(self._frozen.source.norms, REQUIRED_COLUMNS["norms"])
