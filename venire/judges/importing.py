@@ -12,7 +12,6 @@ from venire.judges.models import Judge, Judgment
 from venire.spec.problems import InputError, Problem
 from venire.spec.tables.judgments import JUDGE_COLUMNS
 
-ATTRIBUTES = JUDGE_COLUMNS
 _CONTENT = ("status", "value", "answer", "probabilities", "answer_ab", "answer_ba")
 
 
