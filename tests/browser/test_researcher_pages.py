@@ -7,6 +7,8 @@ from venire.platform.accounts.credentials import owner, sign_in_link
 pytestmark = pytest.mark.django_db(transaction=True)
 
 NOT_PAGES = ("annotation:", "api:", "health", "metrics")
+STACKED_TABLE_SCROLLS = """[...document.querySelectorAll(".scroll:has(.stacked)")]
+  .some((box) => box.scrollWidth > box.clientWidth)"""
 
 
 def test_every_page_is_accessible_fits_a_phone_and_runs_no_users_text(
@@ -32,6 +34,8 @@ def test_every_page_is_accessible_fits_a_phone_and_runs_no_users_text(
             faults += [(name, *violation) for violation in audit(page)]
             if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
                 faults.append((name, "is wider than the screen"))
+            if page.evaluate(STACKED_TABLE_SCROLLS):
+                faults.append((name, "has a table that should stack, and scrolls"))
             audited.add(name)
     assert not faults, "\n".join(map(str, faults))
     assert {"dashboard:report", "dashboard:item", "dashboard:setup", "account"} < audited

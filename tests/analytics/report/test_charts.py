@@ -8,6 +8,7 @@ from PIL import Image
 
 from tests.analytics.report.studies import decoded, judge, page, pool, report, taste
 from venire.analytics.report import pool_colour, render_report
+from venire.analytics.report.charts.distributions import Distribution, draw_distributions
 from venire.analytics.report.charts.plane import Side, draw_item_means
 from venire.stats import Scale
 
@@ -42,6 +43,11 @@ def test_many_answers_share_columns_and_none_is_lost(level, last):
     texts = [text.text for text in shapes(built, "answers-of-each-pool", "text")]
     assert last in texts
     assert sum(int(text[:-1]) for text in texts if text.endswith("%")) == pytest.approx(100, abs=4)
+
+
+def test_an_answer_that_was_given_is_never_printed_as_none():
+    canvas = draw_distributions(["a", "b"], [Distribution("us", "", "#aaa", [1 / 200, 199 / 200])])
+    assert "<1%" in ElementTree.fromstring(canvas.inline("")).itertext()
 
 
 def test_the_map_puts_each_judge_on_the_side_of_its_pool():

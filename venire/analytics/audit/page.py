@@ -53,8 +53,6 @@ class Failure:
     def image(self) -> str:
         return data_address("image/jpeg", thumbnail(self.case.image.for_model()) or b"")
 
-    picture = image
-
 
 @dataclass(frozen=True)
 class Chapter:

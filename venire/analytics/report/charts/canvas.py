@@ -165,6 +165,9 @@ class Canvas:
 
         elements = []
         for tag, shares, style, inner in self._shapes:
+            if tag == "svg" and width:  # drawing programs may clip a nested one
+                elements.append(f'<g transform="translate({across(shares["x"])})">{inner}</g>')
+                continue
             place = "".join(f' {name}="{across(share)}"' for name, share in shares.items())
             elements.append(f"<{tag}{place} {style}" + (f">{inner}</{tag}>" if inner else "/>"))
         return "".join(elements)

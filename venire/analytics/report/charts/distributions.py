@@ -35,7 +35,7 @@ def draw_distributions(answers: Sequence[str], rows: Sequence[Distribution]) -> 
             if share:
                 height = max(height, 1)
                 canvas.box(middle - bar / 2, base - height, bar, height, row.colour)
-                printed = f"{share:.0%}" if share >= 0.005 else "<1%"
+                printed = f"{share:.0%}" if share > 0.005 else "<1%"
                 canvas.text(middle, base - height - 3, printed, anchor="middle", size=11)
             canvas.text(middle, base + 13, mark, anchor="middle", tone="muted", size=11)
         canvas.line((0, base), (1, base), "line")
