@@ -48,9 +48,7 @@ def test_an_item_is_written_confirmed_and_translated(load, phone, press):
     author.fill("#rationale", "تعزیت کے موقع پر یہ بے ادبی ہے۔")
     author.select_option("#domain", "etiquette")
     author.fill("#group", "condolences")
-    author.set_input_files(
-        "#image", {"name": "a.png", "mimeType": "image/png", "buffer": png()}
-    )
+    author.set_input_files("#image", {"name": "a.png", "mimeType": "image/png", "buffer": png()})
     author.get_by_label("Photographed").check()
     author.fill("#image_licence", "CC0-1.0")
     press(author, "Hand in")
