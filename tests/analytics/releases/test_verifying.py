@@ -3,24 +3,28 @@ import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
 from tests.support.releases import edit_row, fill, released, rewrite_checksums
+from tests.surface.archives import FIRST, bundle_in, unpack
 from venire.analytics.releases import verifying
 from venire.analytics.releases.corrections import CORRECTIONS, Correction
 from venire.platform.cli import venire
 
-# Made once and never made again: every later Venire must verify it.
-FORMAT_1 = Path(__file__).with_name("format-1.zip")
 RATING = {"item": "i3", "pool": "cn", "value": "2"}
 
 
+@pytest.fixture(scope="module")
+def first_zip(tmp_path_factory):
+    """Made by the first release: every later Venire must verify it."""
+    return bundle_in(unpack(FIRST, tmp_path_factory.mktemp("stored")))
+
+
 @pytest.fixture
-def bundle(tmp_path):
-    shutil.unpack_archive(FORMAT_1, tmp_path)
+def bundle(first_zip, tmp_path):
+    shutil.unpack_archive(first_zip, tmp_path)
     return tmp_path / "taste-v1"
 
 
@@ -35,11 +39,11 @@ def edit_manifest(bundle, **keys):
     rewrite_checksums(bundle)
 
 
-def test_the_first_format_verifies_with_no_installation(tmp_path):
+def test_the_first_format_verifies_with_no_installation(first_zip, tmp_path):
     """If this fails after a change to an estimator, add the change to `corrections.py`."""
     variables = {k: v for k, v in os.environ.items() if k != "DJANGO_SETTINGS_MODULE"}
     ran = subprocess.run(
-        [sys.executable, "-m", "venire", "verify", FORMAT_1],
+        [sys.executable, "-m", "venire", "verify", first_zip],
         env=variables | {"VENIRE_HOME": str(tmp_path / "home")},
         capture_output=True,
         text=True,

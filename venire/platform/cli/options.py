@@ -43,7 +43,8 @@ _OPTIONS = (
         callback=_columns,
         metavar="ROLE=NAME,...",
         help="Your own names, in every file given, for the columns item, rater, pool, question,"
-        " value and judge. As in item=image,rater=WorkerId,pool=country.",
+        " value and judge. As in item=image,rater=WorkerId,pool=country. With a column for"
+        " each annotator or judge, give rater=header or judge=header.",
     ),
     click.option(
         "--questions",
