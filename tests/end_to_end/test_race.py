@@ -23,7 +23,7 @@ def test_racing_annotators_fill_every_quota_exactly(installation, request, datab
     ]
     racers = [
         subprocess.Popen(
-            [sys.executable, "-m", "tests.support.racer", links[n % 4]],
+            [sys.executable, "-m", "tests.support.racer", links[n % 4], str(n % 8 < 4)],
             cwd=Path(__file__).parents[2],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

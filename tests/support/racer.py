@@ -9,7 +9,7 @@ from tests.support.visitor import Visitor
 MAX_REQUESTS = 500
 
 
-def race(link):
+def race(link, asks_ahead):
     visitor = Visitor()
     entry = visitor.open(link)
     print("ready", flush=True)
@@ -21,7 +21,12 @@ def race(link):
             return
         if page.is_item:
             print(re.search(r"Prompt \d+", page.text)[0])
-            page = visitor.submit(page, appeal=3)
+            if asks_ahead:  # as the script does: the answer and the next lease in one transaction
+                number = re.search(r'data-number="(\d+)"', page.text)[1]
+                assert visitor.submit(page, appeal=3, _after=number).status in (201, 204)
+                page = visitor.open(page.url)
+            else:
+                page = visitor.submit(page, appeal=3)
         else:
             time.sleep(0.2)
             page = visitor.open(page.url)
@@ -29,4 +34,4 @@ def race(link):
 
 
 if __name__ == "__main__":
-    race(sys.argv[1])
+    race(sys.argv[1], asks_ahead=sys.argv[2] == "True")

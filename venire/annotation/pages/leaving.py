@@ -44,7 +44,7 @@ def finish(request: HttpRequest, annotator: Annotator) -> HttpResponse:
         "complete" if outcome == "stopped" else outcome,
         annotator=annotator,
         count=count if outcome in ("complete", "stopped") else "",
-        way_back=way_back(pool, outcome, pool.spec.panel and arrival_of(annotator)),
+        way_back=way_back(pool, outcome, arrival_of(annotator) if pool.spec.panel else None),
     )
 
 

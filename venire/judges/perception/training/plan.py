@@ -32,12 +32,12 @@ class Plan:
         self.cases = [case for case in cases if case.split == TRAIN]
         self._by_image: dict[str, list[Case]] = {}
         for case in self.cases:
-            self._by_image.setdefault(case.picture.digest, []).append(case)
+            self._by_image.setdefault(case.image.digest, []).append(case)
 
     @cached_property
     def name(self) -> str:
         """Replies are remembered by their model's name, so other weights need another."""
-        shown = [(c.picture.digest, c.prompt, sorted(c.responses.items())) for c in self.cases]
+        shown = [(c.image.digest, c.prompt, sorted(c.responses.items())) for c in self.cases]
         whole = json.dumps([TRAINING_VERSION, asdict(self.settings), shown])
         return f"{TRAINED}{self.settings.method}-{hashlib.sha256(whole.encode()).hexdigest()[:10]}"
 

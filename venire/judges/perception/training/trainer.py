@@ -56,7 +56,7 @@ class _Run:
     def step(self) -> None:
         number, settings, start = len(self.log), self._plan.settings, time.monotonic()
         batch = self._plan.batch(number)
-        image = batch[0][0].picture.for_model()
+        image = batch[0][0].image.for_model()
         requests = [score_request(case.prompt, case.responses[v], image) for case, v in batch]
         log_scores = self._policy.log_probabilities(requests)
         generator = torch.Generator().manual_seed(settings.seed * settings.steps + number)
@@ -81,7 +81,7 @@ class _Run:
     def finish(self) -> None:
         self._policy.adapted.save_pretrained(self._folder, save_embedding_layers=False)
         draft = self._folder / f".{RECORD}.part"
-        images = sorted({case.picture.digest for case in self._plan.cases})
+        images = sorted({case.image.digest for case in self._plan.cases})
         draft.write_text(
             json.dumps(asdict(self._plan.settings) | {"images": images, "log": self.log})
         )
