@@ -33,6 +33,7 @@ def run_web_server(
     get_resolver().check()  # imports every view now, so that the first visitor does not wait
     connections.close_all()  # a forked process must not share one
     gc.freeze()  # or each full collection walks all that was imported, while requests wait
+    gc.set_threshold(20_000)  # more objects than a request makes, so that it is seldom interrupted
     when_ready()
     if processes == 1:
         _run_waitress(with_scheme, listener)

@@ -28,10 +28,6 @@ class Case:
     split: str
 
     @property
-    def picture(self) -> ImageFile:
-        return self.image
-
-    @property
     def edit(self) -> Edit:
         return Edit.between(self.responses["correct"], self.responses["wrong"])
 
