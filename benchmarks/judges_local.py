@@ -1,8 +1,8 @@
 """The local provider against one plain forward pass per prompt, on 4 questions × 3 personas.
 
-    python benchmarks/judges_local.py [--model NAME] [--pictures N]
+    python benchmarks/judges_local.py [--model NAME] [--images N]
 
-Each persona is a judge of its own. In a real run it comes to a picture long after the one before
+Each persona is a judge of its own. In a real run it comes to an image long after the one before
 it did, so what the provider holds in memory is cleared in between.
 """
 
@@ -46,10 +46,8 @@ def shares(probabilities: list[float]) -> list[float]:
 
 
 @torch.inference_mode()
-def plain_pass(
-    processor: Any, network: Any, text: str, picture: bytes
-) -> tuple[list[float], float]:
-    """The answers' probabilities, and the CPU-seconds of the one pass over picture and prompt.
+def plain_pass(processor: Any, network: Any, text: str, image: bytes) -> tuple[list[float], float]:
+    """The answers' probabilities, and the CPU-seconds of the one pass over image and prompt.
 
     SmolVLM writes a digit with or without a space before it, so two places are read. Venire leaves
     out a `1` that goes on to be `10`; the steps that do the same here are not timed.
@@ -59,8 +57,8 @@ def plain_pass(
     chat = processor.apply_chat_template(
         [{"role": "user", "content": content}], add_generation_prompt=True
     )
-    image = Image.open(io.BytesIO(picture))
-    inputs = processor(text=chat + " Answer: ", images=[image], return_tensors="pt")
+    opened = Image.open(io.BytesIO(image))
+    inputs = processor(text=chat + " Answer: ", images=[opened], return_tensors="pt")
     output = network(**inputs, logits_to_keep=2, use_cache=True)
     seconds = time.process_time() - started
 
@@ -74,19 +72,19 @@ def plain_pass(
     return shares(((before[codes] + before[space] * after[codes]) * ends).tolist()), seconds
 
 
-def main(model: str, pictures: int) -> int:
+def main(model: str, images: int) -> int:
     from venire.judges.providers import open_provider
     from venire.judges.providers.base import Request
 
-    files = sorted((Path(venire.__file__).parent / "platform/demo/pictures").iterdir())[:pictures]
+    files = sorted((Path(venire.__file__).parent / "platform/demo/pictures").iterdir())[:images]
     cases = [(prompt(p, q), jpeg(f)) for p in PERSONAS for f in files for q in QUALITIES]
     provider = open_provider("local", model)
     started = time.process_time()
     replies = []
-    for number, (text, picture) in enumerate(cases):
+    for number, (text, image) in enumerate(cases):
         if number % len(QUALITIES) == 0:
             provider._model._reader._state_after.cache_clear()
-        replies.append(provider.ask(Request(text, [picture], CODES)))
+        replies.append(provider.ask(Request(text, [image], CODES)))
     ours = time.process_time() - started
 
     processor = transformers.AutoProcessor.from_pretrained(model, do_image_splitting=False)
@@ -104,7 +102,7 @@ def main(model: str, pictures: int) -> int:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="HuggingFaceTB/SmolVLM-256M-Instruct")
-    parser.add_argument("--pictures", type=int, default=1)
+    parser.add_argument("--images", type=int, default=1)
     with tempfile.TemporaryDirectory() as home:  # so that no image is encoded yet
         os.environ.update(VENIRE_HOME=home, DJANGO_SETTINGS_MODULE="venire.platform.settings")
         django.setup()

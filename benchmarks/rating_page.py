@@ -15,7 +15,7 @@ from tests.support.installation import Installation
 
 LATENCY_MS, KILOBITS, ITEMS, THINKING_MS = 300, 1600, 20, 1500
 
-# From the click until the frame after the one in which the next item, with its picture, is drawn.
+# From the click until the frame after the one in which the next item, with its image, is drawn.
 TIME_TO_NEXT_ITEM = """async () => {
   const frame = () => new Promise(requestAnimationFrame);
   const before = document.querySelector("#screen");

@@ -117,9 +117,7 @@ def test_a_stopped_run_ends_with_the_same_weights_and_judges_as_it_learnt(
 
     # One pass over a tree of prompts agrees with the provider, which reads each by itself.
     case, policy = scenes[1][0], Policy(source_of("tiny"), 0)
-    requests = [
-        score_request("", text, case.image.for_model()) for text in case.responses.values()
-    ]
+    requests = [score_request("", text, case.image.for_model()) for text in case.responses.values()]
     untrained = policy.log_probabilities(requests).softmax(-1)
     for name, weights in policy.weights.items():
         weights.data.copy_(resumed[name.replace(".default", "")])

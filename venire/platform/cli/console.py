@@ -8,6 +8,7 @@ from typing import BinaryIO
 
 import click
 
+from venire.spec.drafts import draft_of
 from venire.spec.problems import InputError, Problem
 
 out_option = click.option(
@@ -35,7 +36,7 @@ def open_output(path: Path | None) -> Iterator[BinaryIO]:
         sys.stdout.buffer.flush()
         return
     is_device = path.exists() and not path.is_file()
-    draft = path if is_device else path.with_name(f".{path.name}.part")
+    draft = path if is_device else draft_of(path)
     try:
         with draft.open("wb") as stream:
             yield stream

@@ -10,6 +10,7 @@ import click
 from venire.analytics.table_names import HUGGING_FACE, TABLE_NAMES
 from venire.platform.cli.console import format_of, open_output, say
 from venire.platform.cli.installation import uses_installation
+from venire.spec.drafts import draft_of
 from venire.spec.problems import InputError, Problem
 from venire.spec.tables import FORMATS
 
@@ -98,7 +99,7 @@ def _find(name: str) -> "Study":
 def _write_folder(folder: Path, files: Iterable[tuple[str, Iterable[bytes]]]) -> None:
     """The folder appears whole or not at all, and replaces nothing."""
     target = folder.resolve()
-    draft = target.parent / f".{target.name}.part"
+    draft = draft_of(target)
     try:
         if target.exists() and (not target.is_dir() or any(target.iterdir())):
             raise InputError(Problem("is in use. Name a new or empty folder.", str(folder)))

@@ -44,7 +44,7 @@ def _local(_context: click.Context, _option: object, model: str) -> str:
 def command(
     *, cases: Path, model: str, method: str, steps: int, learning_rate: float, seed: int
 ) -> None:
-    """Train a local judge to look at the picture, and print its new model name."""
+    """Train a local judge to look at the image, and print its new model name."""
     from venire.judges.perception.cases import TRAIN
     from venire.judges.perception.table import read_cases
     from venire.judges.perception.training.plan import Plan, Settings

@@ -12,6 +12,7 @@ from venire.platform.operations.backup import take_backup
 from venire.platform.operations.backup.layout import Manifest
 from venire.platform.operations.heartbeats import forget_the_dead
 from venire.platform.operations.metrics import note_backup
+from venire.spec.drafts import draft_of
 from venire.spec.progress import Progress
 
 DAILY = re.compile(r"venire-\d{4}-\d\d-\d\d\.zip")
@@ -21,9 +22,8 @@ logger = logging.getLogger(__name__)
 
 def back_up_to(path: Path, progress: Progress) -> Manifest:
     """The file appears whole or not at all, and only its owner can read it."""
-    draft = path.with_name(f".{path.name}.part")
+    draft = draft_of(path)
     try:
-        draft.unlink(missing_ok=True)
         draft.touch(mode=0o600, exist_ok=False)
         with draft.open("wb") as stream:
             manifest = take_backup(stream, progress)
@@ -42,7 +42,7 @@ def back_up_daily(folder: Path, keep: int) -> None:
     if today.exists():
         return
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    for left_by_a_crash in folder.glob(".venire-????-??-??.zip.part"):
+    for left_by_a_crash in folder.glob(".venire-????-??-??.zip.*.part"):
         left_by_a_crash.unlink()
     manifest = back_up_to(today, lambda *_: None)
     logger.info("Backed up %s rows and %s files", manifest.rows, manifest.files)
