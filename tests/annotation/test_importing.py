@@ -83,6 +83,13 @@ def test_published_norms_are_stored_once(load, import_text):
     assert list(NormsTable(study).rows()) == [("i0", "us", "appeal", 3.25, 1.1, 96)]
 
 
+def test_simulated_norms_cannot_pass_for_published_ones(load, import_text):
+    study, rows = load(), "i0,us,appeal,2,1,20,false\ni1,us,appeal,2,1,20,true"
+    with pytest.raises(InputError, match="row 3: is simulated"):
+        import_text(study, rows, header="item,pool,question,mean,sd,n,simulated")
+    assert not list(NormsTable(study).rows())
+
+
 def test_a_file_with_no_pool_column_is_told_which_column_holds_the_pools(load, import_text):
     with pytest.raises(InputError, match="--columns pool=Country"):
         import_text(load(), "i0,a,us,2\ni0,b,cn,3", header="item,rater,Country,appeal")

@@ -48,7 +48,7 @@ def test_people_rate_a_model_judges_and_the_report_compares_them(
             "results"
         ]
 
-    page.get_by_text("4 of 4 judgments").wait_for(timeout=400_000)
+    page.get_by_text("4 of 4 answers").wait_for(timeout=240_000)
     assert worker.poll() is None
 
     by_annotator = {}

@@ -168,6 +168,9 @@ def _first_row(ratings: pd.DataFrame, rater: str) -> str:
 
 def import_norms(study: Study, norms: pd.DataFrame, file: str) -> Imported:
     """Published means take no place in the quota. A later import replaces an earlier figure."""
+    if "simulated" in norms and norms["simulated"].any():
+        message = "is simulated, but a study shows norms as published. Use `venire analyze`."
+        raise InputError(Problem(message, file, f"row {norms['simulated'].idxmax()}"))
     imported = Imported()
     with holding(study.pk):
         if problems := list(unknown_names(study, norms, file)):

@@ -176,6 +176,11 @@ def test_a_preview_shows_a_pools_pages_in_its_language_and_stores_nothing(load):
     assert not study.pools.get().annotators.exists()
 
 
+def test_the_hint_for_a_list_without_a_default_shows_a_list(load):
+    page = member(load(), "editor").get(SETUP + "general/").text
+    assert "[a, b]" in page.partition('name="key.writing.translate_into"')[2].partition("</div>")[0]
+
+
 def test_editing_a_text_that_every_pool_sees_leaves_no_old_copy(load):
     editor = member(load(title="Old"), "editor")
     send_back(editor, SETUP + "general/", key__title__en="New")

@@ -31,7 +31,7 @@ def _filter_options(command: Callable[..., None]) -> Callable[..., None]:
         text = f"Only rows made {meaning} (UTC, unless it names a zone)."
         command = click.option(f"--{name}", metavar="TIME", callback=_time, help=text)(command)
     for name in ("status", "judge", "rater", "item", "question", "pool"):
-        text = f"Only the rows of this {name}. Can be repeated."
+        text = f"Only the rows of this {'annotator' if name == 'rater' else name}. Can be repeated."
         text += " `all` gives the ratings that are not counted too." * (name == "status")
         command = click.option(f"--{name}", metavar="NAME", multiple=True, help=text)(command)
     return command

@@ -98,14 +98,16 @@ def language_choices(also: Iterable[str] = ()) -> list[tuple[str, list[tuple[str
     ]
 
 
+@dataclass
 class Snippet(Control):
     """For what has no control of its own."""
 
+    is_list: bool = False
     template = "snippet"
 
     @property
     def example(self) -> str:
-        return "[a, b]" if isinstance(self.default, list) else "{name: value}"
+        return "[a, b]" if self.is_list else "{name: value}"
 
     @property
     def shown(self) -> str:

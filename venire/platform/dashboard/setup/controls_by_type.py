@@ -55,7 +55,7 @@ def _control_for(annotation: Any, blank: Control) -> Control:
     kind, *others = _alternatives(annotation)
     origin = get_origin(kind)
     if others and not isinstance(blank.value, origin or kind) and blank.value is not None:
-        return Snippet(**vars(blank))
+        return Snippet(**vars(blank), is_list=isinstance(blank.value, list))
     if kind is bool:
         return Switch(**vars(blank))
     if kind in (str, int, float, Decimal):
@@ -93,7 +93,7 @@ def _control_for_many(origin: Any, inner: list[Any], blank: Control) -> Control:
             )
 
         return Rows(**vars(blank), row=row)
-    return Snippet(**vars(blank))
+    return Snippet(**vars(blank), is_list=origin is not dict)
 
 
 def _alternatives(annotation: Any) -> Iterator[Any]:
