@@ -18,7 +18,7 @@ from benchmarks.faults.run import FaultRun
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--faults", type=int, default=100)
-    parser.add_argument("--annotators", type=int, default=12)
+    parser.add_argument("--annotators", type=int, default=40)
     parser.add_argument("--sqlite", action="store_true", help="the default installation instead")
     parser.add_argument("--logs", type=Path, help="a folder to keep the services' logs in")
     options = parser.parse_args()

@@ -90,7 +90,7 @@ def test_no_log_holds_a_link_a_pseudonym_or_a_password(deployed):
     logs = {name: stack.log(name).read_text() for name in stack.services}
     variables = stack.environment("web")
     private = [link.split("/")[-2] for link in deployed.links]
-    private += [rating.rater for rating in deployed.raters.acknowledged]
+    private += [rating.rater for rating in deployed.annotators.acknowledged]
     private += [v for name, v in variables.items() if "SECRET" in name or "PASSWORD" in name]
     assert [name for name, text in logs.items() if any(word in text for word in private)] == []
     events = [json.loads(line) for line in logs["web"].splitlines() if line.startswith("{")]
