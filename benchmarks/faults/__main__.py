@@ -22,6 +22,8 @@ def main() -> None:
     parser.add_argument("--sqlite", action="store_true", help="the default installation instead")
     parser.add_argument("--logs", type=Path, help="a folder to keep the services' logs in")
     options = parser.parse_args()
+    if options.logs:
+        options.logs.mkdir(parents=True, exist_ok=True)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with FaultRun(
         options.faults, options.annotators, sqlite=options.sqlite, logs=options.logs
