@@ -50,6 +50,8 @@ def raw_batches(records: QuerySet[Any, Any]) -> Iterator[list[tuple[Any, ...]]]:
     """
     starts_one = connection.vendor == "postgresql" and not connection.in_atomic_block
     with transaction.atomic() if starts_one else nullcontext(), connection.chunked_cursor() as rows:
+        if starts_one:  # compiling the query would hold up the first row, and gain nothing
+            connection.cursor().execute("SET LOCAL jit = off")
         rows.execute(*records.query.sql_with_params())
         while batch := rows.fetchmany(BATCH_ROWS):
             yield batch
