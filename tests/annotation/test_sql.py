@@ -72,3 +72,14 @@ def test_a_connection_that_postgresql_ended_is_an_outage_and_is_then_replaced(lo
         statements.ANNOTATOR_BY_SECRET.records(secret=annotator.secret)
     close_old_connections()  # as between two requests
     assert len(rate(annotator, 1)) == 1
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite always takes the index")
+def test_a_lease_reads_by_index_though_the_table_was_empty_when_analysed(load):
+    annotator, cursor = join(load()), connection.cursor()
+    cursor.execute("VACUUM ANALYZE annotation_assignment")
+    scans = "SELECT pg_stat_get_xact_numscans('annotation_assignment'::regclass)"
+    with writing_as(annotator):
+        before = cursor.execute(scans).fetchone()
+        assert next_assignment(annotator).number == 1
+        assert cursor.execute(scans).fetchone() == before

@@ -193,8 +193,7 @@ def _may_come_back(annotator: Annotator) -> bool:
 
 def has_places(pool: Pool) -> bool:
     """Whether a newcomer, who has seen nothing, may get an item, now or after a wait."""
-    newcomer = {"pool": pool.pk, "annotator": 0}
     return bool(
-        statements.OPEN_AND_UNSEEN.rows(start=0, count=1, **newcomer)
-        or statements.LEASED_AND_UNSEEN.rows(**newcomer)
+        statements.FIRST_OPEN.rows(pool=pool.pk)
+        or statements.LEASED_AND_UNSEEN.rows(pool=pool.pk, annotator=0)
     )

@@ -22,6 +22,9 @@ from psycopg.pq import ExecStatus, TransactionStatus
 # A connection that answered this recently is spared the round trip of a health check.
 TRUSTED_SECONDS = 1
 
+# A plan is kept, and one made while a table was empty would go on reading all of it as it fills.
+# A scan that cannot be avoided then looks costly enough to compile, so that is switched off too.
+_BEGIN = b"BEGIN; SET LOCAL enable_seqscan = off; SET LOCAL jit = off"
 _IDLE = TransactionStatus.IDLE
 _VALUE = re.compile(r":(\w+)")
 _POSTGRESQL_LINE = re.compile(r".*-- PostgreSQL$", re.MULTILINE)
@@ -64,7 +67,7 @@ class Statement:
     ) -> tuple[list[Any], int]:
         # One call into libpq. A cursor makes several, and other threads cut in at each.
         if not connection.autocommit and connection.pgconn.transaction_status == _IDLE:
-            _checked(connection.pgconn.exec_(b"BEGIN"))  # `atomic` leaves this to the first cursor
+            _checked(connection.pgconn.exec_(_BEGIN))  # `atomic` leaves this to the first cursor
         known = vars(connection).setdefault("venire_statements", {})  # gone with the connection
         if self._key not in known:
             _checked(connection.pgconn.prepare(self._key, self._postgresql))

@@ -104,6 +104,10 @@ OPEN_AND_UNSEEN = Statement(
     """
 )
 
+FIRST_OPEN = Statement(
+    "SELECT id FROM annotation_slot WHERE pool_id = :pool AND free > 0 ORDER BY position LIMIT 1"
+)
+
 # An annotator's own lapsed lease does not count as seen: its item goes back to them.
 LEASED_AND_UNSEEN = Statement(
     """
