@@ -56,7 +56,7 @@ def making(target, port, installation):
         yield log.read_text()
     finally:
         if make.poll() is None:
-            os.killpg(make.pid, signal.SIGINT)  # as Ctrl-C does
+            os.killpg(make.pid, signal.SIGTERM)  # a run in the background ignores Ctrl-C
             make.wait(60)
 
 
