@@ -9,6 +9,7 @@ import numpy as np
 
 from venire.annotation.models import Item, Study
 from venire.judges.calibrated.fits import Fit
+from venire.stats.prediction import groups_needed
 
 ROUNDING = 1e-9
 
@@ -77,6 +78,22 @@ def _for_pool(fit: Fit, names: dict[int, str], only: Item | None) -> Iterator[Pr
             row.value, row.low, row.high = _, low, high = figures[index]
             is_wide = high - low > fit.target.max_width + ROUNDING
             row.status = (Status.DOUBTFUL if is_wide else Status.PREDICTED).value
-            row.note = f"the interval is wider than {fit.target.max_width:g}" * is_wide
+            row.note = _why_doubtful(fit, row.value, row.score) if is_wide else ""
         row.queued = item in wanted and row.status != Status.RATED
         yield row
+
+
+def _why_doubtful(fit: Fit, value: float, score: float) -> str:
+    """Names the far end of the scale if the interval had to reach it."""
+    assert fit.predictor
+    target, is_high = fit.target, value <= sum(fit.target.span) / 2
+    end, needed = fit.predictor.ends[is_high], groups_needed(target.spec.confidence)
+    label = sorted(target.numbers, key=target.numbers.__getitem__)[-1 if is_high else 0]
+    if end.groups < needed:
+        return (
+            f"the answer {label} cannot be ruled out until {needed} independent items are rated"
+            f" on its side; there are {end.groups}"
+        )
+    if end.is_possible(np.array(score)):
+        return f"{target.spec.judge} gives such scores to items that the pool rates {label}"
+    return f"the interval is wider than {target.max_width:g}"

@@ -44,6 +44,7 @@ class CalibrationSpec(Section):
     judge: str
     """A judge of this study, declared or imported."""
     confidence: Annotated[float, pydantic.Field(ge=0.5, le=0.99)] = 0.9
+    """How often an interval holds: on the items that pass, and on those of a rare answer."""
     max_width: Distance | None = None
     """A wider interval is doubtful, and goes to people. Half of the scale unless given."""
     max_gap: Distance | None = None
