@@ -148,11 +148,10 @@ def test_similar_demonstrations_share_the_item_s_words(load, run, rate, model_se
     items = [{"item": f"i{n}", "prompt": prompt} for n, prompt in enumerate(prompts)]
     shown = {"pool": "cn", "count": 1, "choose": "similar"}
     study = load(items=items, questions=[KIND], judges=[GPT | {"demonstrations": shown}])
-    rate(study, [f"i{n},a,cn,kind,{['food', 'art'][n % 2]}" for n in range(4)])
+    rate(study, [f"i{n},a,cn,kind,{['food', 'art'][n]}" for n in range(2)])
     run(study)
-    assert examples_by_item(model_server) == {
-        prompts[n]: {prompts[(n + 2) % 4]: "AB"[n % 2]} for n in range(4)
-    }
+    examples = examples_by_item(model_server)
+    assert [examples[prompt] for prompt in prompts[2:]] == [{prompts[0]: "A"}, {prompts[1]: "B"}]
 
 
 def test_images_with_no_text_are_matched_by_their_look(load, run, rate, model_server, tmp_path):
@@ -164,9 +163,9 @@ def test_images_with_no_text_are_matched_by_their_look(load, run, rate, model_se
     items = [{"item": f"i{n}", "image": f"{n}.png"} for n in range(4)]
     shown = {"pool": "cn", "count": 1, "choose": "similar"}
     study = load(items=items, judges=[GPT | {"demonstrations": shown}])
-    rate(study, [f"i{n},a,cn,appeal,{n + 1}" for n in range(4)])
+    rate(study, [f"i{n},a,cn,appeal,{n + 1}" for n in range(2)])
     run(study)
-    assert [body["messages"][1]["content"] for body in model_server.requests] == list("3412")
+    assert [body["messages"][1]["content"] for body in model_server.requests[2:]] == ["1", "2"]
 
 
 NOTES = {

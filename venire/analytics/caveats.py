@@ -7,6 +7,7 @@ import pandas as pd
 from django.db.models import Sum
 
 from venire.analytics.analysed import analysed_fields
+from venire.analytics.report.text import counted, listed
 from venire.analytics.tables.ratings import uncounted_ratings
 from venire.annotation.models import Annotator, Rating, Study
 from venire.spec.questions import CANNOT_JUDGE
@@ -14,6 +15,7 @@ from venire.stats import Scale
 from venire.stats.agreement import agreement
 
 SHOWN_CHANGES = 6
+SHOWN_JUDGES = 3
 
 
 def caveats(study: Study, ratings: pd.DataFrame, *, with_excluded: bool) -> Iterator[str]:
@@ -30,6 +32,37 @@ def caveats(study: Study, ratings: pd.DataFrame, *, with_excluded: bool) -> Iter
     if len(versions) > 1:
         numbers = ", ".join(map(str, sorted(versions)))
         yield f"The form was edited during the study. Ratings of versions {numbers} count together."
+
+
+def pipeline_notice(study: Study) -> Iterator[str]:
+    """Says how many items were added for the calibrated judge, and so are in no figure."""
+    items = study.pipeline_items()
+    if count := items.count():
+        ratings = study.ratings.filter(slot__item__in=items, status=Rating.Status.COUNTED).count()
+        yield (
+            f"The report leaves out {counted(count, 'item')} added for the calibrated judge, with"
+            f" {counted(ratings, 'rating')}, because people rate such items only when they are"
+            " doubtful."
+        )
+
+
+def held_out_notice(held_out: pd.DataFrame, scored: pd.DataFrame) -> Iterator[str]:
+    """Says which judgments are in no figure because their items were demonstrations."""
+    sizes = held_out.groupby("judge", sort=False)["item"].nunique()
+    if sizes.empty:
+        return
+    counts = [f"{counted(size, 'item')} for {judge}" for judge, size in sizes.items()]
+    if len(counts) > SHOWN_JUDGES:
+        counts = [f"up to {counted(sizes.max(), 'item')} for each of {len(sizes)} judges"]
+    yield (
+        "No judge is scored on its demonstrations or the items related to them, which leaves out"
+        f" {listed(counts)}."
+    )
+    if unscored := [str(judge) for judge in sizes.index.difference(scored["judge"].unique())]:
+        yield (
+            f"That leaves nothing to score {listed(unscored)} on. Add items, or give the"
+            " demonstrations another `seed` and judge again."
+        )
 
 
 def attrition(study: Study, *, with_excluded: bool) -> Iterator[str]:

@@ -6,7 +6,7 @@ import pandas as pd
 from django.db.models import Count, F, Q
 
 from venire.analytics.analysed import analysed_fields, scale_of, scores_in
-from venire.analytics.tables import EXTRA, RatingsTable
+from venire.analytics.tables import EXTRA, Filters, RatingsTable
 from venire.annotation.locks import holding
 from venire.annotation.models import Rating, Slot, Study
 from venire.annotation.queueing import request_extra_ratings
@@ -23,7 +23,9 @@ def order_extra_ratings(study: Study, *, question: str, items: int, ratings: int
     """Tops up to `items` contested items for the question, and returns those that are new."""
     check_question(study, question)
     fields = analysed_fields(study)
-    counted = scores_in(RatingsTable(study).frame(), [question])
+    counted = scores_in(
+        RatingsTable(study, Filters(status=[Rating.Status.COUNTED])).frame(), [question]
+    )
     gaps = widest_gaps(counted, scale_of(fields[question], counted))
     picked = _picked(study)
     gaps = gaps[~gaps["item"].isin([*_unfinished(study), *picked["item"]])]

@@ -19,7 +19,7 @@ ITEMS_AT_ONCE = 32
 
 _IMAGE = pa.struct([("bytes", pa.binary()), ("path", pa.string())])
 _CONTENTS = {
-    "ratings": "a row for each counted answer. Each `pool` is a population of its own.",
+    "ratings": "a row for each answer in the quota. Each `pool` is a population of its own.",
     "items": "what was shown, with its images. The other tables refer to its column `item`.",
     "judgments": "a row for each answer of a judge.",
     "norms": "published means, where the ratings behind them are not to be had.",

@@ -6,11 +6,18 @@ from typing import Any
 import pandas as pd
 
 from venire.analytics.analysed import analysed_fields, scale_of, scores_in
-from venire.analytics.caveats import attrition, caveats, effect_of_exclusion
+from venire.analytics.caveats import (
+    attrition,
+    caveats,
+    effect_of_exclusion,
+    held_out_notice,
+    pipeline_notice,
+)
 from venire.analytics.people import attribute_fields, rater_attributes
 from venire.analytics.report import Report, ReportInput, build_report
 from venire.analytics.tables import ItemsTable, JudgmentsTable, NormsTable, RatingsTable
 from venire.annotation.models import Rating, Study
+from venire.judges.conditions.held_out import held_out_items
 from venire.judges.ensembles import ensemble_judgments, ensemble_notices
 from venire.spec.problems import InputError
 from venire.spec.tables.judgments import JUDGE_COLUMNS
@@ -45,14 +52,26 @@ def report_input(
 ) -> ReportInput:
     """Only reads the database."""
     fields = analysed_fields(study)
-    on_record = RatingsTable(study, with_excluded=True).frame()
+    tables = (
+        RatingsTable(study, with_excluded=True).frame(),
+        NormsTable(study).frame(),
+        _with_ensembles(study),
+    )
+    # People rate only the doubtful ones of a pipeline's items, so the judges' answers on the rest
+    # go too: a prediction-powered mean takes the rated items for a random sample of the judged.
+    added = set(study.pipeline_items().values_list("name", flat=True))
+    on_record, norms, judged = (table[~table["item"].isin(added)] for table in tables)
     given = on_record if with_excluded else on_record[on_record["status"] == Rating.Status.COUNTED]
-    ratings, norms = scores_in(given, fields), NormsTable(study).frame()
+    ratings = scores_in(given, fields)
     scores_on_record = scores_in(on_record, fields)
     scales = {name: scale_of(field, scores_on_record) for name, field in fields.items()}
-    judgments = scores_in(_with_ensembles(study), fields)
+    judgments = scores_in(judged, fields)
     unrated_checks = {check.item for check in study.spec.checks} - set(ratings["item"])
     judgments = judgments[~judgments["item"].isin(unrated_checks)]
+    is_held_out = pd.Series(False, judgments.index)
+    for judge, names in held_out_items(study).items():
+        is_held_out |= (judgments["judge"] == judge) & judgments["item"].isin(names)
+    held_out, judgments = judgments[is_held_out], judgments[~is_held_out]
     return ReportInput(
         title=study.title,
         ratings=ratings[RATING_COLUMNS],
@@ -71,6 +90,8 @@ def report_input(
         colours=study.pool_colours(),
         notices=(
             *caveats(study, given, with_excluded=with_excluded),
+            *pipeline_notice(study),
+            *held_out_notice(held_out, judgments),
             *effect_of_exclusion(scores_on_record, scales),
             *ensemble_notices(study),
         ),

@@ -1,4 +1,4 @@
-"""The judge says 2 where us always answers 1, and 5 where us answers 3 and cn anything."""
+"""The judge says 2 where both pools answer 1 or 2, and 5 where us answers 5 and cn 2 to 5."""
 
 import base64
 import csv
@@ -47,7 +47,7 @@ def study(load, model_server, run):
     items = [{"item": f"i{n}", "prompt": "plain" if n < 50 else "rich"} for n in range(100)]
     study = load(items=items, **CALIBRATED)
     run(study)
-    for pool, values in {"us": [1] * 50 + [3] * 50, "cn": [4] * 50 + [1, 2, 3, 4, 5] * 10}.items():
+    for pool, values in {"us": [1] * 50 + [5] * 50, "cn": [2] * 50 + [2, 3, 4, 4, 4] * 10}.items():
         import_ratings(study, table(values, rater="r", pool=pool), "ratings.csv")
     return study
 
@@ -75,25 +75,25 @@ def test_a_pipeline_gets_predictions_and_only_the_pool_in_doubt_is_asked(study, 
 
     keys = ("status", "value", "low", "high", "pools_differ", "queued")
     assert figures(post(**plain), *keys) == {
-        "us": ("predicted", 1, 1, 1, True, False),
-        "cn": ("predicted", 4, 4, 4, True, False),
+        "us": ("predicted", 1, 1, 1, False, False),
+        "cn": ("predicted", 2, 1, 2, False, False),
     }
     assert figures(post(**rich), *keys) == {
-        "us": ("predicted", 3, 3, 3, False, False),
-        "cn": ("doubtful", 3, 1, 5, False, True),
+        "us": ("predicted", 5, 5, 5, False, False),
+        "cn": ("doubtful", 4, 1, 5, False, True),
     }
     assert figures(post(**odd), *keys)["us"] == ("doubtful", None, None, None, None, True)
     assert rate(join(study, "us")) == ["new3"]
-    assert sorted(rate(join(study, "cn"), appeal=5)) == ["new2", "new3"]
-    assert figures(post(**rich), *keys)["cn"] == ("rated", 5, None, None, True, False)
+    assert sorted(rate(join(study, "cn"), appeal=3)) == ["new2", "new3"]
+    assert figures(post(**rich), *keys)["cn"] == ("rated", 3, None, None, True, False)
     assert len(client.get(f"{BASE}predictions/").json()["results"]) == 2 * 103
 
 
 def test_it_is_refitted_as_ratings_arrive_and_labels_count_as_shares(load):
     question = {"name": "appeal", "type": "choice", "text": "Good?", "options": ["no", "yes"]}
-    study = load(items=41, questions=[question], **CALIBRATED | {"judges": []})
-    shares = [json.dumps({"no": 0.4 - n % 2 / 4, "yes": 0.6 + n % 2 / 4}) for n in range(41)]
-    judged = table(["yes"] * 41, judge="j", probabilities=shares, simulated=True)
+    study = load(items=81, questions=[question], **CALIBRATED | {"judges": []})
+    shares = [json.dumps({"no": 0.4 - n % 2 / 4, "yes": 0.6 + n % 2 / 4}) for n in range(81)]
+    judged = table(["yes"] * 81, judge="j", probabilities=shares, simulated=True)
     import_judgments(study, judged, "judges.csv")
 
     def last_item_after(ratings):
@@ -102,17 +102,20 @@ def test_it_is_refitted_as_ratings_arrive_and_labels_count_as_shares(load):
 
     early = last_item_after(["no", "yes"] * 5)
     assert (early.status, early.value) == ("doubtful", None)
-    assert early.note.startswith("10 of the 20")
-    late = last_item_after(["no", "yes"] * 20)
-    assert (late.item, late.pool, late.status, late.simulated) == ("i40", "us", "predicted", True)
-    assert (late.score, late.value) == pytest.approx((0.6, 0), abs=1e-3)
+    assert early.note.startswith("10 of the 29")
+    few = last_item_after(["no", "yes"] * 20)
+    assert (few.status, few.low, few.high) == ("doubtful", 0, 1)
+    assert few.note.startswith("the answer yes cannot be ruled out until 29")
+    late = last_item_after(["no", "yes"] * 40)
+    assert (late.item, late.pool, late.status, late.simulated) == ("i80", "us", "predicted", True)
+    assert (late.score, late.value) == pytest.approx((0.6, 0), abs=0.02)
 
 
 def test_the_command_adds_items_and_sends_only_when_told(study, run, tmp_path):
     def rows(*options):
         done = CliRunner().invoke(venire, ["predict", "taste", *options], catch_exceptions=False)
         assert done.exit_code == 0, done.stderr
-        assert "MAE 0.00 on 100 items (the raw judge: 1.50)" in done.stderr
+        assert "MAE 0.00 on 100 items (the raw judge: 0.50)" in done.stderr
         found = csv.DictReader(io.StringIO(done.stdout))
         return [row["status"] for row in found if row["item"] == "new"]
 

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 
 from venire.analytics.changes.models import WITHDRAWN, StatusChange
 from venire.analytics.tables import RatingsTable, Row
-from venire.analytics.tables.ratings import status_in_tables
 from venire.analytics.tables.reading import last_settled_id
 from venire.annotation.models import Study
 from venire.annotation.quota import in_batches
@@ -69,7 +68,8 @@ def _rows(study: Study, entries: list[Entry]) -> list[Row]:
     at = table.columns.index("status")
     rows: list[Row] = []
     for rating_id, status in entries:
-        shown = status_in_tables(status, extra_for.get(rating_id, ""))
         own = [[None] * len(table.columns)] if status == WITHDRAWN else stored[rating_id]
-        rows += [(rating_id, *row[:at], shown, *row[at + 1 :]) for row in own]
+        for row in own:
+            shown = table.shown_status(status, extra_for.get(rating_id, ""), item=row[0])
+            rows.append((rating_id, *row[:at], shown, *row[at + 1 :]))
     return rows

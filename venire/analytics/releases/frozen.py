@@ -12,7 +12,7 @@ from venire.analytics.report import ReportInput
 from venire.analytics.study_report import report_input
 from venire.analytics.tables import JudgmentsTable, RatingsTable
 from venire.annotation.images import StoredImage
-from venire.annotation.models import Annotator, PanelIdentity, Study
+from venire.annotation.models import Annotator, PanelIdentity, Rating, Study
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class FrozenStudy:
     study: Study
     source: ReportInput
     ratings: pd.DataFrame
-    """Of every status."""
+    """Of every status, but for excluded ratings of a pipeline's items."""
     judgments: pd.DataFrame
     """As stored, with prompts and replies."""
     gaps: pd.DataFrame
@@ -40,7 +40,7 @@ def freeze_study(study_id: int) -> FrozenStudy:
         return FrozenStudy(
             study=study,
             source=report_input(study),
-            ratings=RatingsTable(study, everything=True).frame(),
+            ratings=_ratings(study),
             judgments=JudgmentsTable(study).frame(),
             gaps=gaps_table(study),
             images={
@@ -52,6 +52,13 @@ def freeze_study(study_id: int) -> FrozenStudy:
             },
             secrets=set(_secrets(study)),
         )
+
+
+def _ratings(study: Study) -> pd.DataFrame:
+    """A bundle has figures with the excluded too, and cannot tell which of those are doubtful."""
+    ratings = RatingsTable(study, everything=True).frame()
+    is_added = ratings["item"].isin(set(study.pipeline_items().values_list("name", flat=True)))
+    return ratings[~(is_added & (ratings["status"] == Rating.Status.EXCLUDED))]
 
 
 def _secrets(study: Study) -> Iterator[str]:

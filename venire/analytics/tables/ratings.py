@@ -1,7 +1,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import chain, repeat
 from operator import itemgetter
 from typing import Any
@@ -21,7 +21,9 @@ from venire.spec.tables.writing.batches import Batch, Times
 
 # The status, in tables, of a counted rating that was ordered for a contested item.
 EXTRA = "extra"
-RATING_STATUSES = (*Rating.Status.values, EXTRA)
+# The same for an item that a pipeline added, which people rate only if it is doubtful.
+DOUBTFUL = "doubtful"
+RATING_STATUSES = (*Rating.Status.values, EXTRA, DOUBTFUL)
 _SHOWN_FIRST = {None: "", False: "a", True: "b"}
 
 
@@ -55,6 +57,16 @@ class RatingsTable(StoredTable):
         value = float if are_numbers else str
         self.types = (str, str, str, str, value, str, bool, str, int, float, datetime, str)
 
+    @cached_property
+    def _pipeline_items(self) -> set[str]:
+        return set(self.study.pipeline_items().values_list("name", flat=True))
+
+    def shown_status(self, status: str, extra_for: str, item: object) -> str:
+        """A rating's status in tables, which also says why the rating was asked for."""
+        if status != Rating.Status.COUNTED:
+            return status
+        return EXTRA if extra_for else DOUBTFUL if item in self._pipeline_items else status
+
     def records(self) -> QuerySet[Any, Any]:
         names = self.filters.condition(
             item="slot__item__name", rater="annotator__pseudonym", pool="slot__pool__name"
@@ -73,9 +85,12 @@ class RatingsTable(StoredTable):
             return Q()
         if not self.filters.status:
             return Q(status__in=self._statuses) & ordinary
-        wanted = Q(status__in=self._statuses - {counted, EXTRA})
+        wanted = Q(status__in=self._statuses - {counted, EXTRA, DOUBTFUL})
+        from_pipeline = Q(slot__item__in=self.study.pipeline_items())
         if counted in self._statuses:
-            wanted |= Q(status=counted) & ordinary
+            wanted |= Q(status=counted) & ordinary & ~from_pipeline
+        if DOUBTFUL in self._statuses:
+            wanted |= Q(status=counted) & ordinary & from_pipeline
         if EXTRA in self._statuses:
             wanted |= Q(status=counted) & ~ordinary
         return wanted
@@ -98,8 +113,8 @@ class RatingsTable(StoredTable):
             once_an_answer = chain.from_iterable(map(repeat, stored, map(len, answers)))
             ids, item, rater, pool, status, extra_for, *rest = zip(*once_an_answer, strict=True)
             source, language, version, seconds, times, swapped, _ = rest
-            if any(extra_for):
-                status = tuple(map(status_in_tables, status, extra_for))
+            if any(extra_for) or self._pipeline_items:
+                status = tuple(map(self.shown_status, status, extra_for, item))
             simulated = list(map(Annotator.Source.SIMULATED.value.__eq__, source))
             shown_first = list(map(_SHOWN_FIRST.__getitem__, swapped))
             details = (status, simulated, language, version, seconds, _times(times), shown_first)
@@ -108,10 +123,6 @@ class RatingsTable(StoredTable):
     def _answers_in(self, text: str) -> list[tuple[str, object]]:
         answers = json.loads(text)
         return [(name, answers[name]) for name in self._questions if name in answers]
-
-
-def status_in_tables(status: str, extra_for: str) -> str:
-    return EXTRA if extra_for and status == Rating.Status.COUNTED else status
 
 
 def uncounted_ratings(study: Study, *, with_excluded: bool = False) -> str:

@@ -73,6 +73,10 @@ class Study(models.Model):
         pools = {pool.name: pool for pool in self.pools.all()}
         return [pools[spec.name] for spec in self.spec.pools]
 
+    def pipeline_items(self) -> "models.QuerySet[Item]":
+        """The items added for the calibrated judge, which people rate only if they are doubtful."""
+        return self.items.filter(in_study_file=False, draft=None)
+
     def pool_colours(self) -> dict[str, int]:
         return dict(self.pools.values_list("name", "colour"))
 

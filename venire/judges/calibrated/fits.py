@@ -1,7 +1,7 @@
 """What one judge's scores say about each pool's answers."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
@@ -9,12 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from venire.annotation.models import Annotator, Norm, Pool, Rating, Study
+from venire.annotation.models import Annotator, Item, Norm, Pool, Rating, Study
+from venire.annotation.quota import in_batches
+from venire.judges.conditions.held_out import held_out_items
 from venire.judges.current import current_judges, current_judgments
 from venire.judges.models import Judge
+from venire.judges.related_items import dependence_of
 from venire.spec.questions import Field, Value
 from venire.spec.section import did_you_mean
 from venire.spec.study.derived import CalibrationSpec
+from venire.spec.study.item_pools import is_for_pool
 from venire.stats import DataError
 from venire.stats.prediction import Predictor, fit_predictor
 
@@ -81,13 +85,15 @@ def fit_pools(study: Study) -> list[Fit]:
     """One for each calibrated question and pool."""
     if not study.spec.calibration:
         return []
-    checks = [check.item for check in study.spec.checks]
-    items = study.items.exclude(name__in=checks).values_list("pk", "name", "group")
-    groups = {pk: f"group {group}" if group else f"item {name}" for pk, name, group in items}
+    checks, held_out = {check.item for check in study.spec.checks}, held_out_items(study)
     return [
         fit
         for spec in study.spec.calibration
-        for fit in _fit_question(study, Target(spec, study.spec.form.fields[spec.question]), groups)
+        for fit in _fit_question(
+            study,
+            Target(spec, study.spec.form.fields[spec.question]),
+            checks.union(held_out.get(spec.judge, ())),
+        )
     ]
 
 
@@ -101,7 +107,7 @@ def calibration_notices(study: Study) -> Iterator[str]:
             )
 
 
-def _fit_question(study: Study, target: Target, groups: Mapping[int, str]) -> Iterator[Fit]:
+def _fit_question(study: Study, target: Target, left_out: Collection[str]) -> Iterator[Fit]:
     judged = current_judgments(study).filter(
         judge__name=target.spec.judge, question=target.field.name
     )
@@ -111,21 +117,47 @@ def _fit_question(study: Study, target: Target, groups: Mapping[int, str]) -> It
     }
     judge = current_judges(study).filter(name=target.spec.judge)
     is_simulated = judge.filter(source=Judge.Source.SIMULATED).exists()
+    added = list(study.pipeline_items().order_by("pk").values_list("pk", "metadata"))
     for pool in study.pools_in_order():
         rated, has_simulated = _rated(pool, target)
-        used = [item for item in rated if item in groups and scores.get(item) is not None]
+        scored = {item for item in rated if scores.get(item) is not None}
+        fair = scored - _picked_as_doubtful(pool, added, scores, rated)
+        used = [item for item in _read_items(study, fair) if item.name not in left_out]
         predictor, why_none = None, ""
         try:
             predictor = fit_predictor(
-                np.array([scores[item] for item in used], float),
-                np.array([rated[item].mean for item in used]),
-                np.array([groups[item] for item in used]),
+                np.array([scores[item.pk] for item in used], float),
+                np.array([rated[item.pk].mean for item in used]),
+                dependence_of(used).groups,
                 span=target.span,
+                two_labels=len(target.numbers) == 2,
                 confidence=target.spec.confidence,
             )
         except DataError as error:
             why_none = str(error)
         yield Fit(target, pool, scores, rated, predictor, why_none, is_simulated or has_simulated)
+
+
+def _picked_as_doubtful(
+    pool: Pool,
+    added: Sequence[tuple[int, Mapping[str, str]]],
+    judged: Collection[int],
+    rated: Collection[int],
+) -> set[int]:
+    """Finds a pipeline's items from the first that was judged and not sent to the pool.
+
+    Until then the pool got every item, which is a fair sample. Later it gets only the doubtful
+    ones, among which the judge seems to miss nothing, and a fit on those would pass ever more.
+    """
+    for place, (item, metadata) in enumerate(added):
+        if item in judged and item not in rated and not is_for_pool(metadata, pool.name):
+            return {later for later, _ in added[place:]}
+    return set()
+
+
+def _read_items(study: Study, ids: Collection[int]) -> Iterator[Item]:
+    for batch in in_batches(sorted(ids)):
+        yield from study.items.filter(pk__in=batch).order_by("pk")
 
 
 def _rated(pool: Pool, target: Target) -> tuple[dict[int, Rated], bool]:

@@ -1,9 +1,10 @@
 """Other items with a pool's answers, shown to a judge before the item that it is to judge."""
 
 import hashlib
+import json
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -13,10 +14,12 @@ from venire.annotation.models import Item, Norm, Rating, Study
 from venire.annotation.quota import in_batches
 from venire.judges.conditions.similarity import TextIndex, look_of
 from venire.judges.providers.base import SetupError
+from venire.judges.related_items import dependence_of
 from venire.spec.questions import CANNOT_JUDGE, Answers, Field, ScaleField, Value
 from venire.spec.study.judges import DemonstrationsSpec
 
 MAX_CANDIDATES = 2000
+SIMILAR_SHARE = 0.25  # of the rated items, since the judge is scored only on the others
 _FROZEN = ("group", "texts", "images_json", "metadata")
 
 
@@ -30,6 +33,7 @@ def freeze_examples(
     ]
     if not fields:
         return frozen
+    groups = _groups(study) if spec.choose == "similar" else {}
     for field, given in zip(fields, _pool_answers(study, spec.pool, fields), strict=True):
         if len(given) <= spec.count and not field.conditions:
             raise SetupError(
@@ -37,12 +41,34 @@ def freeze_examples(
                 f" has answered {field.name!r} about, and there are {len(given)}. Collect or"
                 " import ratings first."
             )
-        drawn = _shuffled(list(given), spec.seed)[:MAX_CANDIDATES]
-        answers[field.name] = {name: given[name] for name in drawn}
+        drawn = _shuffled(list(given), spec.seed)
+        if spec.choose == "similar":
+            drawn = _set_aside(drawn, groups, spec)
+        answers[field.name] = {name: given[name] for name in drawn[:MAX_CANDIDATES]}
     for names in in_batches({name for given in answers.values() for name in given} - set(items)):
         rows = study.items.filter(name__in=names).values("name", *_FROZEN)
         items |= {row["name"]: row for row in rows}
     return {"answers": answers, "items": items}
+
+
+def _groups(study: Study) -> dict[str, str]:
+    """For each item's name, that of the first item in its group."""
+    items = list(study.items.order_by("pk"))
+    firsts = dependence_of(items).groups
+    return {item.name: items[first].name for item, first in zip(items, firsts, strict=True)}
+
+
+def _set_aside(names: list[str], groups: Mapping[str, str], spec: DemonstrationsSpec) -> list[str]:
+    """Draws the items that similar examples are chosen from, in whole groups."""
+    members = defaultdict(list)
+    for name in names:
+        members[groups[name]].append(name)
+    drawn: list[str] = []
+    for group in _shuffled(list(members), spec.seed):
+        if len(drawn) >= max(spec.count + 1, SIMILAR_SHARE * len(names)):
+            break
+        drawn += members[group]
+    return drawn
 
 
 def _pool_answers(study: Study, pool: str, fields: Sequence[Field]) -> list[dict[str, Value]]:
@@ -85,6 +111,11 @@ def words_of(item: Item) -> str:
     return "\n".join(text for part in item.texts.values() for text in part.values())
 
 
+def content_of(item: Item) -> str:
+    """What an item shows, as a text that its copies share."""
+    return json.dumps([item.texts, _images(item)], sort_keys=True)
+
+
 class Demonstrations:
     def __init__(self, study: Study, spec: DemonstrationsSpec, frozen: dict[str, Any]) -> None:
         self._spec, self._answers = spec, frozen.get("answers", {})
@@ -103,6 +134,16 @@ class Demonstrations:
                 if len(chosen) == self._spec.count:
                     break
         return chosen[::-1]
+
+    def shown_with(self, items: Iterable[Item], topics: Sequence[Sequence[Field]]) -> set[str]:
+        """The names of the examples for these items. For `similar`, all that can be chosen."""
+        if self._spec.choose == "similar":
+            return {item.name for item in self._items}
+        # An item that is not related to the usual examples gets those.
+        usual = [other for topic in topics for other, _ in self.for_item(Item(), topic)]
+        related = [item for item in items if any(self._gives_away(each, item) for each in usual)]
+        others = (self.for_item(item, topic) for item in related for topic in topics)
+        return {each.name for each in usual} | {each.name for shown in others for each, _ in shown}
 
     def _gives_away(self, other: Item, item: Item) -> bool:
         groups = (other.group, self._groups_today.get(other.name))

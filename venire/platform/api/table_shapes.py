@@ -31,7 +31,7 @@ class FilterQuery(s.Serializer):
     item = _names()
     rater = _names()
     judge = _names()
-    status = _names("Or `all`. Without it, ratings are those that are `counted`.")
+    status = _names("Or `all`. Without it, ratings are those that are `counted` or `doubtful`.")
     since = s.DateTimeField(required=False, help_text="Made at this time or later.")
     until = s.DateTimeField(required=False, help_text="Made before this time.")
 

@@ -25,7 +25,7 @@ from venire.spec.tables.table import FilePath, read_table
 from venire.spec.tables.values import read_values
 
 COLUMNS = ["item", "rater", "pool", "question", "value"]
-UNCOUNTED_STATUSES = ("surplus", "excluded", "extra", "superseded")
+UNCOUNTED_STATUSES = ("surplus", "excluded", "extra", "doubtful", "superseded")
 ONLY_POOL = "human"
 MOST_POOLS = 20
 

@@ -1,0 +1,51 @@
+"""The items on which a judge is not scored, because it was shown people's answers to them."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from venire.annotation.models import Item, Study
+from venire.judges.conditions.demonstrations import Demonstrations, content_of
+from venire.judges.current import current_judges
+from venire.judges.related_items import dependence_of
+from venire.judges.work import topics_of
+from venire.stats.dependence import Dependence
+
+NEARLY_ALL = 0.9
+
+
+def held_out_items(study: Study) -> dict[str, set[str]]:
+    """Names the items that each judge or ensemble with demonstrations is not scored on.
+
+    Those are the demonstrations, their copies, and the items that share a group, an image, a
+    prompt or a source with one. The judgments stay stored, so nothing is paid for again.
+    """
+    specs = {spec.name: spec for spec in study.spec.judges if spec.demonstrations}
+    if not specs:
+        return {}
+    items = list(study.items.order_by("pk"))
+    dependence, held_out = dependence_of(items), {}
+    for judge in current_judges(study).filter(name__in=specs):
+        spec = specs[judge.name]
+        assert spec.demonstrations
+        examples = Demonstrations(study, spec.demonstrations, judge.examples)
+        if shown := examples.shown_with(items, topics_of(spec, study.spec.form)):
+            held_out[judge.name] = _with_relatives(shown, items, dependence)
+    for ensemble in study.spec.ensembles:
+        if members := [held_out[name] for name in ensemble.members if name in held_out]:
+            held_out[ensemble.name] = set().union(*members)
+    return held_out
+
+
+def _with_relatives(
+    shown: Collection[str], items: Sequence[Item], dependence: Dependence
+) -> set[str]:
+    contents = {content_of(item) for item in items if item.name in shown}
+    is_shown = np.array([content_of(item) in contents for item in items])
+    is_held_out = np.isin(dependence.groups, dependence.groups[is_shown])
+    for factor, levels in dependence.crossed:
+        widened = is_held_out | np.isin(levels, levels[is_shown])
+        # What nearly all items share with a demonstration is part of the task, as a system is.
+        if factor != "system" and widened.mean() < NEARLY_ALL:
+            is_held_out = widened
+    return {item.name for item, is_out in zip(items, is_held_out, strict=True) if is_out}
