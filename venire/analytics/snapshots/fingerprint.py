@@ -7,6 +7,7 @@ from importlib.metadata import version
 
 from django.db.models import Count, Max, Sum
 
+from venire.analytics.releases.corrections import CORRECTIONS
 from venire.annotation.models import Annotator, Rating, Study
 from venire.judges.current import current_judges
 from venire.judges.runs import count_judgments
@@ -54,4 +55,4 @@ def state_of(study: Study) -> StudyState:
 @cache
 def _software() -> str:
     """An upgrade may mend a statistic."""
-    return version("venire")
+    return f"{version('venire')} with {len(CORRECTIONS)} corrections"
