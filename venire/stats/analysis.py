@@ -8,18 +8,19 @@ import pandas as pd
 
 from venire.stats import descriptives
 from venire.stats.calibration import MAP_COLUMNS
-from venire.stats.contested import CONTESTED_COLUMNS
+from venire.stats.claims import hold_false_claims
+from venire.stats.contested import CONTESTED_COLUMNS, keep_claimed
 from venire.stats.criteria import compare_criteria, criteria_by_question
 from venire.stats.errors import DataError
 from venire.stats.examination import Detail, examine
 from venire.stats.inputs import ANSWERED, Tables, check_tables
 from venire.stats.judge_fit import warn_of_other_scales
 from venire.stats.question import Question, build_question
+from venire.stats.ranking import mark_ties
 from venire.stats.resampling import Resampler
 from venire.stats.results import (
     WARNING_COLUMNS,
     Sheet,
-    hold_false_discoveries,
     results_table,
     tests_table,
 )
@@ -76,7 +77,7 @@ class _Settings:
 class _Work:
     sheet: Sheet
     verdicts: list[tuple[str, ...]]
-    details: list[Detail]
+    details: dict[str, pd.DataFrame]
     scales: dict[str, Scale]
 
 
@@ -131,7 +132,7 @@ def analyze_in_full(
         tests=tests_table(work.sheet.figures),
         verdicts=pd.DataFrame(work.verdicts, columns=list(VERDICT_COLUMNS)),
         warnings=pd.DataFrame(work.sheet.warnings, columns=list(WARNING_COLUMNS)),
-        **{kind: _stack(work.details, kind, names) for kind, names in DETAIL_COLUMNS.items()},
+        **work.details,
         scales=work.scales,
         simulated=any(figure.simulated for figure in work.sheet.figures),
     )
@@ -151,6 +152,8 @@ def _work_through(tables: Tables, settings: _Settings, *, for_charts: bool) -> _
         coding = _coding(name, rows, declared, settings.level)
         scales[name] = coding.scale
         question = build_question(rows, coding, resampler)
+        if question.dependence.notice:
+            page.warn("dependence", question.dependence.notice)
         if len(question.pools) == 1:
             page.warn("one_pool", "There is only one pool, so no pools can be compared.")
         if not (declared and declared.values):
@@ -167,8 +170,11 @@ def _work_through(tables: Tables, settings: _Settings, *, for_charts: bool) -> _
     for column in by if criteria_by_question(scales) else ():
         for value, part in split(tables, column):
             compare_criteria(sheet.about(slice=f"{column}={value}"), part, scales, resampler)
-    hold_false_discoveries(sheet.figures)
-    return _Work(sheet, reach_verdicts(sheet.figures), details, scales)
+    hold_false_claims(sheet.figures)
+    mark_ties(sheet.figures)
+    tables_made = {kind: _stack(details, kind, names) for kind, names in DETAIL_COLUMNS.items()}
+    tables_made["contested"] = keep_claimed(tables_made["contested"], sheet.figures)
+    return _Work(sheet, reach_verdicts(sheet.figures), tables_made, scales)
 
 
 def _by_question(tables: Tables) -> Iterator[tuple[str, Tables]]:

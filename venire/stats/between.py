@@ -11,7 +11,11 @@ from venire.stats.question import Question
 from venire.stats.reliability import disattenuated, pool_scores
 from venire.stats.resampling import Sample
 from venire.stats.results import Sheet
+from venire.stats.scale import Coding
+from venire.stats.taste import taste_correlation
+from venire.stats.transforms import LOG
 
+RARE = 0.25
 MIN_ALPHA = 0.05  # under this, normalising xRR would mostly divide by noise
 
 
@@ -21,6 +25,8 @@ def compare_pools(sheet: Sheet, question: Question, first: Pool, second: Pool) -
         sheet.warn("no_overlap", f"{first.name} and {second.name} rated no item in common.")
     if question.coding.has_means:
         _compare_means(sheet, sample, first, second)
+        if len(question.coding.texts) == 2:
+            sheet.add("risk_ratio", _log_risk_ratio(question.coding, sample, first, second), LOG)
     level = "interval" if question.coding.has_means else "nominal"
     xrr = cross_replication(sample, first, second, question.coding.has_means)
     sheet.add("xrr", xrr)
@@ -42,8 +48,20 @@ def _compare_means(sheet: Sheet, sample: Sample, first: Pool, second: Pool) -> N
     if abs(corrected.value) > 1:
         corrected = corrected.noting("past 1 in size, as a corrected correlation can be by chance")
     sheet.add("pearson_disattenuated", corrected)
+    sheet.add("taste_correlation", taste_correlation(a, b))
     sheet.add("mean_difference", a.mean - b.mean)
     sheet.add("spread_ratio", combine(np.sqrt, a.true_variance / b.true_variance))
+
+
+def _log_risk_ratio(coding: Coding, sample: Sample, first: Pool, second: Pool) -> Estimate:
+    """Of the second answer, unless the first is rare: 3% and 5% are far apart, 97% and 95% not."""
+    shares = [(pool.mean - coding.low) / (coding.high - coding.low) for pool in (first, second)]
+    answer = int(not sample.of(shares[0] + shares[1]).sum() > 2 * (1 - RARE) * sample.size)
+    a, b = (sample.mean(share if answer else 1 - share) for share in shares)
+    for pool, share in ((first, a), (second, b)):
+        if share.value < 1e-12:
+            return undefined(f"nobody in {pool.name} answered {coding.texts[answer]}", sample.size)
+    return combine(LOG.forward, a / b).noting(f"of the answer {coding.texts[answer]}")
 
 
 def cross_replication(sample: Sample, first: Pool, second: Pool, has_means: bool) -> Estimate:

@@ -1,4 +1,6 @@
-"""Items on which two pools differ, with the false-discovery rate held."""
+"""Items on which two pools differ in taste, with the false-discovery rate held."""
+
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -8,7 +10,9 @@ from venire.stats.intervals import false_discovery_rates
 from venire.stats.metrics import FALSE_DISCOVERY_RATE
 from venire.stats.pool import Pool
 from venire.stats.question import Question
-from venire.stats.results import Sheet
+from venire.stats.reliability import pool_scores
+from venire.stats.response_curve import WEIGHTS
+from venire.stats.results import Figure, Sheet
 
 CONTESTED_COLUMNS = (
     *("question", "pool", "versus", "item", "label"),
@@ -16,41 +20,89 @@ CONTESTED_COLUMNS = (
 )
 # An item's variance is steadied by its pool's, which counts as this many more ratings.
 BORROWED_FREEDOM = 4
+RATE = f"at a false-discovery rate of {FALSE_DISCOVERY_RATE:.0%}"
+NONE_FOUND = "one item needs many ratings to show a gap"
 
 
 def contested_items(sheet: Sheet, question: Question, first: Pool, second: Pool) -> pd.DataFrame:
+    """The items with a gap that neither noise nor the pools' uses of the scale explain."""
     shared = np.flatnonzero(first.rated & second.rated)
     coding = question.coding
-    few_answers = coding.points is not None and (len(coding.points) <= 2 or not coding.has_means)
-    by_counts = few_answers and first.ratings is not None and second.ratings is not None
     unpaired = [pool.why_no_pairs for pool in (first, second) if pool.count.max() < 2]
     if len(shared) == 0 or unpaired:
         reason = unpaired[0] if len(shared) else "no items in common"
         sheet.add_exact("contested_items", np.nan, len(shared), reason)
         return pd.DataFrame(columns=list(CONTESTED_COLUMNS))
-    means = first.mean.values[shared], second.mean.values[shared]
-    labels = np.full(len(shared), "", object)
-    if by_counts:
-        p, label, shares = _exact_tests(first, second, shared)
-        if not coding.has_means:
-            means, labels = shares, np.array(coding.texts, object)[label]
+    if coding.has_means:
+        p, labels = _test_scores(question, first, second, shared), np.full(len(shared), "", object)
+        means = first.mean.values[shared], second.mean.values[shared]
     else:
-        p = _t_tests(first, second, shared)
+        p, label, means = _test_labels(first, second, shared)
+        labels = np.array(coding.texts, object)[label]
     q = false_discovery_rates(p)
     found = np.flatnonzero(q <= FALSE_DISCOVERY_RATE)
     gap = means[0] - means[1]
     found = found[np.lexsort((-np.abs(gap[found]), q[found]))]
-    caveat = "their gaps are selected, so overstated"
-    if len(found) == 0:
-        caveat = "one item needs many ratings to show a gap"
-    note = f"at a false-discovery rate of {FALSE_DISCOVERY_RATE:.0%}"
-    sheet.add_exact("contested_items", len(found), len(shared), note, caveat)
+    caveat = "their gaps are selected, so overstated" if len(found) else NONE_FOUND
+    sheet.add_exact("contested_items", len(found), len(shared), RATE, caveat).p = q.min()
     columns = [coding.question, first.name, second.name, question.items[shared[found]]]
     columns += [column[found] for column in (labels, *means, gap, p, q)]
     return pd.DataFrame(dict(zip(CONTESTED_COLUMNS, columns, strict=True)))
 
 
-def _t_tests(first: Pool, second: Pool, shared: np.ndarray) -> np.ndarray:
+def keep_claimed(contested: pd.DataFrame, figures: Iterable[Figure]) -> pd.DataFrame:
+    """Drops the items of a pair of pools, and their count, unless the report may claim them."""
+    for figure in figures:
+        if figure.metric == "contested_items" and figure.value > 0 and not figure.is_claimed:
+            figure.value, figure.notes = 0, [RATE, NONE_FOUND]
+            if not figure.subject.slice:
+                keys = contested[["question", "pool", "versus"]]
+                contested = contested[(keys != list(figure.subject[:3])).any(axis=1)]
+    return contested.reset_index(drop=True)
+
+
+def _test_scores(question: Question, first: Pool, second: Pool, shared: np.ndarray) -> np.ndarray:
+    """An item must differ both from no gap and from the gap that one taste would give it."""
+    coding = question.coding
+    by_counts = len(coding.texts) == 2 and bool(first.ratings and second.ratings)
+
+    def test(items: np.ndarray, expected: np.ndarray) -> np.ndarray:
+        if not by_counts:
+            return _t_tests(first, second, items, expected[0] - expected[1])
+        width = coding.high - coding.low
+        counts = [pool.count[items] for pool in (first, second)]
+        a, b = (
+            np.round((pool.mean.values[items] - coding.low) / width * pool.count[items])
+            for pool in (first, second)
+        )
+        log_odds = scipy.special.logit(((expected - coding.low) / width).clip(1e-6, 1 - 1e-6))
+        return _exact_tests(a, b, *counts, (log_odds[0] - log_odds[1]).round(6))
+
+    p = test(shared, np.zeros((2, len(shared))))
+    if (apart := p <= FALSE_DISCOVERY_RATE).any():
+        items = shared[apart]
+        expected = _means_with_one_taste(question, first, second, items)
+        gap = first.mean.values[items] - second.mean.values[items]
+        is_wider = gap * (gap - expected[0] + expected[1]) > 0
+        p[apart] = np.where(is_wider, np.maximum(p[apart], test(items, expected)), 1)
+    return p
+
+
+def _means_with_one_taste(
+    question: Question, first: Pool, second: Pool, items: np.ndarray
+) -> np.ndarray:
+    """A row for each pool: the mean that it would give each item, if both liked it equally."""
+    sample = question.sample(first.rated & second.rated)
+    pools = [pool_scores(pool, sample) for pool in (first, second)]
+    if any(pool.why_flat for pool in pools):
+        return np.outer([pool.mean.value for pool in pools], np.ones(len(items)))
+    a, b = (pool.fitted for pool in pools)
+    joint = a.posterior[a.counts.of_item[items]] * b.posterior[b.counts.of_item[items]] / WEIGHTS
+    joint = np.maximum(joint, 1e-300)
+    return np.asarray(np.array([a.curve.means, b.curve.means]) @ joint.T / joint.sum(axis=1))
+
+
+def _t_tests(first: Pool, second: Pool, shared: np.ndarray, expected: np.ndarray) -> np.ndarray:
     """Welch's test. A few ratings often agree by luck, so an item's variance is not trusted."""
     errors, freedoms = [], []
     for pool in (first, second):
@@ -63,16 +115,17 @@ def _t_tests(first: Pool, second: Pool, shared: np.ndarray) -> np.ndarray:
         freedoms.append(freedom)
     error = errors[0] + errors[1]
     freedom = error**2 / (errors[0] ** 2 / freedoms[0] + errors[1] ** 2 / freedoms[1])
-    gap = np.abs(first.mean.values[shared] - second.mean.values[shared])
+    raw = first.mean.values[shared] - second.mean.values[shared]
+    gap = np.abs(raw - expected)
     p = 2 * scipy.special.stdtr(freedom, -gap / np.sqrt(error))
     if (certain := error == 0).any():
         # Nobody ever disagrees within a pool: the chance of so clean a split, either way round.
         split = 2 * np.exp(-_log_choose((first.count + second.count)[shared], first.count[shared]))
-        p[certain] = np.where(gap > 0, np.minimum(split, 1), 1)[certain]
-    return p
+        p[certain] = np.where(gap > np.abs(raw) / 2, np.minimum(split, 1), 1)[certain]
+    return np.asarray(p)
 
 
-def _exact_tests(
+def _test_labels(
     first: Pool, second: Pool, shared: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, tuple[np.ndarray, np.ndarray]]:
     """Fisher's test of each label against the rest. An item takes its best, by Bonferroni."""
@@ -84,9 +137,7 @@ def _exact_tests(
     kept = np.isin(item, shared)
     item, label = item[kept], label[kept]
     a, b = first.ratings.count(item, label), second.ratings.count(item, label)
-    tables = pd.MultiIndex.from_arrays([a, b, first.count[item], second.count[item]])
-    position, distinct = tables.factorize()
-    p = np.array([_fisher(*table) for table in distinct])[position]
+    p = _exact_tests(a, b, first.count[item], second.count[item], np.zeros(len(item)))
     shares = a / first.count[item], b / second.count[item]
     order = np.lexsort((-np.abs(shares[0] - shares[1]), p, item))
     best = order[np.unique(item[order], return_index=True)[1]]
@@ -95,11 +146,19 @@ def _exact_tests(
     return np.minimum(p[best] * tests, 1), label[best], (shares[0][best], shares[1][best])
 
 
-def _fisher(a: int, b: int, of_first: float, of_second: float) -> float:
+def _exact_tests(*columns: np.ndarray) -> np.ndarray:
+    """`_fisher` on each row of its arguments. Few of the rows differ."""
+    position, distinct = pd.MultiIndex.from_arrays(columns).factorize()
+    return np.array([_fisher(*table) for table in distinct])[position]
+
+
+def _fisher(a: float, b: float, of_first: float, of_second: float, log_odds: float) -> float:
+    """Fisher's exact test that the odds of an answer in the two pools have this log ratio."""
     possible = np.arange(max(0, a + b - of_second), min(of_first, a + b) + 1)
     ways = _log_choose(of_first, possible) + _log_choose(of_second, a + b - possible)
-    as_rare = ways <= _log_choose(of_first, a) + _log_choose(of_second, b) + 1e-9
-    return float(np.exp(ways[as_rare] - _log_choose(of_first + of_second, a + b)).sum())
+    ways += log_odds * possible
+    chances = np.exp(ways - ways.max())
+    return float(chances[ways <= ways[possible == a] + 1e-9].sum() / chances.sum())
 
 
 def _log_choose(n: np.ndarray | float, k: np.ndarray | float) -> np.ndarray:

@@ -8,11 +8,11 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from venire.stats.dependence import find_dependence
 from venire.stats.inputs import ABSTAINED, ANSWERED, Tables, as_text, rows_by
 from venire.stats.item_values import Assignments, ItemValues
 from venire.stats.pairwise import SIDES, is_pairwise
-from venire.stats.question import item_groups
-from venire.stats.resampling import Resampler, Sample
+from venire.stats.resampling import Resampler
 from venire.stats.results import Sheet
 from venire.stats.scale import Scale
 
@@ -68,8 +68,8 @@ class _Votes:
         item, rater = np.divmod(forms, len(raters))
         tally = np.zeros((len(self.items), *cast.shape[1:]), np.int32)
         np.add.at(tally, item, cast)
-        self.groups = item_groups(self.items, items)
-        self.assignments = Assignments(item, self.groups[item], rater, len(self.items))
+        self.dependence = find_dependence(self.items, items)
+        self.assignments = Assignments(item, self.dependence.groups[item], rater, len(self.items))
         self.majority, self.raters = _majority(tally), len(raters)
         self.split = (self.majority == NO_VERDICT) & tally.any(axis=2)
         # Leaving out a rater who tipped a majority makes a tie that could go either way. Left out
@@ -127,7 +127,7 @@ def _measure(sheet: Sheet, votes: _Votes, verdicts: np.ndarray, resampler: Resam
     kept, lost = (_hits_and_chances(each, verdicts[pool.item]) for each in votes.majorities_without)
     for metric, parts in _hits_and_chances(votes.majority, verdicts).items():
         used = parts[1] > 0
-        sample = Sample(used, votes.groups, resampler, WHY_EMPTY[metric])
+        sample = votes.dependence.sample(used, resampler, WHY_EMPTY[metric])
         hits, chances = (
             sample.mean(ItemValues(values, {pool: np.where(pool.others > 0, left, np.nan)}))
             for values, left in zip(parts, (kept[metric] + lost[metric]) / 2, strict=True)
@@ -140,5 +140,6 @@ def _measure(sheet: Sheet, votes: _Votes, verdicts: np.ndarray, resampler: Resam
         notes = (f"{count:,.0f} {what}" for what, count in counts.items() if count)
         share = (hits / chances).noting(*notes)
         if votes.raters == 2:
-            share = replace(share, influence={}).noting(TWO_RATERS)
+            crossed = {factor: share.influence[factor] for factor in share.influence.keys() - {pool}}
+            share = replace(share, influence=crossed).noting(TWO_RATERS)
         sheet.add(metric, share)

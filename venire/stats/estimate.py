@@ -16,7 +16,7 @@ class Estimate:
     """`replicates` vary the items; `influence` is the shift in `value` when a rating is left out.
 
     An estimate with a `reason` is undefined, and so is everything computed from it.
-    `at_widest_habits` is the value if raters differ as much as they may (see `habits`), and
+    The interval extends to `must_reach`, for an error that resamples cannot show (see `habits`).
     `excess` is how far the value is expected to lie too high. Neither survives a formula.
     """
 
@@ -27,7 +27,7 @@ class Estimate:
     influence: dict[Assignments, np.ndarray] = field(default_factory=dict)
     reason: str = ""
     notes: tuple[str, ...] = ()
-    at_widest_habits: float | None = None
+    must_reach: float | None = None
     excess: float = 0.0
 
     def noting(self, *notes: str) -> "Estimate":

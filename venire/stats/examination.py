@@ -11,18 +11,19 @@ from venire.stats.between import compare_pools
 from venire.stats.calibration import MAP_COLUMNS, calibrate
 from venire.stats.contested import contested_items
 from venire.stats.coverage import describe_coverage
+from venire.stats.failures import compare_failures
 from venire.stats.judge_fit import compare_judge, describe_judge
 from venire.stats.origins import compare_origins
 from venire.stats.pairwise import describe_length, describe_orders, longer_side
 from venire.stats.permutation import permutation_test
 from venire.stats.pool import Pool
 from venire.stats.question import Judge, Question
-from venire.stats.results import (
-    Sheet,
-)
+from venire.stats.ranking import compare_with_best
+from venire.stats.results import Sheet
 from venire.stats.stand_in import alternative_annotator_test, prediction_powered_mean
 from venire.stats.tilt import compare_lean
 from venire.stats.within import describe_pool
+from venire.stats.worth import describe_worth
 
 Detail = tuple[str, pd.DataFrame]  # the name of a table of `Analysis`, and some of its rows
 
@@ -54,6 +55,8 @@ def examine(sheet: Sheet, question: Question, epsilon: float) -> list[Detail]:
         details += _examine_judge(sheet, question, judge, epsilon)
         if judge.baseline:
             _examine_variant(sheet, question, judge)
+    for pool in question.pools:
+        compare_with_best(_about(sheet, [pool]), question, pool)
     if question.coding.has_means:
         for pair in pairs:
             compare_origins(_about(sheet, pair), question, *pair)
@@ -71,6 +74,8 @@ def _examine_judge(
         page = _about(sheet, [pool], judge)
         describe_coverage(page, question, pool, judge)
         compare_judge(page, question, pool, judge)
+        describe_worth(page, question, pool, judge)
+        compare_failures(page, question, pool, judge)
         alternative_annotator_test(page, question, pool, judge, epsilon)
         if question.coding.has_means:
             prediction_powered_mean(page, question, pool, judge)

@@ -74,13 +74,14 @@ def spread(estimate: Estimate) -> Spread:
     if not total > 0:
         return Spread(0, 0, 1)
     satterthwaite = 1 / sum((part.variance / total) ** 2 / part.freedom for part in parts)
-    # A few unusual raters skew a figure. Lengthen that side by the Cornish-Fisher term.
+    # A few unusual raters skew a figure. Lengthen that side by the Cornish-Fisher term, and
+    # shorten the other.
     skew = sum(part.skew * (part.variance / total) ** 1.5 for part in parts)
-    lengthen = np.maximum([-skew, skew], 0) * (2 * NORMAL_QUANTILE**2 + 1) / (6 * NORMAL_QUANTILE)
-    errors = np.sqrt(by_items + by_raters) * (1 + lengthen)
+    lengthen = abs(skew) * (2 * NORMAL_QUANTILE**2 + 1) / (6 * NORMAL_QUANTILE)
+    errors = np.sqrt(by_items + by_raters) * (1 + lengthen) ** np.sign([-skew, skew])
     freedom = max(satterthwaite, 1)
-    if estimate.at_widest_habits is not None:
-        reach = estimate.at_widest_habits - estimate.value
+    if estimate.must_reach is not None:
+        reach = estimate.must_reach - estimate.value
         side = int(reach > 0)
         needed = np.hypot(reach, NORMAL_QUANTILE * np.sqrt(by_items[side]))
         errors[side] = max(errors[side], needed / scipy.special.stdtrit(freedom, 1 - TAIL))
@@ -123,12 +124,14 @@ def rater_part(pool: Assignments, shifts: np.ndarray) -> Part:
     if raters <= 1 or not remainder > NEGLIGIBLE:
         return Part(0, 1)
     # It is known less well when a few raters dominate it, and when it is a small remainder.
+    # What they dominate on one side only is skew, which lengthens that side instead.
     standard = by_rater / np.sqrt(jackknife)
-    unevenness = (standard**4).sum() - 1 / raters
+    skew = -(standard**3).sum()
+    unevenness = (standard**4).sum() - 1 / raters - skew**2
     return Part(
         variance=remainder * jackknife * (raters - 1) / raters,
         freedom=remainder / max(unevenness / 2, 1 / (raters - 1)),
-        skew=-(standard**3).sum(),
+        skew=skew,
     )
 
 

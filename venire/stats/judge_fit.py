@@ -115,6 +115,8 @@ def compare_judge(sheet: Sheet, question: Question, pool: Pool, judge: Judge) ->
         sheet.add("spearman", spearman(fit.pool, fit.judge))
         sheet.add("pearson_disattenuated", fit.pearson_disattenuated)
         sheet.add("compression", fit.compression)
+        middle = _median(sample.of(pool.mean))
+        sheet.add("control_mae", sample.mean(abs(pool.mean - middle)).noting(f"always {middle:.3g}"))
     if ratings is None:
         return
     paired = question.sample(
@@ -124,6 +126,7 @@ def compare_judge(sheet: Sheet, question: Question, pool: Pool, judge: Judge) ->
         accuracy, kappa = judge_against_majority(sample, ratings, judge.label, len(coding.points))
         sheet.add("cohen_kappa", kappa)
         sheet.add("accuracy", accuracy)
+        sheet.add("control_accuracy", _control_accuracy(coding, sample, ratings))
         accuracy, kappa = rater_against_majority(paired, ratings, len(coding.points))
         sheet.add("human_kappa", kappa)
         sheet.add("human_accuracy", accuracy)
@@ -131,18 +134,33 @@ def compare_judge(sheet: Sheet, question: Question, pool: Pool, judge: Judge) ->
         _one_more_human(sheet, paired, ratings, judge)
 
 
+def _median(values: np.ndarray) -> float:
+    """The constant with the least absolute error."""
+    return float(np.median(values)) if len(values) else 0.0
+
+
+def _control_accuracy(coding: Coding, sample: Sample, ratings: Ratings) -> Estimate:
+    """The accuracy of always giving the commonest of the majorities' answers."""
+    majorities = sample.of(ratings.majority).astype(int)
+    label = int(np.bincount(majorities[majorities >= 0], minlength=1).argmax())
+    always = np.full(len(sample.chosen), label)
+    accuracy = judge_against_majority(sample, ratings, always, len(coding.texts))[0]
+    return accuracy.noting(f"always {coding.texts[label]}")
+
+
 def _one_more_human(sheet: Sheet, sample: Sample, ratings: Ratings, judge: Judge) -> None:
     """Each rater in turn is scored against the mean of the item's other ratings."""
     pool, others = ratings.assignments, ratings.others_mean
     human = sample.mean(ratings.distance_to_others)
     widest = human.value * np.sqrt(unseen_variance(ratings, sample)[1])
-    sheet.add("human_mae", replace(human, at_widest_habits=widest))
+    sheet.add("human_mae", replace(human, must_reach=widest))
     sheet.add("human_pearson", _human_pearson(sample, ratings))
-    # The judge faces the same means. Raters sway its error much as they sway its plain MAE.
-    errors = pool.sum_by_item(np.abs(judge.score.values[pool.item] - others)) / pool.per_item
-    swayed = abs(judge.score - ratings.mean).without
-    error = sample.mean(ItemValues(errors, swayed))
-    sheet.add("mae_over_human", replace(error - human, at_widest_habits=error.value - widest))
+    constant = ItemValues(np.full(pool.item_count, _median(others[sample.chosen[pool.item]])))
+    for metric, scores in (("mae_over_human", judge.score), ("control_mae_over_human", constant)):
+        # It faces the same means. Raters sway its error much as they sway its plain MAE.
+        errors = pool.sum_by_item(np.abs(scores.values[pool.item] - others)) / pool.per_item
+        error = sample.mean(ItemValues(errors, abs(scores - ratings.mean).without))
+        sheet.add(metric, replace(error - human, must_reach=error.value - widest))
 
 
 def _human_pearson(sample: Sample, ratings: Ratings) -> Estimate:

@@ -44,7 +44,8 @@ def _smoothed(accuracy: Estimate, ratings: Ratings, label: np.ndarray) -> Estima
         return accuracy
     shifts = accuracy.influence[pool]
     fitted = pull * (pull @ shifts) / (pull @ pull)
-    return replace(accuracy, influence={pool: np.where(pool.others > 0, fitted, shifts)})
+    smoothed = {pool: np.where(pool.others > 0, fitted, shifts)}
+    return replace(accuracy, influence=accuracy.influence | smoothed)
 
 
 def rater_against_majority(
@@ -115,7 +116,7 @@ def _accuracy_and_kappa(
 
 def _despite_ties(mean: Estimate, sample: Sample, counted: ItemValues) -> Estimate:
     """Leaving a rating out can make more ties. The shifts of a ratio then rest on fewer items."""
-    influence = {}
+    influence = dict(mean.influence)
     for pool, without in counted.without.items():
         used = sample.chosen[pool.item] & ~np.isnan(without)
         before, after = counted.values[pool.item[used]].sum(), without[used].sum()

@@ -3,6 +3,7 @@
 import math
 
 FALSE_DISCOVERY_RATE = 0.05
+MAX_WORTH = 100  # stands for this many annotators or more
 
 # Shares that depend on raters and are often near 0 or 1, where a symmetric interval fits badly.
 RATES = frozenset(
@@ -19,6 +20,7 @@ SHARES = RATES | frozenset(
     {
         "accuracy",
         "alt_test_advantage",
+        "control_accuracy",
         "coverage",
         "exact_match",
         "failure_rate",
@@ -40,10 +42,11 @@ RANGES = {
         ["cohen_kappa", "human_kappa", "human_pearson", "icc", "pearson", "spearman"], (-1.0, 1.0)
     ),
     **dict.fromkeys(["cronbach_alpha", "gwet_ac", "xrr"], (-math.inf, 1.0)),
-    "krippendorff_alpha": (-1.0, 1.0),
+    **dict.fromkeys(["krippendorff_alpha", "taste_correlation"], (-1.0, 1.0)),
     **dict.fromkeys(
         [
             "compression",
+            "control_mae",
             "human_mae",
             "mae",
             "mae_isotonic",
@@ -58,14 +61,22 @@ RANGES = {
 }
 
 NULLS = {
-    "spread_ratio": 1.0,
+    **dict.fromkeys(
+        ["annotators_worth", "compression", "risk_ratio", "spread_ratio", "taste_correlation", "xrr_normalized"], 1.0
+    ),
     **dict.fromkeys(
         [
             "accuracy_change",
             "accuracy_tilt",
             "bias",
             "bias_change",
+            "cohen_kappa",
             "compression_change",
+            "failure_error_gap",
+            "failure_mean_gap",
+            "failure_spread_gap",
+            "gap_to_best",
+            "krippendorff_alpha",
             "length_bias",
             "length_bias_over_human",
             "mae_change",
@@ -77,6 +88,7 @@ NULLS = {
             "origin_orientation_gap",
             "origin_tilt",
             "origin_tilt_gap",
+            "pearson",
             "pearson_change",
             "position_bias",
             "tilt",

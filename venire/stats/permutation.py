@@ -32,7 +32,7 @@ def permutation_test(sheet: Sheet, question: Question, first: Pool, second: Pool
     while len(reached) < resamples and reached.sum() < ENOUGH_EXCEEDANCES:
         sides = np.tile(contrast.in_first, (min(BATCH, resamples - len(reached)), 1))
         dealt = contrast.measure(generator.permuted(sides, axis=1))
-        reached = np.append(reached, dealt >= observed - 1e-9 * contrast.magnitude)
+        reached = np.append(reached, dealt >= observed - 1e-9)
     if reached.sum() >= ENOUGH_EXCEEDANCES:
         drawn = int(np.flatnonzero(reached)[ENOUGH_EXCEEDANCES - 1]) + 1
         p = ENOUGH_EXCEEDANCES / drawn
@@ -58,7 +58,8 @@ class _Contrast:
     """The sum over items of the squares between two sides, less what chance would give.
 
     Taking off the chance part matters: real pools split an item's ratings evenly, by their
-    quotas, and random sides do not.
+    quotas, and random sides do not. The sum is divided by its standard error, since a few raters
+    who each answer much vary more than a crowd does, and a deal mixes the two.
     """
 
     def __init__(self, first: Pool, second: Pool, shared: np.ndarray, has_means: bool) -> None:
@@ -89,17 +90,27 @@ class _Contrast:
         size = self.count[self.item_of_track, 0]
         self.centre = np.bincount(track, value) / size
         self.chance = (np.bincount(track, value**2) - size * self.centre**2) / (size - 1)
-        self.magnitude = self.chance.sum()
-        self.has_means = has_means
+        tracks = np.arange(len(size))
+        self.sum_of_tracks = scipy.sparse.csr_array(
+            (np.ones(len(size)), (self.item_of_track, tracks))
+        )
 
     def measure(self, sides: np.ndarray) -> np.ndarray:
         """`sides` has a row for each deal, with 1 for the raters on the first side."""
         columns = np.ascontiguousarray(sides.T)
-        taken, sums = self.sum_by_item @ columns, self.sum_by_track @ columns
-        balance = taken * (self.count - taken) / self.count
-        if not self.has_means:
-            balance = balance[self.item_of_track]
-            sums -= self.centre[:, None] * taken[self.item_of_track]
+        taken, count = (self.sum_by_item @ columns)[self.item_of_track], self.count[self.item_of_track]
+        centre = self.centre[:, None]
+        sums = self.sum_by_track @ columns - centre * taken
+        balance = taken * (count - taken) / count
         # An item with one side empty has no sum either, so any divisor serves it.
-        between = (sums**2 / np.maximum(balance, 0.25)).sum(axis=0)
-        return between - self.chance @ (balance > 0)
+        between = (sums**2 / np.maximum(balance, 0.25)).sum(axis=0) - self.chance @ (balance > 0)
+        variance = 2 * self.chance**2 @ (balance > 0)
+        for side, raised in (
+            (columns, sums / np.maximum(taken, 1)),
+            (1 - columns, -sums / np.maximum(count - taken, 1)),
+        ):
+            # Each rater's pull on the sum: their answers less their side's means, times the gaps.
+            expected = self.sum_of_tracks @ (raised * (raised + centre))
+            pulls = self.sum_by_track.T @ raised - self.sum_by_item.T @ expected
+            variance += 4 * (side * pulls**2).sum(axis=0)
+        return np.asarray(np.where(variance > 0, between / np.sqrt(variance), 0))

@@ -1,11 +1,13 @@
 """One pool's answers to one question, summarised by item."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
+from venire.stats.answer_counts import AnswerCounts, count_norms, count_ratings
 from venire.stats.item_values import Assignments, ItemValues, apply
+from venire.stats.response_curve import FittedCurve, fit_curve
 
 MEAN_DECIMALS = 12  # so that equal means tie, whatever the order of addition
 
@@ -33,6 +35,10 @@ class Ratings:
         """Whether every rater answered every rated item."""
         rated = int(np.count_nonzero(self.assignments.per_item))
         return rated > 1 and len(self.value) == rated * len(self.rater_names)
+
+    def as_pool(self, name: str, simulated: bool, ends: tuple[float, float]) -> "Pool":
+        count, variance = self.assignments.per_item, self.variance(self.value)
+        return Pool(name, count, self.mean, variance, self, simulated, ends)
 
     def variance(self, values: np.ndarray) -> ItemValues:
         """The variance within each item of a number given for each rating."""
@@ -117,6 +123,21 @@ class Pool:
     variance: ItemValues
     ratings: Ratings | None
     simulated: bool
+    #: The ends of the question's scale.
+    ends: tuple[float, float]
+    _curves: dict[bytes, FittedCurve] = field(default_factory=dict)
+
+    def response_curve(self, chosen: np.ndarray) -> FittedCurve:
+        """The curve on these items. Most judges answer the same items, so each fit is kept."""
+        if (key := np.packbits(chosen).tobytes()) not in self._curves:
+            self._curves[key] = fit_curve(self._answer_counts, chosen)
+        return self._curves[key]
+
+    @cached_property
+    def _answer_counts(self) -> AnswerCounts:
+        if self.ratings is None:
+            return count_norms(self.mean.values, self.variance.values, self.count, *self.ends)
+        return count_ratings(self.ratings.assignments, self.ratings.value)
 
     @property
     def rated(self) -> np.ndarray:

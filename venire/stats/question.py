@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from venire.stats.inputs import ABSTAINED, ANSWERED, Tables, as_text, rows_by
+from venire.stats.dependence import Dependence, find_dependence
+from venire.stats.inputs import ABSTAINED, ANSWERED, Tables, rows_by
 from venire.stats.item_values import Assignments, ItemValues
 from venire.stats.pool import MEAN_DECIMALS, Pool, Ratings
 from venire.stats.probabilities import read_probabilities
@@ -38,26 +39,27 @@ class Judge:
 class Question:
     coding: Coding
     items: pd.Index
-    groups: np.ndarray
+    dependence: Dependence
     pools: list[Pool]
     judges: list[Judge]
     resampler: Resampler
     rows: Tables
 
     def sample(self, chosen: np.ndarray, if_empty: str = "no items in common") -> Sample:
-        return Sample(chosen, self.groups, self.resampler, if_empty)
+        return self.dependence.sample(chosen, self.resampler, if_empty)
 
 
 def build_question(tables: Tables, coding: Coding, resampler: Resampler) -> Question:
     """`tables` holds this question's rows only. Nothing built here depends on their order."""
     named = pd.concat([table["item"] for table in (tables.ratings, tables.judgments, tables.norms)])
     items = pd.Index(named.unique()).sort_values()
-    groups = item_groups(items, tables.items)
+    dependence = find_dependence(items, tables.items)
     pools = [
-        _rated_pool(name, rows, items, groups, coding)
+        _rated_pool(name, rows, items, dependence.groups, coding)
         for name, rows in rows_by(tables.ratings, "pool")
     ]
-    pools += [_norms_pool(name, rows, items) for name, rows in rows_by(tables.norms, "pool")]
+    norms = rows_by(tables.norms, "pool")
+    pools += [_norms_pool(name, rows, items, coding) for name, rows in norms]
     columns = (tables.judges[column] for column in ("judge", "origin", "persona", "baseline"))
     traits = {name: described for name, *described in zip(*columns, strict=True)}
     judges = [
@@ -65,18 +67,7 @@ def build_question(tables: Tables, coding: Coding, resampler: Resampler) -> Ques
         for name, rows in rows_by(tables.judgments, "judge")
     ]
     pools.sort(key=lambda pool: pool.name)
-    return Question(coding, items, groups, pools, judges, resampler, tables)
-
-
-def item_groups(items: pd.Index, table: pd.DataFrame) -> np.ndarray:
-    """Each item's group, as the position of the group's first item."""
-    alone = np.arange(len(items))
-    if "group" not in table:
-        return alone
-    names = as_text(table.set_index("item")["group"].reindex(items))
-    codes = pd.factorize(names)[0]
-    first = np.unique(codes, return_index=True)[1]
-    return np.where(names == "", alone, first[codes])
+    return Question(coding, items, dependence, pools, judges, resampler, tables)
 
 
 def _positions(items: pd.Index, names: pd.Series) -> np.ndarray:
@@ -100,17 +91,16 @@ def _rated_pool(
     assignments = Assignments(item, groups[item], rater, len(items))
     label = None if coding.points is None else np.searchsorted(coding.points, value)
     ratings = Ratings(assignments, value, label, names.to_numpy()[by_answers])
-    simulated = bool(rows["simulated"].any())
-    variance = ratings.variance(value)
-    return Pool(name, assignments.per_item, ratings.mean, variance, ratings, simulated)
+    return ratings.as_pool(name, bool(rows["simulated"].any()), (coding.low, coding.high))
 
 
-def _norms_pool(name: str, rows: pd.DataFrame, items: pd.Index) -> Pool:
+def _norms_pool(name: str, rows: pd.DataFrame, items: pd.Index, coding: Coding) -> Pool:
     norms = rows.set_index("item").reindex(items)
     count = norms["n"].fillna(0).to_numpy()
     mean = ItemValues(norms["mean"].to_numpy().round(MEAN_DECIMALS))
     variance = ItemValues(np.where(count > 1, norms["sd"].to_numpy() ** 2, np.nan))
-    return Pool(name, count, mean, variance, None, bool(rows["simulated"].any()))
+    simulated = bool(rows["simulated"].any())
+    return Pool(name, count, mean, variance, None, simulated, (coding.low, coding.high))
 
 
 def _judge(

@@ -10,6 +10,7 @@ from venire.stats.estimate import Estimate, combine, undefined
 from venire.stats.item_values import ItemValues
 from venire.stats.pool import Pool
 from venire.stats.resampling import Sample
+from venire.stats.response_curve import FittedCurve
 
 MIN_RELIABILITY = 0.2  # below this, a correction for noise would mostly divide by noise
 
@@ -19,6 +20,10 @@ class PoolScores(Scores):
     """A pool's item means on one sample of items."""
 
     pool: Pool
+
+    @cached_property
+    def fitted(self) -> FittedCurve:
+        return self.pool.response_curve(self.sample.chosen)
 
     @cached_property
     def noise(self) -> Estimate:

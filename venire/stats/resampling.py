@@ -1,5 +1,6 @@
 """Means over items, with their bootstrap replicates and each rating's influence."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -41,8 +42,14 @@ class Sample:
     """The items that a figure rests on. Estimates from one sample share resamples: they pair."""
 
     def __init__(
-        self, chosen: np.ndarray, groups: np.ndarray, resampler: Resampler, if_empty: str
+        self,
+        chosen: np.ndarray,
+        groups: np.ndarray,
+        resampler: Resampler,
+        if_empty: str,
+        crossed: Sequence[Assignments] = (),
     ) -> None:
+        self.crossed = crossed
         self.chosen = chosen
         self.size = int(chosen.sum())
         self.if_empty = if_empty
@@ -73,6 +80,7 @@ class Sample:
             pool: _influence(pool, without - value, deviation, share / total)
             for pool, without in quantity.without.items()
         }
+        influence |= {factor: -deviation * share / total for factor in self.crossed}
         units = np.count_nonzero(np.bincount(self.unit, counted[self.chosen]))
         return Estimate(value, int(counted.sum()), int(units), replicates, influence)
 

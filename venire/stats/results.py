@@ -1,17 +1,16 @@
 """Collects figures and warnings, and turns them into tables."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from venire.stats import intervals
 from venire.stats.estimate import Estimate
-from venire.stats.metrics import NULLS, RANGES, RATES, SHARES
+from venire.stats.metrics import FALSE_DISCOVERY_RATE, NULLS, RANGES, RATES, SHARES
+from venire.stats.transforms import Transform
 
 KEY_COLUMNS = ("question", "metric", "pool", "versus", "judge", "slice")
 RESULT_COLUMNS = (*KEY_COLUMNS, "value", "low", "high", "n", "note")
@@ -46,6 +45,10 @@ class Figure:
         return (self.subject.question, self.metric, *self.subject[1:])
 
     @property
+    def is_claimed(self) -> bool:
+        return self.q <= FALSE_DISCOVERY_RATE
+
+    @property
     def note(self) -> str:
         tested = "" if math.isnan(self.q) else "q < 0.001" if self.q < 1e-3 else f"q = {self.q:.3f}"
         clauses = ["simulated" if self.simulated else "", *self.notes, tested]
@@ -70,14 +73,15 @@ class Sheet:
             caveats=(*self.caveats, caveat),
         )
 
-    def add(self, metric: str, estimate: Estimate) -> Figure:
-        """Record an estimate with its interval."""
+    def add(self, metric: str, estimate: Estimate, scale: Transform | None = None) -> Figure:
+        """Record an estimate with its interval. With `scale`, the estimate is on that scale."""
         if estimate.reason or not math.isfinite(estimate.value):
             reason = estimate.reason or "the answers vary too little to compute it"
             return self.add_exact(metric, math.nan, estimate.items, reason)
-        floor, ceiling = RANGES.get(metric, (-math.inf, math.inf))
+        forward, back = scale or (float, float)
+        floor, ceiling = map(forward, RANGES[metric]) if metric in RANGES else (-math.inf, math.inf)
         value = min(max(estimate.value, floor), ceiling)
-        figure = self.add_exact(metric, value, estimate.items, *estimate.notes, *self.caveats)
+        figure = self.add_exact(metric, back(value), estimate.items, *estimate.notes, *self.caveats)
         if reason := intervals.why_no_interval(estimate):
             figure.notes.append(reason)
             return figure
@@ -93,9 +97,9 @@ class Sheet:
             low, high = intervals.rate_interval(value, spread)
         elif metric in SHARES and metric not in NULLS and not estimate.influence:
             low, high = intervals.share_interval(estimate)
-        figure.low, figure.high = max(low - estimate.excess, floor), min(high, ceiling)
+        figure.low, figure.high = back(max(low - estimate.excess, floor)), back(min(high, ceiling))
         if metric in NULLS:
-            figure.p = spread.p_value(value, NULLS[metric])
+            figure.p = spread.p_value(value, forward(NULLS[metric]))
         return figure
 
     def add_exact(self, metric: str, value: float, items: int, *notes: str) -> Figure:
@@ -106,19 +110,6 @@ class Sheet:
 
     def warn(self, code: str, message: str) -> None:
         self.warnings.append((*self.subject, code, message))
-
-
-def hold_false_discoveries(figures: Iterable[Figure]) -> None:
-    """Set `q`. A family is one metric of one question, in the whole study or in all slices."""
-    families = defaultdict(list)
-    for figure in figures:
-        if not math.isnan(figure.p):
-            subject = figure.subject
-            families[subject.question, figure.metric, bool(subject.slice)].append(figure)
-    for family in families.values():
-        rates = intervals.false_discovery_rates(np.array([figure.p for figure in family]))
-        for figure, rate in zip(family, rates, strict=True):
-            figure.q = float(rate)
 
 
 def results_table(figures: Iterable[Figure]) -> pd.DataFrame:

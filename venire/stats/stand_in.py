@@ -1,5 +1,7 @@
 """May a judge stand in for a pool, or stretch a few of its ratings over many items?"""
 
+from collections.abc import Iterator
+
 import numpy as np
 import scipy
 
@@ -12,6 +14,7 @@ from venire.stats.question import Judge, Question
 from venire.stats.results import Sheet
 from venire.stats.scale import Coding
 
+PASSING_RATE = 0.5
 MIN_ITEMS_PER_RATER = 30
 MIN_RATED_ITEMS = 10
 
@@ -35,21 +38,19 @@ def alternative_annotator_test(
         sheet.add("alt_test_advantage", undefined(reason))
         return
     used = usable & tested[assignments.rater]
-    lead = _judge_lead(question.coding, ratings, judge)
-    # A tie is a win for both, so the rater's wins less the judge's are minus the lead's sign.
-    losses = np.where(used, -np.sign(lead), 0)
-    size = workload[tested]
-    mean = np.bincount(assignments.rater, losses)[tested] / size
-    variance = (np.bincount(assignments.rater, losses**2)[tested] - size * mean**2) / (size - 1)
-    p = np.nan_to_num(
-        scipy.special.stdtr(size - 1, (mean - epsilon) / np.sqrt(variance / size)), nan=1
+    lead = _lead(question.coding, ratings, judge.score.values, judge.label)
+    rate = _winning_rate(assignments.rater[used], lead[used], epsilon)
+    control = max(
+        _winning_rate(assignments.rater[used], each[used], epsilon)
+        for each in _constant_leads(question.coding, ratings, used)
     )
-    dependence = (1 / np.arange(1, len(p) + 1)).sum()  # Benjamini and Yekutieli
-    rate = float((false_discovery_rates(p) * dependence <= FALSE_DISCOVERY_RATE).mean())
     sample = question.sample(assignments.sum_by_item(used) > 0)
-    outcome = "passes" if rate >= 0.5 else "fails"
-    note = f"{outcome} at ε = {epsilon:g}, against {len(p):,} of {len(workload):,} annotators"
-    sheet.add_exact("alt_test_winning_rate", rate, sample.size, note)
+    outcome = "passes" if rate >= PASSING_RATE else "fails"
+    note = f"{outcome} at ε = {epsilon:g}, against {tested.sum():,} of {len(workload):,} annotators"
+    is_void = min(rate, control) >= PASSING_RATE
+    caveat = "a constant answer passes too, so this shows nothing" * is_void
+    sheet.add_exact("alt_test_winning_rate", rate, sample.size, note, caveat)
+    sheet.add_exact("control_winning_rate", control, sample.size)
     weight = np.where(used, 1 / workload[assignments.rater], 0)
     wins, total = (
         sample.mean(assignments.average(each).needing_pairs(), pool.count)
@@ -58,15 +59,39 @@ def alternative_annotator_test(
     sheet.add("alt_test_advantage", wins / total)
 
 
-def _judge_lead(coding: Coding, ratings: Ratings, judge: Judge) -> np.ndarray:
-    """For each rating, how much better the judge matches the item's other ratings."""
+def _winning_rate(rater: np.ndarray, lead: np.ndarray, epsilon: float) -> float:
+    # A tie is a win for both, so the rater's wins less the judge's are minus the lead's sign.
+    losses, workload = -np.sign(lead), np.bincount(rater)
+    size = workload[workload > 0]
+    mean = np.bincount(rater, losses)[workload > 0] / size
+    variance = (np.bincount(rater, losses**2)[workload > 0] - size * mean**2) / (size - 1)
+    p = np.nan_to_num(
+        scipy.special.stdtr(size - 1, (mean - epsilon) / np.sqrt(variance / size)), nan=1
+    )
+    dependence = (1 / np.arange(1, len(p) + 1)).sum()  # Benjamini and Yekutieli
+    return float((false_discovery_rates(p) * dependence <= FALSE_DISCOVERY_RATE).mean())
+
+
+def _constant_leads(coding: Coding, ratings: Ratings, used: np.ndarray) -> Iterator[np.ndarray]:
+    """The leads of the constants that could do best: the commonest answer, the median, the mean."""
+    values, items = ratings.value[used], ratings.assignments.item_count
+    label = -1 if ratings.label is None else np.bincount(ratings.label[used]).argmax()
+    scores = {coding.points[label]} if coding.points is not None else set()
+    if coding.level != "nominal":
+        scores |= {np.median(values), np.median(ratings.others_mean[used]), values.mean()}
+    for score in scores:
+        yield _lead(coding, ratings, np.full(items, score), np.full(items, label))
+
+
+def _lead(coding: Coding, ratings: Ratings, scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """For each rating, how much better a judge's answers match the item's other ratings."""
     item = ratings.assignments.item
     if coding.level == "nominal":
-        label = judge.label[item]
+        label = labels[item]
         return ratings.count(item, label) - (label == ratings.label) - ratings.matches
     # Whoever is nearer the others' mean has the lower RMSE against them.
     others = ratings.others_mean
-    lead = np.abs(ratings.value - others) - np.abs(judge.score.values[item] - others)
+    lead = np.abs(ratings.value - others) - np.abs(scores[item] - others)
     return np.where(np.abs(lead) > 1e-9 * (coding.high - coding.low), lead, 0)
 
 

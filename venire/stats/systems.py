@@ -26,7 +26,7 @@ def compare_samples(sheet: Sheet, question: Question) -> None:
     systems, sources = as_text(table[SYSTEM]), as_text(table[SOURCE])
     prompt = pd.factorize(sources)[0]
     # Samples for one prompt are resampled together, whatever their `group` says.
-    groups = question.groups[np.unique(prompt, return_index=True)[1]][prompt]
+    groups = question.dependence.groups[np.unique(prompt, return_index=True)[1]][prompt]
     for system in sorted(set(systems) - {""})[:MAX_SLICES]:
         own = ((systems == system) & (sources != "")).to_numpy()
         if np.bincount(prompt[own], minlength=1).max() < 2:

@@ -16,6 +16,7 @@ from venire.stats.reliability import PoolScores, pool_scores
 from venire.stats.resampling import Sample
 from venire.stats.results import Sheet
 from venire.stats.scale import Coding
+from venire.stats.taste import orientation
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,39 +32,39 @@ class Lean:
 
     @cached_property
     def orientation(self) -> Estimate:
-        return self.first.pearson_disattenuated - self.second.pearson_disattenuated
+        return orientation(self.first.judge, self.first.pool, self.second.pool)
 
     def tilt_from_orientation(self) -> Estimate:
         """The tilt that would go if the judge followed both pools equally, all else the same."""
-        middle = combine(
-            lambda a, b: (a + b) / 2,
-            self.first.pearson_disattenuated,
-            self.second.pearson_disattenuated,
+        if self.orientation.reason:
+            return self.orientation
+        return _error_saved(self.first, self.orientation, 0.5) - _error_saved(
+            self.second, self.orientation, -0.5
         )
-        return _error_saved(self.first, middle) - _error_saved(self.second, middle)
 
 
 def lean(judge: Scores, first: PoolScores, second: PoolScores) -> Lean:
     return Lean(Fit(judge, first), Fit(judge, second))
 
 
-def _error_saved(fit: Fit, neutral: Estimate) -> Estimate:
-    """How much lower the MAE is at the judge's real correlation than at `neutral`."""
+def _error_saved(fit: Fit, leaning: Estimate, part: float) -> Estimate:
+    """How much higher the MAE would be if this part of the leaning were taken off the correlation."""
+    part *= fit.pool.fitted.curve.shape[0]  # from the scale of taste to that of the item means
 
     def saved(
         real: np.ndarray,
-        neutral: np.ndarray,
+        leaning: np.ndarray,
         bias: np.ndarray,
         judge: np.ndarray,
         pool: np.ndarray,
         signal: np.ndarray,
     ) -> np.ndarray:
-        reach = 2 * np.sqrt(judge * signal)
+        neutral, reach = real - part * leaning, 2 * np.sqrt(judge * signal)
         at_neutral, at_real = (_normal_mae(bias, judge + pool - r * reach) for r in (neutral, real))
         return at_neutral - at_real
 
     variances = fit.judge.variance, fit.pool.variance, fit.pool.true_variance
-    return combine(saved, fit.pearson_disattenuated, neutral, fit.bias, *variances)
+    return combine(saved, fit.pearson_disattenuated, leaning, fit.bias, *variances)
 
 
 def _normal_mae(bias: np.ndarray, variance: np.ndarray) -> np.ndarray:

@@ -8,17 +8,20 @@ from venire.stats.metrics import FALSE_DISCOVERY_RATE
 from venire.stats.results import Figure, Subject
 
 VERDICT_COLUMNS = ("question", "pool", "versus", "slice", "verdict", "reason")
-# Limits on the noise-corrected correlation between the pools.
+# Limits on the correlation between the pools' tastes.
 DIFFERENT_BELOW = 0.9
 ALIKE_ABOVE = 0.8
-# Pools agree only if a gap between their means of this many standard deviations is ruled out.
+# Pools agree only if these are ruled out: a gap between their means of so many standard
+# deviations, and one pool giving one of two answers so many times as often.
 LARGE_GAP = 0.5
-# Scores can differ in three tests (mean, spread, permutation), which share the rate.
-RATE_PER_TEST = FALSE_DISCOVERY_RATE / 3
+LARGE_RATIO = 1.5
+# A gap with a p-value under this may not be claimed, but it keeps pools from being called alike.
+SUSPICIOUS = FALSE_DISCOVERY_RATE / 3
+SCALE_USE = ("mean_difference", "spread_ratio", "risk_ratio")
 
 WORDS = {
     "agree": "the pools agree",
-    "differ_in_scale_use": "the pools differ only in how they use the scale",
+    "differ_in_scale_use": "the pools differ mainly in how they use the scale",
     "rank_differently": "the pools rank items differently",
     "differ": "the pools differ",
     "cannot_tell": "the data cannot tell",
@@ -47,51 +50,72 @@ def reach_verdicts(figures: Iterable[Figure]) -> list[tuple[str, ...]]:
 
 
 def _on_scores(pair: dict[str, Figure], sd: float) -> tuple[str, str]:
-    corrected, test = pair["pearson_disattenuated"], pair["permutation_p"]
-    # Where raters cannot be permuted, as with norms, the intervals decide alone.
-    could_be_chance = test.q > FALSE_DISCOVERY_RATE
-    shown = f"corrected for noise, their item means correlate {_with_interval(corrected)}"
-    looks_different = corrected.value < DIFFERENT_BELOW and corrected.high < 1
-    if looks_different and not could_be_chance:
-        return "rank_differently", shown
-    if not corrected.low >= ALIKE_ABOVE:
-        if looks_different:
-            shown += (
-                ", but annotators dealt between the pools at random are often as far apart"
-                f" (q = {test.q:.2f}), so it takes more annotators to tell pools from individuals"
-            )
-        return _undecided(test.q <= RATE_PER_TEST, corrected, shown)
-    gap, spread = pair["mean_difference"], pair["spread_ratio"]
-    subject, ways = gap.subject, []
-    if gap.q <= RATE_PER_TEST:
-        higher = subject.pool if gap.value > 0 else subject.versus
-        ways.append(f"{higher} scores {abs(gap.value):.2f} higher on average")
-    if spread.q <= RATE_PER_TEST:
-        wider = subject.pool if spread.value > 1 else subject.versus
-        ways.append(f"{wider} spreads its scores more widely")
-    if ways:
-        return "differ_in_scale_use", f"{shown}, but {' and '.join(ways)}"
-    if (widest := max(-gap.low, gap.high)) <= LARGE_GAP * sd:
-        return "agree", f"{shown}, and their overall means are within {widest:.2f} of each other"
-    return "cannot_tell", f"{shown}, but the gap between their means is {_with_interval(gap)}"
+    taste, test = pair["taste_correlation"], pair["permutation_p"]
+    shown = _shown("their tastes correlate {}", taste)
+    if taste.is_claimed and taste.value < DIFFERENT_BELOW:
+        # Where raters cannot be permuted, as with norms, the interval decides alone.
+        if not test.p > FALSE_DISCOVERY_RATE:
+            return "rank_differently", shown
+        shown += (
+            ", but annotators dealt between the pools at random are often as far apart"
+            f" (p = {test.p:.2f}), so it takes more annotators to tell pools from individuals"
+        )
+    is_alike = taste.low >= ALIKE_ABOVE
+    if ways := _scale_use(pair):
+        return ("differ_in_scale_use" if is_alike else "differ"), f"{ways}, and {shown}"
+    if not is_alike:
+        return _undecided(test.is_claimed, shown)
+    if doubt := _why_gap_may_be_large(pair, sd):
+        return "cannot_tell", f"{shown}, but {doubt}"
+    widest = max(-pair["mean_difference"].low, pair["mean_difference"].high)
+    return "agree", f"{shown}, and their overall means are within {widest:.2f} of each other"
+
+
+def _scale_use(pair: dict[str, Figure]) -> str:
+    gap, spread, ratio = (pair.get(metric) for metric in SCALE_USE)
+    ways = []
+    if gap and gap.is_claimed:
+        ways.append(f"{_side(gap, 0)} scores {abs(gap.value):.2f} higher on average")
+    elif ratio and ratio.is_claimed:
+        ways.append(f"{_side(ratio, 1)} has a larger share {ratio.notes[0]}")
+    if spread and spread.is_claimed:
+        ways.append(f"{_side(spread, 1)} spreads its scores more widely")
+    return " and ".join(ways)
+
+
+def _side(figure: Figure, null: float) -> str:
+    return figure.subject.pool if figure.value > null else figure.subject.versus
+
+
+def _why_gap_may_be_large(pair: dict[str, Figure], sd: float) -> str:
+    gap, spread, ratio = (pair.get(metric) for metric in SCALE_USE)
+    if ratio and not (ratio.low >= 1 / LARGE_RATIO and ratio.high <= LARGE_RATIO):
+        return _shown(f"the ratio of their shares {ratio.notes[0]} is {{}}", ratio)
+    if gap and (gap.p <= SUSPICIOUS or not max(-gap.low, gap.high) <= LARGE_GAP * sd):
+        return _shown("the gap between their means is {}", gap)
+    if spread and spread.p <= SUSPICIOUS:
+        return _shown("the ratio of their spreads is {}", spread)
+    return ""
 
 
 def _on_labels(pair: dict[str, Figure]) -> tuple[str, str]:
     normalized, test = pair["xrr_normalized"], pair["permutation_p"]
-    shown = f"agreement across them is {_with_interval(normalized)} of that within them"
-    beyond_chance = test.q <= FALSE_DISCOVERY_RATE
-    if normalized.low >= ALIKE_ABOVE and not (beyond_chance and normalized.value < DIFFERENT_BELOW):
+    shown = _shown("agreement across them is {} of that within them", normalized)
+    if normalized.low >= ALIKE_ABOVE and not test.p <= SUSPICIOUS:
         return "agree", shown
-    return _undecided(beyond_chance, normalized, shown)
+    is_lower = normalized.is_claimed and normalized.value < 1 and test.p <= FALSE_DISCOVERY_RATE
+    return _undecided(is_lower or test.is_claimed, shown)
 
 
-def _undecided(beyond_chance: bool, likeness: Figure, shown: str) -> tuple[str, str]:
-    if math.isnan(likeness.low):
-        shown = likeness.notes[-1]
+def _undecided(beyond_chance: bool, shown: str) -> tuple[str, str]:
     if beyond_chance:
         return "differ", f"random halves of their annotators are rarely so far apart, and {shown}"
     return "cannot_tell", shown
 
 
-def _with_interval(figure: Figure) -> str:
-    return f"{figure.value:.2f} (95% interval {figure.low:.2f} to {figure.high:.2f})"
+def _shown(words: str, figure: Figure) -> str:
+    """The words with the figure in place of the last `{}`, or else why it has no interval."""
+    if math.isnan(figure.low):
+        return figure.notes[-1]
+    before, _, after = words.rpartition("{}")
+    return f"{before}{figure.value:.2f} (95% interval {figure.low:.2f} to {figure.high:.2f}){after}"

@@ -3,26 +3,34 @@
 from dataclasses import replace
 
 import numpy as np
+import scipy
 
 from venire.stats.alpha import krippendorff_alpha, mean_square
+from venire.stats.answer_counts import MAX_ANSWERS
 from venire.stats.estimate import Estimate, combine, undefined
 from venire.stats.habits import unseen_variance
+from venire.stats.outliers import warn_of_outlier
 from venire.stats.pool import Pool, Ratings
 from venire.stats.question import Question
 from venire.stats.reliability import MIN_RELIABILITY, intraclass, pool_scores
 from venire.stats.resampling import Sample
 from venire.stats.results import Sheet
 from venire.stats.scale import Coding
+from venire.stats.transforms import ROOT
 
 FEW_RATERS = 10
 FEW_ITEMS = 30
 RARE_LABEL_SHARE = 0.85
+UNSEEN = 1.0
 
 
 def describe_pool(sheet: Sheet, question: Question, pool: Pool) -> None:
     coding = question.coding
     sample = question.sample(pool.rated)
-    sheet.add("krippendorff_alpha", krippendorff_alpha(pool, sample, coding.level))
+    alpha = krippendorff_alpha(pool, sample, coding.level)
+    rooted = combine(ROOT.forward, alpha).noting(*alpha.notes)
+    sheet.add("krippendorff_alpha", replace(rooted, must_reach=_unseen(alpha, pool)), ROOT)
+    warn_of_outlier(sheet, question, pool, alpha)
     if coding.has_means:
         _describe_scores(sheet, pool, sample)
     if pool.ratings is not None:
@@ -32,12 +40,27 @@ def describe_pool(sheet: Sheet, question: Question, pool: Pool) -> None:
     _warn(sheet, pool, sample)
 
 
+def _unseen(alpha: Estimate, pool: Pool) -> float | None:
+    """The root of α with one more item on which every annotator gives a rare answer.
+
+    Where most answers are alike, α turns on the few such items. A sample may hold none of them,
+    and then no resample does.
+    """
+    if alpha.reason or pool.ratings is None or pool.ratings.label is None:
+        return None
+    counts = np.bincount(pool.ratings.label)
+    if counts.max() < RARE_LABEL_SHARE * counts.sum():
+        return None
+    rare, added = counts.sum() - counts.max(), UNSEEN * pool.count[pool.rated].mean()
+    return float(ROOT.forward(1 - (1 - alpha.value) * rare / (rare + added)))
+
+
 def _describe_scores(sheet: Sheet, pool: Pool, sample: Sample) -> None:
     scores = pool_scores(pool, sample)
     of_one, of_mean = intraclass(scores)
     if sheet.add("cronbach_alpha", of_mean).value < MIN_RELIABILITY:
         sheet.warn("low_reliability", f"The item means of {pool.name} are almost all noise.")
-    sheet.add("icc", of_one)
+    sheet.add("icc", combine(ROOT.forward, of_one), ROOT)
     sheet.add("mean", scores.mean)
     total, centre = pool.count.sum(), scores.mean.value
     sd = combine(
@@ -49,7 +72,7 @@ def _describe_scores(sheet: Sheet, pool: Pool, sample: Sample) -> None:
     if pool.ratings is not None:
         unseen, _ = unseen_variance(pool.ratings, sample)
         sd, within = (
-            replace(each, at_widest_habits=np.sqrt(each.value**2 + unseen)) for each in (sd, within)
+            replace(each, must_reach=np.sqrt(each.value**2 + unseen)) for each in (sd, within)
         )
     sheet.add("sd", sd if total > 1 else undefined("only one rating", 1))
     sheet.add("within_item_sd", within if pool.count.max() > 1 else undefined(pool.why_no_pairs))
@@ -71,7 +94,7 @@ def _describe_answers(sheet: Sheet, coding: Coding, pool: Pool, sample: Sample) 
     gwet = _gwet_ac(coding, pool, ratings, sample, agreement)
     if coding.has_means:
         widest = 1 - (1 - gwet.value) * unseen_variance(ratings, sample)[1]
-        gwet = replace(gwet, at_widest_habits=widest)
+        gwet = replace(gwet, must_reach=widest)
     sheet.add("gwet_ac", gwet)
     sheet.add("raw_agreement", agreement)
     commonest = np.bincount(ratings.label).argmax()
@@ -88,6 +111,19 @@ def _describe_answers(sheet: Sheet, coding: Coding, pool: Pool, sample: Sample) 
         top = 1.0 * (ratings.label >= len(coding.texts) - 2)
         share = sample.mean(assignments.average(top), pool.count)
         sheet.add("top_two_share", share.noting(coding.top_two_note))
+    if coding.has_means and len(coding.texts) <= MAX_ANSWERS:
+        for position, text in enumerate(coding.texts[1:], start=1):
+            share = sample.mean(assignments.average(1.0 * (ratings.label >= position)), pool.count)
+            sheet.add(f"threshold_{position + 1}", _threshold(share, text))
+
+
+def _threshold(share: Estimate, answer: str) -> Estimate:
+    """How many standard deviations above its average a pool's opinion must be for this answer."""
+    if not 1e-12 < share.value < 1 - 1e-12:
+        who = "everybody" if share.value > 0.5 else "nobody"
+        return undefined(f"{who} answered {answer} or higher", share.items)
+    threshold = combine(lambda each: -scipy.special.ndtri(each), share)
+    return threshold.noting(f"for the answer {answer} or higher")
 
 
 def _gwet_ac(

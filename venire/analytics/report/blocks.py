@@ -13,7 +13,7 @@ from venire.analytics.report.parties import SIMULATED_NOTE, Party
 from venire.analytics.report.tables import Table
 from venire.analytics.report.text import quoted
 
-NUMBER = r"−?\d[\d.,]*%?"
+NUMBER = r"−?\d[\d.,]*[%+]?"
 FIGURE = re.compile(rf"(?<![\w.])({NUMBER}) (\[{NUMBER}, {NUMBER}\])")
 
 

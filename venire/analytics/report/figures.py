@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from venire.stats.metrics import FALSE_DISCOVERY_RATE, SHARES
+from venire.stats.metrics import FALSE_DISCOVERY_RATE, MAX_WORTH, NULLS, SHARES
 
-PERCENTAGES = SHARES | {"alt_test_winning_rate"}
+PERCENTAGES = SHARES | {"alt_test_winning_rate", "control_winning_rate"}
 COUNTS = frozenset({"raters", "contested_items", "n"})
 P_VALUES = frozenset({"permutation_p", "q"})
 
@@ -30,11 +30,16 @@ class Figure:
         return abs(self.value or 0)
 
     @property
+    def null(self) -> float:
+        """The value that means "no effect"."""
+        return NULLS.get(self.metric, 0.0)
+
+    @property
     def direction(self) -> int:
-        """The sign of a difference that stands with false discoveries held, or else 0."""
-        if not self.value or self.q is None or self.q > FALSE_DISCOVERY_RATE:
+        """On which side of "no effect" the figure is claimed to lie, or else 0."""
+        if self.value is None or self.q is None or self.q > FALSE_DISCOVERY_RATE:
             return 0
-        return 1 if self.value > 0 else -1
+        return (self.value > self.null) - (self.value < self.null)
 
     @property
     def unsigned(self) -> "Figure":
@@ -43,6 +48,12 @@ class Figure:
             return self
         low, high = (None if end is None else -end for end in (self.high, self.low))
         return replace(self, value=-self.value, low=low, high=high)
+
+    @property
+    def inverted(self) -> "Figure":
+        """A ratio the other way round."""
+        value, low, high = (1 / x if x else None for x in (self.value, self.high, self.low))
+        return replace(self, value=value, low=low, high=high)
 
     @property
     def extent(self) -> list[float]:
@@ -76,6 +87,10 @@ class Figure:
     def _print(self, value: float) -> str:
         if self.metric in COUNTS:
             return f"{value:,.0f}"
+        if self.metric == "tied_for_best":
+            return "yes" if value else "no"
+        if self.metric == "annotators_worth" and value >= 2:
+            return f"{MAX_WORTH}+" if value >= MAX_WORTH else f"{value:.1f}"
         if self.metric in P_VALUES:
             return "< 0.001" if value < 0.001 else f"{value:.3f}"
         if self.metric in PERCENTAGES:

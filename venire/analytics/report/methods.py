@@ -6,7 +6,8 @@ from importlib.metadata import version
 from venire.analytics.report.build import Report
 from venire.analytics.report.parties import Party
 from venire.analytics.report.question import Question
-from venire.analytics.report.text import counted, listed, quoted
+from venire.analytics.report.text import counted, listed, printable, quoted
+from venire.analytics.report.warnings import dependence_notice
 from venire.stats.inputs import ABSTAINED
 
 EVERY = 1000  # a paper lists everything
@@ -25,18 +26,26 @@ SENTENCES = {
     "means, beside the ceiling that their noise allows.",
     "xrr": "Agreement between pools' single ratings is cross-replication reliability (Wong, "
     "Paritosh and Aroyo 2021).",
-    "permutation_p": "Whether pools differ is tested by permuting annotators between them.",
+    "taste_correlation": "Their tastes are compared on a latent scale: the correlation is "
+    "corrected for noise, and for each pool's use of the scale by an ordered probit model with the "
+    "pool's own thresholds and a flexible distribution of taste.",
+    "permutation_p": "Whether pools differ is also tested by permuting annotators between them, "
+    "with a studentised statistic.",
     "contested_items": "Contested items are selected and measured on the same ratings, which "
     "overstates their gaps.",
+    "annotators_worth": "A judge's worth is the number of annotators whose mean would be as "
+    "reliable as the judge, by the Spearman-Brown formula.",
+    "gap_to_best": "Judges are compared with each other in pairs, on the items that both answered.",
     "mae": "A judge is compared with each pool's item means by mean absolute error (MAE) and bias.",
     "cohen_kappa": "Cohen's κ is against a pool's majority answer, with ties left out.",
     "tilt": "Tilt is the difference between a judge's MAEs to two pools.",
-    "orientation": "Since leniency alone produces tilt, a judge is said to lean towards a pool "
-    "only by its orientation, the difference between its noise-corrected correlations with the "
-    "two pools.",
+    "orientation": "Since use of the scale alone produces tilt, a judge is said to track one "
+    "pool more closely only by its orientation, the difference between its correlations with the "
+    "two pools' latent tastes.",
     "mae_linear": "Calibration maps are evaluated on items that they were not fitted on.",
     "alt_test_winning_rate": "Whether a judge may stand in for an annotator follows the "
-    "alternative annotator test (Calderon, Reichart and Dror 2025) at ε = {epsilon:g}.",
+    "alternative annotator test (Calderon, Reichart and Dror 2025) at ε = {epsilon:g}, with the best "
+    "constant answer as a control.",
     "ppi_mean": "Prediction-powered means add the judged items that a pool did not rate.",
     "pluralistic_accuracy": "Pluralistic accuracy, trade-off sensitivity and the conflict matching "
     "rate follow Multi-Crit (arXiv 2511.21662), with a pool's majority as the human verdict.",
@@ -78,8 +87,10 @@ def methods(
         words.append(_intervals(report, pools))
     if not report.analysis.tests.empty:
         words.append(
-            "Differences are reported at a false-discovery rate of 5% (Benjamini-Hochberg) within "
-            "each question and statistic."
+            "All claims form one family. Each kind of claim on each question gets one p-value "
+            "(Simes), and these are held to a familywise error rate of 5% (weighted Holm). Within "
+            "a claim, pools and judges are named at a false-discovery rate of 5% "
+            "(Benjamini-Hochberg)."
         )
     return " ".join([*words, f"All figures were computed with Venire {version('venire')}."])
 
@@ -115,4 +126,4 @@ def _intervals(report: Report, pools: Sequence[Party]) -> str:
         words += (
             ", widened by a leave-one-annotator-out jackknife because annotators are a sample too"
         )
-    return f"{words}."
+    return f"{words}. {printable(dependence_notice(report.analysis))}".strip()

@@ -15,7 +15,7 @@ from venire.analytics.report.question import Question
 from venire.analytics.report.sections import sections
 from venire.analytics.report.source import ReportInput
 from venire.analytics.report.text import listed, printable, quoted
-from venire.analytics.report.warnings import gather_warnings
+from venire.analytics.report.warnings import dependence_notice, detailed_warnings, merged_warnings
 from venire.stats import Analysis, Scale
 from venire.stats.criteria import criteria_by_question
 
@@ -23,7 +23,6 @@ OPENING_FINDINGS = 6
 MAIN_FINDINGS = 3  # whether pools differ, whom judges follow, and whether a pool agrees
 FEW_QUESTIONS = 6
 OPEN_QUESTIONS = 2
-SHOWN_WARNINGS = 4
 NO_RATINGS = (
     "No ratings yet. Send each pool its entry link (venire links STUDY), or bring in ratings made "
     "elsewhere (venire import STUDY RATINGS.csv). Findings appear with the first ratings, and "
@@ -54,27 +53,19 @@ class Page:
     notices: list[str]
     first_step: str
     warnings: list[str]
-    slice_warnings: list[str]
+    #: Every single warning, where `warnings` merges some.
+    warning_details: list[str]
     chapters: list[Chapter]
     methods: str
-
-    @property
-    def shown_warnings(self) -> list[str]:
-        return self.warnings[:SHOWN_WARNINGS]
-
-    @property
-    def folded_warnings(self) -> list[str]:
-        return self.warnings[SHOWN_WARNINGS:] + self.slice_warnings
 
 
 def compose(report: Report) -> Page:
     source, analysis = report.source, report.analysis
     pools, judges = find_pools(source), find_judges(source)
-    questions = []
-    if analysis is not None:
-        names = _question_names(source, analysis)
-        questions = [Question(name, source, analysis, pools, judges) for name in names]
-    warnings, slice_warnings = gather_warnings(questions, pools=len(pools))
+    questions = questions_of(report, pools, judges)
+    warnings, details = (
+        gather(questions, pools=len(pools)) for gather in (merged_warnings, detailed_warnings)
+    )
     rated = any(pool.forms or pool.has_norms for pool in pools.values())
     people, models = list(pools.values()), list(judges.values())
     return Page(
@@ -82,13 +73,23 @@ def compose(report: Report) -> Page:
         totals=_totals(report, people, models),
         pools=people,
         simulation=_simulation(people, models),
-        notices=[printable(notice) for notice in source.notices],
+        notices=[printable(each) for each in (*source.notices, dependence_notice(analysis)) if each],
         first_step="" if rated else NO_RATINGS,
         warnings=warnings,
-        slice_warnings=slice_warnings,
+        warning_details=details if details != warnings else [],
         chapters=[_chapter(q, index, len(questions)) for index, q in enumerate(questions)],
         methods=methods(report, questions, people, models),
     )
+
+
+def questions_of(
+    report: Report, pools: dict[str, Party], judges: dict[str, Party]
+) -> list[Question]:
+    source, analysis = report.source, report.analysis
+    if analysis is None:
+        return []
+    names = _question_names(source, analysis)
+    return [Question(name, source, analysis, pools, judges) for name in names]
 
 
 def _question_names(source: ReportInput, analysis: Analysis) -> list[str]:

@@ -106,8 +106,8 @@ class Question:
         """Pairs of pools, the least alike first: only the first few get charts of their own."""
 
         def likeness(pair: Pair) -> float:
-            figure = self.either("pearson", "xrr", *pair)
-            return math.inf if figure.value is None else figure.value
+            figures = (self.figure(m, *pair) for m in ("taste_correlation", "pearson", "xrr"))
+            return next((each.value for each in figures if each.value is not None), math.inf)
 
         subjects = self.subjects("pool", "versus")
         return sorted([(s.pool, s.versus) for s in subjects if s.pool and s.versus], key=likeness)

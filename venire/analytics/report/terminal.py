@@ -21,20 +21,24 @@ def as_text(page: Page) -> str:
         lines.append(", ".join(" ".join(total) for total in page.totals))
     for pool in page.pools:
         lines.append(f"  {pool}: {', '.join(filter(None, [pool.size, pool.simulation]))}")
-    for notice in filter(None, [page.simulation, *page.notices, page.first_step]):
+    for notice in filter(None, [page.simulation, page.first_step]):
         lines += ["", *wrapped(notice)]
-    if page.warnings or page.slice_warnings:
+    for chapter in page.chapters:
+        lines += _findings(chapter)
+    for notice in page.notices:
+        lines += ["", *wrapped(notice)]
+    if page.warnings:
         lines.append("")
-    for warning in [*page.warnings, *page.slice_warnings]:
+    for warning in page.warnings:
         lines += wrapped(warning, "Warning: ")
     for chapter in page.chapters:
-        lines += _chapter(chapter)
+        lines += _tables(chapter)
     if page.chapters:
         lines += ["", *wrapped(CLOSING)]
     return "\n".join(lines).replace("\u00a0", " ") + "\n"
 
 
-def _chapter(chapter: Chapter) -> Iterator[str]:
+def _findings(chapter: Chapter) -> Iterator[str]:
     has_name = f"{chapter.text} (".startswith(f"{chapter.name} (")
     title = chapter.text if has_name else f"{chapter.name}: {chapter.text}"
     yield from ("", title, "-" * min(cells(title), WIDTH))
@@ -44,6 +48,11 @@ def _chapter(chapter: Chapter) -> Iterator[str]:
         headline = f"{finding.asks} {finding.headline}".lstrip()
         yield from wrapped(headline + f" ({tags})" * bool(tags), "* ")
         yield from wrapped(finding.evidence, "  ")
+
+
+def _tables(chapter: Chapter) -> Iterator[str]:
+    title = f"{chapter.name}, in figures"
+    yield from ("", title, "-" * min(cells(title), WIDTH))
     for section in chapter.sections:
         for table in section.tables:
             if not table.folded:

@@ -1,29 +1,135 @@
-"""The analysis's warnings, each said once however many questions and slices it holds for."""
+"""The analysis's warnings, merged so that each kind is said once."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from venire.analytics.report.question import Question
-from venire.analytics.report.text import listed, quoted
+from venire.analytics.report.question import Caveat, Question
+from venire.analytics.report.text import counted, listed, quoted
+from venire.stats import Analysis
+
+NAMED = 5
 
 
-def gather_warnings(questions: Sequence[Question], *, pools: int) -> tuple[list[str], list[str]]:
-    """Those on the whole study, and those on slices only."""
-    slices: dict[tuple[str, str], list[str]] = defaultdict(list)
+class Kind(NamedTuple):
+    #: Shown on the findings that it bears on.
+    badge: str
+    #: Stands for many warnings of the kind. The pools or judges go in the braces.
+    summary: str
+    #: Up to so many are printed whole instead.
+    spelled_out: int = 1
+
+
+KINDS = {
+    "other_scale": Kind(
+        "another scale",
+        "The scores of {} seem to be on another scale. Convert them before reading errors or bias.",
+        2,
+    ),
+    "few_raters": Kind("too few annotators", "Too few annotators to speak for others are in {}."),
+    "outlying_rater": Kind(
+        "an outlying annotator",
+        "One annotator agrees far less than the rest in {}. The table of annotators shows who.",
+        3,
+    ),
+    "few_items": Kind("few items", "Few items were rated by {}, so their figures are rough."),
+    "single_ratings": Kind(
+        "single ratings", "No item has two ratings from {}, so their noise cannot be measured."
+    ),
+    "no_variance": Kind("no variance", "Every answer is the same from {}."),
+    "no_overlap": Kind("no overlap", "Some of {} have no item in common, and are not compared."),
+    "low_reliability": Kind(
+        "noisy means", "The item means of {} are almost all noise. Collect more ratings an item."
+    ),
+    "rare_labels": Kind(
+        "rare answers",
+        "Nearly all answers are the same in {}, which lowers α even where annotators agree. Read "
+        "Gwet's AC beside it.",
+    ),
+    "judge_failures": Kind(
+        "failed judgments",
+        "Some items got no score from {}, and are left out of those judges' figures.",
+        2,
+    ),
+    "abstentions": Kind(
+        "abstentions", "The figures of {} leave out their abstentions, which may be harder items."
+    ),
+    "norms": Kind(
+        "norms only",
+        "Only norms are known of {}, so intervals leave out annotator effects, and figures that "
+        "need single answers are missing.",
+    ),
+    "left_out": Kind("", "Both ratings and norms are given for {}, and only one of them is used."),
+    "one_pool": Kind("", "There is only one pool, so no pools can be compared."),
+}
+
+
+def dependence_notice(analysis: Analysis | None) -> str:
+    """How related items are resampled, on the question that has the most items."""
+    if analysis is None:
+        return ""
+    found = analysis.warnings[analysis.warnings["code"] == "dependence"]
+    sizes = found["question"].map(analysis.results.groupby("question")["n"].max())
+    return str(found["message"].iloc[int(sizes.argmax())]) if len(found) else ""
+
+
+def merged_warnings(questions: Sequence[Question], *, pools: int) -> list[str]:
+    """One for each kind, and one for all that holds only in slices."""
+    by_kind, in_slices = defaultdict(list), []
+    for question, caveat in _caveats(questions, pools):
+        if not caveat.subject.slice:
+            by_kind[caveat.code].append((question, caveat))
+        elif not any(
+            (c.code, c.subject) == (caveat.code, caveat.subject._replace(slice=""))
+            for _, c in by_kind[caveat.code]
+        ):
+            in_slices.append(caveat)
+    merged = [_merged(questions, by_kind[code], KINDS[code]) for code in KINDS if by_kind[code]]
+    if in_slices:
+        slices = list(dict.fromkeys(quoted(caveat.subject.slice) for caveat in in_slices))
+        badges = list(dict.fromkeys(KINDS[caveat.code].badge for caveat in in_slices))
+        merged.append(
+            f"Figures are rough in {counted(len(slices), 'slice')} ({listed(slices, NAMED)}): "
+            f"{listed(badges)}."
+        )
+    return merged
+
+
+def _merged(
+    questions: Sequence[Question], found: list[tuple[Question, Caveat]], kind: Kind
+) -> str:
+    whole = _with_scopes(questions, found)
+    if len(whole) <= kind.spelled_out:
+        return " ".join(whole)
+    names = dict.fromkeys(str(party) for _, caveat in found for party in caveat.subject.parties)
+    return kind.summary.format(listed(list(names), NAMED))
+
+
+def detailed_warnings(questions: Sequence[Question], *, pools: int) -> list[str]:
+    found = list(_caveats(questions, pools))
+    return _with_scopes(questions, sorted(found, key=lambda e: list(KINDS).index(e[1].code)))
+
+
+def _caveats(questions: Sequence[Question], pools: int) -> Iterator[tuple[Question, Caveat]]:
     for question in questions:
-        for subject, code, message in question.caveats:
-            if code != "one_pool" or pools > 1:  # a study of one pool was meant so
-                slices[question.name, message].append(subject.slice)
+        for caveat in question.caveats:
+            # A study of one pool was meant so.
+            if caveat.code in KINDS and (caveat.code != "one_pool" or pools > 1):
+                yield question, caveat
+
+
+def _with_scopes(questions: Sequence[Question], found: list[tuple[Question, Caveat]]) -> list[str]:
+    """Each message once, with the questions and slices that it holds for, unless that is all."""
+    slices: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for question, caveat in found:
+        slices[question.name, caveat.message].append(caveat.subject.slice)
     names: dict[tuple[str, str], list[str]] = defaultdict(list)
     for (name, message), parts in slices.items():
         where = "" if "" in parts else listed([quoted(part) for part in dict.fromkeys(parts)])
         names[where, message].append(quoted(name))
     asked = sum(question.name in question.analysis.scales for question in questions)
-    whole: list[str] = []
-    sliced: list[str] = []
+    texts = []
     for (where, message), about in names.items():
-        scope = [f"on {listed(about)}"] * (len(about) < asked)
-        scope += [f"in {where}"] * bool(where)
-        text = f"{message.removesuffix('.')} ({', '.join(scope)})." if scope else message
-        (sliced if where else whole).append(text)
-    return whole, sliced
+        scope = [f"on {listed(about)}"] * (len(about) < asked) + [f"in {where}"] * bool(where)
+        texts.append(f"{message.removesuffix('.')} ({', '.join(scope)})." if scope else message)
+    return texts

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from venire.stats.dependence import find_dependence
 from venire.stats.inputs import as_text
-from venire.stats.question import item_groups
 from venire.stats.systems import SOURCE, SYSTEM
 
 FACETS = ("task", "language", "modality")
@@ -57,7 +57,7 @@ def read_responses(items: pd.DataFrame) -> Responses:
     references = [column(name).tolist() for name in sorted(columns) if REFERENCE.fullmatch(name)]
     return Responses(
         items=names,
-        groups=item_groups(names, pd.DataFrame({"item": items["item"], "group": together})),
+        groups=find_dependence(names, items.assign(group=together)).groups,
         labels=labels,
         texts=[
             _as_written(

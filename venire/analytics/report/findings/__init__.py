@@ -3,18 +3,14 @@
 from dataclasses import replace
 
 from venire.analytics.report.blocks import Finding
-from venire.analytics.report.findings.judges import (
-    closeness,
-    compression,
-    leniency,
-    stand_ins,
-    tracking,
-    variants,
-)
+from venire.analytics.report.findings.annotator import closeness, stand_ins
+from venire.analytics.report.findings.judges import bias, compression, tracking, variants
 from venire.analytics.report.findings.pairwise import criteria, length, position
 from venire.analytics.report.findings.pools import agreement, verdict, verdict_by_slice
 from venire.analytics.report.findings.taste import orientation, origin, tilt_without_taste
+from venire.analytics.report.findings.worth import best, selective_failures, worth
 from venire.analytics.report.question import Question
+from venire.analytics.report.warnings import KINDS
 
 # Most important first: a report on many questions opens with only the first few on each.
 FINDERS = (
@@ -22,12 +18,15 @@ FINDERS = (
     verdict,
     orientation,
     agreement,
+    worth,
+    best,
+    selective_failures,
     tilt_without_taste,
     origin,
     position,
     length,
     closeness,
-    leniency,
+    bias,
     compression,
     tracking,
     stand_ins,
@@ -39,21 +38,7 @@ ASKS = {
     verdict: "Do the pools differ?",
     orientation: "Whose taste do the judges have?",
     agreement: "Do annotators agree with each other?",
-    closeness: "How close are the judges?",
-}
-
-WARNING_NAMES = {
-    "other_scale": "another scale",
-    "few_raters": "too few annotators",
-    "few_items": "few items",
-    "single_ratings": "single ratings",
-    "no_variance": "no variance",
-    "no_overlap": "no overlap",
-    "low_reliability": "noisy means",
-    "rare_labels": "rare answers",
-    "judge_failures": "failed judgments",
-    "abstentions": "abstentions",
-    "norms": "norms only",
+    worth: "How good are the judges?",
 }
 
 
@@ -73,4 +58,4 @@ def _warnings(question: Question, finding: Finding) -> list[str]:
         for caveat in caveats
         if not caveat.subject.slice and about.issuperset(caveat.subject.parties)
     }
-    return [name for code, name in WARNING_NAMES.items() if code in codes]
+    return [kind.badge for code, kind in KINDS.items() if code in codes and kind.badge]

@@ -1,24 +1,43 @@
 """Wording that several findings share."""
 
+from collections.abc import Sequence
+
 from venire.analytics.report.figures import Figure
 from venire.analytics.report.parties import Party
 from venire.analytics.report.question import Question
 from venire.analytics.report.text import listed
 
+NAMED_POOLS = 3
+
 
 def judges_do(judges: list[Party], question: Question, verb: str) -> str:
-    """`a leans`, `a and b lean`, `3 of 6 judges lean` or `All 6 judges lean`."""
+    """`a follows`, `a and b follow`, `3 of 6 judges follow` or `All 6 judges follow`."""
     total = len(question.judges)
+    one, verb = ("is", "are") if verb == "be" else (f"{verb}s", verb)
     if len(judges) <= 2:
-        return f"{listed([str(judge) for judge in judges])} {verb}{'s' * (len(judges) == 1)}"
+        return f"{listed([str(judge) for judge in judges])} {one if len(judges) == 1 else verb}"
     who = f"All {total}" if len(judges) == total else f"{len(judges)} of {total}"
     return f"{who} judges {verb}"
 
 
+def whom(question: Question) -> str:
+    pools = question.pools
+    return {1: f"the {pools[0]} pool", 2: "both pools"}.get(len(pools), "every pool")
+
+
+def these_pools(question: Question, pools: Sequence[Party]) -> str:
+    """`the a pool`, `the a and b pools`, `4 pools`, or `each pool` for all of several."""
+    if len(pools) == len(question.pools) > 1:
+        return "each pool"
+    if len(pools) > NAMED_POOLS:
+        return f"{len(pools)} pools"
+    return f"the {listed([str(pool) for pool in pools])} pool{'s' * (len(pools) > 1)}"
+
+
 def unconfirmed(figure: Figure) -> str:
-    """Explains a figure whose interval leaves out zero and that is still not claimed."""
+    """Explains a figure whose interval leaves out "no effect" and that is still not claimed."""
     if figure.direction or figure.low is None or figure.high is None:
         return ""
-    if figure.low <= 0 <= figure.high:
+    if figure.low <= figure.null <= figure.high:
         return ""
     return " Among so many comparisons, that could be chance."

@@ -4,10 +4,11 @@ from collections import Counter, defaultdict
 
 from venire.analytics.report.blocks import Finding
 from venire.analytics.report.figures import Figure
+from venire.analytics.report.findings.phrases import NAMED_POOLS, these_pools, unconfirmed
 from venire.analytics.report.parties import Party
 from venire.analytics.report.question import Pair, Question, Subject
 from venire.analytics.report.text import counted, listed, quoted, sentence
-from venire.stats.metrics import FALSE_DISCOVERY_RATE
+from venire.stats.scale import answer_text
 
 # What "the pools" do, by verdict, the strongest difference first.
 VERDICTS = {
@@ -20,7 +21,6 @@ VERDICTS = {
 # Krippendorff's own thresholds for firm and for tentative conclusions.
 FIRM_ALPHA, TENTATIVE_ALPHA = 0.8, 0.667
 WEAK_ALPHA = 0.4
-NAMED_POOLS = 3
 
 
 def verdict(question: Question) -> Finding | None:
@@ -33,8 +33,11 @@ def verdict(question: Question) -> Finding | None:
     evidence = _comparison(question, pool, versus)
     if kind == "cannot_tell":
         headline = f"The data cannot tell whether the {pool} and {versus} pools differ."
-    if kind != "rank_differently":
-        evidence = f"{evidence} {_grounds(question, pair, kind, reason)}".strip()
+    if kind == "differ_in_scale_use" and (rates := _rates(question, pair)):
+        ratio = question.figure("risk_ratio", *pair)
+        times = max(ratio.size, 1 / ratio.size)
+        headline = f"{headline[:-1]}: {rates[0]} answers “{rates[1]}” {times:.1f} times as often."
+    evidence = f"{evidence} {_grounds(question, pair, kind, reason)}".strip()
     if len(verdicts) == 1:
         return Finding(headline, evidence, pair)
     counts = Counter(kind for kind, _ in verdicts.values())
@@ -57,15 +60,14 @@ def _verb(kind: str, pairs: int) -> str:
 
 
 def _grounds(question: Question, pair: Pair, kind: str, reason: str) -> str:
-    """What decided the verdict, where the correlations alone do not show it."""
-    test, spread = (question.figure(m, *pair) for m in ("permutation_p", "spread_ratio"))
+    """What decided the verdict, where the comparison alone does not show it."""
+    test, gap = (question.figure(m, *pair) for m in ("permutation_p", "mean_difference"))
+    if kind == "differ" and _scale_use(question, pair):
+        return "The data cannot tell whether their tastes differ too."
     if kind == "differ":
         p = test.number if test.number.startswith("<") else f"= {test.number}"
         return f"Random halves of their annotators are rarely so far apart (p {p})."
-    if kind == "differ_in_scale_use" and spread.q is not None and spread.q <= FALSE_DISCOVERY_RATE:
-        return f"Scores spread {spread} times as widely in the {pair[0]} pool."
-    gap = question.figure("mean_difference", *pair)
-    if kind == "agree" and gap.defined and not gap.direction:
+    if kind == "agree" and gap.defined:
         return f"The gap between their means is {gap}."
     return f"The reason: {sentence(reason.replace(': ', '; '))}" if kind == "cannot_tell" else ""
 
@@ -74,22 +76,46 @@ def _comparison(question: Question, pool: Party, versus: Party) -> str:
     def figure(metric: str) -> Figure:
         return question.figure(metric, pool, versus)
 
-    r, gap, contested = map(figure, ("pearson", "mean_difference", "contested_items"))
+    r, taste, contested = map(figure, ("pearson", "taste_correlation", "contested_items"))
     words = []
     if r.defined:
-        ceiling = figure("pearson_ceiling")
-        best = f"pools of one taste would reach {ceiling}" if ceiling.defined else "1 is perfect"
-        words.append(f"Their scores match at {r}, where 0 is chance and {best} (Pearson r).")
+        words.append(f"Their scores match at {r}, where 0 is chance and 1 is perfect (Pearson r).")
     elif (xrr := figure("xrr")).defined:
         normalized = figure("xrr_normalized")
         share = f", or {normalized} of the agreement within them" if normalized.defined else ""
         words.append(f"Their answers match at {xrr}{share} (cross-replication reliability).")
-    if gap.direction:
-        higher = pool if gap.direction > 0 else versus
-        words.append(f"On average {higher} scores {gap.unsigned} higher.")
+    if taste.defined:
+        words.append(f"With noise and use of the scale set aside, their tastes match at {taste}.")
+    words += _scale_use(question, (pool, versus))
     if contested.value:
         words.append(f"They clearly part on {contested.number} of {counted(contested.n, 'item')}.")
     return " ".join(words)
+
+
+def _scale_use(question: Question, pair: Pair) -> list[str]:
+    """A sentence for each way in which the pools are shown to use the scale differently."""
+    gap, spread, ratio = (
+        question.figure(metric, *pair) for metric in ("mean_difference", "spread_ratio", "risk_ratio")
+    )
+    if rates := _rates(question, pair):
+        times = ratio if ratio.direction > 0 else ratio.inverted
+        return [f"{rates[0]} answers “{rates[1]}” {times} times as often (risk ratio)."]
+    words = []
+    if gap.direction:
+        words.append(f"On average {pair[gap.direction < 0]} scores {gap.unsigned} higher.")
+    if spread.direction:
+        words.append(f"Scores spread {spread} times as widely in the {pair[0]} pool.")
+    return words
+
+
+def _rates(question: Question, pair: Pair) -> tuple[Party, str] | None:
+    """The pool that is shown to give one of two answers more often, and that answer."""
+    gap, ratio = (question.figure(metric, *pair) for metric in ("mean_difference", "risk_ratio"))
+    if not (ratio.direction and question.scale.values):
+        return None
+    is_second = ratio.direction * (gap.value or 0) > 0
+    answer = answer_text(question.scale.values[is_second])
+    return pair[ratio.direction < 0], question.answer_label(answer)
 
 
 def verdict_by_slice(question: Question) -> Finding | None:
@@ -116,8 +142,8 @@ def verdict_by_slice(question: Question) -> Finding | None:
 
 
 def _slice(question: Question, pair: Pair, part: str) -> str:
-    figure = question.either("pearson", "xrr", *pair, part=part)
-    name = "r" if figure.metric == "pearson" else "xRR"
+    figure = question.either("taste_correlation", "xrr", *pair, part=part)
+    name = "xRR" if figure.metric == "xrr" else "taste r"
     return f"{quoted(part)} ({name} = {figure})" if figure.interval else quoted(part)
 
 
@@ -127,12 +153,12 @@ def agreement(question: Question) -> Finding | None:
         return None
     degrees = defaultdict(list)
     for pool in pools:
-        degrees[_degree(question, pool)].append(str(pool))
+        degrees[_degree(question, pool)].append(pool)
     if len(degrees) == 1:
         where = f"the {pools[0]} pool" if len(pools) == 1 else "each pool"
         headline = f"Within {where}, {next(iter(degrees))}."
     else:
-        clauses = [f"within {_pools(names)}, {degree}" for degree, names in degrees.items()]
+        clauses = [f"within {these_pools(question, some)}, {degree}" for degree, some in degrees.items()]
         headline = "W" + "; ".join(clauses)[1:] + "."
     alphas = {pool: question.figure("krippendorff_alpha", pool) for pool in pools}
     if len(pools) > NAMED_POOLS and any(alpha.defined for alpha in alphas.values()):
@@ -140,26 +166,21 @@ def agreement(question: Question) -> Finding | None:
         low, high = ranked[0], ranked[-1]
         evidence = f"Agreement runs from {alphas[low]} in {low} to {alphas[high]} in {high}"
     else:
-        evidence = f"Agreement is {_by_pool(alphas) if len(pools) > 1 else alphas[pools[0]]}"
+        evidence = f"Agreement is {_by_pool(question, alphas) if len(pools) > 1 else alphas[pools[0]]}"
     evidence += ", where 0 is chance and 1 is perfect" * any(a.defined for a in alphas.values())
     evidence += f" (Krippendorff's α, {question.alpha_level})."
-    unanimous = [str(pool) for pool in pools if _unanimous(question, pool)]
+    evidence += max(map(unconfirmed, alphas.values()))
+    unanimous = [pool for pool in pools if _unanimous(question, pool)]
     if unanimous:
-        evidence += f" Raw agreement is 100% in {_pools(unanimous)}."
+        evidence += f" Raw agreement is 100% in {these_pools(question, unanimous)}."
     return Finding(headline, evidence, pools, compares=False)
 
 
-def _by_pool(figures: dict[Party, Figure]) -> str:
+def _by_pool(question: Question, figures: dict[Party, Figure]) -> str:
     names = defaultdict(list)
     for pool, figure in figures.items():
-        names[str(figure)].append(str(pool))
-    return listed([f"{figure} in {_pools(pools)}" for figure, pools in names.items()])
-
-
-def _pools(names: list[str]) -> str:
-    if len(names) > NAMED_POOLS:
-        return f"{len(names)} pools"
-    return f"the {listed(names)} pool{'s' * (len(names) > 1)}"
+        names[str(figure)].append(pool)
+    return listed([f"{figure} in {these_pools(question, pools)}" for figure, pools in names.items()])
 
 
 def _unanimous(question: Question, pool: Party) -> bool:
@@ -179,7 +200,7 @@ def _degree(question: Question, pool: Party) -> str:
         return "annotators agree closely"
     if alpha.low >= TENTATIVE_ALPHA:
         return "annotators agree well"
-    if alpha.low <= 0:
+    if alpha.direction <= 0:
         return "annotators are not shown to agree beyond chance"
     if alpha.high < TENTATIVE_ALPHA:
         return f"annotators agree only {'weakly' if alpha.high < WEAK_ALPHA else 'in part'}"

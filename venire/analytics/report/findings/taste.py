@@ -7,6 +7,11 @@ from venire.analytics.report.parties import Party
 from venire.analytics.report.question import Pair, Question
 from venire.analytics.report.text import listed
 
+TWO_EXPLANATIONS = (
+    " Such a judge may share that pool's taste. Or it may see only what the pools have in common, "
+    "and that pool may have less taste of its own. Two pools cannot tell these apart."
+)
+
 
 def pairs_by_leaning(question: Question) -> list[Pair]:
     """The pairs of pools that judges were compared with; first where they lean most clearly."""
@@ -45,13 +50,13 @@ def orientation(question: Question) -> Finding | None:
         evidence += unconfirmed(largest) or " A leaning within that interval is not ruled out."
         return Finding(f"No judge is shown to lean towards {whose}.", evidence, about)
     # Accuracy is not corrected for a pool's noise, so it cannot show taste.
-    verb, way = ("lean", "towards the {} pool's taste") if by_means else ("agree", "more with {}")
+    verb, way = ("agree", "more with {} than {}")
+    if by_means:
+        verb, way = "track", "the {} pool more closely than the {} pool"
     clauses = []
-    for sign, side, other in ((1, pool, versus), (-1, versus, pool)):
+    for sign, sides in ((1, (pool, versus)), (-1, (versus, pool))):
         if followers := [judge for judge in figures if figures[judge].direction == sign]:
-            rival = f" {'rather ' * by_means}than {other}" + "'s" * by_means
-            rival *= len(leanings) > 1 or not by_means
-            clauses.append(f"{judges_do(followers, question, verb)} {way.format(side)}{rival}")
+            clauses.append(f"{judges_do(followers, question, verb)} {way.format(*sides)}")
     # The figures are in order of strength, so this keeps the strongest on each side.
     by_side = {figures[j].direction: j for j in reversed(clear[pair])}
     strongest = [by_side[side] for side in (1, -1) if side in by_side]
@@ -62,7 +67,7 @@ def orientation(question: Question) -> Finding | None:
         evidence += f" No leaning is shown for {others}."
     if len(clear) > 1:
         evidence += f" A judge leans in {sum(map(bool, clear.values()))} of {len(clear)} pairs."
-    return Finding("; ".join(clauses) + ".", evidence, about)
+    return Finding("; ".join(clauses) + ".", evidence + TWO_EXPLANATIONS * by_means, about)
 
 
 def tilt_without_taste(question: Question) -> Finding | None:
@@ -104,7 +109,7 @@ def origin(question: Question) -> Finding | None:
                 f"The leaning towards the {pool} pool differs by {gap} between judges of origin "
                 f"{pool} and of origin {versus}. That describes these judges, not all such models."
             )
-            headline = f"Among these judges, taste {way} the model's origin."
+            headline = f"Among these judges, the leaning {way} the model's origin."
             return Finding(headline, evidence, [pool, versus, *question.judges])
     return None
 

@@ -16,14 +16,16 @@ from venire.analytics.report.text import counted
 FEATURED_PAIRS = 3
 
 TERMS = (
-    "Correlations are over item means; the ceiling is what two identical pools this noisy would "
-    "reach. A gap is the pool minus the other. "
+    "Correlations are over item means. The ceiling is what two identical pools this noisy would "
+    "reach, and taste r sets both noise and use of the scale aside. A gap is the pool minus the "
+    "other. "
 )
 XRR = "xRR (cross-replication reliability) is how far single answers from the two pools agree."
 COLUMNS = [
     Column("pearson", "Pearson r", essential=True),
-    Column("pearson_ceiling", "Ceiling", essential=True),
+    Column("pearson_ceiling", "Ceiling"),
     Column("pearson_disattenuated", "Corrected r"),
+    Column("taste_correlation", "Taste r", essential=True),
     Column("spearman", "Spearman ρ"),
     Column("mean_difference", "Mean gap", essential=True),
     Column("xrr", "xRR", essential=True),
@@ -45,12 +47,14 @@ def between_pools(question: Question) -> Section:
         question,
         "Real difference or noise",
         "The permutation test deals annotators between the two pools at random. The spread ratio "
-        "is the pool's noise-free SD over the other's.",
+        "is the pool's noise-free SD over the other's."
+        + " The risk ratio is the same for the share of one answer." * question.has("risk_ratio"),
         ["pool", "versus"],
         [
             Column("permutation_p", "Permutation p"),
             Column("xrr_normalized", "Normalised xRR"),
             Column("spread_ratio", "Spread ratio"),
+            Column("risk_ratio", "Risk ratio", noted=True),
             Column("contested_items", "Contested items"),
         ],
         folded=True,
@@ -85,6 +89,7 @@ def _one_pair(question: Question, pool: Party, versus: Party) -> list[Chart]:
         "pearson": "Pearson r",
         "pearson_ceiling": "Ceiling, given the noise",
         "pearson_disattenuated": "r corrected for noise",
+        "taste_correlation": "r of the tastes",
         "spearman": "Spearman ρ",
         "xrr": "Cross-replication (xRR)",
         "xrr_normalized": "Normalised xRR",
@@ -101,11 +106,11 @@ def _one_pair(question: Question, pool: Party, versus: Party) -> list[Chart]:
 
 def _many_pairs(question: Question) -> list[Chart]:
     rows = [
-        Row(pair_label(a, b), question.either("pearson", "xrr", a, b), JUDGE_COLOUR)
+        Row(pair_label(a, b), question.either("taste_correlation", "xrr", a, b), JUDGE_COLOUR)
         for a, b in question.pairs
     ]
-    by_means = any(row.figure.metric == "pearson" for row in rows)
-    measure = "Pearson r of item means" if by_means else "Cross-replication reliability"
+    by_means = any(row.figure.metric != "xrr" for row in rows)
+    measure = "Correlation of tastes" if by_means else "Cross-replication reliability"
     explanation = f"{measure}, least alike first."
     title = "How alike the pools are"
     return interval_chart(question, title, explanation, rows, question.pools, span=(0, 1))

@@ -1,4 +1,4 @@
-"""The items on which two pools differ by more than noise."""
+"""The items on which two pools differ by more than noise and their uses of the scale."""
 
 import pandas as pd
 

@@ -1,10 +1,7 @@
 """Each judge against each pool."""
 
-import math
-
 from venire.analytics.report.blocks import Chart, Section
 from venire.analytics.report.charts.intervals import Row
-from venire.analytics.report.figures import Figure
 from venire.analytics.report.palette import JUDGE_COLOUR
 from venire.analytics.report.parties import Party
 from venire.analytics.report.question import Question
@@ -17,6 +14,7 @@ CHARTED_POOLS = 6
 KEYS = ["pool", "judge"]
 
 COLUMNS = [
+    Column("annotators_worth", "Worth", essential=True),
     Column("mae", "MAE", essential=True),
     Column("bias", "Bias", essential=True),
     Column("pearson", "Pearson r", essential=True),
@@ -25,19 +23,45 @@ COLUMNS = [
     Column("accuracy", "Accuracy"),
     Column("cohen_kappa", "Cohen's κ", essential=True),
 ]
+OWN_ITEMS = " Each judge is on the items that it answered, so rank them by the gap to the best."
 
 TERMS = {
+    "annotators_worth": "Worth is how many annotators one would average to do as well.",
     "mae": "MAE (mean absolute error) is the judge's usual distance from the pool's item means. "
-    "A positive bias is lenient. Compression is the judge's SD over the pool's.",
+    "A positive bias means higher answers. Compression is the judge's SD over the pool's.",
     "accuracy": "Accuracy and κ are against the pool's majority.",
 }
 
 # Title, caption and columns of the tables that start closed.
 DETAILS = [
     (
+        "Judges against the best",
+        "A judge's correlation with the pool minus the leader's, on the items that both answered. "
+        "A variant is compared but cannot lead.",
+        [Column("gap_to_best", "Gap to the best", noted=True), Column("tied_for_best", "Tied")],
+    ),
+    (
+        "What a constant answer would score",
+        "The control: the best answer that ignores the item, on the same items as the judge.",
+        [
+            Column("control_mae", "MAE"),
+            Column("control_mae_over_human", "MAE over an annotator's"),
+            Column("control_accuracy", "Accuracy"),
+        ],
+    ),
+    (
+        "Items without a score",
+        "The items on which a judge failed or abstained, minus those that it answered.",
+        [
+            Column("failure_mean_gap", "People's answer"),
+            Column("failure_spread_gap", "Their disagreement"),
+            Column("failure_error_gap", "Other judges' error"),
+        ],
+    ),
+    (
         "May a judge stand in for an annotator?",
         "What one more annotator from the pool would score on the same items, and the alternative "
-        "annotator test, which a winning rate of 50% or more passes.",
+        "annotator test. A winning rate of 50% passes it, which means nothing if a constant does.",
         [
             Column("human_mae", "An annotator's MAE"),
             Column("mae_over_human", "Judge's MAE over an annotator's"),
@@ -45,6 +69,7 @@ DETAILS = [
             Column("human_accuracy", "An annotator's accuracy"),
             Column("human_kappa", "An annotator's κ"),
             Column("alt_test_winning_rate", "Winning rate"),
+            Column("control_winning_rate", "A constant's"),
             Column("alt_test_advantage", "Advantage"),
         ],
     ),
@@ -77,9 +102,10 @@ def judges_against_pools(question: Question) -> Section:
     if not question.judges:
         return Section("")
     pools = question.pools[:CHARTED_POOLS]
-    together = len(pools) * (len(question.judges) + 1) <= MAX_ROWS
+    together = len(pools) * (len(question.judges) + 2) <= MAX_ROWS
     charts = answers_chart(question, "Answers of judges and pools", pools, question.judges)
     for group in [pools] if together else [[pool] for pool in pools]:
+        charts += _gaps_to_best(question, group)
         charts += _distances(question, group)
     # On a slider nobody gives the majority's very answer.
     is_fine = question.has("mae") and len(question.scale.values or ()) > MAX_POINTS
@@ -87,7 +113,8 @@ def judges_against_pools(question: Question) -> Section:
     tables = figure_table(
         question,
         "Judges against each pool",
-        " ".join(text for m, text in TERMS.items() if question.has(m) and m not in hidden),
+        " ".join(text for m, text in TERMS.items() if question.has(m) and m not in hidden)
+        + OWN_ITEMS * _items_differ(question),
         KEYS,
         [column for column in COLUMNS if column.name not in hidden],
     )
@@ -112,27 +139,39 @@ def judges_against_pools(question: Question) -> Section:
     return Section("How close are the judges?", charts, tables, remark=remark)
 
 
-def _distance(figure: Figure) -> float:
-    if figure.value is None:
-        return math.inf
-    return figure.value if figure.metric == "mae" else -figure.value
+def _items_differ(question: Question) -> bool:
+    return any(
+        len({question.figure("annotators_worth", pool, judge=j).n for j in question.judges}) > 1
+        for pool in question.pools
+    )
+
+
+def _gaps_to_best(question: Question, pools: list[Party]) -> list[Chart]:
+    rows = []
+    for pool in pools:
+        gaps = {j: question.figure("gap_to_best", pool, judge=j) for j in question.judges}
+        ranked = sorted(gaps, key=lambda judge: (not gaps[judge].defined, -(gaps[judge].value or 0)))
+        rows += [Row(j.label, gaps[j], pool.colour, f"For {pool.label}") for j in ranked]
+    title = "Gap to the best judge for " + (str(pools[0]) if len(pools) == 1 else "each pool")
+    explanation = "A judge's correlation with the pool minus the leader's, on their common items."
+    return interval_chart(question, title, explanation, rows, [*pools, *question.judges])
 
 
 def _distances(question: Question, pools: list[Party]) -> list[Chart]:
-    rows = []
+    rows, metric = [], "mae" if question.has("mae") else "accuracy"
     for pool in pools:
-        figures = [(j, question.either("mae", "accuracy", pool, judge=j)) for j in question.judges]
-        figures.sort(key=lambda pair: _distance(pair[1]))
-        rows += [Row(j.label, f, pool.colour, f"Against {pool.label}") for j, f in figures]
-        closest, figure = figures[0]
-        human = question.figure(f"human_{figure.metric}", pool, judge=closest)
-        rows += [Row("One more annotator", human, JUDGE_COLOUR, rows[-1].heading)] * human.defined
-    if any(row.figure.metric == "mae" for row in rows):
+        heading = f"Against {pool.label}"
+        figures = {j: question.figure(metric, pool, judge=j) for j in question.judges}
+        rows += [Row(j.label, figure, pool.colour, heading) for j, figure in figures.items()]
+        busiest = max(figures, key=lambda judge: figures[judge].n)
+        for label, prefix in (("One more annotator", "human"), ("A constant answer", "control")):
+            figure = question.figure(f"{prefix}_{metric}", pool, judge=busiest)
+            rows += [Row(label, figure, JUDGE_COLOUR, heading)] * figure.defined
+    if metric == "mae":
         title, explanation = "Distance from", "Mean absolute error from the pool's item means."
     else:
         title, explanation = "Accuracy against", "How often a judge gives the majority's answer."
     title += f" {pools[0]}" if len(pools) == 1 else " each pool"
-    about = [*pools, *question.judges]
-    if any(row.colour == JUDGE_COLOUR for row in rows):
-        explanation += " An annotator is scored against the rest, on the closest judge's items."
-    return interval_chart(question, title, explanation, rows, about)
+    explanation += " An annotator is scored against the rest." * question.has(f"human_{metric}")
+    explanation += OWN_ITEMS * _items_differ(question)
+    return interval_chart(question, title, explanation, rows, [*pools, *question.judges])

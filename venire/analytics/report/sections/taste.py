@@ -13,8 +13,8 @@ from venire.analytics.report.tables import Column, figure_table
 
 FEATURED_PAIRS = 2
 TERMS = (
-    " Orientation is a difference of noise-corrected correlations. Tilt is a difference of mean "
-    "absolute errors, which a lenient judge shows even with no taste at all."
+    " Orientation is a difference of correlations with the pools' tastes. Tilt is a difference of "
+    "mean absolute errors, which a judge that scores high or low shows even with no taste at all."
 )
 KEYS = ["pool", "versus", "judge"]
 
@@ -111,7 +111,7 @@ def _every_leaning(question: Question, pairs: list[Pair]) -> list[Chart]:
 
 def _explanation(rows: list[Row], pool: Party | str, versus: Party | str) -> str:
     by_means = any(row.figure.metric == "orientation" for row in rows)
-    measure = "Orientation: noise-corrected correlation" if by_means else "Accuracy"
+    measure = "Orientation: the correlation in taste" if by_means else "Accuracy"
     return (
         f"{measure} with {pool} minus that with {versus}. Coloured where it passes a test that "
         "allows for the many comparisons made."

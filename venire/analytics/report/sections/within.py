@@ -9,6 +9,8 @@ from venire.analytics.report.question import Question
 from venire.analytics.report.sections.answers import answers_chart
 from venire.analytics.report.sections.gaps import interval_chart
 from venire.analytics.report.tables import Column, Entry, Table, figure_table
+from venire.analytics.report.text import shortened
+from venire.stats.scale import answer_text
 
 MAX_RATERS = 1000
 
@@ -57,13 +59,28 @@ def within_pools(question: Question) -> Section:
         ],
         folded=True,
     )
-    return Section("Within each pool", charts, [*agreement, *spread, *_raters(question)])
+    tables = [*agreement, *_thresholds(question), *spread, *_raters(question)]
+    return Section("Within each pool", charts, tables)
+
+
+def _thresholds(question: Question) -> list[Table]:
+    answers = [question.answer_label(answer_text(each)) for each in question.scale.values or ()]
+    columns = [
+        Column(f"threshold_{position}", f"For “{shortened(answer, 20)}”", essential=True)
+        for position, answer in enumerate(answers[1:], start=2)
+    ]
+    caption = (
+        "How high an annotator's opinion must be, in standard deviations from the pool's average, "
+        "for this answer or a higher one. A pool with a higher threshold gives it more rarely."
+    )
+    title, folded = "Thresholds of each pool", len(question.pools) < 2
+    return figure_table(question, title, caption, ["pool"], columns, folded=folded)
 
 
 def _raters(question: Question) -> list[Table]:
     profiles = question.table("rater_profiles").sort_values("n", ascending=False, kind="stable")
     caption = (
-        "Leniency is how far above the rest of their own pool an annotator scores. Agreement is "
+        "Bias is how much higher than the rest of their own pool an annotator scores. Agreement is "
         "the correlation with the rest, or for labels the share of matching answers. Busiest first."
     )
     if len(profiles) > MAX_RATERS:
@@ -76,7 +93,7 @@ def _raters(question: Question) -> list[Table]:
     headings = {
         "pool": "Pool",
         "rater": "Annotator",
-        "leniency": "Leniency",
+        "leniency": "Bias",
         "agreement": "Agreement",
     }
     columns = [*(Column(*pair) for pair in headings.items()), Column("n", "Items")]

@@ -1,0 +1,62 @@
+"""Picks the judges and figures that a sentence may rest on."""
+
+from collections.abc import Callable, Sequence
+
+from venire.analytics.report.figures import Figure
+from venire.analytics.report.parties import Party
+from venire.analytics.report.question import Question, Subject
+from venire.analytics.report.text import listed
+
+FAILURE_GAPS = ("failure_mean_gap", "failure_spread_gap", "failure_error_gap")
+
+
+def fails_selectively(question: Question, judge: Party | None) -> bool:
+    """Whether the items that a judge left without a score are shown to be unlike the rest."""
+    return any(
+        question.figure(metric, pool, judge=judge).direction
+        for pool in question.pools
+        for metric in FAILURE_GAPS
+    )
+
+
+def figures_of(question: Question, metric: str) -> dict[Subject, Figure]:
+    """Those that are defined, for each pool and judge."""
+    figures = {s: question.figure(metric, *s) for s in question.subjects("pool", "judge")}
+    return {subject: figure for subject, figure in figures.items() if figure.defined}
+
+
+def fair_figures(question: Question, metric: str) -> dict[Subject, Figure]:
+    """The same without the judges that fail selectively, whose own items may flatter them."""
+    left_out = [judge for judge in question.judges if fails_selectively(question, judge)]
+    return {s: f for s, f in figures_of(question, metric).items() if s.judge not in left_out}
+
+
+def no_judge(question: Question) -> str:
+    """The start of a sentence that denies something of every judge in `fair_figures`."""
+    left_out = [str(judge) for judge in question.judges if fails_selectively(question, judge)]
+    return f"Leaving {listed(left_out, 3)} aside, no judge" if left_out else "No judge"
+
+
+def for_every_pool(question: Question, holds: Callable[[Subject], bool]) -> list[Party]:
+    return [
+        judge
+        for judge in question.judges
+        if question.pools and all(holds(Subject(pool, judge=judge)) for pool in question.pools)
+    ]
+
+
+def follows(question: Question, subject: Subject) -> bool:
+    """Whether a judge is shown to follow a pool beyond chance, which no constant answer does."""
+    return question.either("pearson", "cohen_kappa", *subject).direction > 0
+
+
+def is_variant(question: Question, subject: Subject) -> bool:
+    return question.either("mae_change", "accuracy_change", *subject).computed
+
+
+def typical_of_best(question: Question, figures: dict[Subject, Figure]) -> Subject:
+    """The subject to quote: the middle one of those tied for best, since the top one was lucky."""
+    subjects: Sequence[Subject] = [s for s in figures if not is_variant(question, s)] or [*figures]
+    tied = [s for s in subjects if question.figure("tied_for_best", *s).value != 0] or subjects
+    tied = [subject for subject in tied if follows(question, subject)] or tied
+    return sorted(tied, key=lambda subject: figures[subject].value or 0)[(len(tied) - 1) // 2]

@@ -1,0 +1,76 @@
+"""How often each item got each answer, in the form that a response curve is fitted to."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy
+
+from venire.stats.item_values import Assignments, ItemValues
+
+MAX_ANSWERS = 11  # a finer scale is cut into this many bands
+# More ratings than this would place an item between two points of the curve's grid.
+MAX_RATINGS = 40
+
+
+@dataclass(frozen=True, eq=False)
+class AnswerCounts:
+    """`patterns` has a column for each answer, and a row for each way that an item was rated."""
+
+    answers: np.ndarray
+    patterns: np.ndarray
+    of_item: np.ndarray
+    #: For each rating, the pattern of its item without it; -1 for none.
+    without: dict[Assignments, np.ndarray]
+
+    def by_item(self, per_pattern: np.ndarray) -> ItemValues:
+        values = np.append(per_pattern, np.nan)
+        return ItemValues(values[self.of_item], {k: values[i] for k, i in self.without.items()})
+
+
+def count_ratings(pool: Assignments, values: np.ndarray) -> AnswerCounts:
+    _, answer, sizes = np.unique(values, return_inverse=True, return_counts=True)
+    if len(sizes) > MAX_ANSWERS:
+        rank = (np.cumsum(sizes) - sizes / 2) / len(values)
+        answer = np.unique((rank * MAX_ANSWERS).astype(int), return_inverse=True)[1][answer]
+    width = answer.max() + 1
+    counts = np.bincount(pool.item * width + answer, minlength=pool.item_count * width)
+    patterns, of_item = np.unique(counts.reshape(-1, width), axis=0, return_inverse=True)
+    keys, left_out = np.unique(of_item[pool.item] * width + answer, return_inverse=True)
+    fewer = patterns[keys // width] - np.eye(width)[keys % width]
+    return AnswerCounts(
+        np.bincount(answer, values) / np.bincount(answer),
+        _capped(np.vstack([patterns, fewer])),
+        of_item,
+        {pool: np.where(pool.others > 0, len(patterns) + left_out, -1)},
+    )
+
+
+def count_norms(
+    mean: np.ndarray, variance: np.ndarray, count: np.ndarray, low: float, high: float
+) -> AnswerCounts:
+    """Counts that have each item's mean and variance, as near as norms can say what they were.
+
+    Each item is a mixture of a binomial and of the narrowest or the widest spread with its mean.
+    """
+    low, high = (np.floor(low), np.ceil(high)) if high - low < MAX_ANSWERS else (low, high)
+    steps = int(min(max(high - low, 1), MAX_ANSWERS - 1))
+    points, share = np.arange(steps + 1), np.nan_to_num((mean - low) / (high - low))[:, None]
+    centre = share.clip(0, 1) * steps
+    binomial = scipy.special.binom(steps, points) * share**points * (1 - share) ** (steps - points)
+    narrowest = np.maximum(1 - np.abs(points - centre), 0)
+    widest = (points == 0) * (1 - share) + (points == steps) * share
+
+    def spread(shares: np.ndarray) -> np.ndarray:
+        return np.asarray((shares * (points - centre) ** 2).sum(axis=1, keepdims=True))
+
+    wanted = (variance * (1 - 1 / count) * (steps / (high - low)) ** 2)[:, None]
+    other = np.where(wanted > spread(binomial), widest, narrowest)
+    mix = np.nan_to_num((wanted - spread(binomial)) / (spread(other) - spread(binomial))).clip(0, 1)
+    counts = count[:, None] * (binomial + mix * (other - binomial))
+    used = counts.sum(axis=0) > 1e-6
+    patterns, of_item = np.unique(counts[:, used].round(6), axis=0, return_inverse=True)
+    return AnswerCounts(np.linspace(low, high, steps + 1)[used], _capped(patterns), of_item, {})
+
+
+def _capped(patterns: np.ndarray) -> np.ndarray:
+    return np.asarray(patterns / np.maximum(patterns.sum(axis=1, keepdims=True) / MAX_RATINGS, 1))

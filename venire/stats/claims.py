@@ -1,0 +1,96 @@
+"""Decides which tests may be printed as claims. All sentences of a report form one family.
+
+A sentence, such as "these judges track this pool more closely", rests on many tests. Simes' rule
+gives it one p-value, and Holm's weighted procedure runs over the sentences. So a report has a
+wholly false sentence at most 5% of the time. Benjamini and Hochberg's procedure over all tests
+would not do: the many plainly true ones, such as that annotators agree, would relax it for the rest.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+
+from venire.stats.intervals import false_discovery_rates
+from venire.stats.results import Figure
+
+LEAN, TASTE, SCALE_USE, TABLES, SLICES = "lean", "taste", "scale use", "tables", "slices"
+SENTENCES = {
+    **dict.fromkeys(["orientation", "accuracy_tilt"], LEAN),
+    **dict.fromkeys(["taste_correlation", "xrr_normalized", "contested_items"], TASTE),
+    **dict.fromkeys(["mean_difference", "spread_ratio", "risk_ratio", "permutation_p"], SCALE_USE),
+    **dict.fromkeys(["pearson", "cohen_kappa"], "follows"),
+    **dict.fromkeys(["failure_mean_gap", "failure_spread_gap", "failure_error_gap"], "failures"),
+    **dict.fromkeys(
+        ["orientation_change", "mae_change", "accuracy_change", "compression_change"], "variants"
+    ),
+    **{
+        metric: metric
+        for metric in (
+            *("krippendorff_alpha", "annotators_worth", "gap_to_best", "mae_over_human", "bias"),
+            *("compression", "tilt", "origin_orientation_gap", "position_bias"),
+            "length_bias_over_human",
+        )
+    },
+}
+# Each sentence's part of the 5%, against 1 for the others. A lean is the smallest effect that
+# studies are run to find.
+WEIGHTS = {LEAN: 20, TASTE: 3, SCALE_USE: 3}
+ABOUT_A_LEAN = ("orientation", "orientation_change", "origin_orientation", "origin_orientation_gap")
+
+
+def hold_false_claims(figures: Iterable[Figure]) -> None:
+    """Sets each tested figure's `q`. It is claimed if that is 0.05 or less.
+
+    `q` is the larger of its sentence's adjusted p-value and its own false-discovery rate among
+    the sentence's tests of the same metric.
+    """
+    tested = [figure for figure in figures if not math.isnan(figure.p)]
+    p = _needing_two_tastes(tested)
+    sentences: dict[tuple[str, str], list[int]] = defaultdict(list)
+    metrics: dict[tuple[str, str, str], list[int]] = defaultdict(list)
+    for index, figure in enumerate(tested):
+        key = figure.subject.question, _sentence(figure)
+        sentences[key].append(index)
+        metrics[*key, figure.metric].append(index)
+    simes = np.array([false_discovery_rates(p[rows]).min() for rows in sentences.values()])
+    weights = np.array([WEIGHTS.get(sentence, 1) for _, sentence in sentences])
+    adjusted = dict(zip(sentences, holm(simes, weights), strict=True))
+    for (question, sentence, _), rows in metrics.items():
+        for index, rate in zip(rows, false_discovery_rates(p[rows]), strict=True):
+            tested[index].q = float(max(rate, adjusted[question, sentence]))
+
+
+def holm(p_values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Holm's (1979) adjusted p-values, with a weight for each test.
+
+    >>> holm(np.array([0.01, 0.03, 0.5]), np.array([1, 3, 1])).round(3).tolist()
+    [0.05, 0.05, 0.5]
+    """
+    order = np.argsort(p_values / weights, kind="stable")
+    left = np.cumsum(weights[order][::-1])[::-1]
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(p_values[order] * left / weights[order])
+    return np.minimum(adjusted, 1)
+
+
+def _sentence(figure: Figure) -> str:
+    if figure.subject.slice:
+        return SLICES
+    if figure.metric == "pearson" and not figure.subject.judge:
+        return TABLES
+    return SENTENCES.get(figure.metric, TABLES)
+
+
+def _needing_two_tastes(figures: list[Figure]) -> np.ndarray:
+    """Each figure's p-value. A judge can lean only between tastes that differ."""
+    one_taste = {f.subject: f.p for f in figures if f.metric == "taste_correlation"}
+    return np.array(
+        [
+            max(figure.p, one_taste.get(figure.subject._replace(judge=""), 0))
+            if figure.metric in ABOUT_A_LEAN
+            else figure.p
+            for figure in figures
+        ]
+    )

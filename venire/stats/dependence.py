@@ -1,0 +1,161 @@
+"""Finds the items that are not independent, from the columns of the items table."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from venire.stats.inputs import as_text
+from venire.stats.item_values import Assignments
+from venire.stats.resampling import Resampler, Sample
+
+# What items can share, and the columns that say so.
+SHARED = {
+    "image": re.compile(r"image(_\d|\..+)?"),
+    "prompt": re.compile(r"prompt(\..+)?"),
+    "source item": re.compile("source_item"),
+    "system": re.compile("system"),
+}
+MIN_GROUPS = 10
+MAX_GROUP_SHARE = 0.2
+MIN_LEVELS = 3  # two systems or prompts cannot show how much a third would differ
+
+
+@dataclass(frozen=True, eq=False)
+class Dependence:
+    """How items hang together. Each array has an entry for each item.
+
+    Items with the same entry in `groups` are resampled and split together. The entry is the
+    position of the group's first item. A factor in `crossed` cuts across the groups, as systems
+    cut across prompts, and adds a variance of its own to each interval.
+    """
+
+    groups: np.ndarray
+    #: What the items of a group share, apart from a declared `group`.
+    grouped_by: tuple[str, ...] = ()
+    crossed: tuple[tuple[str, np.ndarray], ...] = ()
+    #: Factors with only two values. Figures hold for those two.
+    fixed: tuple[str, ...] = ()
+
+    def sample(self, chosen: np.ndarray, resampler: Resampler, if_empty: str) -> Sample:
+        return Sample(chosen, self.groups, resampler, if_empty, self._crossed_assignments)
+
+    @cached_property
+    def _crossed_assignments(self) -> list[Assignments]:
+        """A system that runs through many groups adds variance just as a rater does."""
+        item = np.arange(len(self.groups))
+        return [Assignments(item, self.groups, levels, len(item)) for _, levels in self.crossed]
+
+    @property
+    def notice(self) -> str:
+        """What was found, in sentences; empty if nothing was."""
+        sentences = []
+        if self.grouped_by:
+            sentences.append(
+                f"Items with the same {' or '.join(self.grouped_by)} are resampled together, in "
+                f"{len(np.unique(self.groups)):,} groups."
+            )
+        if sizes := {name: len(np.unique(levels)) for name, levels in self.crossed}:
+            counts = " and ".join(f"the {size:,} {name}s" for name, size in sizes.items())
+            sentences.append(f"Intervals treat {counts} as a sample too.")
+        if self.fixed:
+            counts = " and ".join(f"these two {name}s" for name in self.fixed)
+            sentences.append(f"The figures hold for {counts} only.")
+        return " ".join(sentences)
+
+
+def find_dependence(items: pd.Index, table: pd.DataFrame) -> Dependence:
+    """Groups the named items by their `group` and by what they share in `table`.
+
+    >>> table = pd.DataFrame({"item": [*"abcd"], "group": ["x", "", "x", ""]})
+    >>> find_dependence(pd.Index([*"abcd"]), table).groups.tolist()
+    [0, 1, 0, 3]
+    """
+    groups = np.arange(len(items))
+    if len(table) == 0 or len(items) == 0:
+        return Dependence(groups)
+    table = table.set_index("item").reindex(items)
+    if "group" in table:
+        groups = _link(groups, [_codes(table["group"])])
+    grouped_by: list[str] = []
+    crossed: list[tuple[str, np.ndarray]] = []
+    fixed: list[str] = []
+    for name, columns in sorted(_factors(table), key=lambda factor: -_count(factor[1][0])):
+        if max(map(_count, columns)) < MIN_LEVELS:
+            fixed.append(name)
+            continue
+        columns = [_without_default(column) for column in columns]
+        linked = _link(groups, columns)
+        if _count(linked) == _count(groups):
+            continue
+        if _leaves_enough_groups(linked, min(_count(groups), *map(_count, columns))):
+            groups = linked
+            grouped_by.append(name)
+        else:
+            crossed += [(name, _link(np.arange(len(items)), [column])) for column in columns]
+    return Dependence(groups, tuple(grouped_by), _distinct(crossed, groups), tuple(fixed))
+
+
+def _factors(table: pd.DataFrame) -> Iterator[tuple[str, list[np.ndarray]]]:
+    """Each kind's columns as codes, less those in which no two items, or all items, are alike."""
+    for name, pattern in SHARED.items():
+        names = [column for column in table if pattern.fullmatch(str(column).lower())]
+        if names:
+            # One numbering for all columns, since one item's image may be another's second.
+            stacked = _codes(pd.concat([table[column] for column in names]))
+            columns = [each for each in stacked.reshape(len(names), -1) if each.max() >= 0]
+            columns = [each for each in columns if np.ptp(each[each >= 0]) > 0]
+            used = np.concatenate([each[each >= 0] for each in columns] or [np.empty(0, int)])
+            if np.bincount(used, minlength=1).max() > 1:
+                yield name, columns
+
+
+def _codes(cells: pd.Series) -> np.ndarray:
+    """A number for each distinct text, and -1 for a blank."""
+    texts = as_text(cells).str.strip()
+    return np.asarray(pd.factorize(texts.mask(texts == ""))[0])
+
+
+def _count(codes: np.ndarray) -> int:
+    """How many distinct values there are. Each blank is a value of its own."""
+    return len(np.unique(codes[codes >= 0])) + int((codes < 0).sum())
+
+
+def _without_default(codes: np.ndarray) -> np.ndarray:
+    """A value that most items have is part of the task, like a prompt that all of them share."""
+    sizes = np.bincount(codes[codes >= 0])
+    return np.where((codes >= 0) & (sizes[codes] > len(codes) / 2), -1, codes)
+
+
+def _link(groups: np.ndarray, columns: list[np.ndarray]) -> np.ndarray:
+    """Joins the groups whose items have a code in common."""
+    size, codes = len(groups), np.concatenate(columns)
+    item = np.tile(np.arange(size), len(columns))[codes >= 0]
+    ends = np.append(np.arange(size), item), np.append(groups, size + codes[codes >= 0])
+    nodes = size + codes.max() + 1
+    graph = scipy.sparse.coo_array((np.ones(len(ends[0])), ends), shape=(nodes, nodes))
+    component = scipy.sparse.csgraph.connected_components(graph, directed=False)[1][:size]
+    _, first, position = np.unique(component, return_index=True, return_inverse=True)
+    return np.asarray(first[position])
+
+
+def _leaves_enough_groups(linked: np.ndarray, expected: int) -> bool:
+    """Crossed factors chain the items into a few large groups, which cannot be resampled."""
+    largest = np.bincount(linked).max() / len(linked)
+    return _count(linked) >= max(MIN_GROUPS, expected / 2) and largest <= MAX_GROUP_SHARE
+
+
+def _distinct(
+    factors: list[tuple[str, np.ndarray]], groups: np.ndarray
+) -> tuple[tuple[str, np.ndarray], ...]:
+    """Drops a factor that lies inside the groups or a coarser factor, which already count it."""
+    kept: list[tuple[str, np.ndarray]] = []
+    for name, levels in sorted(factors, key=lambda factor: _count(factor[1])):
+        coarser = [groups, *(other for _, other in kept)]
+        if _count(levels) >= MIN_LEVELS and not any((o[levels] == o).all() for o in coarser):
+            kept.append((name, levels))
+    return tuple(kept)

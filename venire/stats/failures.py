@@ -1,0 +1,65 @@
+"""Whether the items that a judge left without a score are like those that it scored."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from venire.stats.estimate import Estimate
+from venire.stats.intervals import MIN_UNITS, NORMAL_QUANTILE
+from venire.stats.item_values import ItemValues
+from venire.stats.pool import Pool
+from venire.stats.question import Judge, Question
+from venire.stats.results import Sheet
+
+# Files often leave a failure out. A few absent items are rather demonstrations, or newly added.
+MANY_ABSENT = 0.1
+
+
+def compare_failures(sheet: Sheet, question: Question, pool: Pool, judge: Judge) -> None:
+    """Each figure is a mean over the items without a score, minus that over the answered."""
+    asked = judge.asked & pool.rated
+    if asked.sum() <= (1 - MANY_ABSENT) * pool.rated.sum():
+        asked = pool.rated
+    if min((asked & ~judge.answered).sum(), (asked & judge.answered).sum()) < MIN_UNITS:
+        return
+    for metric, values in _traits(question, pool, judge).items():
+        known = asked & values.known
+        if (known & ~judge.answered).any() and (known & judge.answered).any():
+            sheet.add(metric, _gap(question, known, judge.answered, values))
+
+
+def _traits(question: Question, pool: Pool, judge: Judge) -> dict[str, ItemValues]:
+    """People's answer, their disagreement, and the other judges' error on each item."""
+    ratings, others = pool.ratings, [each for each in question.judges if each is not judge]
+    if question.coding.has_means:
+        traits = {"failure_mean_gap": pool.mean, "failure_spread_gap": pool.variance}
+        errors = [np.abs(other.score.values - pool.mean.values) for other in others]
+    else:
+        assert ratings is not None
+        assert ratings.label is not None
+        commonest = 1.0 * (ratings.label == np.bincount(ratings.label).argmax())
+        traits = {
+            "failure_mean_gap": ratings.assignments.average(commonest),
+            "failure_spread_gap": 1 - ratings.assignments.average_pairs(ratings.matches),
+        }
+        items = np.arange(len(question.items))
+        errors = [
+            np.where(other.answered, 1 - ratings.count(items, other.label) / pool.count, np.nan)
+            for other in others
+        ]
+    if errors:
+        typical = np.nansum(errors, axis=0) / np.isfinite(errors).sum(axis=0)
+        traits["failure_error_gap"] = ItemValues(typical)
+    return traits
+
+
+def _gap(
+    question: Question, known: np.ndarray, answered: np.ndarray, values: ItemValues
+) -> Estimate:
+    sample = question.sample(known)
+    gap = sample.mean(values, ~answered) - sample.mean(values, answered)
+    # A few failed items can be alike by luck, so they are taken to vary as much as all items do.
+    by_chance = sample.of(values).var() * (1 / np.bincount(answered[known])).sum()
+    resampled = gap.replicates[np.isfinite(gap.replicates)]
+    unseen = np.sqrt(max(by_chance - (resampled.var() if len(resampled) else 0), 0))
+    return replace(gap, must_reach=gap.value - np.sign(gap.value) * NORMAL_QUANTILE * unseen)

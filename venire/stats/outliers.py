@@ -1,0 +1,45 @@
+"""Names the one annotator on whom a pool's agreement turns, if there is one."""
+
+import numpy as np
+
+from venire.stats.alpha import krippendorff_alpha
+from venire.stats.estimate import Estimate
+from venire.stats.item_values import Assignments
+from venire.stats.pool import Pool, Ratings
+from venire.stats.question import Question
+from venire.stats.results import Sheet
+
+MIN_RATERS = 4
+MIN_ITEMS = 20
+MIN_RISE = 0.05  # in α
+MIN_SHARE = 0.65  # of the jackknife's variance
+
+
+def warn_of_outlier(sheet: Sheet, question: Question, pool: Pool, alpha: Estimate) -> None:
+    ratings = pool.ratings
+    if ratings is None or alpha.reason or len(ratings.rater_names) < MIN_RATERS:
+        return
+    rater = ratings.assignments.rater
+    shifts = np.bincount(rater, alpha.influence[ratings.assignments])
+    worst = int(shifts.argmax())
+    items = int((rater == worst).sum())
+    if items < MIN_ITEMS or shifts[worst] ** 2 <= MIN_SHARE * (shifts @ shifts):
+        return
+    rest = _without(pool, ratings, worst)
+    without = krippendorff_alpha(rest, question.sample(rest.rated), question.coding.level)
+    if without.value - alpha.value >= MIN_RISE:
+        sheet.warn(
+            "outlying_rater",
+            f"Annotator {ratings.rater_names[worst]} of {pool.name} agrees far less than the rest: "
+            f"α is {alpha.value:.2f} with their {items:,} ratings and {without.value:.2f} without. "
+            "That widens the intervals. Check whether their work is careless or a view of their own.",
+        )
+
+
+def _without(pool: Pool, ratings: Ratings, rater: int) -> Pool:
+    old = ratings.assignments
+    kept = old.rater != rater
+    assignments = Assignments(old.item[kept], old.group[kept], old.rater[kept], old.item_count)
+    label = None if ratings.label is None else ratings.label[kept]
+    rest = Ratings(assignments, ratings.value[kept], label, ratings.rater_names)
+    return rest.as_pool(pool.name, pool.simulated, pool.ends)

@@ -1,0 +1,58 @@
+"""Which judges cannot be told from the best one for a pool. Two judges meet on common items."""
+
+import math
+from collections.abc import Iterable
+
+from venire.stats.estimate import Estimate
+from venire.stats.metrics import FALSE_DISCOVERY_RATE
+from venire.stats.pool import Pool
+from venire.stats.question import Judge, Question
+from venire.stats.results import Figure, Sheet
+from venire.stats.worth import match
+
+MIN_LEADER_SHARE = 0.5  # of the items that the busiest judge answered
+
+
+def compare_with_best(sheet: Sheet, question: Question, pool: Pool) -> None:
+    """Records each judge's correlation with the pool, minus the leader's on the same items.
+
+    A variant is compared too, but cannot lead: a judge would otherwise gain from every persona
+    that was tried on it.
+    """
+    answered = {judge: int((judge.answered & pool.rated).sum()) for judge in question.judges}
+    names = {judge.name for judge in answered if answered[judge]}
+    contenders = [judge for judge in answered if answered[judge] and judge.baseline not in names]
+    if len(names) < 2 or not contenders:
+        return
+
+    def gap(judge: Judge, other: Judge) -> Estimate:
+        sample = question.sample(pool.rated & judge.answered & other.answered)
+        return match(question, sample, pool, judge) - match(question, sample, pool, other)
+
+    leader, *others = sorted(contenders, key=lambda judge: -answered[judge])
+    enough = MIN_LEADER_SHARE * answered[leader]
+    for judge in others:
+        if answered[judge] >= enough and gap(judge, leader).value > 1e-12:
+            leader = judge
+    for judge in question.judges:
+        page = sheet.about(judge=judge.name, simulated=judge.simulated or leader.simulated)
+        if judge is leader:
+            page.add_exact("gap_to_best", 0, answered[judge], "the leader")
+        else:
+            figure = page.add("gap_to_best", gap(judge, leader).noting(f"minus {leader.name}"))
+            # The leader was picked by its figure, so every pair of contenders was a possible test.
+            figure.p = min(figure.p * max(len(contenders) / 2, 1), 1)
+        page.add_exact("tied_for_best", 1 if judge is leader else math.nan, answered[judge])
+
+
+def mark_ties(figures: Iterable[Figure]) -> None:
+    """Fills in `tied_for_best`, once the gaps have their `q`."""
+    figures = list(figures)
+    gaps = {figure.subject: figure for figure in figures if figure.metric == "gap_to_best"}
+    for figure in figures:
+        if figure.metric == "tied_for_best" and math.isnan(figure.value):
+            gap = gaps[figure.subject]
+            if math.isnan(gap.q):
+                figure.notes = gap.notes[-1:]
+            else:
+                figure.value = float(gap.q > FALSE_DISCOVERY_RATE or gap.value > 0)

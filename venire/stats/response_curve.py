@@ -1,0 +1,197 @@
+"""A pool's response curve: the mean answer that it gives at each level of its hidden taste.
+
+The model is an ordered probit. A rating is a rising spline of taste, plus normal noise, cut at the
+pool's own thresholds. Taste is measured in normal scores, so it says only how the pool ranks the
+items. The thresholds take in a ceiling, strictness and extreme answers, and the spline lets the
+taste be skewed or have two humps.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+import scipy
+
+from venire.stats.answer_counts import AnswerCounts
+from venire.stats.item_values import ItemValues
+
+TASTES = np.linspace(-4, 4, 81)
+WEIGHTS = np.exp(-(TASTES**2) / 2) / np.exp(-(TASTES**2) / 2).sum()
+KNOTS = np.array([-4, -2, -1.25, -0.65, -0.2, 0.2, 0.65, 1.25, 2, 4])
+SEGMENTS = len(KNOTS) - 1
+# A column for each segment, which rises by the segment's length and is 0 at the middle.
+RAMPS = np.clip(TASTES[:, None], KNOTS[:-1], KNOTS[1:]) - np.clip(0, KNOTS[:-1], KNOTS[1:])
+BEND_SD = 1.0  # how much the log slope is expected to change from one segment to the next
+PARAMETER_SD = 5.0  # keeps the fit finite where annotators never disagree
+DEGREE = 16
+STEP = 1e-5
+MAX_ITERATIONS = 100
+
+
+@cache
+def polynomials() -> np.ndarray:
+    """Hermite's polynomials from degree 1 up, made orthonormal on the grid: a column for each."""
+    root = np.sqrt(WEIGHTS)[:, None]
+    basis, triangle = np.linalg.qr(np.polynomial.hermite_e.hermevander(TASTES, DEGREE) * root)
+    return np.asarray(basis * np.sign(np.diag(triangle)) / root)[:, 1:]
+
+
+@cache
+def _penalty(parameters: int) -> np.ndarray:
+    bends = np.diff(np.eye(parameters)[-SEGMENTS:], axis=0)
+    return np.asarray(bends.T @ bends / BEND_SD**2 + np.eye(parameters) / PARAMETER_SD**2)
+
+
+@cache
+def _design(thresholds: int) -> np.ndarray:
+    """Threshold minus spline, by threshold and taste, as a linear function of the terms."""
+    steps = np.tri(thresholds, thresholds - 1, -1)
+    of_threshold = np.column_stack([np.ones(thresholds), steps - steps.mean(axis=0)])
+    parts = np.repeat(of_threshold[:, None], len(TASTES), 1), np.tile(-RAMPS, (thresholds, 1, 1))
+    return np.concatenate(parts, axis=2)
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """`parameters` are the mean threshold, the log gaps between thresholds and the log slopes.
+
+    `patterns` are those of the items that it is fitted to.
+    """
+
+    answers: np.ndarray
+    patterns: np.ndarray
+    parameters: np.ndarray
+
+    @cached_property
+    def _cuts(self) -> np.ndarray:
+        terms = np.append(self.parameters[0], np.exp(self.parameters[1:]))
+        return np.asarray(_design(len(self.answers) - 1) @ terms)
+
+    @cached_property
+    def chances(self) -> np.ndarray:
+        """A row for each answer and a column for each of `TASTES`."""
+        return np.diff(scipy.special.ndtr(self._cuts), axis=0, prepend=0, append=1) + 1e-7
+
+    @cached_property
+    def means(self) -> np.ndarray:
+        """The mean answer at each of `TASTES`."""
+        return np.asarray(self.answers @ self.chances / self.chances.sum(axis=0))
+
+    @cached_property
+    def standardised(self) -> np.ndarray:
+        centred = (self.answers - self.answers.mean()) @ self.chances
+        centred -= WEIGHTS @ centred
+        return np.asarray(centred / np.sqrt(WEIGHTS @ centred**2))
+
+    @cached_property
+    def shape(self) -> np.ndarray:
+        """The curve's correlation with each polynomial of taste. The first is with taste itself."""
+        return np.asarray(WEIGHTS * self.standardised @ polynomials())
+
+    def likelihoods(self, patterns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each pattern, the posterior probability of each taste, and its log likelihood."""
+        logs = patterns @ np.log(self.chances)
+        top = logs.max(axis=1, keepdims=True)
+        joint = np.exp(logs - top) * WEIGHTS
+        total = joint.sum(axis=1, keepdims=True)
+        return joint / total, (top + np.log(total))[:, 0]
+
+    @cached_property
+    def _fitted(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.likelihoods(self.patterns)
+
+    @cached_property
+    def expected_polynomials(self) -> np.ndarray:
+        return np.asarray(self._fitted[0] @ polynomials())
+
+    def objective(self, items: np.ndarray) -> float:
+        """The penalised log likelihood, given how many items have each pattern."""
+        penalty = self.parameters @ _penalty(len(self.parameters)) @ self.parameters
+        return float(items @ self._fitted[1] - penalty / 2)
+
+    @cached_property
+    def _slopes(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The density at the cuts, and the derivatives of the cuts and of the log chances."""
+        density = np.exp(-(self._cuts**2) / 2) / np.sqrt(2 * np.pi)
+        of_cuts = _design(len(self.answers) - 1) * np.append(1, np.exp(self.parameters[1:]))
+        of_chances = np.diff(density[..., None] * of_cuts, axis=0, prepend=0, append=0)
+        return density, of_cuts, of_chances / self.chances[..., None]
+
+    def scores(self, patterns: np.ndarray, posterior: np.ndarray) -> np.ndarray:
+        """The derivatives of each pattern's log likelihood."""
+        return np.asarray((patterns.T[..., None] * (posterior @ self._slopes[2])).sum(axis=0))
+
+    def newton(self, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The objective's gradient, and the inverse of its curvature (Louis 1982)."""
+        density, of_cuts, of_logs = self._slopes
+        patterns, size = self.patterns, len(self.parameters)
+        scores, weighted = self.scores(patterns, self._fitted[0]), self._fitted[0].T * items
+        gradient, expected = items @ scores, (weighted @ patterns).T
+        pairs = weighted @ (patterns[:, :, None] * patterns[:, None, :]).reshape(len(items), -1)
+        paired = pairs.reshape(len(TASTES), len(self.answers), -1) @ of_logs.transpose(1, 0, 2)
+        by_logs = paired.transpose(1, 0, 2) - expected[..., None] * of_logs
+        by_cuts = (np.diff(expected / self.chances, axis=0) * density * self._cuts)[..., None]
+        hessian = of_logs.reshape(-1, size).T @ by_logs.reshape(-1, size)
+        hessian += of_cuts.reshape(-1, size).T @ (by_cuts * of_cuts).reshape(-1, size)
+        hessian += np.diag(np.append(0, gradient[1:])) - (scores.T * items) @ scores
+        sizes, axes = np.linalg.eigh(_penalty(size) - hessian)
+        inverse = (axes / np.maximum(np.abs(sizes), PARAMETER_SD**-2)) @ axes.T
+        return gradient - _penalty(size) @ self.parameters, inverse
+
+    def moved(self, step: np.ndarray) -> "Curve":
+        return Curve(self.answers, self.patterns, self.parameters + step)
+
+
+@dataclass(frozen=True, eq=False)
+class FittedCurve:
+    """A curve with what is needed to carry its sampling error into a figure."""
+
+    curve: Curve
+    counts: AnswerCounts
+    #: For each fitted item, its row of the curve's patterns.
+    row: np.ndarray
+
+    @cached_property
+    def items(self) -> np.ndarray:
+        return np.bincount(self.row).astype(float)
+
+    @cached_property
+    def posterior(self) -> np.ndarray:
+        """For every pattern of `counts`, fitted or not, the probability of each taste."""
+        return self.curve.likelihoods(self.counts.patterns)[0]
+
+    @cached_property
+    def _nudged(self) -> list[Curve]:
+        steps = STEP * np.eye(len(self.curve.parameters))
+        return [self.curve.moved(step) for step in (*steps, *-steps)]
+
+    @cached_property
+    def _pulls(self) -> np.ndarray:
+        scores = self.curve.scores(self.counts.patterns, self.posterior)
+        return np.asarray(scores @ self.curve.newton(self.items)[1] * len(self.row))
+
+    def influence(self, figure: Callable[[Curve], float]) -> ItemValues:
+        """Each item's part, to first order, in the error that a figure owes to this curve."""
+        above, below = np.reshape([figure(curve) for curve in self._nudged], (2, -1))
+        return self.counts.by_item(self._pulls @ (above - below) / (2 * STEP))
+
+
+def fit_curve(counts: AnswerCounts, chosen: np.ndarray) -> FittedCurve:
+    """Fits a curve to the chosen items by Newton's method. There must be two answers or more."""
+    used, row, items = np.unique(counts.of_item[chosen], return_inverse=True, return_counts=True)
+    totals = items @ counts.patterns[used] + 0.5
+    thresholds = np.sqrt(2) * scipy.special.ndtri(np.cumsum(totals)[:-1] / totals.sum())
+    start = np.concatenate([[thresholds.mean()], np.log(np.diff(thresholds)), np.zeros(SEGMENTS)])
+    curve = Curve(counts.answers, counts.patterns[used], start)
+    for _ in range(MAX_ITERATIONS):
+        gradient, inverse = curve.newton(items)
+        step = inverse @ gradient
+        step /= max(np.abs(step).max(), 1)
+        floor = curve.objective(items) - 1e-10 * len(row)
+        while (moved := curve.moved(step)).objective(items) < floor:
+            step /= 2
+        curve = moved
+        if np.abs(step).max() < 1e-6:
+            break
+    return FittedCurve(curve, counts, row)

@@ -1,0 +1,119 @@
+"""Correlations of hidden tastes, which the way that a pool uses the scale does not move.
+
+Both figures start from a noise-corrected correlation of the item means, which needs no model.
+The pools' response curves then say how much of it the use of the scale accounts for.
+"""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from venire.stats.correlation import Scores
+from venire.stats.estimate import Estimate, combine
+from venire.stats.item_values import ItemValues
+from venire.stats.reliability import PoolScores, disattenuated
+from venire.stats.resampling import Sample
+from venire.stats.response_curve import DEGREE, WEIGHTS, Curve, polynomials
+
+CORRELATIONS = np.linspace(-1, 1, 401)
+POWERS = CORRELATIONS[:, None] ** np.arange(1, DEGREE + 2)
+JUDGE_DEGREE = 5
+JUDGE_BEND_SD = 0.5  # how far a judge's standardised scores are expected to bend, in each degree
+
+
+def taste_correlation(first: PoolScores, second: PoolScores) -> Estimate:
+    """The correlation between two pools' hidden tastes."""
+    observed = disattenuated(first, second)
+    if observed.reason:
+        return observed
+    a, b = first.fitted.curve, second.fitted.curve
+    at_value = np.array(observed.value)
+    influence = first.fitted.influence(lambda each: float(_latent(at_value, each, b)))
+    influence = influence + second.fitted.influence(lambda each: float(_latent(at_value, a, each)))
+    latent = combine(lambda each: _latent(each, a, b), observed)
+    return _with_error(latent, first.sample, influence)
+
+
+def _latent(observed: np.ndarray, first: Curve, second: Curve) -> np.ndarray:
+    """The correlation of tastes at which the curves would correlate as observed (Mehler 1866)."""
+    terms = first.shape * second.shape
+    at_one_taste = WEIGHTS @ (first.standardised * second.standardised)
+    implied = np.maximum.accumulate(POWERS @ np.append(terms, at_one_taste - terms.sum()))
+    beyond = observed - np.clip(observed, implied[0], implied[-1])
+    return np.asarray(np.interp(observed, implied, CORRELATIONS) + beyond / at_one_taste)
+
+
+def orientation(judge: Scores, first: PoolScores, second: PoolScores) -> Estimate:
+    """A judge's correlation with the first pool's hidden taste, minus that with the second's.
+
+    A pool that crowds the top of the scale tells only its low items apart, and a strict pool only
+    its high ones. A judge may be better at one end, so its curve over taste is allowed to bend,
+    by the same amount for both pools. Where the pools use the scale alike, the bend cancels.
+    """
+    follows = first.follows(judge), second.follows(judge)
+    if (plain := follows[0] - follows[1]).reason:
+        return plain
+    sample, a, b = judge.sample, first.fitted.curve, second.fitted.curve
+    scores = judge.centred.values / np.sqrt(judge.variance.value)
+    regression = _Regression(scores, first, second)
+
+    def corrected(a: Curve, b: Curve) -> float:
+        straight = follows[0].value / a.shape[0] - follows[1].value / b.shape[0]
+        return float(straight - _contrast(a, b) @ regression.fit(a, b)[1])
+
+    influence = first.fitted.influence(lambda each: corrected(each, b))
+    influence = influence + second.fitted.influence(lambda each: corrected(a, each))
+    influence = influence - regression.influence(a, b)
+    bend = _contrast(a, b) @ regression.fit(a, b)[1]
+    estimate = combine(lambda x, y: x / a.shape[0] - y / b.shape[0] - bend, *follows)
+    return _with_error(estimate, sample, influence)
+
+
+def _contrast(first: Curve, second: Curve) -> np.ndarray:
+    """How much each coefficient of the regression adds to the gap between the two correlations."""
+    a, b = (curve.shape[1:JUDGE_DEGREE] / curve.shape[0] for curve in (first, second))
+    return np.concatenate([[0, 0], a - b])
+
+
+class _Regression:
+    """A judge's scores on polynomials of taste: a slope for each pool, and a shared bend."""
+
+    def __init__(self, scores: np.ndarray, *pools: PoolScores) -> None:
+        chosen = pools[0].sample.chosen
+        self.scores, self.size = scores, chosen.sum()
+        self.fits = [pool.fitted for pool in pools]
+        self.totals = [np.bincount(fit.row, scores[chosen]) for fit in self.fits]
+        self._sums = cache(self._sum)
+
+    def _predictors(self, side: int, curve: Curve, expected: np.ndarray) -> np.ndarray:
+        centre = self.fits[side].items @ curve.expected_polynomials / self.size
+        return np.insert((expected - centre)[:, :JUDGE_DEGREE], 1 - side, 0, axis=1)
+
+    def _sum(self, side: int, curve: Curve) -> tuple[np.ndarray, np.ndarray]:
+        predictors = self._predictors(side, curve, curve.expected_polynomials)
+        return (predictors.T * self.fits[side].items) @ predictors, self.totals[side] @ predictors
+
+    def fit(self, first: Curve, second: Curve) -> tuple[np.ndarray, np.ndarray]:
+        """The penalised sums of squares, and the coefficients."""
+        a, b = self._sums(0, first), self._sums(1, second)
+        squares = a[0] + b[0] + np.diag([1e-6, 1e-6, *[JUDGE_BEND_SD**-2] * (JUDGE_DEGREE - 1)])
+        return squares, np.linalg.solve(squares, a[1] + b[1])
+
+    def influence(self, first: Curve, second: Curve) -> ItemValues:
+        """Each item's part in the error of the contrast."""
+        squares, coefficients = self.fit(first, second)
+        weights = np.linalg.solve(squares, _contrast(first, second)) * self.size
+        parts = []
+        for side, fit in enumerate(self.fits):
+            predictors = self._predictors(side, fit.curve, fit.posterior @ polynomials())
+            residuals = self.scores - fit.counts.by_item(predictors @ coefficients)
+            parts.append(fit.counts.by_item(predictors @ weights) * residuals)
+        return parts[0] + parts[1]
+
+
+def _with_error(estimate: Estimate, sample: Sample, influence: ItemValues) -> Estimate:
+    """Adds a first-order error to the estimate's resamples, and leaves its value as it is."""
+    error = sample.mean(influence)
+    total = combine(lambda own, added: own + added - error.value, estimate, error)
+    return replace(total, value=estimate.value)
