@@ -100,7 +100,9 @@ def one_taste(shape: str, pools: tuple[Pool, Pool], random: Random, norms: bool 
     checks["covers orientation"] = read.covers(0, "orientation", "a", "b", "j")
     if pools[0].lapses == pools[1].lapses == 0:
         threshold = stats.norm.ppf(1 - pools[1].shares[-1])
-        checks["covers threshold"] = read.covers(threshold, f"threshold_{len(pools[1].shares)}", "b")
+        checks["covers threshold"] = read.covers(
+            threshold, f"threshold_{len(pools[1].shares)}", "b"
+        )
     if len(pools[0].shares) == 2:
         ratio = pools[0].shares[1] / pools[1].shares[1]
         checks["covers risk ratio"] = read.covers(ratio, "risk_ratio", "a", "b")
@@ -140,10 +142,12 @@ def true_taste(shape: str) -> float:
 def only_what_is_shared(random: Random) -> Checks:
     world = World(ITEMS, "normal", 0.7, random)
     world.tastes = [world.taste(0.2), world.taste(0.35)]
-    read = Reading(world.ratings(A, B), world.judge("j", on_scale(blur(world.common, 0.9, random), A)))
+    read = Reading(
+        world.ratings(A, B), world.judge("j", on_scale(blur(world.common, 0.9, random), A))
+    )
     claims = read.says(says.LEAN) and "only what the pools have in common" not in read.text
     return {
-        "false shares a pool's taste": claims or read.says("taste"),
+        "false shares a pool's taste": claims or read.says("pool's taste"),
         "finds that it tracks one pool more closely": read.says("tracks the a pool"),
     }
 
@@ -200,7 +204,9 @@ def failing_judge(selective: bool, random: Random) -> Checks:
     if not selective:
         return checks | {"false selective failures": read.says(says.SELECTIVE)}
     return checks | {
-        "false praise": read.says(rf"failing.*({says.AS_GOOD_AS_A_PERSON})", "annotator: .*failing"),
+        "false praise": read.says(
+            rf"failing.*({says.AS_GOOD_AS_A_PERSON})", "annotator: .*failing"
+        ),
         "finds selective failures": read.says(says.SELECTIVE),
     }
 
@@ -312,8 +318,12 @@ CASES: dict[str, dict[str, Callable[[Random], Checks]]] = {
         "a judge that never flags, 3% harmful": partial(poor_flagger, 0),
         "a judge with 13% recall, 3% harmful": partial(poor_flagger, 0.13),
         "annotators as judges, five points": partial(annotators_as_judges, A, False),
-        "annotators as judges, 15% flagged": partial(annotators_as_judges, Pool("a", flags(0.15)), False),
-        "annotators as judges, unordered labels": partial(annotators_as_judges, Pool("a", EVEN), True),
+        "annotators as judges, 15% flagged": partial(
+            annotators_as_judges, Pool("a", flags(0.15)), False
+        ),
+        "annotators as judges, unordered labels": partial(
+            annotators_as_judges, Pool("a", EVEN), True
+        ),
     },
     "one-taste": {
         **{k: v for use, pools in USES.items() for k, v in by_shape(use, one_taste, pools).items()},

@@ -36,7 +36,7 @@ SENTENCES = {
 }
 # Each sentence's part of the 5%, against 1 for the others. A lean is the smallest effect that
 # studies are run to find.
-WEIGHTS = {LEAN: 20, TASTE: 3, SCALE_USE: 3}
+WEIGHTS = {LEAN: 40, TASTE: 4, SCALE_USE: 2}
 ABOUT_A_LEAN = ("orientation", "orientation_change", "origin_orientation", "origin_orientation_gap")
 
 

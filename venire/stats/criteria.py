@@ -140,6 +140,8 @@ def _measure(sheet: Sheet, votes: _Votes, verdicts: np.ndarray, resampler: Resam
         notes = (f"{count:,.0f} {what}" for what, count in counts.items() if count)
         share = (hits / chances).noting(*notes)
         if votes.raters == 2:
-            crossed = {factor: share.influence[factor] for factor in share.influence.keys() - {pool}}
+            crossed = {
+                factor: share.influence[factor] for factor in share.influence.keys() - {pool}
+            }
             share = replace(share, influence=crossed).noting(TWO_RATERS)
         sheet.add(metric, share)

@@ -116,7 +116,9 @@ def compare_judge(sheet: Sheet, question: Question, pool: Pool, judge: Judge) ->
         sheet.add("pearson_disattenuated", fit.pearson_disattenuated)
         sheet.add("compression", fit.compression)
         middle = _median(sample.of(pool.mean))
-        sheet.add("control_mae", sample.mean(abs(pool.mean - middle)).noting(f"always {middle:.3g}"))
+        sheet.add(
+            "control_mae", sample.mean(abs(pool.mean - middle)).noting(f"always {middle:.3g}")
+        )
     if ratings is None:
         return
     paired = question.sample(

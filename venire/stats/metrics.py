@@ -62,7 +62,15 @@ RANGES = {
 
 NULLS = {
     **dict.fromkeys(
-        ["annotators_worth", "compression", "risk_ratio", "spread_ratio", "taste_correlation", "xrr_normalized"], 1.0
+        [
+            "annotators_worth",
+            "compression",
+            "risk_ratio",
+            "spread_ratio",
+            "taste_correlation",
+            "xrr_normalized",
+        ],
+        1.0,
     ),
     **dict.fromkeys(
         [

@@ -98,7 +98,10 @@ class _Contrast:
     def measure(self, sides: np.ndarray) -> np.ndarray:
         """`sides` has a row for each deal, with 1 for the raters on the first side."""
         columns = np.ascontiguousarray(sides.T)
-        taken, count = (self.sum_by_item @ columns)[self.item_of_track], self.count[self.item_of_track]
+        taken, count = (
+            (self.sum_by_item @ columns)[self.item_of_track],
+            self.count[self.item_of_track],
+        )
         centre = self.centre[:, None]
         sums = self.sum_by_track @ columns - centre * taken
         balance = taken * (count - taken) / count

@@ -10,6 +10,7 @@ from venire.stats.item_values import Assignments, ItemValues, apply
 from venire.stats.response_curve import FittedCurve, fit_curve
 
 MEAN_DECIMALS = 12  # so that equal means tie, whatever the order of addition
+LENIENCY_PRIOR = 5  # a rater's leniency is shrunk as if by so many more answers without any
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,17 @@ class Ratings:
         """Whether every rater answered every rated item."""
         rated = int(np.count_nonzero(self.assignments.per_item))
         return rated > 1 and len(self.value) == rated * len(self.rater_names)
+
+    def less_leniency(self) -> "Ratings":
+        """Each answer, less what its rater's other answers predict of its gap from the rest."""
+        pool = self.assignments
+        gap = np.nan_to_num(self.value - self.others_mean)
+        elsewhere = np.bincount(pool.rater, gap)[pool.rater] - gap
+        usual = elsewhere / (np.bincount(pool.rater)[pool.rater] + LENIENCY_PRIOR)
+        # A gap holds the others' leniency too, so the slope is of the gaps that `usual` makes.
+        predicted = np.nan_to_num(usual - pool.average(usual).without[pool])
+        slope = np.clip(gap @ predicted / max(predicted @ predicted, 1e-300), 0, 1)
+        return Ratings(pool, self.value - slope * usual, None, self.rater_names)
 
     def as_pool(self, name: str, simulated: bool, ends: tuple[float, float]) -> "Pool":
         count, variance = self.assignments.per_item, self.variance(self.value)
@@ -132,6 +144,13 @@ class Pool:
         if (key := np.packbits(chosen).tobytes()) not in self._curves:
             self._curves[key] = fit_curve(self._answer_counts, chosen)
         return self._curves[key]
+
+    @cached_property
+    def less_leniency(self) -> "Pool":
+        """The pool with steadier item means: they no longer depend on who happened to rate."""
+        if self.ratings is None:
+            return self
+        return self.ratings.less_leniency().as_pool(self.name, self.simulated, self.ends)
 
     @cached_property
     def _answer_counts(self) -> AnswerCounts:

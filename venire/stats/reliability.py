@@ -26,6 +26,10 @@ class PoolScores(Scores):
         return self.pool.response_curve(self.sample.chosen)
 
     @cached_property
+    def less_leniency(self) -> "PoolScores":
+        return pool_scores(self.pool.less_leniency, self.sample)
+
+    @cached_property
     def noise(self) -> Estimate:
         """The variance that chance adds to the item means: the mean of s²/k, less what they share.
 

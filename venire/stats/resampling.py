@@ -80,7 +80,9 @@ class Sample:
             pool: _influence(pool, without - value, deviation, share / total)
             for pool, without in quantity.without.items()
         }
-        influence |= {factor: -deviation * share / total for factor in self.crossed}
+        for factor in self.crossed:  # the mean moves so far when a whole level is left out
+            rest = total - np.bincount(factor.rater, share)[factor.rater]
+            influence[factor] = np.where(rest > 1e-9 * total, -deviation * share / rest, 0)
         units = np.count_nonzero(np.bincount(self.unit, counted[self.chosen]))
         return Estimate(value, int(counted.sum()), int(units), replicates, influence)
 

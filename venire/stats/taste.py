@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 
 from venire.stats.correlation import Scores
-from venire.stats.estimate import Estimate, combine
+from venire.stats.estimate import Estimate, combine, undefined
 from venire.stats.item_values import ItemValues
 from venire.stats.reliability import PoolScores, disattenuated
 from venire.stats.resampling import Sample
@@ -51,7 +51,9 @@ def orientation(judge: Scores, first: PoolScores, second: PoolScores) -> Estimat
     its high ones. A judge may be better at one end, so its curve over taste is allowed to bend,
     by the same amount for both pools. Where the pools use the scale alike, the bend cancels.
     """
-    follows = first.follows(judge), second.follows(judge)
+    if reason := first.true_variance.reason or second.true_variance.reason:
+        return undefined(reason, judge.sample.size)
+    follows = [pool.less_leniency.follows(judge) for pool in (first, second)]
     if (plain := follows[0] - follows[1]).reason:
         return plain
     sample, a, b = judge.sample, first.fitted.curve, second.fitted.curve

@@ -73,7 +73,9 @@ def compose(report: Report) -> Page:
         totals=_totals(report, people, models),
         pools=people,
         simulation=_simulation(people, models),
-        notices=[printable(each) for each in (*source.notices, dependence_notice(analysis)) if each],
+        notices=[
+            printable(each) for each in (*source.notices, dependence_notice(analysis)) if each
+        ],
         first_step="" if rated else NO_RATINGS,
         warnings=warnings,
         warning_details=details if details != warnings else [],

@@ -95,9 +95,7 @@ def merged_warnings(questions: Sequence[Question], *, pools: int) -> list[str]:
     return merged
 
 
-def _merged(
-    questions: Sequence[Question], found: list[tuple[Question, Caveat]], kind: Kind
-) -> str:
+def _merged(questions: Sequence[Question], found: list[tuple[Question, Caveat]], kind: Kind) -> str:
     whole = _with_scopes(questions, found)
     if len(whole) <= kind.spelled_out:
         return " ".join(whole)

@@ -95,7 +95,8 @@ def _comparison(question: Question, pool: Party, versus: Party) -> str:
 def _scale_use(question: Question, pair: Pair) -> list[str]:
     """A sentence for each way in which the pools are shown to use the scale differently."""
     gap, spread, ratio = (
-        question.figure(metric, *pair) for metric in ("mean_difference", "spread_ratio", "risk_ratio")
+        question.figure(metric, *pair)
+        for metric in ("mean_difference", "spread_ratio", "risk_ratio")
     )
     if rates := _rates(question, pair):
         times = ratio if ratio.direction > 0 else ratio.inverted
@@ -158,7 +159,9 @@ def agreement(question: Question) -> Finding | None:
         where = f"the {pools[0]} pool" if len(pools) == 1 else "each pool"
         headline = f"Within {where}, {next(iter(degrees))}."
     else:
-        clauses = [f"within {these_pools(question, some)}, {degree}" for degree, some in degrees.items()]
+        clauses = [
+            f"within {these_pools(question, some)}, {degree}" for degree, some in degrees.items()
+        ]
         headline = "W" + "; ".join(clauses)[1:] + "."
     alphas = {pool: question.figure("krippendorff_alpha", pool) for pool in pools}
     if len(pools) > NAMED_POOLS and any(alpha.defined for alpha in alphas.values()):
@@ -166,7 +169,9 @@ def agreement(question: Question) -> Finding | None:
         low, high = ranked[0], ranked[-1]
         evidence = f"Agreement runs from {alphas[low]} in {low} to {alphas[high]} in {high}"
     else:
-        evidence = f"Agreement is {_by_pool(question, alphas) if len(pools) > 1 else alphas[pools[0]]}"
+        evidence = (
+            f"Agreement is {_by_pool(question, alphas) if len(pools) > 1 else alphas[pools[0]]}"
+        )
     evidence += ", where 0 is chance and 1 is perfect" * any(a.defined for a in alphas.values())
     evidence += f" (Krippendorff's α, {question.alpha_level})."
     evidence += max(map(unconfirmed, alphas.values()))
@@ -180,7 +185,9 @@ def _by_pool(question: Question, figures: dict[Party, Figure]) -> str:
     names = defaultdict(list)
     for pool, figure in figures.items():
         names[str(figure)].append(pool)
-    return listed([f"{figure} in {these_pools(question, pools)}" for figure, pools in names.items()])
+    return listed(
+        [f"{figure} in {these_pools(question, pools)}" for figure, pools in names.items()]
+    )
 
 
 def _unanimous(question: Question, pool: Party) -> bool:

@@ -39,7 +39,9 @@ def worth(question: Question) -> Finding | None:
         some = [pool for judges, each in by_judges.items() if judges for pool in each]
         headline = f"A judge is worth more than one annotator of {these_pools(question, some)}."
     elif clauses:
-        headline = "; ".join([clauses[0], *(c.replace("All ", "all ", 1) for c in clauses[1:])]) + "."
+        headline = (
+            "; ".join([clauses[0], *(c.replace("All ", "all ", 1) for c in clauses[1:])]) + "."
+        )
     elif all(figure.direction < 0 for figure in worths.values()):
         judges = list(dict.fromkeys(subject.judge for subject in worths if subject.judge))
         headline = (

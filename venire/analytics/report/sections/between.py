@@ -48,7 +48,8 @@ def between_pools(question: Question) -> Section:
         "Real difference or noise",
         "The permutation test deals annotators between the two pools at random. The spread ratio "
         "is the pool's noise-free SD over the other's."
-        + " The risk ratio is the same for the share of one answer." * question.has("risk_ratio"),
+        + " The risk ratio is the same for the share of one answer."
+        * question.has("risk_ratio"),
         ["pool", "versus"],
         [
             Column("permutation_p", "Permutation p"),

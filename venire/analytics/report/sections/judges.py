@@ -150,7 +150,9 @@ def _gaps_to_best(question: Question, pools: list[Party]) -> list[Chart]:
     rows = []
     for pool in pools:
         gaps = {j: question.figure("gap_to_best", pool, judge=j) for j in question.judges}
-        ranked = sorted(gaps, key=lambda judge: (not gaps[judge].defined, -(gaps[judge].value or 0)))
+        ranked = sorted(
+            gaps, key=lambda judge: (not gaps[judge].defined, -(gaps[judge].value or 0))
+        )
         rows += [Row(j.label, gaps[j], pool.colour, f"For {pool.label}") for j in ranked]
     title = "Gap to the best judge for " + (str(pools[0]) if len(pools) == 1 else "each pool")
     explanation = "A judge's correlation with the pool minus the leader's, on their common items."
