@@ -1,16 +1,18 @@
-"""Do the intervals and tests keep their promises? Run: python -m benchmarks.validity"""
+"""Are the sentences true, and do the intervals cover? Run: python -m benchmarks.validity"""
 
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import click
 import pandas as pd
 
+from benchmarks.validity import sentences
 from benchmarks.validity.cases import CASES
-from benchmarks.validity.plans import check_plans
+from benchmarks.validity.rare_harm import check_rare_harms
+from benchmarks.validity.targets import TARGETS, check_cases
 from benchmarks.validity.trials import run
 
-COVERAGE_TARGET = (0.92, 0.98)
 COVERED = {
     "α": "krippendorff_alpha/a//",
     "`pearson`": "pearson/a/b/",
@@ -28,23 +30,29 @@ BY_POOLS = (
 
 
 @click.command()
-@click.argument("names", nargs=-1, type=click.Choice([*CASES, "plans"]))
+@click.argument("names", nargs=-1, type=click.Choice([*CASES, *sentences.CASES, "rare_harms"]))
 @click.option("--studies", default=500, show_default=True, help="Simulated studies for each case.")
-@click.option("--out", type=click.Path(path_type=Path), help="Save every share as CSV.")
-def main(names: tuple[str, ...], studies: int, out: Path | None) -> None:
-    """Run the named cases, or all of them."""
-    shares = {}
-    for name in CASES:
-        if name in names or not names:
-            print(f"Running {name}", file=sys.stderr)
-            shares[name] = run(CASES[name], studies, with_few_ratings=name == "close")
-    if shares:
-        table = pd.concat(shares, names=["case"])
-        if out:
-            table.round(4).to_csv(out)
-        report(table["share"])
-    if "plans" in names or not names:
-        show("Plans", check_plans(studies))
+@click.option("--processes", default=2, show_default=True)
+@click.option("--out", type=click.Path(path_type=Path), help="Save the designs' shares as CSV.")
+def main(names: tuple[str, ...], studies: int, processes: int, out: Path | None) -> None:
+    """Run the named designs and topics, or all of them."""
+    with ProcessPoolExecutor(processes) as executor:
+        for topic, cases in sentences.CASES.items():
+            if topic in names or not names:
+                print(f"Running {topic}", file=sys.stderr)
+                show(f"Sentences: {topic}", check_cases(cases, studies, executor))
+        running = {
+            name: executor.submit(run, case, studies, with_few_ratings=name == "close")
+            for name, case in CASES.items()
+            if name in names or not names
+        }
+        if running:
+            table = pd.concat({name: job.result() for name, job in running.items()}, names=["case"])
+            if out:
+                table.round(4).to_csv(out)
+            report(table["share"])
+    if "rare_harms" in names or not names:
+        show("Rare harms", check_rare_harms(studies))
 
 
 def report(shares: pd.Series) -> None:
@@ -75,7 +83,7 @@ def _every_figure(shares: pd.Series) -> list[list[str]]:
     ours = ours[ours["check"].str.startswith("covers ")]
     ours["metric"] = ours["check"].str.extract(r"covers (\w+)")
     for name, figures in ours.groupby("case", sort=False):
-        missed = figures[~figures["share"].round(4).between(*COVERAGE_TARGET)]
+        missed = figures[~figures["share"].round(4).between(*TARGETS["covers"])]
         worst = missed.sort_values("share", key=lambda share: -abs(share - 0.95))
         listed = (
             f"`{row.metric}` {100 * row.share:.1f}"

@@ -1,40 +1,95 @@
-"""Runs the studies that the planner proposes, to see whether they keep its promise."""
+"""Runs the studies that the planner proposes, to see whether the report then prints the sentence.
+
+The planner is told only what `venire plan` assumes by default. The studies come from `worlds`.
+"""
 
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
+import pandas as pd
+from scipy import stats
 
-from benchmarks.validity.cases import LEANING, A, B, both_pools
-from venire.stats import Design, analyze, plan, simulate
+from benchmarks.validity import reading as says
+from benchmarks.validity.reading import Checks, Random, Reading
+from benchmarks.validity.worlds import SHAPES, Pool, World, blur
+from venire.stats import Design, JudgeDesign, PoolDesign, plan
 
-ASSUMED = Design(judges=(replace(LEANING, baseline=""),))
-GOALS = (
-    ("orientation", ASSUMED, {"power": 0.8}),
-    ("mean_difference", Design(pools=(A, replace(B, mean=3.25))), {"power": 0.8}),
-    ("pearson", Design(), {"half_width": 0.1}),
-    ("krippendorff_alpha", Design(), {"half_width": 0.05}),
-)
-
-
-def check_plans(studies: int) -> list[list[str]]:
-    rows = [["figure", "goal", "items", "annotators a pool", "ratings an item", "achieved"]]
-    for metric, design, goal in GOALS:
-        best = plan(design, metric, **goal).iloc[0]
-        sizes = [int(best[name]) for name in ("items", "annotators_per_pool", "ratings_per_item")]
-        planned = replace(
-            both_pools(design, annotators=sizes[1], ratings_per_item=sizes[2]), items=sizes[0]
-        )
-        low, high = np.array([_interval(planned, metric, seed) for seed in range(studies)]).T
-        if "power" in goal:
-            promise = f"power {goal['power']:.0%}", f"{np.mean((low > 0) | (high < 0)):.1%}"
-        else:
-            promise = f"half-width {goal['half_width']}", f"{np.mean(high - low) / 2:.3f}"
-        rows.append([f"`{metric}`", promise[0], *map(str, sizes), promise[1]])
-    return rows
+ICC = 0.66  # gives an ordinal α of 0.6
+GAP = 0.25
 
 
-def _interval(design: Design, metric: str, seed: int) -> tuple[float, float]:
-    study = simulate(design, 1000 + seed)  # not the seeds that the planner tried
-    results = analyze(study.ratings, study.judgments, seed=seed)
-    first = results[results["metric"] == metric].iloc[0]
-    return first["low"], first["high"]
+def shares(mean: float) -> tuple[float, ...]:
+    """Of five answers that have about this mean, and a standard deviation of 1.1."""
+    below = stats.norm.cdf(np.arange(1.5, 5), 3 + (mean - 3) * 1.08, 1.15)
+    return tuple(np.diff(below, prepend=0, append=1))
+
+
+@cache
+def planned(metric: str, judges: int, correlation: float, row: int, **goal: float) -> pd.Series:
+    gap = GAP * (metric == "mean_difference")
+    design = Design(
+        correlation=correlation,
+        pools=(PoolDesign(name="a", mean=3 + gap / 2), PoolDesign(name="b", mean=3 - gap / 2)),
+        judges=tuple(JudgeDesign(name=f"j{n}", favours="a" * (n == 0)) for n in range(judges)),
+    )
+    return plan(design, metric, **goal).iloc[row]
+
+
+def run_plan(
+    metric: str,
+    random: Random,
+    *,
+    shape: str = "normal",
+    judges: int = 5,
+    correlation: float = 0.5,
+    row: int = 0,
+    **goal: float,
+) -> Reading:
+    """Annotators have tastes of their own. The judges give whole answers, and the first leans."""
+    sizes = planned(metric, judges, correlation, row, **goal)
+    world = World(int(sizes["items"]), shape, correlation, random)
+    raters, per_item = int(sizes["annotators_per_pool"]), int(sizes["ratings_per_item"])
+    gap = GAP * (metric == "mean_difference")
+    a = Pool("a", shares(3 + gap / 2), ICC, raters, per_item, own_taste=0.2)
+    opinions = (blur(world.blend(0.5 if n else 0.65), 0.7, random) for n in range(judges))
+    scores = (np.clip(4.2 + 0.5 * opinion, 1, 5).round() for opinion in opinions)
+    return Reading(
+        world.ratings(a, replace(a, name="b", shares=shares(3 - gap / 2))),
+        *(world.judge(f"j{n}", each) for n, each in enumerate(scores)),
+    )
+
+
+def lean(random: Random, **settings: object) -> Checks:
+    read = run_plan("orientation", random, **settings)
+    found = read.says("tracks? the a pool") and read.is_claimed("orientation", "a", "b", "j0")
+    return {f"planned {settings['power']:.0%}": found}
+
+
+def pools_part(metric: str, random: Random, **settings: object) -> Checks:
+    read = run_plan(metric, random, **settings)
+    found = read.says(says.RANK_DIFFERENTLY)
+    if metric == "mean_difference":
+        found = "On average a scores" in read.text
+    return {f"planned {settings['power']:.0%}": found}
+
+
+def precision(metric: str, half_width: float, random: Random) -> Checks:
+    read = run_plan(metric, random, judges=0, half_width=half_width)
+    figure = read.figure(metric, "a", "b" * (metric == "pearson"))
+    return {
+        "half-width, as a share of the planned": (figure["high"] - figure["low"]) / 2 / half_width
+    }
+
+
+CASES = {
+    **{f"a lean, five judges, {shape}": partial(lean, shape=shape, power=0.9) for shape in SHAPES},
+    "a lean, five judges, the third plan": partial(lean, row=2, power=0.9),
+    "a lean, one judge": partial(lean, judges=1, power=0.8),
+    "a gap of 0.25 between the means": partial(pools_part, "mean_difference", power=0.8),
+    "tastes that correlate 0.8": partial(
+        pools_part, "pearson_disattenuated", correlation=0.8, power=0.9
+    ),
+    "`pearson` to within 0.1": partial(precision, "pearson", 0.1),
+    "α to within 0.05": partial(precision, "krippendorff_alpha", 0.05),
+}

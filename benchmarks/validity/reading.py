@@ -2,12 +2,16 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 
 from venire.analytics.report import ReportInput, build_report
 from venire.analytics.report.findings import findings
 from venire.analytics.report.page import questions_of
 from venire.analytics.report.parties import find_judges, find_pools
+
+Random = np.random.Generator
+Checks = dict[str, float]
 
 # Headlines, by what they claim. Those that start with "No judge" claim nothing.
 LEAN = r"tracks? the \w+ pool more closely|agrees? more with|leans? towards"
@@ -45,6 +49,10 @@ class Reading:
         results = self.analysis.results
         keys = results[["metric", "pool", "versus", "judge"]]
         return results[(keys == [metric, pool, versus, judge]).all(axis=1)].iloc[0]
+
+    def is_claimed(self, metric: str, pool: str, versus: str, judge: str) -> bool:
+        tests = self.analysis.tests.set_index(["metric", "pool", "versus", "judge"])
+        return bool(tests["q"].get((metric, pool, versus, judge), 1) <= 0.05)
 
     def covers(self, truth: float, metric: str, *keys: str) -> float:
         """NaN where the figure has no interval."""

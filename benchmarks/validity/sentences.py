@@ -1,7 +1,8 @@
 """Studies on which a sentence would be false, or true, and whether the report prints it.
 
 Each case draws one study and returns its checks. A check's name starts with its kind: `false` for
-a false sentence, `finds` for a true one, and `covers` for an interval.
+a false sentence, `finds` for a true one, `covers` for an interval, and `planned` for the
+power that the planner promised.
 """
 
 import re
@@ -13,8 +14,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from benchmarks.validity import plans
 from benchmarks.validity import reading as says
-from benchmarks.validity.reading import Reading
+from benchmarks.validity.reading import Checks, Random, Reading
 from benchmarks.validity.worlds import (
     CEILING_60,
     CEILING_75,
@@ -29,9 +31,6 @@ from benchmarks.validity.worlds import (
     flags,
     on_scale,
 )
-
-Random = np.random.Generator
-Checks = dict[str, float]
 
 ITEMS, POPULATION = 600, 200_000
 A, B = Pool("a"), Pool("b")
@@ -297,7 +296,9 @@ def real_lean(shape: str, correlation: float, accuracy: float, random: Random) -
     read = Reading(world.ratings(A, B), world.judge("j", scores))
     truth = true_lean(shape, correlation, accuracy)
     return {
-        "finds the lean": read.says("j tracks the a pool"),
+        f"finds the lean, {'related' if correlation else 'unrelated'} pools": read.says(
+            "j tracks the a pool"
+        ),
         "covers orientation": read.covers(truth, "orientation", "a", "b", "j"),
     }
 
@@ -363,4 +364,5 @@ CASES: dict[str, dict[str, Callable[[Random], Checks]]] = {
         **by_shape("unrelated pools", real_lean, 0, 0.7),
         **by_shape("pools correlate 0.6", real_lean, 0.6, 0.7),
     },
+    "plans": plans.CASES,
 }

@@ -3,7 +3,8 @@
 A sentence, such as "these judges track this pool more closely", rests on many tests. Simes' rule
 gives it one p-value, and Holm's weighted procedure runs over the sentences. So a report has a
 wholly false sentence at most 5% of the time. Benjamini and Hochberg's procedure over all tests
-would not do: the many plainly true ones, such as that annotators agree, would relax it for the rest.
+would not do: the many plainly true ones, such as that annotators agree, would relax it for the
+rest.
 """
 
 import math
@@ -13,6 +14,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from venire.stats.intervals import false_discovery_rates
+from venire.stats.metrics import FALSE_DISCOVERY_RATE
 from venire.stats.results import Figure
 
 LEAN, TASTE, SCALE_USE, TABLES, SLICES = "lean", "taste", "scale use", "tables", "slices"
@@ -37,6 +39,7 @@ SENTENCES = {
 # Each sentence's part of the 5%, against 1 for the others. A lean is the smallest effect that
 # studies are run to find.
 WEIGHTS = {LEAN: 40, TASTE: 4, SCALE_USE: 2}
+ABOUT_POOLS = {TASTE, SCALE_USE, "krippendorff_alpha", TABLES}
 ABOUT_A_LEAN = ("orientation", "orientation_change", "origin_orientation", "origin_orientation_gap")
 
 
@@ -60,6 +63,19 @@ def hold_false_claims(figures: Iterable[Figure]) -> None:
     for (question, sentence, _), rows in metrics.items():
         for index, rate in zip(rows, false_discovery_rates(p[rows]), strict=True):
             tested[index].q = float(max(rate, adjusted[question, sentence]))
+
+
+def claim_level(metric: str, tests: int, questions: int, with_judges: bool) -> float:
+    """The p-value that is claimed even if nothing else in the report is.
+
+    `tests` is how many tests its sentence rests on, such as one for each judge.
+
+    >>> round(claim_level("orientation", tests=5, questions=1, with_judges=True), 4)
+    0.0068
+    """
+    sentences = {*SENTENCES.values(), TABLES} if with_judges else ABOUT_POOLS
+    total = questions * sum(WEIGHTS.get(sentence, 1) for sentence in sentences)
+    return FALSE_DISCOVERY_RATE * WEIGHTS.get(SENTENCES[metric], 1) / total / tests
 
 
 def holm(p_values: np.ndarray, weights: np.ndarray) -> np.ndarray:

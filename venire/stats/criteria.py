@@ -52,7 +52,9 @@ def compare_criteria(
             for judge, answers in rows_by(judgments, "judge"):
                 simulated = bool(rows["simulated"].any() or answers["simulated"].any())
                 page = sheet.about(question=name, pool=pool, judge=judge, simulated=simulated)
-                _measure(page, votes, votes.verdicts_of(answers), resampler)
+                verdicts = votes.verdicts_of(answers)
+                _measure(page, votes, verdicts, resampler)
+                _measure_control(page, votes, verdicts)
 
 
 class _Votes:
@@ -120,6 +122,17 @@ def _hits_and_chances(people: np.ndarray, judge: np.ndarray) -> dict[str, np.nda
         "tradeoff_sensitivity": np.array([noticed > 0, conflicts > 0], float),
         "conflict_matching_rate": np.array([matched, conflicts]),
     }
+
+
+def _measure_control(sheet: Sheet, votes: _Votes, verdicts: np.ndarray) -> None:
+    """The pluralistic accuracy of the best single verdict, on the prompts that the judge got."""
+    constants = (np.where(verdicts == NO_VERDICT, NO_VERDICT, side) for side in range(len(SIDES)))
+    hits, prompts = max(
+        tuple(_hits_and_chances(votes.majority, each)["pluralistic_accuracy"].sum(axis=1))
+        for each in constants
+    )
+    if prompts:
+        sheet.add_exact("control_pluralistic_accuracy", hits / prompts, prompts)
 
 
 def _measure(sheet: Sheet, votes: _Votes, verdicts: np.ndarray, resampler: Resampler) -> None:

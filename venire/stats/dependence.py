@@ -48,7 +48,10 @@ class Dependence:
     def _crossed_assignments(self) -> list[Assignments]:
         """A system that runs through many groups adds variance just as a rater does."""
         item = np.arange(len(self.groups))
-        return [Assignments(item, self.groups, levels, len(item)) for _, levels in self.crossed]
+        return [
+            Assignments(item, self.groups, levels, len(item), is_crossed=True)
+            for _, levels in self.crossed
+        ]
 
     @property
     def notice(self) -> str:

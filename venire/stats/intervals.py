@@ -47,6 +47,9 @@ class Part:
     variance: float
     freedom: float
     skew: float = 0.0
+    #: Satterthwaite weighs a part's freedom by the square of its share of the variance. A handful
+    #: of systems often shows too small a share, so theirs is weighed by the share, as Cochran does.
+    power: int = 2
 
 
 def why_no_interval(estimate: Estimate) -> str:
@@ -73,7 +76,7 @@ def spread(estimate: Estimate) -> Spread:
     total = by_raters + by_items.mean()
     if not total > 0:
         return Spread(0, 0, 1)
-    satterthwaite = 1 / sum((part.variance / total) ** 2 / part.freedom for part in parts)
+    satterthwaite = 1 / sum((part.variance / total) ** part.power / part.freedom for part in parts)
     # A few unusual raters skew a figure. Lengthen that side by the Cornish-Fisher term, and
     # shorten the other.
     skew = sum(part.skew * (part.variance / total) ** 1.5 for part in parts)
@@ -132,6 +135,7 @@ def rater_part(pool: Assignments, shifts: np.ndarray) -> Part:
         variance=remainder * jackknife * (raters - 1) / raters,
         freedom=remainder / max(unevenness / 2, 1 / (raters - 1)),
         skew=skew,
+        power=1 if pool.is_crossed else 2,
     )
 
 

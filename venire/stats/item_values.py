@@ -17,6 +17,8 @@ class Assignments:
     group: np.ndarray
     rater: np.ndarray
     item_count: int
+    #: Whether the "raters" are the levels of a crossed factor, such as systems.
+    is_crossed: bool = False
 
     @cached_property
     def per_item(self) -> np.ndarray:

@@ -32,7 +32,7 @@ def warn_of_outlier(sheet: Sheet, question: Question, pool: Pool, alpha: Estimat
             "outlying_rater",
             f"Annotator {ratings.rater_names[worst]} of {pool.name} agrees far less than the rest: "
             f"α is {alpha.value:.2f} with their {items:,} ratings and {without.value:.2f} without. "
-            "That widens the intervals. Check whether their work is careless or a view of their own.",
+            "That widens the intervals. Check whether it is careless work or a view of their own.",
         )
 
 

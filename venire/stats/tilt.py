@@ -48,7 +48,7 @@ def lean(judge: Scores, first: PoolScores, second: PoolScores) -> Lean:
 
 
 def _error_saved(fit: Fit, leaning: Estimate, part: float) -> Estimate:
-    """How much higher the MAE would be if this part of the leaning were taken off the correlation."""
+    """How much higher the MAE would be with this part of the leaning taken off the correlation."""
     part *= fit.pool.fitted.curve.shape[0]  # from the scale of taste to that of the item means
 
     def saved(

@@ -21,7 +21,6 @@ from venire.stats.transforms import ROOT
 FEW_RATERS = 10
 FEW_ITEMS = 30
 RARE_LABEL_SHARE = 0.85
-UNSEEN = 1.0
 
 
 def describe_pool(sheet: Sheet, question: Question, pool: Pool) -> None:
@@ -51,7 +50,7 @@ def _unseen(alpha: Estimate, pool: Pool) -> float | None:
     counts = np.bincount(pool.ratings.label)
     if counts.max() < RARE_LABEL_SHARE * counts.sum():
         return None
-    rare, added = counts.sum() - counts.max(), UNSEEN * pool.count[pool.rated].mean()
+    rare, added = counts.sum() - counts.max(), pool.count[pool.rated].mean()
     return float(ROOT.forward(1 - (1 - alpha.value) * rare / (rare + added)))
 
 

@@ -44,8 +44,8 @@ SENTENCES = {
     "two pools' latent tastes.",
     "mae_linear": "Calibration maps are evaluated on items that they were not fitted on.",
     "alt_test_winning_rate": "Whether a judge may stand in for an annotator follows the "
-    "alternative annotator test (Calderon, Reichart and Dror 2025) at ε = {epsilon:g}, with the best "
-    "constant answer as a control.",
+    "alternative annotator test (Calderon, Reichart and Dror 2025) at ε = {epsilon:g}, with the "
+    "best constant answer as a control.",
     "ppi_mean": "Prediction-powered means add the judged items that a pool did not rate.",
     "pluralistic_accuracy": "Pluralistic accuracy, trade-off sensitivity and the conflict matching "
     "rate follow Multi-Crit (arXiv 2511.21662), with a pool's majority as the human verdict.",

@@ -6,12 +6,14 @@ from pathlib import Path
 import click
 import pandas as pd
 
+from venire.analytics.report.text import counted
 from venire.platform.cli.console import open_output, out_option, say
 from venire.platform.cli.options import reading_options
 from venire.spec.problems import InputError, Problem
 from venire.spec.tables import ReadOptions, read_dataset, write_table
 from venire.stats import DataError, Design, JudgeDesign, PoolDesign, Scale, design_from_pilot, plan
-from venire.stats.simulation.planning import ABOUT_A_JUDGE, ESTIMATORS
+from venire.stats.simulation.design import MAX_JUDGES
+from venire.stats.simulation.planning import ESTIMATORS, TASTE_SHARE, with_assumptions
 
 DEFAULT_POWER = 0.9
 DECIMALS = {"half_width": 3, "power": 3, "cost": 2}
@@ -29,7 +31,7 @@ DECIMALS = {"half_width": 3, "power": 3, "cost": 2}
 @click.option(
     "--power",
     type=float,
-    help=f"Goal: the chance of finding the effect.  [default: {DEFAULT_POWER}, if no half-width]",
+    help=f"Goal: how often the report claims it.  [default: {DEFAULT_POWER}, if no half-width]",
 )
 @click.option(
     "--pilot",
@@ -47,6 +49,11 @@ DECIMALS = {"half_width": 3, "power": 3, "cost": 2}
     type=float,
     help=f"The part of noise that is annotators' leniency.  [default: {PoolDesign.leniency_share}]",
 )
+@click.option(
+    "--taste-share",
+    type=float,
+    help=f"The part of noise that is annotators' own taste.  [default: {TASTE_SHARE}]",
+)
 @click.option("--group-size", default=1, show_default=True, help="Related items in a group.")
 @click.option(
     "--lean", default=JudgeDesign.lean, show_default=True, help="The judge's weight on one pool."
@@ -57,6 +64,19 @@ DECIMALS = {"half_width": 3, "power": 3, "cost": 2}
     show_default=True,
     help="The judge's correlation with its blend of the pools.",
 )
+@click.option(
+    "--probabilities",
+    is_flag=True,
+    help="The judge is read through token probabilities, not as whole answers.",
+)
+@click.option(
+    "--judge-count",
+    type=click.IntRange(0, MAX_JUDGES),
+    default=5,
+    show_default=True,
+    help="Judges in the report. One of them leans.",
+)
+@click.option("--question-count", default=1, show_default=True, help="Questions in the report.")
 @click.option("--cost-per-rating", default=0.05, show_default=True)
 @click.option(
     "--cost-per-annotator", default=0.5, show_default=True, help="For joining and reading."
@@ -83,9 +103,13 @@ def command(
     correlation: float | None,
     gap: float | None,
     leniency_share: float | None,
+    taste_share: float | None,
     group_size: int,
     lean: float,
     accuracy: float,
+    probabilities: bool,
+    judge_count: int,
+    question_count: int,
     cost_per_rating: float,
     cost_per_annotator: float,
     cost_per_item: float,
@@ -101,13 +125,16 @@ def command(
         raise InputError(f"--out would overwrite the pilot {out}. Choose another name.")
     try:
         design = _from_pilot(pilot, options) if pilot else Design(**_given(points=points))
-        habits = _given(alpha=alpha, leniency_share=leniency_share)
+        habits = _given(alpha=alpha, leniency_share=leniency_share, taste_share=taste_share)
         pools = tuple(replace(pool, **habits) for pool in _apart(design, gap))
-        judge = JudgeDesign(name="judge", favours=pools[0].name, lean=lean, accuracy=accuracy)
+        judge = JudgeDesign(
+            name="judge", lean=lean, accuracy=accuracy, whole_answers=not probabilities
+        )
+        others = [replace(judge, name=f"judge-{n}") for n in range(1, judge_count)]
         design = replace(
             design,
             pools=pools,
-            judges=(judge,) if metric in ABOUT_A_JUDGE else (),
+            judges=(replace(judge, favours=pools[0].name), *others)[:judge_count],
             group_size=group_size,
             **_given(correlation=correlation),
         )
@@ -120,10 +147,12 @@ def command(
             cost_per_annotator=cost_per_annotator,
             cost_per_item=cost_per_item,
             items_per_annotator=items_per_annotator,
+            questions=question_count,
         )
     except DataError as error:
         raise InputError(f"No plan can be made: {error}.") from error
-    say(f"Plans for {metric}, cheapest first, from simulated studies. {_assumptions(design)}")
+    assumed = _assumptions(with_assumptions(design), question_count)
+    say(f"Plans for {metric}, cheapest first, from simulated studies. {assumed}")
     with open_output(out) as stream:
         stream.write(_render(table.dropna(axis="columns").round(DECIMALS), table_format))
 
@@ -155,15 +184,19 @@ def _apart(design: Design, gap: float | None) -> tuple[PoolDesign, ...]:
     return replace(first, mean=centre + gap / 2), replace(second, mean=centre - gap / 2)
 
 
-def _assumptions(design: Design) -> str:
+def _assumptions(design: Design, questions: int) -> str:
     parts = [f"{design.points} points", f"the pools' tastes correlate {design.correlation:.2f}"]
     for pool in design.pools:
         mean = "" if pool.mean is None else f", mean {pool.mean:.2f}"
         parts.append(
-            f"{pool.name} has α {pool.alpha:.2f}{mean} and leniency share {pool.leniency_share:.2f}"
+            f"{pool.name} has α {pool.alpha:.2f}{mean}, leniency share {pool.leniency_share:.2f} "
+            f"and taste share {pool.taste_share:.2f}"
         )
-    for judge in design.judges:
-        parts.append(f"the judge has lean {judge.lean:g} and accuracy {judge.accuracy:g}")
+    judges = counted(len(design.judges), "judge")
+    parts.append(f"the report has {counted(questions, 'question')} and {judges}")
+    for judge in design.judges[:1]:
+        read = "whole answers" if judge.whole_answers else "probabilities"
+        parts.append(f"one judge has lean {judge.lean:g}, accuracy {judge.accuracy:g} and {read}")
     return f"Assumed: {'; '.join(parts)}."
 
 

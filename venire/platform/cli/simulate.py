@@ -66,7 +66,7 @@ def command(
 ) -> None:
     """Write a simulated study, and the figures planted in it, to FOLDER.
 
-    Without --pool and --judge it has two pools that disagree and six lenient judges.
+    Without --pool and --judge it has two pools that disagree and six judges that score high.
     """
     sizes = {"annotators": annotators, "ratings_per_item": ratings_per_item}
     sizes = {key: size for key, size in sizes.items() if size is not None}
@@ -117,6 +117,9 @@ def _parse(kind: type, text: str, defaults: dict[str, Any]) -> Any:
         key = key.replace("-", "_")
         if key == "name" or key not in types:
             raise InputError(f"{name}: {key!r} is not one of {_keys(kind)}.")
+        if types[key] == bool | None:
+            values[key] = click.BOOL(value or "yes")
+            continue
         convert = types[key] if types[key] in (int, str) else float
         try:
             values[key] = convert(value)

@@ -28,7 +28,8 @@ class PoolDesign:
     """`mean` and `sd` describe single answers; left out, they suit the middle of the scale.
 
     `alpha` is the ordinal Krippendorff's α. `leniency_share` is the part of a rating's noise
-    variance that is its rater's steady leniency.
+    variance that is its rater's steady leniency, and `taste_share` the part that is the rater's
+    own taste. If that is left out, `simulate` plants none and `plan` allows for some.
     """
 
     name: str
@@ -38,6 +39,7 @@ class PoolDesign:
     mean: float | None = None
     sd: float | None = None
     leniency_share: float = 0.2
+    taste_share: float | None = None
 
     def __post_init__(self) -> None:
         _require_count(f"{self.name}: annotators", self.annotators, 1, MAX_ROWS)
@@ -46,6 +48,8 @@ class PoolDesign:
         require_within(f"{self.name}: alpha", self.alpha, 0.01, 0.98)
         require_within(f"{self.name}: sd", self.sd, 0.01, MAX_POINTS)
         require_within(f"{self.name}: leniency share", self.leniency_share, 0, 1)
+        rest = round(1 - self.leniency_share, 10)
+        require_within(f"{self.name}: taste share", self.taste_share, 0, rest)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +57,9 @@ class JudgeDesign:
     """A judge follows a blend of the pools' tastes, with which it correlates by `accuracy`.
 
     The pool that it `favours` has the weight `lean` in the blend; with none, all weigh the same.
-    `mean` and `sd` place its scores on the scale; left out, it is lenient and compressed.
+    `mean` and `sd` place its scores on the scale; left out, they are high and compressed.
+    With `whole_answers` it gives a point of the scale and no probabilities. If that is left out,
+    `simulate` gives probabilities and `plan` allows for whole answers.
     """
 
     name: str
@@ -66,6 +72,7 @@ class JudgeDesign:
     origin: str = ""
     persona: str = ""
     baseline: str = ""
+    whole_answers: bool | None = None
 
     def __post_init__(self) -> None:
         for field in ("lean", "accuracy", "failure_rate"):

@@ -86,12 +86,15 @@ def _hidden_normal(pool: PoolDesign, points: int) -> tuple[float, float]:
     return float(fit.x[0]), float(np.exp(fit.x[1]))
 
 
-def draw_tastes(design: Design, items: int, generator: np.random.Generator) -> np.ndarray:
+def draw_traits(design: Design, items: int, generator: np.random.Generator) -> np.ndarray:
+    """The independent traits of each item that tastes are made of: a row for each pool."""
+    return np.array([draw_grouped(design, items, generator) for _ in design.pools])
+
+
+def pool_tastes(design: Design, traits: np.ndarray) -> np.ndarray:
     """Each pool's hidden taste for each item: a row for each pool."""
-    pools, rho = len(design.pools), design.correlation
-    free = np.array([draw_grouped(design, items, generator) for _ in design.pools])
-    common = free.mean(axis=0)
-    return np.sqrt(1 - rho) * (free - common) + np.sqrt(1 + (pools - 1) * rho) * common
+    pools, rho, common = len(design.pools), design.correlation, traits.mean(axis=0)
+    return np.sqrt(1 - rho) * (traits - common) + np.sqrt(1 + (pools - 1) * rho) * common
 
 
 def draw_grouped(design: Design, items: int, generator: np.random.Generator) -> np.ndarray:
@@ -115,6 +118,11 @@ def judge_chances(
     blend = weights @ tastes / np.sqrt((1 - rho) * weights @ weights + rho * weights.sum() ** 2)
     error = draw_grouped(design, tastes.shape[1], generator)
     opinion = judge.accuracy * blend + np.sqrt(1 - judge.accuracy**2) * error
-    mean = 1 + JUDGE_MEAN * span if judge.mean is None else judge.mean
     sd = JUDGE_SD * span if judge.sd is None else judge.sd
-    return chances(mean + sd * opinion, JUDGE_DOUBT * span, design.points)
+    mean = 1 + JUDGE_MEAN * span if judge.mean is None else judge.mean
+    if judge.whole_answers and span == 1 and judge.mean is None:
+        # The usual mean would round to the second answer always. Give it as often as people do.
+        share = np.mean([pool.mean or 1.5 for pool in design.pools]) - 1
+        mean = 1.5 + sd * scipy.special.ndtri(share)
+    width = 1e-9 if judge.whole_answers else JUDGE_DOUBT * span
+    return chances(mean + sd * opinion, width, design.points)

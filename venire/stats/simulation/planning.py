@@ -12,12 +12,14 @@ import pandas as pd
 import scipy
 
 from venire.stats.alpha import krippendorff_alpha
+from venire.stats.claims import claim_level
 from venire.stats.correlation import pearson
 from venire.stats.errors import DataError
 from venire.stats.estimate import Estimate
 from venire.stats.inputs import check_tables
 from venire.stats.intervals import TAIL, rater_part
 from venire.stats.judge_fit import judge_scores
+from venire.stats.metrics import NULLS
 from venire.stats.question import build_question
 from venire.stats.reliability import disattenuated, pool_scores
 from venire.stats.resampling import Resampler
@@ -25,9 +27,12 @@ from venire.stats.scale import Coding
 from venire.stats.simulation.design import Design, require_within
 from venire.stats.simulation.study import simulate
 from venire.stats.simulation.truth import QUESTION, true_figures
+from venire.stats.taste import taste_correlation
 from venire.stats.tilt import lean
+from venire.stats.verdict import DIFFERENT_BELOW
 from venire.stats.within import FEW_ITEMS, FEW_RATERS
 
+TASTE = "taste_correlation"
 # Each takes the two pools' scores and the judge's.
 ESTIMATORS: dict[str, Callable[..., Estimate]] = {
     "orientation": lambda a, b, judge: lean(judge, a, b).orientation,
@@ -37,12 +42,18 @@ ESTIMATORS: dict[str, Callable[..., Estimate]] = {
     "mean_difference": lambda a, b, judge: a.mean - b.mean,
     "krippendorff_alpha": lambda a, b, judge: krippendorff_alpha(a.pool, a.sample, "ordinal"),
 }
+# The tests that the report's sentence about a figure rests on, where that is not the figure's own.
+RESTS_ON = {
+    "orientation": ("orientation", TASTE),
+    "pearson_disattenuated": (TASTE,),
+}
 ABOUT_A_JUDGE = ("orientation", "tilt")
 RATINGS_PER_ITEM = (2, 3, 5, 7, 10)
 MAX_ITEMS = 100_000
 MAX_RATERS = 5_000
 MIN_EFFECT = 0.01  # the truth is itself simulated, so a smaller effect may be none
 TRIAL_GROUPS, TRIAL_RATERS, TRIALS = 1000, 50, 16
+TASTE_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -52,13 +63,36 @@ class _Variance:
     group_size: int
 
     def error(self, items: np.ndarray, raters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The standard error, and the half-width of the 95% interval."""
+        """The standard error, and its degrees of freedom."""
         by_items = self.of_items / items
         total = by_items + self.of_raters.sum() / raters
         unsteadiness = by_items**2 / np.maximum(items / self.group_size - 1, 1)
         unsteadiness += (self.of_raters**2).sum() / raters**2 / (raters - 1)
-        return np.sqrt(total), scipy.special.stdtrit(total**2 / unsteadiness, 1 - TAIL) * np.sqrt(
-            total
+        return np.sqrt(total), total**2 / unsteadiness
+
+    def half_width(self, items: np.ndarray, raters: np.ndarray) -> np.ndarray:
+        error, freedom = self.error(items, raters)
+        return np.asarray(scipy.special.stdtrit(freedom, 1 - TAIL) * error)
+
+
+@dataclass(frozen=True)
+class _Test:
+    """A sentence needs a p-value under `level`, and an estimate of `least` or more in size."""
+
+    variance: _Variance
+    effect: float
+    level: float
+    least: float
+
+    def power(self, items: np.ndarray, raters: np.ndarray) -> np.ndarray:
+        error, freedom = self.variance.error(items, raters)
+        bar = scipy.special.stdtrit(freedom, 1 - self.level / 2)
+        # The normal approximation to the noncentral t distribution.
+        margin = (self.effect / error - bar * (1 - 0.25 / freedom)) / np.sqrt(
+            1 + bar**2 / 2 / freedom
+        )
+        return np.asarray(
+            scipy.special.ndtr(np.minimum(margin, (self.effect - self.least) / error))
         )
 
 
@@ -72,12 +106,14 @@ def plan(
     cost_per_annotator: float = 0.5,
     cost_per_item: float = 0.0,
     items_per_annotator: int = 200,
+    questions: int = 1,
 ) -> pd.DataFrame:
     """The cheapest study that meets the goals, for each number of ratings per item.
 
-    `half_width` is that of the 95% interval. `power` is the chance that the interval leaves out
-    0 (1 for `pearson_disattenuated`) when the design is true. The figure concerns the design's
-    two pools and its first judge; α is the first pool's. The design's own sizes are not used.
+    `half_width` is that of the 95% interval. `power` is the chance that a report on all the
+    design's judges and on so many `questions` claims the effect, when the design is true. The
+    figure concerns the design's two pools and its first judge; α is the first pool's. The design's
+    own sizes are not used.
     """
     _check_goal(design, metric, half_width, power)
     for what, cost in (
@@ -87,16 +123,25 @@ def plan(
     ):
         require_within(f"the cost per {what}", cost, 0, 1e9)
     require_within("the most items per annotator", items_per_annotator, 1, MAX_ITEMS)
-    rows = []
+    require_within("the number of questions", questions, 1, 1000)
+    design, rows = with_assumptions(design), []
+    tested = RESTS_ON.get(metric, (metric,))
+    level = _level(tested[0], design, questions)
+    tested = tested if power else ()
     for ratings_per_item in RATINGS_PER_ITEM:
         trial = _trial_design(design, metric, ratings_per_item)
         with np.errstate(all="ignore"):
-            variance = _measure(trial, metric)
-        if variance is None:
+            variances = _measure(trial, {metric, *tested})
+        if variances is None:
             continue
-        effect = _effect(trial, metric) if power else np.nan
+        effects = _effects(trial, tested)
+        tests = [
+            _Test(variances[name], effect, level, _least(name, metric))
+            for name, effect in effects.items()
+        ]
+        variance = variances[metric]
         raters = np.arange(max(FEW_RATERS, ratings_per_item), MAX_RATERS + 1)
-        items = _fewest_items(variance, raters, effect, half_width, power)
+        items = _fewest_items(variance, tests, raters, half_width, power)
         possible = (items <= MAX_ITEMS) & (items * ratings_per_item <= raters * items_per_annotator)
         if not possible.any():
             continue
@@ -104,9 +149,9 @@ def plan(
         ratings = 2 * items * ratings_per_item
         costs = ratings * cost_per_rating + 2 * raters * cost_per_annotator + items * cost_per_item
         best = np.lexsort((ratings, costs))[0]
-        error, width = variance.error(items[best], raters[best])
-        sizes = items[best], raters[best], ratings_per_item, ratings[best]
-        rows.append((*sizes, width, _power(effect, error, width), costs[best]))
+        size = items[best], raters[best]
+        expected = variance.half_width(*size), _power(tests, *size) if power else np.nan
+        rows.append((*size, ratings_per_item, ratings[best], *map(float, expected), costs[best]))
     if not rows:
         raise DataError(
             f"no study of up to {MAX_ITEMS:,} items and {MAX_RATERS:,} annotators a pool meets "
@@ -114,6 +159,18 @@ def plan(
         )
     columns = ["items", "annotators_per_pool", "ratings_per_item", "ratings", "half_width", "power"]
     return pd.DataFrame(rows, columns=[*columns, "cost"]).sort_values("cost", ignore_index=True)
+
+
+def with_assumptions(design: Design) -> Design:
+    """The design with careful values for what it leaves out: real studies are not the easy case."""
+    pools = [
+        replace(pool, taste_share=round(min(TASTE_SHARE, 1 - pool.leniency_share), 10))
+        if pool.taste_share is None
+        else pool
+        for pool in design.pools
+    ]
+    judges = [replace(j, whole_answers=j.whole_answers is not False) for j in design.judges]
+    return replace(design, pools=tuple(pools), judges=tuple(judges))
 
 
 def _check_goal(design: Design, metric: str, half_width: float | None, power: float | None) -> None:
@@ -140,11 +197,12 @@ def _trial_design(design: Design, metric: str, ratings_per_item: int) -> Design:
     )
 
 
-def _measure(design: Design, metric: str) -> _Variance | None:
-    """None when so few ratings leave the figure undefined."""
+def _measure(design: Design, metrics: set[str]) -> dict[str, _Variance] | None:
+    """None when so few ratings leave a figure undefined."""
     resampler = Resampler(1000, 0)
     coding = Coding(QUESTION, "ordinal", np.arange(1.0, design.points + 1), None, 1, design.points)
-    of_items, of_raters = 0.0, np.zeros(2)
+    estimators = ESTIMATORS | {TASTE: lambda a, b, judge: taste_correlation(a, b)}
+    totals = {metric: np.zeros(3) for metric in metrics}  # of items, and of each pool's raters
     for seed in range(TRIALS):
         study = simulate(design, seed)
         tables = check_tables(
@@ -155,33 +213,52 @@ def _measure(design: Design, metric: str) -> _Variance | None:
         sample = question.sample(judges[0].answered if judges else question.pools[0].rated)
         scores = {pool.name: pool_scores(pool, sample) for pool in question.pools}
         judge = judge_scores(judges[0], sample) if judges else None
-        estimate = ESTIMATORS[metric](*(scores[pool.name] for pool in design.pools), judge)
-        if not np.isfinite(estimate.value):
-            return None
-        of_items += np.nanvar(estimate.replicates) * design.items / TRIALS
-        for pool, (assignments, shifts) in enumerate(estimate.influence.items()):
-            of_raters[pool] += rater_part(assignments, shifts).variance * TRIAL_RATERS / TRIALS
-    return _Variance(of_items, of_raters, design.group_size)
+        for metric, total in totals.items():
+            estimate = estimators[metric](*(scores[pool.name] for pool in design.pools), judge)
+            if not np.isfinite(estimate.value):
+                return None
+            total[0] += np.nanvar(estimate.replicates) * design.items / TRIALS
+            for pool, (assignments, shifts) in enumerate(estimate.influence.items(), start=1):
+                total[pool] += rater_part(assignments, shifts).variance * TRIAL_RATERS / TRIALS
+    return {name: _Variance(each[0], each[1:], design.group_size) for name, each in totals.items()}
 
 
-def _effect(design: Design, metric: str) -> float:
-    truth = true_figures(design)
-    rows = truth[truth["metric"] == metric]
-    null = 1 if metric == "pearson_disattenuated" else 0
-    effect = abs(rows["value"].iloc[0] - null)
-    if not effect >= MIN_EFFECT:
-        raise DataError(f"these assumptions put {metric} at {null}, so there is no effect to find")
-    return float(effect)
+def _effects(design: Design, metrics: tuple[str, ...]) -> dict[str, float]:
+    """How far each figure's true value is from "no effect"."""
+    if not metrics:
+        return {}
+    truth = true_figures(design).groupby("metric")["value"].first()
+    effects = {metric: abs(truth[metric] - NULLS[metric]) for metric in metrics}
+    for metric, effect in effects.items():
+        if not effect >= MIN_EFFECT:
+            raise DataError(
+                f"these assumptions put {metric} at {NULLS[metric]:g}, so there is no effect "
+                "to find"
+            )
+    return effects
 
 
-def _power(effect: float, error: np.ndarray, half_width: np.ndarray) -> np.ndarray:
-    return scipy.special.ndtr((effect - half_width) / error)
+def _level(metric: str, design: Design, questions: int) -> float:
+    if metric == "pearson":  # the report gives its interval, and makes no claim about it
+        return 2 * TAIL
+    judges = len(design.judges)
+    tests = judges if metric in ABOUT_A_JUDGE else 2  # a sentence on the pools has about two
+    return claim_level(metric, tests, questions, with_judges=judges > 0)
+
+
+def _least(tested: str, metric: str) -> float:
+    """Pools are said to rank items differently only if their tastes are far enough apart."""
+    return 1 - DIFFERENT_BELOW if (tested, metric) == (TASTE, "pearson_disattenuated") else 0
+
+
+def _power(tests: list[_Test], items: np.ndarray, raters: np.ndarray) -> np.ndarray:
+    return np.asarray(np.prod([test.power(items, raters) for test in tests], axis=0))
 
 
 def _fewest_items(
     variance: _Variance,
+    tests: list[_Test],
     raters: np.ndarray,
-    effect: float,
     half_width: float | None,
     power: float | None,
 ) -> np.ndarray:
@@ -190,9 +267,7 @@ def _fewest_items(
     enough = np.full(len(raters), MAX_ITEMS + 1)
     while (enough - too_few > 1).any():
         middle = (too_few + enough + 1) // 2
-        error, width = variance.error(middle, raters)
-        meets = width <= (half_width or np.inf)
-        if power:
-            meets &= _power(effect, error, width) >= power
+        meets = variance.half_width(middle, raters) <= (half_width or np.inf)
+        meets &= _power(tests, middle, raters) >= (power or 0)
         too_few, enough = np.where(meets, too_few, middle), np.where(meets, middle, enough)
     return -(-enough // variance.group_size) * variance.group_size

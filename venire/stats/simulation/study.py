@@ -10,7 +10,13 @@ import pandas as pd
 from venire.stats.errors import DataError
 from venire.stats.inputs import ANSWERED
 from venire.stats.simulation.design import Design, JudgeDesign, PoolDesign
-from venire.stats.simulation.model import draw_tastes, judge_chances, pool_model
+from venire.stats.simulation.model import (
+    draw_grouped,
+    draw_traits,
+    judge_chances,
+    pool_model,
+    pool_tastes,
+)
 from venire.stats.simulation.truth import QUESTION, true_figures
 
 DOMAINS = np.array(["food", "fashion", "architecture"])
@@ -44,9 +50,12 @@ def simulate(design: Design, seed: int = 0) -> SimulatedStudy:
     items = pd.DataFrame({"item": names, "domain": DOMAINS[group % len(DOMAINS)]})
     if design.group_size > 1:
         items.insert(1, "group", _names("g", group[-1] + 1)[group])
-    tastes = draw_tastes(design, design.items, generator)
+    traits = draw_traits(design, design.items, generator)
+    tastes = pool_tastes(design, traits)
+    if any(pool.taste_share for pool in design.pools):  # raters also care for what no pool does
+        traits = np.vstack([traits, draw_grouped(design, design.items, generator)])
     ratings = [
-        _ratings(pool, design.points, names, taste, generator)
+        _ratings(pool, design.points, names, taste, traits, generator)
         for pool, taste in zip(design.pools, tastes, strict=True)
     ]
     judgments = [
@@ -73,13 +82,20 @@ def _ratings(
     points: int,
     items: pd.Index,
     taste: np.ndarray,
+    traits: np.ndarray,
     generator: np.random.Generator,
 ) -> pd.DataFrame:
     rater = _assign(len(items), pool, generator).ravel()
     item = np.repeat(np.arange(len(items)), pool.ratings_per_item)
     leniency = generator.standard_normal(pool.annotators)[rater]
     slips = generator.standard_normal(len(item))
-    noise = np.sqrt(pool.leniency_share) * leniency + np.sqrt(1 - pool.leniency_share) * slips
+    slip_share = max(1 - pool.leniency_share - (pool.taste_share or 0), 0)
+    noise = np.sqrt(pool.leniency_share) * leniency + np.sqrt(slip_share) * slips
+    if pool.taste_share:
+        # Each item's traits have length 1, so that the noise stays standard normal on every item.
+        for trait in traits / np.linalg.norm(traits, axis=0):
+            weight = generator.standard_normal(pool.annotators)[rater]
+            noise += np.sqrt(pool.taste_share) * weight * trait[item]
     return pd.DataFrame(
         {
             "item": items[item],
@@ -115,7 +131,7 @@ def _judgments(
         *(items, judge.name, QUESTION),
         np.where(refused, np.nan, (chances @ points).round(4)),
         np.where(refused, np.nan, points[chances.argmax(axis=1)]),
-        np.where(refused, "", np.array(texts, object)),
+        np.where(refused | bool(judge.whole_answers), "", np.array(texts, object)),
         np.where(refused, "refused", ANSWERED),
     ]
     return pd.DataFrame(dict(zip(JUDGMENT_COLUMNS, columns, strict=True)))

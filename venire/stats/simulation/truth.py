@@ -6,7 +6,13 @@ import numpy as np
 import pandas as pd
 
 from venire.stats.simulation.design import Design, PoolDesign
-from venire.stats.simulation.model import PoolModel, draw_tastes, judge_chances, pool_model
+from venire.stats.simulation.model import (
+    PoolModel,
+    draw_traits,
+    judge_chances,
+    pool_model,
+    pool_tastes,
+)
 
 QUESTION = "quality"
 POPULATION = 200_000  # leaves a Monte Carlo error near 0.002 in a correlation
@@ -19,7 +25,7 @@ def true_figures(design: Design) -> pd.DataFrame:
     correlations and spreads are worked out without it.
     """
     generator = np.random.default_rng(0)
-    tastes = draw_tastes(design, POPULATION, generator)
+    tastes = pool_tastes(design, draw_traits(design, POPULATION, generator))
     rows: list[tuple] = []
     means, unshifted, expected = {}, {}, {}
     for pool, taste in zip(design.pools, tastes, strict=True):
@@ -41,6 +47,7 @@ def true_figures(design: Design) -> pd.DataFrame:
         rows.append(("spearman", a, b, "", _r(*ranks)))
         rows.append(("pearson_ceiling", a, b, "", ceiling))
         rows.append(("pearson_disattenuated", a, b, "", _r(expected[a], expected[b])))
+        rows.append(("taste_correlation", a, b, "", design.correlation))
         rows.append(("mean_difference", a, b, "", expected[a].mean() - expected[b].mean()))
     for judge in design.judges:
         chances = judge_chances(design, judge, tastes, generator)
@@ -49,7 +56,7 @@ def true_figures(design: Design) -> pd.DataFrame:
             on_top = chances.argmax(axis=1) >= design.points - 2
             rows.append(("top_two_share", "", "", judge.name, on_top.mean()))
         mae = {name: np.abs(score - mean).mean() for name, mean in means.items()}
-        follows = {name: _r(score, mean) for name, mean in expected.items()}
+        follows = {p.name: _r(score, taste) for p, taste in zip(design.pools, tastes, strict=True)}
         for name in sorted(means):
             rows.append(("mae", name, "", judge.name, mae[name]))
             rows.append(("bias", name, "", judge.name, score.mean() - expected[name].mean()))

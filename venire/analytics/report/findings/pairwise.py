@@ -16,7 +16,9 @@ def criteria(question: Question) -> Finding | None:
     evidence += ", the highest of any judge and pool." if len(figures) > 1 else "."
     if (matching := question.figure("conflict_matching_rate", *subject)).defined:
         evidence += f" Where two criteria have different winners, it gets both in {matching}."
-    return Finding(f"{headline} {best.number} of prompts.", evidence, subject.parties)
+    control = question.figure("control_pluralistic_accuracy", *subject)
+    headline += f" {best.number} of prompts, and the best constant answer for {control.number}."
+    return Finding(headline, evidence, subject.parties)
 
 
 def position(question: Question) -> Finding | None:
