@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -52,6 +53,26 @@ def test_the_first_format_verifies_with_no_installation(first_zip, tmp_path):
     assert not (tmp_path / "home").exists()
 
 
+def test_the_first_release_lists_the_figures_that_moved_under_their_reasons(first_zip):
+    code, said = verify(first_zip, "--all")
+    assert code == 3
+    assert "with each pool's own thresholds. Moved: orientation (" in said
+    assert re.search(
+        r"metric orientation, .*: value is \S+ in the release, but recomputes as", said
+    )
+    rows = int(re.search(r"computes (\d+) rows", said)[1])
+    assert said.count("    figures/") == rows > verify(first_zip)[1].count("    figures/")
+
+
+@pytest.mark.django_db
+def test_no_correction_excuses_an_interval_of_a_release_made_since(load, tmp_path):
+    bundle = released(fill(load(items=6)), tmp_path)
+    edit_row(bundle, "figures/results.csv", {"metric": "xrr"}, low="0.5")
+    rewrite_checksums(bundle)
+    code, said = verify(bundle)
+    assert (code, "low is 0.5 in the release" in said) == (1, True)
+
+
 def test_a_changed_rating_is_named_even_with_new_checksums(bundle):
     edit_row(bundle, "data/ratings.csv", RATING, value="5")
     code, said = verify(bundle)
@@ -73,7 +94,7 @@ def test_a_changed_rating_is_named_even_with_new_checksums(bundle):
         ("data/ratings.csv", RATING, {"status": "surplus"}, "status surplus, answer 2"),
         ("data/ratings.csv", RATING, {"value": "9"}, "off its scale"),
         ("data/judgments.csv", {"item": "i0"}, {"value": "1.26"}, "judge model: mean is 1.25"),
-        ("figures/results.csv", {"metric": "xrr"}, {"low": "0.5"}, "low is 0.5 in the release"),
+        ("figures/results.csv", {"metric": "xrr"}, {"value": "0.5"}, "value is 0.5 in the release"),
         ("figures/results.csv", {"metric": "xrr"}, {"n": "many"}, "results.csv: cannot be read"),
     ],
 )
@@ -121,12 +142,12 @@ def test_a_corrected_estimator_is_told_from_changed_data(bundle, monkeypatch):
     rewrite_checksums(bundle)
     assert verify(bundle)[0] == 1
 
-    later = [*CORRECTIONS, Correction(frozenset({"xrr"}), "Venire 9 mended xRR.")]
+    later = [*CORRECTIONS, Correction("Venire 9 mended xRR.", ("xrr",))]
     monkeypatch.setattr(verifying, "CORRECTIONS", later)
     code, said = verify(bundle)
     assert code == 3
     assert "value is 0.5 in the release, but recomputes as" in said
-    assert "Venire 9 mended xRR." in said
+    assert "Venire 9 mended xRR. Moved: xrr (1)." in said
 
     edit_row(bundle, "data/ratings.csv", RATING, value="5")
     rewrite_checksums(bundle)

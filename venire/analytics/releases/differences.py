@@ -20,6 +20,8 @@ class Difference:
     figure: str
     """The metric, or the table's name where it has no metrics."""
     problem: Problem
+    columns: tuple[str, ...] = ("",)
+    """Those that differ: all of them for a row that only one side has."""
 
 
 def differences(name: str, released: pd.DataFrame, fresh: pd.DataFrame) -> list[Difference]:
@@ -42,9 +44,10 @@ def differences(name: str, released: pd.DataFrame, fresh: pd.DataFrame) -> list[
         both[wrong].to_dict("records"), differs[wrong].to_numpy().tolist(), strict=True
     ):
         columns = [column for column, mark in zip(compared, marks, strict=True) if mark]
+        columns = columns if row["_merge"] == "both" else compared
         place = ", ".join(f"{key} {row[key]}" for key in keys if row[key])
         problem = Problem(_in_words(row, columns), figures_file(name), place)
-        found.append(Difference(row.get("metric", name), problem))
+        found.append(Difference(row.get("metric", name), problem, tuple(columns) or ("",)))
     return found
 
 

@@ -1,6 +1,7 @@
 """Checks a release against its checksums, and recomputes its figures from its own tables."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -21,7 +22,7 @@ from venire.analytics.releases.tables import copy_problems, read_csv, write_csv
 from venire.analytics.report.text import counted, listed, printable
 from venire.spec.problems import InputError, Problem
 
-SHOWN_PER_FILE = 3
+SHOWN_ROWS = 3
 _EMBEDDED_FILE = re.compile(r"base64,[A-Za-z0-9+/=]*")
 
 
@@ -38,7 +39,8 @@ class Verdict:
     figures: int = 0
     """How many rows of figures were compared."""
     problems: list[Problem] = field(default_factory=list)
-    corrected: list[Problem] = field(default_factory=list)
+    corrected: dict[str, list[Difference]] = field(default_factory=dict)
+    """The rows that a corrected estimator moved, by the reason."""
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -50,26 +52,36 @@ class Verdict:
     @property
     def summary(self) -> str:
         name = printable(f"{self.manifest.study}, version {self.manifest.version}")
+        moved = sum(map(len, self.corrected.values()))
         return {
             Outcome.VERIFIED: f"Verified: {name}. Every file matches its checksum, and all"
             f" {self.figures:,} rows of figures follow from its data.",
             Outcome.CORRECTED: f"Corrected: {name}. Its files are intact, but Venire has since"
-            f" changed how it computes {counted(len(self.corrected), 'figure')}.",
+            f" corrected how it computes {counted(moved, 'row')} of figures.",
             Outcome.FAILED: f"Failed: {name}, with {counted(len(self.problems), 'difference')}.",
         }[self.outcome]
 
-    @property
-    def findings(self) -> list[str]:
-        """What differs, a few lines for each file, and then the notes."""
+    def findings(self, *, every_row: bool = False) -> list[str]:
+        """What differs, a few rows for each file or correction, and then the notes."""
         by_file: dict[str, list[Problem]] = {}
-        for problem in self.problems or self.corrected:
+        for problem in self.problems:
             by_file.setdefault(problem.file, []).append(problem)
         lines: list[str] = []
-        for file, problems in list(by_file.items())[:30]:
-            lines += map(str, problems[:SHOWN_PER_FILE])
-            if (more := len(problems) - SHOWN_PER_FILE) > 0:
-                lines.append(f"{file}: and {more:,} more")
+        for file, problems in list(by_file.items())[: None if every_row else 30]:
+            lines += _some(problems, f"{file}: and", every_row)
+        for reason, moved in () if self.problems else self.corrected.items():
+            counts = Counter(each.figure for each in moved)
+            names = [f"{figure} ({count:,})" for figure, count in counts.items()]
+            lines.append(f"{reason} Moved: {listed(names, 12)}.")
+            rows = _some([each.problem for each in moved], "and", every_row)
+            lines += (f"  {row}" for row in rows)
         return [printable(line)[:600] for line in (*lines, *self.notes)]
+
+
+def _some(problems: list[Problem], more: str, every_row: bool) -> list[str]:
+    shown = [str(problem) for problem in problems[: None if every_row else SHOWN_ROWS]]
+    hidden = len(problems) - len(shown)
+    return shown + [f"{more} {hidden:,} more"] * bool(hidden)
 
 
 def verify_bundle(path: Path, *, fingerprint: str = "") -> Verdict:
@@ -179,11 +191,17 @@ def _explain(found: list[Difference], verdict: Verdict) -> None:
             " that this Venire lacks. Upgrade Venire to verify them."
         )
     since = CORRECTIONS[manifest.corrections :] if has_same_counts else []
+    corrected: dict[str, list[Difference]] = {correction.reason: [] for correction in since}
     for each in found:
-        is_corrected = any(each.figure in correction.figures for correction in since)
-        (verdict.corrected if is_corrected else verdict.problems).append(each.problem)
-    named = {each.figure for each in found}
-    verdict.notes += [correction.reason for correction in since if correction.figures & named]
+        reasons = [
+            next((c.reason for c in since if c.explains(each.figure, column)), "")
+            for column in each.columns
+        ]
+        if all(reasons):
+            corrected[reasons[0]].append(each)
+        else:
+            verdict.problems.append(each.problem)
+    verdict.corrected = {reason: moved for reason, moved in corrected.items() if moved}
     if not has_same_counts:
         verdict.notes.append(f"The ratings are not those counted in {figures_file(COUNTS)}.")
     elif found and manifest.made_with != software():

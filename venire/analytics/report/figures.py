@@ -4,7 +4,11 @@ from dataclasses import dataclass, replace
 
 from venire.stats.metrics import FALSE_DISCOVERY_RATE, MAX_WORTH, NULLS, SHARES
 
-PERCENTAGES = SHARES | {"alt_test_winning_rate", "control_winning_rate"}
+PERCENTAGES = SHARES | {
+    "alt_test_winning_rate",
+    "control_winning_rate",
+    "control_pluralistic_accuracy",
+}
 COUNTS = frozenset({"raters", "contested_items", "n"})
 P_VALUES = frozenset({"permutation_p", "q"})
 

@@ -16,7 +16,8 @@ EXIT_CODES = {Outcome.VERIFIED: 0, Outcome.FAILED: 1, Outcome.CORRECTED: 3}
     metavar="HEX",
     help="The one that the authors published, or at least its first 16 characters.",
 )
-def command(bundle: Path, fingerprint: str | None) -> None:
+@click.option("--all", "every_row", is_flag=True, help="List every row that differs.")
+def command(bundle: Path, fingerprint: str | None, every_row: bool) -> None:
     """Check a release's files, and recompute its figures.
 
     BUNDLE is the zip, or the unpacked folder. No database is needed.
@@ -25,7 +26,7 @@ def command(bundle: Path, fingerprint: str | None) -> None:
         raise click.BadParameter("give 16 to 64 of its characters.", param_hint="--fingerprint")
     verdict = verify_bundle(bundle, fingerprint=fingerprint or "")
     click.echo(verdict.summary)
-    for line in verdict.findings:
+    for line in verdict.findings(every_row=every_row):
         click.echo(f"  {line}")
     click.echo(f"Fingerprint: {verdict.fingerprint}")
     raise click.exceptions.Exit(EXIT_CODES[verdict.outcome])

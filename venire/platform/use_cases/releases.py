@@ -68,7 +68,7 @@ def verifying(access: Access, progress: Progress, version: int) -> dict[str, Any
     try:
         with unpacked(release) as folder:
             verdict = verify_bundle(folder, fingerprint=release.fingerprint)
-        outcome, summary, findings = verdict.outcome, verdict.summary, verdict.findings
+        outcome, summary, findings = verdict.outcome, verdict.summary, verdict.findings()
     except InputError as error:
         outcome, summary = Outcome.FAILED, "Failed: the stored file cannot be verified."
         findings = [str(problem) for problem in error.problems[:20]]
