@@ -1,5 +1,6 @@
 import krippendorff
 import pytest
+from PIL import Image
 
 from tests.support.rating import join, rate, submit
 from tests.support.studies import APPEAL, pools
@@ -91,3 +92,14 @@ def test_the_methods_count_ratings_as_the_dashboard_does_and_mention_the_exclude
     page = render_report(study_report(study), "html")
     assert "us (2 annotators, 8 ratings)" in page
     assert "in no figure: 1 excluded" in page
+
+
+def test_one_picture_under_two_file_names_links_its_items(load, tmp_path):
+    (tmp_path / "study").mkdir()
+    rows = [{"item": f"i{n}", "image": f"{n}.png", "prompt": f"Prompt {n}"} for n in range(20)]
+    for n, row in enumerate(rows):
+        Image.new("RGB", (8, 8), (n // 2 * 20, 0, 0)).save(tmp_path / "study" / row["image"])
+    study = load(items=rows)
+    answer_all(join(study), [1, 2, 4, 5] * 5)
+    text = render_report(study_report(study, resamples=0), "text")
+    assert "Items with the same image are resampled together, in 10 groups." in text

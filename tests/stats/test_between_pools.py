@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from venire.stats import Design, PoolDesign, analyze, analyze_in_full, simulate
+from venire.stats import Design, PoolDesign, Scale, analyze, analyze_in_full, simulate
 
 
 def test_correlations_match_scipy(signal_variance, results, by_item, figure):
@@ -62,11 +62,18 @@ def test_the_permutation_test_matches_scipys_exact_one(ratings_of, figure, level
     answers[:4, 0] = 3
     tracks = answers[..., None] == [1, 2, 3] if level == "nominal" else answers
 
-    def squared_gap(first, second):
-        return ((tracks[first].mean(axis=0) - tracks[second].mean(axis=0)) ** 2).sum()
+    tracks = tracks.reshape(9, -1).astype(float)
+    chance = tracks.var(axis=0, ddof=1)
+
+    def studentised_gap(first, second):
+        gap = tracks[first].mean(axis=0) - tracks[second].mean(axis=0)
+        variance = 2 * chance @ chance
+        for side, raised in ((first, gap * 5 / 9), (second, -gap * 4 / 9)):
+            variance += 4 * (((tracks[side] - tracks[side].mean(axis=0)) @ raised) ** 2).sum()
+        return (gap @ gap * 20 / 9 - chance.sum()) / np.sqrt(variance)
 
     exact = stats.permutation_test(
-        (np.arange(4), np.arange(4, 9)), squared_gap, alternative="greater"
+        (np.arange(4), np.arange(4, 9)), studentised_gap, alternative="greater"
     ).pvalue
     ratings = ratings_of(a=answers[:4], b=answers[4:])
     found = [
@@ -127,10 +134,12 @@ def test_contested_labels_use_fishers_test_and_benjamini_hochberg(ratings_of):
         [["yes" if rater < counts[side] else "no" for counts in yes] for rater in range(12)]
         for side in (0, 1)
     ]
+    unordered = {"q": Scale("nominal", ("no", "yes", "unsure"))}
     p = [stats.fisher_exact([[a, 12 - a], [b, 12 - b]]).pvalue for a, b in yes]
-    contested = analyze_in_full(ratings_of(a=pools[0], b=pools[1]), resamples=0).contested
+    ratings = ratings_of(a=pools[0], b=pools[1])
+    contested = analyze_in_full(ratings, scales=unordered, resamples=0).contested
     assert contested["item"].tolist() == ["i000", "i002"]
-    assert contested["pool_mean"].tolist() == pytest.approx([1, 2 / 12])
+    assert contested["gap"].abs().tolist() == pytest.approx([11 / 12, 9 / 12])
     assert contested["q"].tolist() == pytest.approx(stats.false_discovery_control(p)[[0, 2]])
 
 
@@ -147,4 +156,8 @@ def test_norms_give_the_figures_of_the_ratings_behind_them(study):
     assert {"krippendorff_alpha", "cronbach_alpha", "xrr_normalized", "orientation"} <= metrics
     # These rest on the permutation test and on the scale's ends, which norms do not give.
     from_norms = from_norms.drop(["pools_differ", "tilt_stretched"], level="metric")
-    assert from_norms.to_dict() == pytest.approx(from_ratings[from_norms.index].to_dict())
+    # A response curve is fitted to the counts of answers, which norms give only roughly.
+    is_fitted = from_norms.index.get_level_values("metric").str.contains("orientation|taste|tilt_")
+    for figures, tolerance in ((from_norms[is_fitted], 0.01), (from_norms[~is_fitted], 1e-7)):
+        expected = from_ratings[figures.index].to_dict()
+        assert figures.to_dict() == pytest.approx(expected, abs=tolerance)

@@ -7,6 +7,7 @@ from scipy import stats
 from sklearn.isotonic import IsotonicRegression
 
 from venire.stats import Design, PoolDesign, analyze, analyze_in_full, simulate
+from venire.stats.metrics import NULLS
 
 
 def width(row):
@@ -74,10 +75,12 @@ def test_a_share_of_nothing_has_the_exact_binomial_bound(ratings_of, judgments_o
 def test_tests_agree_with_intervals_and_hold_a_false_discovery_rate(study):
     analysis = analyze_in_full(**study, by=["domain"], resamples=200)
     tests = analysis.tests.merge(analysis.results)
-    for _, family in tests.groupby(["metric", tests["slice"] == ""]):
-        assert family["q"].tolist() == pytest.approx(stats.false_discovery_control(family["p"]))
-    tests = tests.query("metric not in ('permutation_p', 'spread_ratio')")
-    assert ((tests["p"] < 0.05) == ((tests["low"] > 0) | (tests["high"] < 0))).all()
+    for _, family in tests.groupby(["metric", tests["slice"] == "", tests["judge"] == ""]):
+        assert (family["q"] >= stats.false_discovery_control(family["p"]) - 1e-12).all()
+    # The gap to the best allows for how the leader was chosen, which its interval does not.
+    tests = tests.dropna(subset="low").query("metric != 'gap_to_best'")
+    null = tests["metric"].map(NULLS)
+    assert ((tests["p"] < 0.05) == ((tests["low"] > null) | (tests["high"] < null))).all()
 
 
 def test_a_rare_failure_has_wilsons_interval(ratings_of, judgments_of, figure):

@@ -82,6 +82,7 @@ def test_a_reversed_scale_only_turns_the_signed_figures_round(study):
         6 - expected.loc["mean", "value"]
     )
     apart = ["mean", "ppi_mean", "top_two_share", "modal_share", "permutation_p", "pools_differ"]
+    apart += ["risk_ratio", *(f"threshold_{point}" for point in range(2, 6))]
     assert_close(reversed_.drop(apart, errors="ignore"), expected.drop(apart, errors="ignore"))
 
 

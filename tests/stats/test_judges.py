@@ -8,6 +8,7 @@ from scipy import optimize, stats
 from sklearn.isotonic import IsotonicRegression
 from sklearn.metrics import accuracy_score, cohen_kappa_score
 
+from benchmarks.validity.worlds import CEILING_75, EVEN, Pool, World, blur, flags, on_scale
 from venire.stats import Design, JudgeDesign, PoolDesign, analyze, analyze_in_full, simulate
 
 
@@ -67,37 +68,46 @@ def test_one_more_human_is_each_rater_held_out_in_turn(study, results, by_item, 
     assert found == pytest.approx(expected)
 
 
-def lean_by_hand(signal_variance, table, judge):
-    follows = {}
-    for pool in "ab":
-        signal = signal_variance(pool, table.index)
-        follows[pool] = table[judge].cov(table[pool]) / np.sqrt(table[judge].var() * signal)
+def tilt_by_hand(table, judge):
     errors = table[["a", "b"]].sub(table[judge], axis=0).abs().mean()
-    return np.array([errors["b"] - errors["a"], follows["a"] - follows["b"]])
+    return errors["b"] - errors["a"]
 
 
-def test_tilt_and_orientation_follow_their_definitions(signal_variance, results, by_item, figure):
-    def found(*metrics, judge=""):
-        return [figure(results, metric, "a", "b", judge)["value"] for metric in metrics]
+def test_tilt_follows_its_definition(results, by_item, figure):
+    def found(metric, judge=""):
+        return figure(results, metric, "a", "b", judge)["value"]
 
     table = by_item.drop(columns="variant").dropna()
-    plain, other = (lean_by_hand(signal_variance, table, judge) for judge in ("plain", "other"))
-    assert found("tilt", "orientation", judge="plain") == pytest.approx(plain)
-    assert sum(found("tilt_calibration", "tilt_orientation", judge="plain")) == pytest.approx(
-        plain[0]
-    )
-    assert found("origin_tilt", "origin_orientation", judge="origin=a") == pytest.approx(plain)
-    assert found("origin_tilt_gap", "origin_orientation_gap") == pytest.approx(plain - other)
     table["wide"] = np.interp(table["plain"], [table["plain"].min(), table["plain"].max()], [1, 5])
-    assert found("tilt_stretched", judge="plain") == pytest.approx(
-        lean_by_hand(signal_variance, table, "wide")[:1]
-    )
+    plain, other, wide = (tilt_by_hand(table, judge) for judge in ("plain", "other", "wide"))
+    change = tilt_by_hand(by_item.dropna(), "variant") - tilt_by_hand(by_item.dropna(), "plain")
+    assert [
+        found("tilt", "plain"),
+        found("tilt_calibration", "plain") + found("tilt_orientation", "plain"),
+        found("origin_tilt", "origin=a"),
+        found("origin_tilt_gap"),
+        found("tilt_stretched", "plain"),
+        found("tilt_change", "variant"),
+    ] == pytest.approx([plain, plain, plain, plain - other, wide, change])
 
-    table = by_item.dropna()
-    change = lean_by_hand(signal_variance, table, "variant") - lean_by_hand(
-        signal_variance, table, "plain"
+
+@pytest.mark.parametrize("shares", [EVEN, CEILING_75, flags(0.15)])
+def test_orientation_is_the_gap_between_correlations_with_the_hidden_tastes(figure, shares):
+    random = np.random.default_rng(0)
+    world = World(20_000, "normal", 0.4, random)
+    first = Pool("a", EVEN if len(shares) == 5 else flags(0.5))
+    scores = {name: blur(world.blend(lean), 0.7, random) for name, lean in (("j", 0.8), ("k", 0.5))}
+    results = analyze(
+        world.ratings(first, Pool("b", shares)),
+        pd.concat(world.judge(name, on_scale(each, first)) for name, each in scores.items()),
+        judges=pd.DataFrame({"judge": ["j", "k"], "baseline": ["k", ""]}),
+        resamples=0,
     )
-    assert found("tilt_change", "orientation_change", judge="variant") == pytest.approx(change)
+    j, k = (np.subtract(*np.corrcoef([each, *world.tastes])[0, 1:]) for each in scores.values())
+    keys = ("orientation", "j"), ("orientation", "k"), ("orientation_change", "j")
+    found = [figure(results, metric, "a", "b", judge)["value"] for metric, judge in keys]
+    assert found == pytest.approx([j, k, j - k], abs=0.025)
+    assert figure(results, "taste_correlation", "a", "b")["value"] == pytest.approx(0.4, abs=0.03)
 
 
 def test_leniency_shows_as_calibration_and_not_as_orientation(figure):
@@ -203,3 +213,32 @@ def test_a_map_is_never_judged_on_an_items_own_group(ratings_of, judgments_of, f
     assert figure(analyze(ratings, judgments), "mae_isotonic", "a", judge="j")["value"] == 0
     grouped = analyze(ratings, judgments, items=items)
     assert figure(grouped, "mae_isotonic", "a", judge="j")["value"] >= 1
+
+
+def test_worth_inverts_the_spearman_brown_formula(ratings_of, judgments_of, figure):
+    """Raters and judge see one truth, and the judge with a quarter of a rater's noise variance."""
+    random = np.random.default_rng(0)
+    truth = random.normal(size=4000)
+    ratings = ratings_of(a=truth + random.normal(size=(6, 4000)))
+    judgments = judgments_of(
+        good=10 * (truth + random.normal(0, 0.5, 4000)), backwards=-truth, flat=np.zeros(4000)
+    )
+    results = analyze(ratings, judgments, level="interval", resamples=0)
+    worths = [
+        figure(results, "annotators_worth", "a", judge=name)["value"]
+        for name in ("good", "backwards", "flat")
+    ]
+    assert worths == pytest.approx([4, 0, 0], rel=0.1)
+
+
+def test_a_judge_gains_nothing_by_failing_on_the_hard_items(ratings_of, judgments_of, figure):
+    random = np.random.default_rng(0)
+    truth, hard = random.normal(size=300), np.arange(300) < 90
+    scores = truth + np.where(hard, 2, 0.3) * random.normal(size=300)
+    judgments = judgments_of(steady=scores, failing=np.where(hard, None, scores))
+    ratings = ratings_of(a=truth + random.normal(0, 0.5, (5, 300)))
+    results = analyze(ratings, judgments, resamples=200)
+    errors = [figure(results, "mae", "a", judge=name)["value"] for name in ("failing", "steady")]
+    assert errors[0] < errors[1] / 2
+    assert figure(results, "gap_to_best", "a", judge="failing")["value"] == pytest.approx(0)
+    assert figure(results, "failure_error_gap", "a", judge="failing")["low"] > 0

@@ -28,7 +28,13 @@ def raters(pool, *forms):
 
 def measures(results, pool="us", part=""):
     own = results.query("question == 'best' and pool == @pool and slice == @part")
-    return own.set_index("metric")
+    return own.set_index("metric").drop("control_pluralistic_accuracy", errors="ignore")
+
+
+def test_the_control_is_the_best_single_verdict_on_the_judges_prompts():
+    ratings = raters("us", "bbb bbb aaa aab bbb")
+    results = analyze(ratings, rows("aaa aab aaa bta", judge="j"), resamples=0)
+    assert results.query("metric == 'control_pluralistic_accuracy'")["value"].item() == 2 / 4
 
 
 def test_the_three_measures_follow_their_definitions_in_each_pool():

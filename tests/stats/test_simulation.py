@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from benchmarks.validity.sentences import CASES
+from benchmarks.validity.targets import run_case
 from venire.stats import (
     DataError,
     Design,
@@ -81,7 +83,7 @@ def test_an_impossible_design_is_refused(build, message):
 
 def test_a_plan_for_a_correlation_matches_the_textbook_size():
     """Without rater habits, a correlation near 0 has the standard error 1 / √items."""
-    pools = tuple(replace(pool, leniency_share=0) for pool in Design().pools)
+    pools = tuple(replace(pool, leniency_share=0, taste_share=0) for pool in Design().pools)
     plans = plan(
         Design(correlation=0, pools=pools), "pearson", half_width=0.1, cost_per_annotator=0
     )
@@ -119,3 +121,31 @@ def test_the_example_recovers_what_was_planted():
     oriented = analysis.tests.query("metric == 'orientation' and q <= 0.05").merge(results)
     towards = dict(zip(oriented["judge"], np.where(oriented["value"] > 0, "cn", "us"), strict=True))
     assert towards == {"sim-cn": "cn", "sim-us-1": "us", "sim-us-1-demos": "us", "sim-us-2": "us"}
+
+
+def test_raters_own_tastes_leave_alpha_alone_and_tie_each_raters_answers_together():
+    def spread_of_slopes(taste_share):
+        pool = PoolDesign(name="a", annotators=30, ratings_per_item=30, taste_share=taste_share)
+        ratings = simulate(Design(items=1500, pools=(pool,))).ratings
+        answers = ratings.pivot(index="rater", columns="item", values="value").to_numpy()
+        alpha = krippendorff.alpha(answers, level_of_measurement="ordinal")
+        return alpha, np.polyfit(answers.mean(axis=0), answers.T, 1)[0].std()
+
+    (_, without), (alpha, with_tastes) = spread_of_slopes(0), spread_of_slopes(0.3)
+    assert alpha == pytest.approx(0.6, abs=0.06)
+    assert with_tastes > 5 * without
+
+
+@pytest.mark.parametrize("points", [2, 5])
+def test_a_judge_of_whole_answers_gives_points_of_the_scale(points):
+    design = Design(points=points, judges=(JudgeDesign(name="j", whole_answers=True),))
+    judgments = simulate(design).judgments
+    assert (judgments["value"] == judgments["answer"]).all()
+    assert judgments["value"].value_counts(normalize=True).max() < 0.8
+    assert set(judgments["probabilities"]) == {""}
+
+
+def test_the_planned_study_prints_the_sentence():
+    """Own tastes and five judges of whole answers, in a generator that the planner does not use."""
+    case = CASES["plans"]["a lean, five judges, normal"]
+    assert run_case(case, 10).item() >= 0.8

@@ -20,6 +20,7 @@ from venire.annotation.models import Rating, Study
 from venire.judges.conditions.held_out import held_out_items
 from venire.judges.ensembles import ensemble_judgments, ensemble_notices
 from venire.spec.problems import InputError
+from venire.spec.study.items import IMAGE_COLUMNS
 from venire.spec.tables.judgments import JUDGE_COLUMNS
 from venire.spec.text import translate
 from venire.stats import DataError
@@ -78,7 +79,7 @@ def report_input(
         judgments=_unless_empty(judgments[JUDGMENT_COLUMNS]),
         judges=_unless_empty(judgments[["judge", *JUDGE_COLUMNS]].drop_duplicates()),
         norms=_unless_empty(norms),
-        items=ItemsTable(study).frame(),
+        items=_items(study),
         raters=rater_attributes(study),
         scales=scales,
         question_texts=_question_texts(study),
@@ -101,6 +102,21 @@ def report_input(
         resamples=resamples,
         seed=seed,
         epsilon=epsilon,
+    )
+
+
+def _items(study: Study) -> pd.DataFrame:
+    """The item table, with one file name for each picture, so that shared pictures are found."""
+    table, first_names = ItemsTable(study).frame(), dict[str, str]()
+    renamed: dict[str, dict[str, str]] = {column: {} for column in IMAGE_COLUMNS}
+    for name, images, files in study.items.order_by("pk").values_list(
+        "name", "images_json", "image_files"
+    ):
+        for column, image, file in zip(IMAGE_COLUMNS, images, files, strict=False):
+            if (first := first_names.setdefault(image["digest"], file)) != file:
+                renamed[column][name] = first
+    return table.assign(
+        **{c: table["item"].map(names).fillna(table[c]) for c, names in renamed.items() if names}
     )
 
 

@@ -11,6 +11,7 @@ from venire.stats.calibration import MAP_COLUMNS
 from venire.stats.claims import hold_false_claims
 from venire.stats.contested import CONTESTED_COLUMNS, keep_claimed
 from venire.stats.criteria import compare_criteria, criteria_by_question
+from venire.stats.dependence import with_shared_columns
 from venire.stats.errors import DataError
 from venire.stats.examination import Detail, examine
 from venire.stats.inputs import ANSWERED, Tables, check_tables
@@ -142,6 +143,8 @@ def analyze_in_full(
 @np.errstate(all="ignore")
 def _work_through(tables: Tables, settings: _Settings, *, for_charts: bool) -> _Work:
     by = (settings.by,) if isinstance(settings.by, str) else tuple(dict.fromkeys(settings.by))
+    rated = tables.ratings if len(tables.ratings) else tables.norms
+    tables = replace(tables, items=with_shared_columns(tables.items, rated))
     check_slices(tables, by)
     resampler = Resampler(settings.resamples, settings.seed)
     sheet, details, scales = Sheet(), [], {}

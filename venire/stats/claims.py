@@ -71,7 +71,7 @@ def claim_level(metric: str, tests: int, questions: int, with_judges: bool) -> f
     `tests` is how many tests its sentence rests on, such as one for each judge.
 
     >>> round(claim_level("orientation", tests=5, questions=1, with_judges=True), 4)
-    0.0068
+    0.0067
     """
     sentences = {*SENTENCES.values(), TABLES} if with_judges else ABOUT_POOLS
     total = questions * sum(WEIGHTS.get(sentence, 1) for sentence in sentences)

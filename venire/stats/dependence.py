@@ -103,6 +103,20 @@ def find_dependence(items: pd.Index, table: pd.DataFrame) -> Dependence:
     return Dependence(groups, tuple(grouped_by), _distinct(crossed, groups), tuple(fixed))
 
 
+def with_shared_columns(items: pd.DataFrame, rated: pd.DataFrame) -> pd.DataFrame:
+    """The items table, with what the ratings say that items share. Many files have it there."""
+    for column in rated:
+        name = str(column).lower()
+        is_shared = any(pattern.fullmatch(name) for pattern in SHARED.values())
+        if name in items or column in items or not (is_shared or name == "group"):
+            continue
+        cells = rated[["item", column]].drop_duplicates().set_axis(["item", name], axis="columns")
+        # A `group` with few values is rather a condition of the experiment.
+        if cells["item"].is_unique and (is_shared or cells[name].nunique() >= MIN_GROUPS):
+            items = items.merge(cells, how="outer", on="item")
+    return items
+
+
 def _factors(table: pd.DataFrame) -> Iterator[tuple[str, list[np.ndarray]]]:
     """Each kind's columns as codes, less those in which no two items, or all items, are alike."""
     for name, pattern in SHARED.items():

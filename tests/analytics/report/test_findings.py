@@ -2,7 +2,7 @@ import krippendorff
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import pearsonr
+from scipy.stats import norm, pearsonr
 
 from tests.analytics.report.studies import ITEMS, judge, page, pool, prose, report, taste
 from venire.analytics.report.page import compose
@@ -34,9 +34,10 @@ def test_a_lenient_pool_differs_in_its_use_of_the_scale():
 
 
 @pytest.mark.parametrize(("followed", "truth"), [("east", EAST), ("west", WEST)])
-def test_a_judge_leans_towards_the_pool_whose_taste_it_was_given(followed, truth):
+def test_a_judge_tracks_the_pool_whose_taste_it_was_given(followed, truth):
     built = report([pool("east", EAST), pool("west", WEST)], [judge("model", truth + NOISE)])
-    assert f"model leans towards the {followed} pool's taste." in prose(built)
+    assert f"model tracks the {followed} pool more closely than the" in prose(built)
+    assert "Or it may see only what the pools have in common" in prose(built)
 
 
 def test_a_lenient_neutral_judge_is_closer_to_the_lenient_pool_but_does_not_lean():
@@ -50,7 +51,7 @@ def test_a_lenient_neutral_judge_is_closer_to_the_lenient_pool_but_does_not_lean
 
 
 def test_a_judge_that_knows_the_truth_beats_a_rater_and_a_random_one_does_not():
-    pools = [pool("people", EAST, noise=0.8)]
+    pools = [pool("people", EAST, noise=0.6)]
     wise = prose(report(pools, [judge("wise", np.clip(EAST, 1, 5))]))
     assert "wise comes closer to the people pool than one more annotator would." in wise
     assert "stand in for an annotator: wise in the people pool." in wise
@@ -71,7 +72,7 @@ def test_personas_and_origins_are_reported():
         }
     )
     text = prose(report([pool("east", EAST), pool("west", WEST)], models, judges=about))
-    assert "taste goes with the model's origin." in text
+    assert "the leaning goes with the model's origin." in text
     assert "w-as-e differs from its baseline." in text
 
 
@@ -81,8 +82,8 @@ def test_the_slice_in_which_pools_part_is_named():
     items["domain"] = np.where(food, "food", "houses")
     pools = [pool("a", EAST), pool("b", np.where(food, WEST, EAST))]
     text = prose(report(pools, items=items, by=["domain"]))
-    assert "They rank the items differently in domain=food (r = " in text
-    assert "They agree in domain=houses (r = " in text
+    assert "They rank the items differently in domain=food (taste r = " in text
+    assert "They agree in domain=houses (taste r = " in text
 
 
 def test_without_intervals_nothing_is_claimed():
@@ -92,7 +93,8 @@ def test_without_intervals_nothing_is_claimed():
     assert "The data cannot tell whose taste a judge has." in text
     assert "(no interval)" in text
     for claim in (
-        "leans towards",
+        "more closely",
+        "worth more than one annotator of",
         "scores higher",
         "annotators agree only",
         "annotators agree well",
@@ -191,3 +193,52 @@ def test_between_two_labels_a_lenient_judge_gives_one_more_often():
     text = prose(report([people], [model]))
     assert "m answers “unsafe” more often than the a pool." in text
     assert "only one pool" not in text
+
+
+def test_the_same_taste_with_a_stricter_threshold_is_a_finding_of_its_own():
+    truth = taste(5, 600)
+    a, b = (pool(name, truth + shift, noise=0.5) for name, shift in (("a", 0), ("b", 1)))
+    for table in (a, b):
+        table["value"] = np.where(table["value"] == 5, "unsafe", "safe")
+    times = (b["value"] == "unsafe").mean() / (a["value"] == "unsafe").mean()
+    built = report([a, b])
+    assert f"use of the scale: b answers “unsafe” {times:.1f} times as often." in prose(built)
+    thresholds = built.results.query("metric == 'threshold_2'")["value"]
+    shares = [(table["value"] == "safe").mean() for table in (a, b)]
+    assert thresholds.tolist() == pytest.approx(norm.ppf(shares))
+
+
+def test_a_constant_that_passes_the_alternative_test_voids_it():
+    people = pool("people", 3 + 0.2 * (EAST - 3), noise=1)
+    built = report([people], [judge("flat", 3 + NOISE / 10)])
+    assert built.results.query("metric == 'alt_test_winning_rate'")["value"].item() >= 0.5
+    assert "where even a constant answer gets through it." in prose(built)
+    assert "passes the test" not in prose(built)
+
+
+def test_a_variant_never_leads_however_well_it_does():
+    blurred = [
+        EAST + np.random.default_rng(seed).normal(0, sd, ITEMS) for seed, sd in ((8, 1), (9, 3))
+    ]
+    models = [judge("good", blurred[0]), judge("poor", blurred[1]), judge("poor-persona", EAST)]
+    about = pd.DataFrame({"judge": ["poor-persona"], "baseline": ["poor"]})
+    text = prose(report([pool("a", EAST)], models, judges=about))
+    assert "For the a pool, good is the best judge." in text
+    assert "Variants are not ranked, but poor-persona is" in text
+
+
+def test_warnings_are_merged_by_kind_and_follow_the_findings():
+    pools = [pool(p, EAST, raters=3, question=q) for p in "abcd" for q in "xyz"]
+    text = prose(report(pools, resamples=50))
+    assert text.count("to speak for others") == 1
+    assert text.index("to speak for others are in a, b, c and d") > text.rindex("Agreement runs")
+
+
+def test_the_annotator_who_widens_the_interval_of_alpha_is_named(real_data):
+    ratings = pd.read_csv(real_data / "review-stars" / "ratings.csv", dtype={"rater": str})
+    built = report([ratings])
+    rest = ratings[ratings["rater"] != "1"].pivot(index="rater", columns="item", values="value")
+    without = krippendorff.alpha(rest.to_numpy(), level_of_measurement="ordinal")
+    assert "Annotator 1 of " in prose(built)
+    assert f"{without:.2f} without" in prose(built)
+    assert built.results.query("metric == 'krippendorff_alpha'")["low"].item() > 0

@@ -35,7 +35,7 @@ def analyze(tmp_path):
 
 def test_the_report_finds_the_planted_judges(analyze):
     text = analyze().stdout
-    assert "fair matches the us pool on every criterion for 100% of prompts." in text
+    assert "fair matches the us pool on every criterion for 100% of prompts, and the best" in text
     assert text.count("hasty favours the response shown first.") == 2
     assert "fair favours" not in text
     assert text.index("best (all criteria)") < text.index("\nbest.facts")
@@ -52,7 +52,7 @@ def test_the_methods_name_the_epsilon_that_was_used():
     truth = taste(0)
     tables = [pool("us", truth)], [judge("j", (truth + taste(1) / 2 - 1.5).clip(1, 5))]
     strict, lax = (report(*tables, epsilon=epsilon, resamples=0) for epsilon in (0, 0.9))
-    assert "ε = 0.9." in render_report(lax, "html")
+    assert "ε = 0.9, with" in render_report(lax, "html")
     rates = [r.results.query("metric == 'alt_test_winning_rate'")["value"] for r in (strict, lax)]
     assert [rate.item() for rate in rates] == [0, 1]
 

@@ -89,7 +89,7 @@ def methods(
         words.append(
             "All claims form one family. Each kind of claim on each question gets one p-value "
             "(Simes), and these are held to a familywise error rate of 5% (weighted Holm). Within "
-            "a claim, pools and judges are named at a false-discovery rate of 5% "
+            "a claim, the single tests are held to a false-discovery rate of 5% "
             "(Benjamini-Hochberg)."
         )
     return " ".join([*words, f"All figures were computed with Venire {version('venire')}."])

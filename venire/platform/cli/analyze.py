@@ -9,6 +9,7 @@ import click
 
 from venire.analytics.report import Report, ReportInput, build_report, render_report
 from venire.analytics.report.text import listed
+from venire.analytics.report.warnings import dependence_notice
 from venire.platform.cli.console import open_output, out_option, say
 from venire.platform.cli.options import reading_options, report_options, split_list
 from venire.spec.paths import file_inside
@@ -106,8 +107,8 @@ def command(
     except DataError as error:
         raise InputError(f"{ratings} cannot be analysed: {error}") from error
     notices = [*dataset.notices, *_guessed_scales(report, dataset, ratings)]
-    if out or report_format != "text":  # the text report opens with them
-        for notice in notices:
+    if out or report_format != "text":  # the text report has them itself
+        for notice in filter(None, [*notices, dependence_notice(report.analysis)]):
             say(notice)
     # Reports get passed around, so they name files without their folders.
     source.notices = [str(replace(notice, file=Path(notice.file).name)) for notice in notices]

@@ -68,7 +68,6 @@ def read_dataset(
         problems = [*dataset.notices, Problem("has no ratings to analyse.", str(ratings))]
     if problems:
         raise InputError(problems)
-    dataset.ratings = dataset.ratings[[c for c in [*COLUMNS, "simulated"] if c in dataset.ratings]]
     return dataset
 
 

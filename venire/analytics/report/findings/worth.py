@@ -65,8 +65,8 @@ def worth(question: Question) -> Finding | None:
     )
     if len({subject.judge for subject in worths}) > 1:
         evidence += " Where judges are tied for best, the middle one is quoted."
-    if not clauses:
-        evidence += max(unconfirmed(worths[s]) for s in quoted)
+    if not clauses and any(unconfirmed(worths[subject]) for subject in quoted):
+        evidence += " Among so many comparisons, an interval may miss 1 by chance."
     return Finding(headline, evidence, [*pools, *question.judges])
 
 

@@ -1,0 +1,38 @@
+"""A few studies from the validity benchmark, on each of which a careless report errs mostly."""
+
+import pytest
+
+from benchmarks.validity.sentences import CASES
+from benchmarks.validity.targets import run_case
+
+STUDIES = 6
+
+
+@pytest.mark.parametrize(
+    ("topic", "title"),
+    [
+        ("controls", "a judge of pure noise, α 0.27, skewed"),
+        ("controls", "a judge that never flags, 3% harmful"),
+        ("controls", "a judge with 13% recall, 3% harmful"),
+        ("controls", "annotators as judges, five points"),
+        ("controls", "annotators as judges, unordered labels"),
+        ("one-taste", "one pool gives 75% fives, skewed"),
+        ("one-taste", "pools flag 3% and 15%, two-humped"),
+        ("one-taste", "norms of 60, 75% fives, skewed"),
+        ("two-tastes", "one pool gives 75% fives, normal"),
+        ("two-tastes", "the judge sees only what the pools share"),
+        ("related-items", "60 images, ten items each, one prompt for all"),
+        ("judges", "two like judges, one fails on the hard 30%"),
+        ("judges", "two like judges, one fails on a random 30%"),
+        ("judges", "ten judges of pure noise"),
+        ("judges", "ten equal judges, normal"),
+        ("few-and-rare", "five annotators against a crowd of 200"),
+        ("few-and-rare", "pools flag 3% and 5%"),
+        ("leans", "unrelated pools, two-humped"),
+    ],
+)
+def test_false_sentences_are_rare_and_true_ones_are_printed(topic, title):
+    counts = (run_case(CASES[topic][title], STUDIES) * STUDIES).round()
+    is_false = counts.index.str.startswith("false")
+    assert (counts[is_false] <= 1).all(), counts
+    assert (counts[~is_false] >= STUDIES - 2).all(), counts
