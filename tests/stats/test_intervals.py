@@ -75,7 +75,8 @@ def test_a_share_of_nothing_has_the_exact_binomial_bound(ratings_of, judgments_o
 def test_tests_agree_with_intervals_and_hold_a_false_discovery_rate(study):
     analysis = analyze_in_full(**study, by=["domain"], resamples=200)
     tests = analysis.tests.merge(analysis.results)
-    for _, family in tests.groupby(["metric", tests["slice"] == "", tests["judge"] == ""]):
+    is_whole = tests["slice"] == ""
+    for _, family in tests.groupby(["metric", is_whole, is_whole & (tests["judge"] == "")]):
         assert (family["q"] >= stats.false_discovery_control(family["p"]) - 1e-12).all()
     # The gap to the best allows for how the leader was chosen, which its interval does not.
     tests = tests.dropna(subset="low").query("metric != 'gap_to_best'")
