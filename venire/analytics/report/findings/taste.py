@@ -8,8 +8,8 @@ from venire.analytics.report.question import Pair, Question
 from venire.analytics.report.text import listed
 
 TWO_EXPLANATIONS = (
-    " Such a judge may share that pool's taste. Or it may see only what the pools have in common, "
-    "and that pool may have less taste of its own. Two pools cannot tell these apart."
+    " A judge that leans may share that pool's taste. Or it may see only what the pools have in "
+    "common, and that pool may have less taste of its own. Two pools cannot tell these apart."
 )
 
 
