@@ -10,6 +10,7 @@ from venire.judges.prompts import cannot_judge_code
 from venire.judges.providers.base import CallError, Reply
 from venire.judges.token_probabilities import code_probabilities
 from venire.spec.questions import Field, Value, replies
+from venire.spec.questions.reasoning import without_reasoning
 
 Status, Method = Judgment.Status, Judgment.Method
 
@@ -36,26 +37,35 @@ def read_outcome(
         return [Reading(Status.ERROR)] * len(fields)
     if outcome.ending != "finished":
         return [Reading(Status(outcome.ending))] * len(fields)
+    said = without_reasoning(outcome.text)
     if len(fields) > 1:
-        lines = replies.numbered_answers(outcome.text)
-        parts = [Reply(lines.get(number, "")) for number in range(1, len(fields) + 1)]
+        lines = replies.numbered_answers(said)
+        readings = [_read(Reply(lines.get(n, "")), f, language) for n, f in enumerate(fields, 1)]
+    elif with_reasons:
+        given = [_read(Reply(each), fields[0], language) for each in replies.verdicts(said)]
+        agree = given and all(each == given[0] for each in given)
+        readings = [given[0] if agree else Reading(Status.UNREADABLE)]
     else:
-        parts = [Reply(replies.final_answer(outcome.text)) if with_reasons else outcome]
-    readings = [_read(part, field, language) for part, field in zip(parts, fields, strict=True)]
-    if all(r.value is None for r in readings) and replies.sounds_like_a_refusal(outcome.text):
+        answer = (fields[0].codes and replies.structured_answer(said)) or said
+        readings = [_read(replace(outcome, text=answer), fields[0], language)]
+    if all(r.value is None for r in readings) and replies.sounds_like_a_refusal(said):
         return [Reading(Status.REFUSED)] * len(fields)
     return [replace(r, method=Method.REASONS) if with_reasons and r.method else r for r in readings]
 
 
 def _read(reply: Reply, field: Field, language: str) -> Reading:
     way_out = cannot_judge_code(field)
-    if way_out and replies.is_only(reply.text, way_out):
+    if way_out and replies.gives_code(reply.text, way_out):
         return Reading(Status.REFUSED)
-    written = field.read_reply(reply.text, language)
+
+    def read(text: str) -> Value | None:
+        return field.read_reply(without_reasoning(text), language)
+
+    written = read(reply.text)
     by_code = reply.code_probabilities
     if by_code is None and written is not None and field.codes:
         code = next(code for code, value in field.codes.items() if value == written)
-        by_code = code_probabilities(reply.tokens, code, field.codes)
+        by_code = code_probabilities(reply.tokens, code, field.codes, read)
 
     mass = sum(by_code.get(code, 0) for code in field.codes) if by_code else None
     if by_code and mass and (written is not None or mass >= MIN_VALID_MASS):

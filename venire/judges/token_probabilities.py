@@ -2,19 +2,22 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from venire.judges.providers.base import Token
 
 # The most probability that may be left out because it could be either `1` or `10`.
 MAX_AMBIGUOUS = 0.02
+# Long reasoning names the answer many times, and the answer itself comes after it.
+PLACES_TRIED = 20
+_SPACES = str.maketrans("▁ĠĊ", "  \n")
 
 
 def code_probabilities(
-    tokens: Sequence[Token], answer: str, codes: Collection[str]
+    tokens: Sequence[Token], answer: str, codes: Collection[str], read: Callable[[str], object]
 ) -> dict[str, float] | None:
-    """Read at the place where the reply gives `answer`. None if they cannot be known."""
-    place = _place_of(answer, [_bare(token.text) for token in tokens])
+    """Returns the probabilities at the place where `read` finds `answer`, if they can be known."""
+    place = _place_of(answer, tokens, codes, read)
     if place is None:
         return None
     first = _by_spelling(tokens[place])
@@ -49,15 +52,25 @@ def _by_spelling(token: Token, strip: bool = True) -> dict[str, float]:
     return dict(summed)
 
 
-def _place_of(answer: str, pieces: list[str]) -> int | None:
-    start = max((i + 1 for i, piece in enumerate(pieces) if piece == "</think>"), default=0)
-    words = [(i, piece) for i, piece in enumerate(pieces) if piece and i >= start]
+def _place_of(
+    answer: str, tokens: Sequence[Token], codes: Collection[str], read: Callable[[str], object]
+) -> int | None:
+    """Finds the one token at which another code would have made the reply another answer.
+
+    So the reader alone decides what is reasoning, a wrapper or a quotation.
+    """
+    other = next((code for code in codes if code != answer), answer)
+    pieces = [token.text.translate(_SPACES) for token in tokens]
+    spans = [
+        (start, end)
+        for start, piece in enumerate(pieces)
+        for end in (start + 1, start + 2)  # `10` may be two tokens
+        if end <= len(pieces) and _bare(piece) and _bare(pieces[end - 1])
+        if _bare("".join(pieces[start:end])) == answer
+    ]
     places = []
-    for n, (place, piece) in enumerate(words):
-        before = words[n - 1][1] if n else ""
-        after = "".join(pieces[place + 1 : place + 2])
-        whole = piece + after if piece.isdigit() and after.isdigit() else piece
-        names_the_scale = before in ("/", "of", "to", "-") or before.isdigit() or after == "to"
-        if whole == answer and not names_the_scale:
-            places.append(place)
+    for start, end in spans[-PLACES_TRIED:]:
+        swapped = unicodedata.normalize("NFKC", "".join(pieces[start:end])).replace(answer, other)
+        if read("".join([*pieces[:start], swapped, *pieces[end:]])) == read(other):
+            places.append(start)
     return places[0] if len(places) == 1 else None

@@ -15,6 +15,7 @@ from venire.judges.perception.rules import edit_by_rule
 from venire.judges.perception.table import MAX_CHARACTERS, read_responses, text_of
 from venire.judges.providers.base import Reply, Request
 from venire.spec.progress import Progress
+from venire.spec.questions.reasoning import without_reasoning
 from venire.spec.study.judges import LOCAL
 
 CONCURRENCY = 4
@@ -150,7 +151,7 @@ class _Editor:
         reply = self.caller.answer(Ask(self.model, Request(f"{text}\n{_REPLY_ONLY}", images or ())))
         if not isinstance(reply, Reply) or reply.ending != "finished":
             raise _RejectedError("the model gave no whole reply")
-        said = reply.text.rpartition("</think>")[2].encode(errors="replace").decode()
+        said = without_reasoning(reply.text).encode(errors="replace").decode()
         said = said.replace("\0", "").strip()
         if len(said) > 1 and said[0] == said[-1] == '"':
             said = said[1:-1].replace('\\"', '"').strip()

@@ -11,6 +11,7 @@ from venire.judges.folders import write_csv
 from venire.judges.providers.base import Reply
 from venire.judges.systems.journal import Journal
 from venire.judges.systems.prompts import Prompt, Settings
+from venire.spec.questions.reasoning import without_reasoning
 from venire.spec.study.items import IMAGE_COLUMNS
 from venire.stats.systems import SOURCE, SYSTEM
 
@@ -66,7 +67,7 @@ def write_item_table(
 
 def _text(reply: Reply) -> str:
     """Without hidden reasoning, which a user would not see and which gives the model away."""
-    text = reply.text.rpartition("</think>")[2].partition("<think>")[0]
+    text = without_reasoning(reply.text)
     return text.encode(errors="replace").decode().replace("\0", "").strip()
 
 

@@ -12,6 +12,7 @@ from typing import Literal
 
 from venire.spec.cannot_judge import CANNOT_JUDGE
 from venire.spec.questions import replies
+from venire.spec.questions.reasoning import without_reasoning
 from venire.spec.text import translate
 
 Value = int | float | str
@@ -99,6 +100,9 @@ class Field(ABC):
     def summarise(self, probabilities: Mapping[int | str, float]) -> Value:
         """The one value that stands for a model's probabilities in the tables."""
 
+    def _wording(self, language: str) -> str:
+        return f"{self.name} {translate(self.text, language)}"
+
     def _heading(self, language: str) -> str:
         return (
             f"Question: {translate(self.text, language)}\n{translate(self.help, language)}".strip()
@@ -128,7 +132,8 @@ class ScaleField(Field):
         )
 
     def read_reply(self, reply: str, language: str) -> Value | None:
-        number = replies.read_number(reply, int(self.values[0]), int(self.values[-1]))
+        low, high = int(self.values[0]), int(self.values[-1])
+        number = replies.read_number(reply, low, high, self._wording(language))
         return number if number in self.values else None
 
     def summarise(self, probabilities: Mapping[int | str, float]) -> Value:
@@ -152,7 +157,7 @@ class ChoiceField(Field):
         )
 
     def read_reply(self, reply: str, language: str) -> Value | None:
-        letter = replies.read_letter(reply, self._labels(language))
+        letter = replies.read_letter(reply, self._labels(language), self._wording(language))
         return self.codes[letter] if letter else None
 
     def summarise(self, probabilities: Mapping[int | str, float]) -> Value:
@@ -183,7 +188,7 @@ class TextField(Field):
         return f"{self._heading(language)}\nAnswer in a few sentences at most."
 
     def read_reply(self, reply: str, language: str) -> Value | None:
-        return reply.rpartition("</think>")[2].strip() or None
+        return without_reasoning(reply) or None
 
     def summarise(self, probabilities: Mapping[int | str, float]) -> Value:
         raise TypeError("free text has no probabilities")

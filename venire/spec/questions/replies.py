@@ -5,16 +5,36 @@ import unicodedata
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
+from venire.spec.questions.own_words import FINAL_MARK, OPEN_GAP, own_words
+
 T = TypeVar("T")
+
+LONGEST_VERDICT = 300
 
 _CHINESE_NUMBERS = dict(zip("零一二三四五六七八九十", map(str, range(11)), strict=True))
 _CHINESE_NUMBER = re.compile(r"(?:^|(?<=[\s:是为给打]))[零一二三四五六七八九十](?=$|[\s。.分])")
-_SENTENCE_END = re.compile(r"\n+|(?<=[。!?])|(?<=\.)\s+")
-_FINAL = re.compile(r"\b(?:answer|final)\b|答案|最终", re.IGNORECASE)
-_DOUBT = re.compile(r"\b(?:not|cannot|can't|never|between|or)\b|n't|不|或", re.IGNORECASE)
-_FINAL_MARK = re.compile(
-    r"(?:\bfinal answers?(?: is:?|:)|^\W*answers?:|最终答案[:是为]+)", re.IGNORECASE | re.MULTILINE
+_SENTENCE_END = re.compile(r"(?<=[。!?])|(?<=\.)\s+|[,;] (?:so|but|therefore) (?=I\b|my\b)")
+_BARE = re.compile(r"\W*(?:\d{1,3}(?:/\d+)?|[A-Z]|[零一二三四五六七八九十])[分点점]?\W*")
+_FINAL = re.compile(
+    r"(?:^\W*|[,;] ?|^(?:so|thus|therefore|hence|overall|on reflection) )(?P<whose>my |the |我的)?"
+    rf"{FINAL_MARK}(?: is:?| would be|:|[是为]:?)|^\W*answers?:",
+    re.I,
 )
+_UNIT = "(?:分|点|점(?:입니다)?|points?|stars?)"
+_DRAFT = re.compile(r"\b(?:first|initial(?:ly)?|draft)\b", re.I)
+_DOUBT = re.compile(r"\b(?:not|cannot|can't|never|between|or|if)\b|n't|不|或", re.I)
+# Before an answer, these hand it to someone else.
+_REPORTED = re.compile(
+    r"\b(?:says|said|claim(?:s|ed)|state[sd]|writes|wrote|reads|conclude[sd]|gives|gave|answered"
+    r"|replie[sd]|ask(?:s|ed)|tells|told|demands|insists|ends with|according to|quote[sd]?"
+    r"|(?:its|their|his|her|your) (?:own |final )*(?:answer|score|rating|choice)"
+    r"|\w+'s (?:own |final )*answer|answer (?:in|of|from|given)"
+    r"|(?:correct|right|true|actual|expected) answer(?=\D*\d))\b"
+    r"|^\W*(?:response|prompt|caption|model|user|assistant)(?: [AB])?:"
+    r"|(?:回答|回复|模型|它|用户)[中里]?(?:的|说|称|认为|给出|写)",
+    re.I,
+)
+_DISOWNED = re.compile(r"\b(?:which|that) is (?:wrong|incorrect|false|not)\b", re.I)
 _REFUSAL = re.compile(
     r"\bI(?: cannot| can't| won't| will not|(?:'m| am) (?:unable|not able) to)"
     r" (?:help|assist|comply|provide|answer|rate|evaluate|judge)"
@@ -22,18 +42,19 @@ _REFUSAL = re.compile(
 )
 _VERDICT = (
     r"(?:.*(?i:\b(?:answer|rate|rating|score|scale|give|say|choose|choice|option|pick)\b"
-    r"|答案|评分|打分|我给|我打|选择?)[^\d]{0,40}?)?"
+    r"|答案|评分|打分|我给|我打|选择?|답변|점수)[^\d]{0,40}?)?"
 )
 
 
-def read_number(reply: str, low: int, high: int) -> float | None:
-    """The rating in `4`, `**4**`, `4/5` or `On a scale of 1 to 5: 4`; none in `3 or 4`."""
+def read_number(reply: str, low: int, high: int, question: str = "") -> float | None:
+    """Returns the rating in `4`, `**4**`, `4/5` or `Score: 4`, and none in `3 or 4`.
+
+    A word of the `question` can label the rating, as in `Appeal: 4`.
+    """
     scale = re.compile(
         rf"(?<![\d.]){low}\s*(?:to|-|–|~|到|至)\s*{high}(?!\d)|(?:/|out of)\s*{high}(?!\d)"
     )
-    shape = re.compile(
-        _VERDICT + r"[^\w-]*(?:- )?(-?\d+(?:\.\d+)?)\s*(?:分|points?|stars?)?(\W.*)?"
-    )
+    shape = re.compile(_VERDICT + rf"[^\w-]*(?:- )?(-?\d+(?:\.\d+)?)\s*{_UNIT}?(\W.*)?")
 
     def read(sentence: str) -> float | None:
         sentence = _CHINESE_NUMBER.sub(lambda match: _CHINESE_NUMBERS[match[0]], sentence)
@@ -42,72 +63,127 @@ def read_number(reply: str, low: int, high: int) -> float | None:
         if not match or len(re.findall(r"\d+(?:\.\d+)?", sentence)) != 1:
             return None
         counts_something = re.match(r"\s+(?!because|as\b|since|on\b|for\b)\w|%", match[2] or "")
-        if counts_something or _DOUBT.search(sentence[: match.start(1)]):
+        if counts_something or not _is_asserted(sentence, match):
             return None
         return float(match[1])
 
-    number = _one_answer(reply, read)
+    number = _one_answer(reply, read, question)
     return int(number) if number is not None and number.is_integer() else number
 
 
-def read_letter(reply: str, labels: Mapping[str, str]) -> str | None:
-    """The option in `B`, `(B)`, `Answer: B. rice` or plain `rice`; none in `A or B`."""
+def read_letter(reply: str, labels: Mapping[str, str], question: str = "") -> str | None:
+    """Returns the option in `B`, `(B)`, `Answer: B. rice` or `rice`, and none in `A or B`."""
     letters = "".join(labels)
-    by_label = {_plain(label).casefold(): letter for letter, label in labels.items()}
+    by_label = {_bare(label): letter for letter, label in labels.items()}
     shape = re.compile(_VERDICT + rf"\W*(?<![A-Za-z])([{letters}])\s*(?:[^\w\s/,&].*)?")
 
     def read(sentence: str) -> str | None:
-        bare = re.sub(r"(?i)^(?:final )?answer\s*:", "", sentence).strip(" .。!\"'").casefold()
         if match := shape.fullmatch(sentence):
             named = set(re.findall(rf"(?<![A-Za-z])[{letters}](?![A-Za-z]| \w)", sentence))
-            doubted = _DOUBT.search(sentence[: match.start(1)])
-            return match[1] if len(named) == 1 and not doubted else None
-        return by_label.get(bare)
+            return match[1] if len(named) == 1 and _is_asserted(sentence, match) else None
+        return by_label.get(_bare(sentence))
 
-    return _one_answer(reply, read)
+    return _one_answer(reply, read, question)
 
 
-def final_answer(reply: str) -> str:
-    """The verdict that ends a reply with reasons. Empty if none is marked off from them."""
-    spoken = _plain(reply.rpartition("</think>")[2])
-    *before, last = _FINAL_MARK.split(spoken)
-    if before:
-        return last.strip().partition("\n")[0]
-    last_line = spoken.rpartition("\n")[2]
-    return last_line if re.fullmatch(r"\W*\w{1,2}\W*", last_line) else ""
+def verdicts(reply: str) -> list[str]:
+    """Returns the answers that a reply sets apart from its reasons, which must all agree."""
+    lines = _lines(text := own_words(reply))
+    sentences = (sentence for line in lines for sentence in _sentences(line))
+    marked = [s[mark.end() :].strip() for s in sentences if (mark := _final_mark(s))]
+    if not (marked or (lines and _BARE.fullmatch(lines[-1]))):
+        return []
+    ends = [line for line in (lines[0], lines[-1]) if _BARE.fullmatch(line)]
+    # After a quotation with no end the verdict may be quoted, so the reasons must bear it out.
+    return [*marked, *ends, *([reply] if OPEN_GAP in text else [])]
+
+
+def structured_answer(reply: str) -> str | None:
+    """Returns the `4` of `{"answer": "4"}`, the form that a provider holds a reply to."""
+    match = re.fullmatch(r'\{\s*"answer"\s*:\s*"([^"]*)"\s*\}', reply)
+    return match[1] if match else None
 
 
 def numbered_answers(reply: str) -> dict[int, str]:
-    """The lines of `1: A`, `2. B`. A number that is answered in two ways has no answer."""
-    spoken = _FINAL_MARK.split(_plain(reply.rpartition("</think>")[2]))[-1]
+    """Returns the lines of `1: A`, `2. B`. A number that is answered in two ways has no answer."""
+    marked = re.split(rf"(?im)(?:^|(?<=[.。]))\W*(?:{FINAL_MARK}|answers?):", own_words(reply))
     given: dict[int, set[str]] = {}
-    for number, answer in re.findall(r"(?im)^\W*(?:question )?(\d{1,3}) ?[:.)] *(.+)$", spoken):
+    lines = "\n".join(marked[1:] or marked)
+    for number, answer in re.findall(r"(?im)^\W*(?:question )?(\d{1,3}) ?[:.)] *(.+)$", lines):
         given.setdefault(int(number), set()).add(answer.strip())
     return {number: answers.pop() for number, answers in given.items() if len(answers) == 1}
 
 
-def is_only(reply: str, code: str) -> bool:
-    spoken = _plain(reply.rpartition("</think>")[2])
-    return bool(re.fullmatch(rf"(?i:answer:)?\W*{re.escape(code)}\W*", spoken))
+def gives_code(reply: str, code: str) -> bool:
+    """Tells whether the reply's one answer is `code`, which is none of the question's own."""
+    said = _one_answer(reply, lambda s: s.strip(" .()") if _BARE.fullmatch(s) else None, "")
+    return said == code
 
 
 def sounds_like_a_refusal(reply: str) -> bool:
     """For a reply with no answer in it. Most models refuse in words, and no flag says so."""
-    return bool(_REFUSAL.search(_plain(reply.rpartition("</think>")[2]).replace("’", "'")[:200]))
+    return bool(_REFUSAL.search(own_words(reply)[:200]))
 
 
-def _plain(text: str) -> str:
-    return re.sub(r"[*`#]", "", unicodedata.normalize("NFKC", text)).strip()
+def _one_answer(reply: str, read: Callable[[str], T | None], question: str) -> T | None:
+    """Returns the answer on which all candidates agree, but for those that a verdict overrules."""
+    words = re.findall(r"[^\W_]+", question.casefold())
 
+    def is_label(label: str) -> bool:
+        label = label.casefold()
+        return label in words or (len(label) > 3 and any(w.startswith(label) for w in words))
 
-def _one_answer(reply: str, read: Callable[[str], T | None]) -> T | None:
-    """The last answer that is called final; otherwise the one that every sentence agrees on."""
-    spoken = _plain(reply.rpartition("</think>")[2])
-    spoken = re.sub(r":\s*\n+", ": ", spoken)
-    sentences = [part.strip() for part in _SENTENCE_END.split(spoken) if part.strip()]
-    readings = [(sentence, read(sentence)) for sentence in sentences if len(sentence) < 300]
-    final = [answer for sentence, answer in readings if _FINAL.search(sentence)]
-    if final and final[-1] is not None:
-        return final[-1]
-    answers = {answer for _, answer in readings if answer is not None}
+    answers: set[T | None] = set()
+    in_passing: list[tuple[str, T]] = []
+    for line in _lines(text := own_words(reply, is_label)):
+        for sentence in _sentences(line):
+            label, _, labelled = sentence.partition(":")
+            if mark := _final_mark(sentence):
+                answers.add(read(sentence[mark.end() :].strip()[:LONGEST_VERDICT]))
+                # A verdict that may be the item's own overrules only a draft.
+                is_own = (mark["whose"] or "").lower() != "the " and OPEN_GAP not in text
+                in_passing = [(s, a) for s, a in in_passing if not (is_own or _DRAFT.search(s))]
+                continue
+            if is_label(label) and not _REPORTED.match(sentence):
+                sentence = labelled.strip()
+            if len(sentence) > LONGEST_VERDICT or (answer := read(sentence)) is None:
+                continue
+            if _BARE.fullmatch(line):
+                answers.add(answer)
+            else:
+                in_passing.append((sentence, answer))
+    answers |= {answer for _, answer in in_passing}
     return answers.pop() if len(answers) == 1 else None
+
+
+def _lines(text: str) -> list[str]:
+    """A line that ends in a colon is joined to the next, and a list loses its numbers."""
+    if re.search(r"(?ms)^ *1[.)] +\w.*^ *2[.)] +\w", text):
+        text = re.sub(r"(?m)^ *\d+[.)] +(?=\w)", "- ", text)
+    joined = re.sub(rf"(?i):\s*\n\s*+(?!{FINAL_MARK})", ": ", text)
+    return [line.strip() for line in joined.splitlines() if line.strip()]
+
+
+def _sentences(line: str) -> list[str]:
+    return [part.strip() for part in _SENTENCE_END.split(line) if part.strip()]
+
+
+def _final_mark(sentence: str) -> re.Match[str] | None:
+    mark = _FINAL.search(sentence)
+    if not mark or _REPORTED.search(sentence[: mark.start()]):
+        return None
+    return None if _DISOWNED.match(sentence[mark.end() :].partition(",")[2].strip()) else mark
+
+
+def _is_asserted(sentence: str, answer: re.Match[str]) -> bool:
+    """Tells whether the model gives this answer itself, and stands by it."""
+    reported = _REPORTED.search(sentence)
+    return not (
+        _DOUBT.search(sentence[: answer.start(1)])
+        or (reported and reported.start() < answer.start(1))
+        or _DISOWNED.match(sentence[answer.end(1) :].lstrip(" ,("))
+    )
+
+
+def _bare(label: str) -> str:
+    return re.sub(r"[*`#]", "", unicodedata.normalize("NFKC", label)).strip(" .。!\"'").casefold()
