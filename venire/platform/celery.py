@@ -34,8 +34,8 @@ def _put_no_message_back(**_: Any) -> None:
 
 
 @signals.worker_ready.connect
-def _start_sweeping(**_: Any) -> None:
-    threading.Thread(target=_sweep, daemon=True).start()
+def _start_sweeping(sender: Any, **_: Any) -> None:
+    threading.Thread(target=_sweep, args=[sender.controller.concurrency], daemon=True).start()
 
 
 @signals.worker_shutting_down.connect
@@ -45,19 +45,23 @@ def _let_go_of_runs(**_: Any) -> None:
     shutting_down.set()
 
 
-def _sweep() -> None:
+def _sweep(threads: int) -> None:
+    """Calls only for work that this worker could start now: other messages would pile up."""
+    from celery.worker.state import active_requests
     from django.db import Error, close_old_connections
 
     from venire.judges.tasks import call_workers_for_unattended, shutting_down
-    from venire.platform.jobs import call_workers_for_jobs
+    from venire.platform.jobs import QUEUE, call_workers_for_jobs
     from venire.platform.operations.heartbeats import beat
 
     while True:
         try:
             close_old_connections()
             beat()
-            call_workers_for_unattended()
-            call_workers_for_jobs()
+            if len(active_requests) < threads:
+                call_workers_for_unattended()
+                if QUEUE in app.amqp.queues.consume_from:
+                    call_workers_for_jobs()
         except Error as error:
             logger.warning("The sweep waits for the database: %s", type(error).__name__)
         except Exception:

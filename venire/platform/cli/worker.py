@@ -10,6 +10,9 @@ from venire.platform.celery import app
 from venire.platform.cli.console import say
 from venire.platform.cli.installation import uses_installation
 
+# A judge holds its thread for hours, and a report or an estimate must not wait for that.
+THREADS_FOR_JOBS = 2
+
 
 @click.command("worker")
 @click.option(
@@ -24,12 +27,17 @@ from venire.platform.cli.installation import uses_installation
     type=click.IntRange(1, 64),
     default=8,
     show_default=True,
-    help="How many judges and jobs may run at once.",
+    help="How many judges and jobs may run at once. Two more threads are kept for jobs.",
 )
 @click.option("--quiet", is_flag=True, help="Log only what goes wrong.")
 @uses_installation
 def command(queues: tuple[str, ...], concurrency: int, quiet: bool) -> None:
     """Run a Celery worker for the judges and for long jobs."""
+    from venire.judges.tasks import capacity
+
+    queues = queues or ("local", "remote", "jobs")
+    capacity.queues, capacity.limit = queues, concurrency
+    is_shared = "jobs" in queues and len(set(queues)) > 1
     if quiet:  # about running as root, which the user chose for the command that started this
         warnings.filterwarnings("ignore", category=SecurityWarning)
         logging.getLogger().setLevel(logging.ERROR)
@@ -39,8 +47,8 @@ def command(queues: tuple[str, ...], concurrency: int, quiet: bool) -> None:
     # Threads, not forks: torch does not survive a fork, and each child would load its own model.
     app.Worker(
         pool_cls="threads",
-        concurrency=concurrency,
-        queues=list(queues or ("local", "remote", "jobs")),
+        concurrency=concurrency + THREADS_FOR_JOBS * is_shared,
+        queues=list(queues),
         hostname=f"venire-{os.getpid()}@{socket.gethostname()}",
         quiet=True,
         without_mingle=True,
