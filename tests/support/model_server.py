@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
-def completion(content, places=None, finish_reason="stop", refusal=None, usage=None):
+def completion(content, places=None, finish_reason="stop", refusal=None, usage=None, model=None):
     """`places` has, for each token written, {token: probability} with that token first."""
 
     def entry(token, probability):
@@ -22,7 +22,7 @@ def completion(content, places=None, finish_reason="stop", refusal=None, usage=N
     }
     message = {"role": "assistant", "content": content, "refusal": refusal}
     choice = {"index": 0, "message": message, "finish_reason": finish_reason, "logprobs": logprobs}
-    body = {"id": "c", "object": "chat.completion", "model": "m", "choices": [choice]}
+    body = {"id": "c", "object": "chat.completion", "model": model, "choices": [choice]}
     if usage:
         body["usage"] = dict(zip(("prompt_tokens", "completion_tokens"), usage, strict=True))
     return 200, body, {}

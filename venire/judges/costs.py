@@ -36,7 +36,8 @@ def dollars(amount: float) -> str:
 
 def estimated_input_tokens(request: Request) -> int:
     tokens = 0.0
-    for _, text, images in request.turns():
+    system = [("system", request.system_prompt, ())] if request.system_prompt else []
+    for _, text, images in (*system, *request.turns()):
         plain = len(text.encode("ascii", "ignore"))
         tokens += TOKENS_PER_TURN + plain / CHARACTERS_PER_TOKEN + len(text) - plain
         for image in images:

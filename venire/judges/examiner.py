@@ -87,16 +87,31 @@ class Examiner:
             "question": question.ask(spec.language),
         }
         text = prompts.write_prompt("", parts)
-        return Ask(
-            spec.model, Request(text, self._images(item), list(question.codes), spec.max_tokens)
+        request = self._request(item, (question,), text, with_reasons=False)
+        return Ask(spec.model, replace(request, codes=list(question.codes)))
+
+    def _request(self, item: Item, topic: Topic, prompt: str, *, with_reasons: bool) -> Request:
+        spec = self._spec
+        schema = prompts.reply_schema(topic, with_reasons=with_reasons)
+        return Request(
+            prompt,
+            self._images(item),
+            max_tokens=spec.max_tokens,
+            system_prompt=spec.system_prompt,
+            reasoning_effort=spec.reasoning_effort,
+            options=spec.options,
+            structured_output=spec.structured_output,
+            schema=schema if spec.structured_output and topic[0].codes else None,
+            timeout=spec.timeout,
         )
 
     def _asks(self, item: Item, topic: Topic, prompt: str, examples: list[Example]) -> list[Ask]:
         spec, first = self._spec, topic[0]
         model = spec.model_for(first.name)
-        request = Request(prompt, self._images(item), (), spec.max_tokens, examples=examples)
+        request = self._request(item, topic, prompt, with_reasons=self._wants_reasons(topic))
+        request = replace(request, examples=examples)
         if first.codes and spec.reading == "samples":
-            drawn = replace(request, temperature=spec.temperature)
+            drawn = replace(request, temperature=spec.temperature, whole_distribution=True)
             return [Ask(model, replace(drawn, sample=n)) for n in range(spec.samples)]
         if len(topic) == 1 and spec.reading == "logits":
             codes = [*first.codes, *prompts.cannot_judge_code(first)]
@@ -158,11 +173,13 @@ class Examiner:
 
     def _blank(self, item: Item, asks: list[Ask], outcomes: list[Outcome]) -> dict[str, Any]:
         said = [each.text if isinstance(each, Reply) else str(each) for each in outcomes]
+        models = {each.model for each in outcomes if isinstance(each, Reply)}
         return {
             "judge": self._judge,
             "item": item,
             "prompt": BETWEEN_CALLS.join(transcript(ask.request) for ask in asks),
             "reply": _storable(BETWEEN_CALLS.join(said)),
+            "answered_by": _storable(" + ".join(sorted(models - {""}))),
             "context": context_of(self._judge.recipe, item.group, item.metadata),
         }
 
@@ -182,12 +199,12 @@ def carry_out(
 
 
 def transcript(request: Request) -> str:
-    """The request as text. Without examples it is the prompt itself."""
-    if not request.examples:
+    """The request as text. Without a system prompt or examples it is the prompt itself."""
+    if not (request.examples or request.system_prompt):
         return request.text
-    return "\n\n".join(
-        f"[{role}]{' [image]' * len(images)}\n{text}" for role, text, images in request.turns()
-    )
+    system = [f"[system]\n{request.system_prompt}"] if request.system_prompt else []
+    turns = [f"[{role}]{' [image]' * len(shown)}\n{text}" for role, text, shown in request.turns()]
+    return "\n\n".join([*system, *turns])
 
 
 def context_of(recipe: Mapping[str, Any], group: str, metadata: Mapping[str, str]) -> str:

@@ -31,6 +31,8 @@ class Judge(models.Model):
     is_wanted = models.BooleanField(default=False, help_text="Asked to run, and not finished.")
     is_cancelled = models.BooleanField(default=False)
     stop_reason = models.TextField(blank=True)
+    answered_by = models.JSONField(default=dict, help_text="Servers' names for each model.")
+    warnings = models.JSONField(default=list, help_text="Doubts about its replies.")
     runner = models.CharField(max_length=32, blank=True)
     runner_until = models.DateTimeField(default=timezone.now)
 
@@ -86,6 +88,7 @@ class Judgment(models.Model):
     method = models.CharField(max_length=10, choices=Method, blank=True)
     prompt = models.TextField(blank=True)
     reply = models.TextField(blank=True)
+    answered_by = models.TextField(blank=True, help_text="The model, as the server names it.")
     context = models.CharField(max_length=64, blank=True, help_text="Digest of the item's details.")
     failed_calls = models.JSONField(
         default=list, help_text="Keys of the calls that a retry repeats."

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from django.utils.translation import get_language_info
 
@@ -62,6 +63,20 @@ def write_question(fields: Sequence[Field], language: str, *, with_reasons: bool
     how = f"{reasons} {lines}." if with_reasons else f"Answer with {lines}. Write nothing else."
     numbered = [body.replace("Question:", f"Question {n}:", 1) for n, body in enumerate(bodies, 1)]
     return "\n\n".join([*numbered, "\n".join([how, *way_out])])
+
+
+def reply_schema(fields: Sequence[Field], *, with_reasons: bool) -> dict[str, Any]:
+    """Returns the JSON schema of a reply to `write_question`. Reasons come before the answers."""
+    properties: dict[str, Any] = {"reasons": {"type": "string"}} if with_reasons else {}
+    for number, field in enumerate(fields, 1):
+        codes = [*field.codes, *cannot_judge_code(field)]
+        properties[str(number) if len(fields) > 1 else "answer"] = {"type": "string", "enum": codes}
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
 
 
 def write_answer(fields: Sequence[Field], answers: Answers, *, with_reasons: bool) -> str:

@@ -26,6 +26,12 @@ from venire.judges.ledger import Admission, Ledger
 from venire.judges.models import Judge, Judgment
 from venire.judges.providers import open_provider
 from venire.judges.providers.base import CallError, Provider, Reply, SetupError
+from venire.judges.reply_monitor import (
+    IDENTICAL_DRAWS,
+    TRUNCATION_ADVICE,
+    ReplyMonitor,
+    draws_never_differ,
+)
 from venire.judges.work import unfinished_sheets
 
 LEASE = timedelta(seconds=20)
@@ -84,6 +90,7 @@ class Runner:
         self._proven: set[str] = set()
         self._renewed = self._stored = time.monotonic()
         self._errors_in_a_row = 0
+        self._monitor = ReplyMonitor(judge.answered_by, judge.warnings)
 
     def run(self) -> None:
         with ThreadPoolExecutor(self._width) as threads:
@@ -103,6 +110,9 @@ class Runner:
                 self._ending.set()
         self._store()
         if is_complete:
+            if draws_never_differ(self._judge):
+                self._monitor.warn(IDENTICAL_DRAWS)
+                self._monitor.save_to(self._judge)
             # The study may have been loaded again during the run.
             again = self._held.filter(is_wanted=True).select_related("study").first()
             if again and next(unfinished_sheets(again), None) is None:
@@ -153,6 +163,9 @@ class Runner:
             if isinstance(end, Reply):
                 self._proven.add(ask.model)
                 self._errors_in_a_row = 0
+                self._monitor.count_ending(is_truncated=end.ending == "truncated")
+                if self._monitor.sees_only_truncations:
+                    self._stop(TRUNCATION_ADVICE)
             elif isinstance(end, CallError):
                 self._errors_in_a_row += 1
                 if self._errors_in_a_row >= MAX_ERRORS_IN_A_ROW:
@@ -169,6 +182,9 @@ class Runner:
         if not (ended or asks):
             return Admission()
         admission = self._ledger.account(ended, asks, self._budget)
+        for ask, reply in (*ended, *((ask, admission.known.get(ask.key)) for ask in asks)):
+            if isinstance(reply, Reply):
+                self._monitor.note(ask.model, reply)
         self._agenda.asks.extend(admission.later)
         if admission.refusal:
             self._stop(admission.refusal)
@@ -187,6 +203,7 @@ class Runner:
 
     def _store(self) -> None:
         self._stored = time.monotonic()
+        self._monitor.save_to(self._judge)
         judgments, self._agenda.judgments = self._agenda.judgments, []
         if not judgments:
             return

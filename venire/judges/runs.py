@@ -44,6 +44,16 @@ class JudgeProgress:
         return dollars(self.judge.spent) if self.judge.spent > 1e-9 else ""
 
     @property
+    def answered_by(self) -> list[str]:
+        """The names that servers gave the judge's models, unless they are those asked for."""
+        return [
+            name
+            for model, names in self.judge.answered_by.items()
+            if names != [model.partition("/")[2]]
+            for name in names
+        ]
+
+    @property
     def can_be_cancelled(self) -> bool:
         return self.done < self.total and bool(self.done or self.judge.is_wanted)
 

@@ -19,7 +19,9 @@ from venire.spec.study import JudgeSpec, PoolSpec, StudySpec
 from venire.spec.study.judges import INFERRED
 
 # The keys that say how a judge is named, run or compared, and not how it is asked.
-_NO_EFFECT = {"name", "origin", "concurrency", "baseline", "grid"}
+_NO_EFFECT = {"name", "origin", "concurrency", "timeout", "baseline", "grid"}
+# These are in a recipe only when they are set, so that a judge without them keeps its version.
+_OPTIONAL = {"system_prompt", "reasoning_effort", "structured_output", "options"}
 
 
 def store_judges(loaded: Loaded, files: Mapping[str, str]) -> None:
@@ -91,6 +93,7 @@ def _personas(judge: JudgeSpec, study: StudySpec) -> list[PoolSpec]:
 def _recipe(judge: JudgeSpec, study: StudySpec, template: str, notes: list[str]) -> dict[str, Any]:
     """Every key counts unless it is known not to. Files count by their content."""
     unused = set() if judge.reading == "samples" else {"samples", "temperature"}
+    unused |= _OPTIONAL - judge.model_dump(exclude_defaults=True).keys()
     digest = hashlib.sha256(json.dumps(notes).encode()).hexdigest()
     return judge.model_dump(mode="json", exclude={*_NO_EFFECT, *unused, "models"}) | {
         "wording": WORDING_VERSION,
@@ -114,7 +117,7 @@ def _asks_the_same(old: dict[str, Any], new: dict[str, Any]) -> bool:
     """Each question is a call of its own, so adding or removing one affects no other."""
     shared = old["questions"].keys() & new["questions"].keys()
     return all(old["questions"][name] == new["questions"][name] for name in shared) and all(
-        old[key] == new.get(key) for key in old.keys() - {"questions"}
+        old.get(key) == new.get(key) for key in (old.keys() | _OPTIONAL) - {"questions"}
     )
 
 

@@ -1,4 +1,5 @@
 import io
+from dataclasses import replace
 
 import pytest
 from PIL import Image
@@ -108,3 +109,14 @@ def test_free_text_is_drawn_again_only_for_another_sample(local_model):
     )
     assert first.text == again.text != other.text
     assert (first.ending, first.output_tokens) == ("truncated", 6)
+
+
+def test_a_text_only_model_is_a_judge_and_takes_no_images(local_model):
+    provider = open_provider("local", "HuggingFaceTB/SmolLM2-135M-Instruct")
+    request = Request("How many legs has a dog? Answer with one number.", codes=list("12345"))
+    plain = provider.ask(request).code_probabilities
+    assert max(plain, key=plain.get) == "4"
+    told = provider.ask(replace(request, system_prompt="Every dog has 3 legs.")).code_probabilities
+    assert told["3"] > plain["3"]
+    with pytest.raises(SetupError, match="`images: false`"):
+        provider.ask(replace(request, images=[gradient()]))

@@ -1,5 +1,6 @@
 import base64
 import io
+import threading
 import time
 
 import pytest
@@ -7,7 +8,9 @@ from PIL import Image
 
 from tests.support.model_server import completion, failure
 from tests.support.studies import APPEAL, KIND
-from venire.judges.providers.base import Token
+from venire.judges.calls import ask_with_retries
+from venire.judges.providers import open_provider
+from venire.judges.providers.base import Request, Token
 from venire.judges.token_probabilities import code_probabilities
 
 pytestmark = pytest.mark.django_db
@@ -60,7 +63,7 @@ def test_one_and_ten_are_told_apart(judged, content, places, value, method):
 )
 def test_a_token_that_begins_several_answers_is_given_to_none(points, answer, places, expected):
     tokens = [Token(next(iter(top)), list(top.items())) for top in places]
-    found = code_probabilities(tokens, answer, list(map(str, points)))
+    found = code_probabilities(tokens, answer, list(map(str, points)), str)
     assert (found and {code: share for code, share in found.items() if share}) == expected
 
 
@@ -173,3 +176,69 @@ def test_an_empty_answer_that_was_billed_is_not_asked_for_again(load, run, model
     judge = run(load(items=1, judges=[{"name": "j", "model": "openai/m"}], prices=prices))
     assert (len(model_server.requests), judge.judgments.get().status) == (1, "unreadable")
     assert judge.spent == pytest.approx(0.11)
+
+
+MODERATION = {"code": 403, "message": "Blocked", "metadata": {"flagged_input": "Prompt"}}
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        (403, {"error": MODERATION}, {}),
+        (200, {"error": MODERATION}, {}),
+        failure(400, "Input data may contain inappropriate content.", "data_inspection_failed"),
+        failure(400, "Invalid prompt: we've limited access to this content.", "invalid_prompt"),
+    ],
+)
+def test_flagged_input_is_a_refusal_and_the_run_goes_on(load, run, model_server, answer):
+    model_server.answer = lambda body: answer
+    judge = run(load(items=6, judges=[GPT]))
+    assert [judgment.status for judgment in judge.judgments.all()] == ["refused"] * 6
+    assert not judge.stop_reason
+
+
+def test_a_quota_for_the_minute_is_waited_out(model_server):
+    class Clock(threading.Event):
+        seconds = 0
+
+        def wait(self, timeout):
+            self.seconds += timeout
+
+    said = "You exceeded your current quota. See https://example.org/error-code#token-limit"
+    throttled, clock = failure(429, said, "insufficient_quota"), Clock()
+    model_server.answer = lambda body: throttled if clock.seconds < 60 else completion("4")
+    assert ask_with_retries(open_provider("openai", "m"), Request("Well?"), clock).text == "4"
+
+
+def test_reasoning_among_the_parts_of_a_reply_is_left_out(judged):
+    draft = {"type": "thinking", "thinking": [{"type": "text", "text": "2"}]}
+    assert judged(completion([draft, {"type": "text", "text": "4"}])).value == 4
+
+
+def test_draws_lift_the_servers_cut_off_as_far_as_it_allows(load, run, model_server):
+    def server(body):
+        return failure(400, "Unknown field min_p") if "min_p" in body else completion("3")
+
+    model_server.answer = server
+    judge = run(load(items=1, judges=[GPT | {"reading": "samples", "options": {"top_p": 0.9}}]))
+    last = model_server.requests[-1]
+    assert (judge.judgments.get().value, last["top_k"], last["top_p"]) == (3, -1, 0.9)
+
+
+@pytest.mark.parametrize(
+    ("words", "images", "read", "fingerprint", "is_cut"),
+    [
+        (5000, 0, 4000, "", True),
+        (5000, 0, 5100, "", False),
+        (200, 5, 3300, "fp_ollama", True),
+        (200, 5, 4200, "fp_ollama", False),
+        (200, 5, 700, "", False),
+    ],
+)
+def test_a_prompt_that_the_server_cut_is_noticed(
+    model_server, words, images, read, fingerprint, is_cut
+):
+    status, body, headers = completion("4", usage=(read, 1))
+    model_server.answer = lambda _: (status, body | {"system_fingerprint": fingerprint}, headers)
+    reply = open_provider("openai", "m").ask(Request("lorem " * words, [b"jpeg"] * images))
+    assert ("longer context" in reply.warning) == is_cut

@@ -112,3 +112,9 @@ def test_bad_input_costs_no_call(generate, tmp_path, model_server):
     (tmp_path / "wide.png").write_text("not an image")
     assert "row 2: image 'wide.png' is corrupt" in generate(*MODELS, fails=True)
     assert not model_server.requests
+
+
+def test_a_system_that_only_ever_reasons_is_stopped_early(generate, model_server):
+    model_server.answer = lambda body: completion("[THINK]Well", finish_reason="length")
+    said = generate("--model=openai/alpha", "--samples=3", "--concurrency=1", fails=True)
+    assert ("Raise --max-tokens" in said, len(model_server.requests)) == (True, 5)

@@ -113,10 +113,11 @@ class _Hearing(Examiner):
     def by_scores(self) -> Iterator[Verdict]:
         scores = {variant: self._judgment(SCORE.name, variant).value for variant in RANKS}
         for better, worse in PAIRS.values():
-            if scores[better] is None or scores[worse] is None:
+            high, low = scores[better], scores[worse]
+            if high is None or low is None:
                 yield None, None, None
             else:
-                lead = scores[better] - scores[worse]
+                lead = high - low
                 credit = 0.5 if abs(lead) < 1e-9 else float(lead > 0)
                 yield credit, credit, lead
 

@@ -12,6 +12,7 @@ from django.conf import settings
 from venire.judges.calls import MAX_ERRORS_IN_A_ROW, Ask, Outcome, ask_with_retries
 from venire.judges.providers import open_provider
 from venire.judges.providers.base import CallError, Provider, Reply, SetupError
+from venire.judges.reply_monitor import TRUNCATION_ADVICE, ReplyMonitor
 from venire.spec.problems import InputError
 
 Task = TypeVar("Task")
@@ -25,6 +26,7 @@ class Caller:
         self._providers: dict[str, Provider] = {}
         self._ending = threading.Event()
         self._errors_in_a_row = 0
+        self._monitor = ReplyMonitor()
 
     def each(self, work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
         """In order. The first task runs alone, so that a wrong key or name costs one call."""
@@ -37,6 +39,14 @@ class Caller:
                 self._ending.set()
 
     def answer(self, ask: Ask) -> Outcome:
+        if isinstance(outcome := self._kept_or_asked(ask), Reply):
+            self._monitor.note(ask.model, outcome)
+            self._monitor.count_ending(is_truncated=outcome.ending == "truncated")
+            if self._monitor.sees_only_truncations:
+                raise InputError(f"{ask.model}: {TRUNCATION_ADVICE}")
+        return outcome
+
+    def _kept_or_asked(self, ask: Ask) -> Outcome:
         path = self._folder / ask.key
         with suppress(OSError, ValueError, KeyError, TypeError):
             return Reply.from_json(path.read_text(encoding="ascii"))

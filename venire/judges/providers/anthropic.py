@@ -2,14 +2,14 @@
 
 import base64
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import anthropic
 from anthropic.types import Message
 
 from venire.judges.providers import remote
-from venire.judges.providers.base import Reply, Request
+from venire.judges.providers.base import CallError, Reply, Request
 
 _ENDINGS: dict[str | None, Any] = {
     "refusal": "refused",
@@ -22,14 +22,11 @@ class AnthropicProvider(remote.RemoteProvider):
     def __init__(self, model: str, *, url: str, key: str) -> None:
         super().__init__(model, url=url, key=key)
         self._client = anthropic.Anthropic(
-            base_url=url or None,
-            api_key=key or remote.NO_KEY,
-            max_retries=0,
-            timeout=remote.TIMEOUT_SECONDS,
+            base_url=url or None, api_key=key or remote.NO_KEY, max_retries=0
         )
         self._takes_temperature = True
 
-    def ask(self, request: Request) -> Reply:
+    def _send(self, request: Request, schema: Mapping[str, Any] | None) -> Reply:
         messages: list[Any] = [
             {"role": role, "content": _content(text, images)}
             for role, text, images in request.turns()
@@ -42,7 +39,8 @@ class AnthropicProvider(remote.RemoteProvider):
                     model=self.model,
                     messages=messages,
                     max_tokens=request.max_tokens,
-                    extra_body=extra,
+                    extra_body=extra | _options(request, schema),
+                    timeout=request.timeout,
                 )
             )
         except anthropic.APIStatusError as error:
@@ -50,7 +48,7 @@ class AnthropicProvider(remote.RemoteProvider):
             said = self._quote(status, _message(error))
             if status == 400 and extra and "temperature" in said:
                 self._takes_temperature = False
-                return self.ask(request)
+                return self._send(request, schema)
             if re.search(r"credit balance|usage limits|spend limit", said):
                 raise remote.out_of_credit(said) from None
             if "content filtering" in said:
@@ -58,9 +56,21 @@ class AnthropicProvider(remote.RemoteProvider):
             wait = remote.retry_after(error.response.headers)
             raise self._fault(status, said, request, wait) from None
         except anthropic.APIConnectionError as error:
-            raise remote.no_answer(error) from None
+            raise remote.no_answer(error, request) from None
         except (ValueError, TypeError, AttributeError):
             raise remote.garbled() from None
+
+
+def _options(request: Request, schema: Mapping[str, Any] | None) -> dict[str, Any]:
+    options: dict[str, Any] = {"system": request.system_prompt} if request.system_prompt else {}
+    output: dict[str, Any] = {"format": {"type": "json_schema", "schema": schema}} if schema else {}
+    if request.reasoning_effort == "none":
+        options["thinking"] = {"type": "disabled"}
+    elif request.reasoning_effort:
+        output["effort"] = request.reasoning_effort
+    if output:
+        options["output_config"] = output
+    return options | dict(request.options)
 
 
 def _message(error: anthropic.APIStatusError) -> str:
@@ -77,9 +87,15 @@ def _content(text: str, images: Sequence[bytes]) -> list[dict[str, Any]]:
 
 
 def _read(message: Message) -> Reply:
+    read, written, *cache = (
+        remote.count(getattr(message.usage, f"{kind}_tokens", None))
+        for kind in ("input", "output", "cache_read_input", "cache_creation_input")
+    )
+    usage = remote.usage_of(read + sum(cache), written, *cache)  # it counts the cache apart
+    if message.stop_reason in ("schema_enforcement_failed", "pause_turn"):
+        raise remote.billed(CallError(f"The model stopped early: {message.stop_reason}"), usage)
     return Reply(
         "".join(block.text for block in message.content if block.type == "text"),
         _ENDINGS.get(message.stop_reason, "finished"),
-        input_tokens=message.usage.input_tokens,
-        output_tokens=message.usage.output_tokens,
+        **remote.receipt(usage, message.model),
     )

@@ -2,14 +2,16 @@
 
 import math
 import re
+from collections.abc import Mapping
 from typing import Any
 
 import httpx2
 from google import genai
 from google.genai import errors, types
+from pydantic import ValidationError
 
 from venire.judges.providers import remote
-from venire.judges.providers.base import CallError, Reply, Request, Token
+from venire.judges.providers.base import CallError, Reply, Request, SetupError, Token
 
 _BLOCKS = re.compile(r"SAFETY|PROHIBITED|RECITATION|BLOCKLIST|SPII|MODEL_ARMOR")
 
@@ -21,7 +23,6 @@ class GeminiProvider(remote.RemoteProvider):
         # whichever HTTP library is installed, and we must know which errors to expect.
         options = types.HttpOptions(
             base_url=url or None,
-            timeout=int(remote.TIMEOUT_SECONDS * 1000),
             httpx_client=httpx2.Client(limits=httpx2.Limits(max_connections=None)),
         )
         self._client = genai.Client(
@@ -29,16 +30,9 @@ class GeminiProvider(remote.RemoteProvider):
         )
         self._top_logprobs = 20
 
-    def ask(self, request: Request) -> Reply:
+    def _send(self, request: Request, schema: Mapping[str, Any] | None) -> Reply:
         top = self._top_logprobs if request.codes else 0
-        config = types.GenerateContentConfig(
-            temperature=request.temperature,
-            max_output_tokens=request.max_tokens,
-            response_logprobs=bool(top) or None,
-            logprobs=top or None,
-            automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
-            automatic_continuation=False,  # it would make calls that nothing counts
-        )
+        config = _config(request, schema, top)
         try:
             return _read(
                 self._client.models.generate_content(
@@ -49,12 +43,15 @@ class GeminiProvider(remote.RemoteProvider):
             said = self._quote(error.code, str(error.message or error.status))
             if error.code == 400 and top and "logprobs" in said.lower():
                 self._top_logprobs = min(self._top_logprobs, 5 if top > 5 else 0)
-                return self.ask(request)
+                return self._send(request, schema)
             raise self._classify(error, said, request) from None
         except httpx2.HTTPError as error:
-            raise remote.no_answer(error) from None
+            raise remote.no_answer(error, request) from None
         except (ValueError, TypeError, AttributeError):
             raise remote.garbled() from None
+
+    def _gives_probabilities(self, request: Request) -> bool:
+        return bool(request.codes and self._top_logprobs)
 
     def _classify(self, error: errors.APIError, said: str, request: Request) -> Exception:
         details = str(error.details)
@@ -66,6 +63,32 @@ class GeminiProvider(remote.RemoteProvider):
         delay = re.search(r"'retryDelay': '(\d+(?:\.\d+)?)s'", details)
         wait = float(delay[1]) if delay else remote.retry_after(error.response.headers)
         return self._fault(error.code, said, request, wait)
+
+
+def _config(
+    request: Request, schema: Mapping[str, Any] | None, top_logprobs: int
+) -> types.GenerateContentConfig:
+    config: dict[str, Any] = {
+        "temperature": request.temperature,
+        "max_output_tokens": request.max_tokens,
+        "system_instruction": request.system_prompt or None,
+        "http_options": {"timeout": math.ceil(request.timeout * 1000)},
+        "automatic_function_calling": {"disable": True},
+        "automatic_continuation": False,  # it would make calls that nothing counts
+    }
+    if top_logprobs:
+        config |= {"response_logprobs": True, "logprobs": top_logprobs}
+    elif schema:
+        config |= {"response_mime_type": "application/json", "response_json_schema": schema}
+    if request.reasoning_effort == "none":
+        config["thinking_config"] = {"thinking_budget": 0}
+    elif request.reasoning_effort:
+        config["thinking_config"] = {"thinking_level": request.reasoning_effort.upper()}
+    try:
+        return types.GenerateContentConfig.model_validate(config | dict(request.options))
+    except ValidationError as error:
+        name = error.errors()[0]["loc"][0]
+        raise SetupError(f"Gemini does not take the option {name!r} as it is given.") from None
 
 
 def _contents(request: Request) -> list[Any]:
@@ -82,25 +105,25 @@ def _contents(request: Request) -> list[Any]:
 
 
 def _read(response: types.GenerateContentResponse) -> Reply:
-    billed: dict[str, Any] = {}
-    if usage := response.usage_metadata:
-        written = (usage.candidates_token_count or 0) + (usage.thoughts_token_count or 0)
-        billed = {"input_tokens": usage.prompt_token_count, "output_tokens": written}
+    counts = response.usage_metadata or types.GenerateContentResponseUsageMetadata()
+    written = (counts.candidates_token_count or 0) + (counts.thoughts_token_count or 0)
+    usage = remote.usage_of(counts.prompt_token_count, written, counts.cached_content_token_count)
+    receipt = remote.receipt(usage, response.model_version)
     if response.prompt_feedback and (reason := response.prompt_feedback.block_reason):
-        return Reply(f"The prompt was blocked: {reason.value}", "refused", **billed)
+        return Reply(f"The prompt was blocked: {reason.value}", "refused", **receipt)
     if not response.candidates:
-        raise remote.garbled()
+        raise remote.billed(remote.garbled(), usage)
     candidate = response.candidates[0]
     parts = (candidate.content and candidate.content.parts) or []
     text = "".join(part.text or "" for part in parts if not part.thought)
     ending = candidate.finish_reason.value if candidate.finish_reason else "STOP"
     if _BLOCKS.search(ending):
-        return Reply(text or f"The reply was blocked: {ending}", "refused", **billed)
+        return Reply(text or f"The reply was blocked: {ending}", "refused", **receipt)
     if ending in ("MAX_TOKENS", "CONTINUATION"):
-        return Reply(text, "truncated", **billed)
+        return Reply(text, "truncated", **receipt)
     if ending != "STOP":
-        raise CallError(f"The model stopped early: {ending}")
-    return Reply(text, tokens=_tokens(candidate.logprobs_result), **billed)
+        raise remote.billed(CallError(f"The model stopped early: {ending}"), usage)
+    return Reply(text, tokens=_tokens(candidate.logprobs_result), **receipt)
 
 
 def _tokens(result: types.LogprobsResult | None) -> list[Token]:

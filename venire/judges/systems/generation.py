@@ -8,9 +8,11 @@ from itertools import islice
 from venire.judges.calls import MAX_ERRORS_IN_A_ROW, AbandonedError, ask_with_retries
 from venire.judges.providers import open_provider
 from venire.judges.providers.base import CallError, Reply, Request, SetupError
+from venire.judges.reply_monitor import ReplyMonitor
 from venire.judges.systems.journal import Journal
 from venire.judges.systems.prompts import Prompt, Settings
 from venire.spec.progress import Progress
+from venire.spec.questions.reasoning import without_reasoning
 from venire.spec.study.judges import LOCAL
 
 
@@ -29,6 +31,7 @@ class Generation:
         self.done = self.total - len(self._missing)
         self.error = ""
         self._errors_in_a_row = 0
+        self.monitor = ReplyMonitor()
         self._ending = threading.Event()
         self._in_flight: dict[Future[Reply], str] = {}
 
@@ -68,12 +71,22 @@ class Generation:
             limits = settings.max_tokens, settings.temperature
             yield key, Request(prompt.text, images, (), *limits, sample=sample)
 
+    def _watch(self, reply: Reply) -> None:
+        """A response that is cut short is still one. Reasoning that never ends is none."""
+        self.monitor.note(self.model, reply)
+        is_lost = reply.ending == "truncated" and not without_reasoning(reply.text)
+        self.monitor.count_ending(is_truncated=is_lost)
+        if self.monitor.sees_only_truncations:
+            self.error = "Every reply was cut off before its first word. Raise --max-tokens."
+            self._ending.set()
+
     def _collect(self) -> None:
         for call in wait(self._in_flight, return_when=FIRST_COMPLETED).done:
             key = self._in_flight.pop(call)
             try:
-                self._journal.record(key, self.model, call.result())
+                self._journal.record(key, self.model, reply := call.result())
                 self.done, self._errors_in_a_row = self.done + 1, 0
+                self._watch(reply)
             except AbandonedError:
                 pass
             except (CallError, SetupError) as error:

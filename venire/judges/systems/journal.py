@@ -39,7 +39,8 @@ class Journal:
             self._append({"salt": self._salt})
 
     def record(self, key: str, model: str, reply: Reply) -> None:
-        self._append({"key": key, "model": model, "text": reply.text, "ending": reply.ending})
+        said = {"text": reply.text, "ending": reply.ending, "answered_by": reply.model}
+        self._append({"key": key, "model": model, **said})
         self.replies[key] = reply
 
     def code(self, *parts: object) -> str:

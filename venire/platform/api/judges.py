@@ -24,6 +24,12 @@ class JudgeRun(s.Serializer):
     total = s.IntegerField()
     failures = s.DictField(child=s.IntegerField(), help_text="By status.")
     spent = s.FloatField(source="judge.spent", help_text="In US dollars.")
+    answered_by = s.DictField(
+        source="judge.answered_by",
+        child=s.ListField(child=s.CharField()),
+        help_text="For each model, the names that its server gave it.",
+    )
+    warnings = s.ListField(source="judge.warnings", child=s.CharField())
 
     def get_simulated(self, run: JudgeProgress) -> bool:
         return run.judge.source == Judge.Source.SIMULATED

@@ -83,7 +83,7 @@ def command(
     unfinished = [
         f"{run.model} lacks {run.total - run.done:,} of {run.total:,} responses. {run.error}"
         for run in runs
-        if run.done < run.total
+        if run.done < run.total or run.monitor.sees_only_truncations
     ]
     if unfinished:
         raise click.ClickException("\n".join([*unfinished, AGAIN]))

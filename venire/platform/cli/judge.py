@@ -154,6 +154,7 @@ def _has_shared_workers() -> bool:
 
 def _summarise(runs: list["JudgeProgress"]) -> None:
     from venire.judges.models import Judgment
+    from venire.judges.reply_monitor import TRUNCATION_ADVICE
 
     unfinished = []
     for run in runs:
@@ -162,11 +163,17 @@ def _summarise(runs: list["JudgeProgress"]) -> None:
         spent = f" Spent: {run.spent}." if run.spent else ""
         answered = run.done - sum(failures.values())
         say(f"{name}: {answered:,} of {run.total:,} answered{counts}.{spent}")
+        if run.answered_by:
+            say(f"{name}: answered by {', '.join(run.answered_by)}.")
+        for warning in run.judge.warnings:
+            say(f"{name}: {warning}")
         errors = run.judge.judgments.filter(is_current=True, status=Judgment.Status.ERROR)
         if run.judge.stop_reason:
             unfinished.append(f"{name} is stopped. {run.judge.stop_reason}")
         elif error := errors.last():
             unfinished.append(f"Some of the calls to {name} failed. {error.reply}")
+        elif list(run.by_status) == [Judgment.Status.TRUNCATED]:
+            unfinished.append(f"{name} has no answers. {TRUNCATION_ADVICE}")
         elif run.done < run.total:
             unfinished.append(f"{name} is unfinished.")
     if unfinished:

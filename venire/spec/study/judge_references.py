@@ -36,7 +36,8 @@ def read_judge_files(
 def _path(judge: JudgeSpec, key: str, document: Document) -> KeyPath:
     entries = document.data["judges"]
     names = [entry["name"] for entry in entries]
-    index = names.index(judge.name if judge.name in names else judge.baseline)
+    # A cell's name starts with that of its entry.
+    index = names.index(max((name for name in names if judge.name.startswith(name)), key=len))
     return ("judges", index, key) if key in entries[index] else ("judges", index, "grid", key)
 
 

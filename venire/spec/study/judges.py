@@ -10,17 +10,26 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from venire.spec.section import OneOrMore, Section, invalid_at
+from venire.spec.study.request_options import RequestOptions
 from venire.spec.text import Language
 
 LOCAL = "local"
 INFERRED = "inferred"
 MAX_JUDGES = 500
+TIMEOUT_SECONDS = 600.0
+# The only remote models that messages and the manual name. A test holds them to the SDKs' lists.
+EXAMPLE_MODELS = (
+    "openai/gpt-6.1-terra",
+    "openai/gpt-6-luna",
+    "anthropic/claude-sonnet-5-6",
+    "gemini/gemini-3.8-flash",
+)
 
 
 def names_a_provider(model: str) -> str:
     if not re.fullmatch(r"[a-z][a-z0-9_-]*/\w[\w.:@/+-]{0,200}", model) or ".." in model:
         raise ValueError(
-            f"{model!r} is not provider/model, such as openai/gpt-4o or"
+            f"{model!r} is not provider/model, such as {EXAMPLE_MODELS[0]} or"
             " local/HuggingFaceTB/SmolVLM-256M-Instruct"
         )
     return model
@@ -43,6 +52,7 @@ ModelName = Annotated[str, AfterValidator(names_a_provider)]
 Money = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Reading = Literal["logits", "samples", "reasons"]
 Criteria = Literal["separately", "together"]
+Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 
 
 class Price(Section):
@@ -77,6 +87,8 @@ Notes = Annotated[NotesSpec, _short_for("files")]
 class Grid(Section):
     """Each key is tried as the judge has it and with each value here, in every combination."""
 
+    model: list[ModelName] = []
+    reasoning_effort: list[Effort] = []
     persona: list[str] = []
     demonstrations: list[Demonstrations] = []
     notes: list[Notes] = []
@@ -97,6 +109,8 @@ class Grid(Section):
 
 # What each key adds to the name of a grid's cell.
 _LABELS: dict[str, Callable[[Any], str]] = {
+    "model": str,
+    "reasoning_effort": lambda effort: f"effort-{effort}",
     "persona": lambda pool: f"as-{pool or 'nobody'}",
     "demonstrations": lambda d: f"{d.count}-{d.choose}-{d.pool}" + f"-{d.seed}" * bool(d.seed),
     "notes": lambda n: f"{n.passages}-notes-{PurePosixPath(n.files[0]).stem}",
@@ -112,7 +126,7 @@ _LABELS: dict[str, Callable[[Any], str]] = {
 class JudgeSpec(Section):
     name: Annotated[str, AfterValidator(_is_a_name)]
     model: ModelName
-    """`provider/model`, such as `openai/gpt-4o`."""
+    """`provider/model`: `openai`, `anthropic`, `gemini` or `local`, then the model's name."""
     models: dict[str, ModelName] = {}
     """Other models for some questions, or for single criteria such as `better.accuracy`."""
     origin: str = ""
@@ -142,6 +156,16 @@ class JudgeSpec(Section):
     """Asks a pairwise question again with the responses swapped."""
     max_tokens: Annotated[int, Field(ge=1, le=100_000)] = 1024
     """The longest reply, hidden reasoning included."""
+    system_prompt: Annotated[str, Field(max_length=20_000)] = ""
+    """Sent before the conversation, in the system's role."""
+    reasoning_effort: Effort | None = None
+    """How long the model thinks before it answers. Without this, the provider decides."""
+    structured_output: bool = True
+    """Holds a written reply to a JSON schema, where the provider can."""
+    options: RequestOptions = {}
+    """Further fields of each request, such as `seed` or `top_p`."""
+    timeout: Annotated[float, Field(gt=0, le=3600)] = TIMEOUT_SECONDS
+    """Seconds to wait for a reply."""
     concurrency: Annotated[int, Field(ge=1, le=256)] = 4
     """Calls in flight at once, for a model behind an API."""
     baseline: str = ""
@@ -153,8 +177,10 @@ class JudgeSpec(Section):
 
     @model_validator(mode="after")
     def _can_be_run(self) -> Self:
-        if sum(model.startswith(f"{LOCAL}/") for model in self.all_models) > 1:
-            raise invalid_at("models", "a worker holds one local model at a time; use one a judge")
+        for main in (self.model, *(model for grid in self.grid for model in grid.model)):
+            if sum(each.startswith(f"{LOCAL}/") for each in {main, *self.models.values()}) > 1:
+                message = "a worker holds one local model at a time; use one a judge"
+                raise invalid_at("models", message)
         cells = sum(math.prod(len(values) + 1 for _, values in grid) for grid in self.grid)
         if cells > MAX_JUDGES:
             raise invalid_at("grid", f"this makes {cells:,} judges; the limit is {MAX_JUDGES}")
@@ -182,9 +208,20 @@ class JudgeSpec(Section):
                 changes = {key: value for key, value in cell if value != getattr(self, key)}
                 if changes not in seen:
                     seen.append(changes)
-                    labels = [_LABELS[key](value) for key, value in changes.items()]
-                    name = re.sub(r"[^\w.-]+", "-", ".".join([self.name, *labels]))[:200]
-                    yield plain.model_copy(update=changes | {"name": name, "baseline": self.name})
+                    yield plain.model_copy(update=changes | self._identity_of_cell(changes))
+
+    def _identity_of_cell(self, changes: dict[str, Any]) -> dict[str, str]:
+        """A condition is compared with the same model, and another model with this judge."""
+        identity = {"name": self._name_of_cell(changes), "baseline": self.name}
+        if "model" in changes:
+            identity["origin"] = ""
+            if len(changes) > 1:
+                identity["baseline"] = self._name_of_cell({"model": changes["model"]})
+        return identity
+
+    def _name_of_cell(self, changes: dict[str, Any]) -> str:
+        labels = [_LABELS[key](value) for key, value in changes.items()]
+        return re.sub(r"[^\w.-]+", "-", ".".join([self.name, *labels]))[:200]
 
 
 def _with_cells(judges: list[JudgeSpec]) -> list[JudgeSpec]:

@@ -1,11 +1,11 @@
-"""A vision-language model run in this process by transformers."""
+"""A language or vision-language model, run in this process by transformers."""
 
 from functools import lru_cache
 
 import torch
 
 from venire.judges.providers.adapters import base_of_adapter, folder_of, source_of
-from venire.judges.providers.base import CallError, Provider, Reply, Request
+from venire.judges.providers.base import CallError, Provider, Reply, Request, SetupError
 from venire.judges.providers.local.model import LEAD_IN, Model, loading
 
 # Enough to show what a model wrote where it gave no valid answer.
@@ -13,12 +13,18 @@ GLIMPSE_TOKENS = 8
 
 
 class LocalProvider(Provider):
+    settings = ("system_prompt",)
+
     def __init__(self, model: str, *, url: str, key: str) -> None:
         super().__init__(model, url=url, key=key)
         self._model = _load(model)
 
     @torch.inference_mode()
     def ask(self, request: Request) -> Reply:
+        if not self._model.sees_images and any(images for _, _, images in request.turns()):
+            raise SetupError(
+                f"The model {self.model!r} does not take images. Give the judge `images: false`."
+            )
         try:
             return self._score(request) if request.codes else self._write(request)
         except (RuntimeError, ValueError) as error:

@@ -13,7 +13,7 @@ from django.conf import settings
 from safetensors import SafetensorError
 
 from venire.judges.providers.base import Request, SetupError
-from venire.judges.providers.local.readers import SharingReader, WholeReader
+from venire.judges.providers.local.readers import SharingReader, TextReader, WholeReader
 from venire.judges.providers.local.state import State, Tokens
 
 # The reply is begun for the model: small ones often write this first, and then answer.
@@ -25,11 +25,23 @@ NEGLIGIBLE = 2e-5
 class Model:
     def __init__(self, source: str, adapter: Path | None = None) -> None:
         on_gpu = torch.cuda.is_available()
-        # One tile an image: splitting costs many times more, and small models gain little.
-        self._processor = transformers.AutoProcessor.from_pretrained(
-            source, do_image_splitting=False, trust_remote_code=False
-        )
-        network = transformers.AutoModelForImageTextToText.from_pretrained(
+        config = transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
+        self.sees_images = type(config) in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
+        if self.sees_images:
+            # One tile an image: splitting costs many times more, and small models gain little.
+            self._processor = transformers.AutoProcessor.from_pretrained(
+                source, do_image_splitting=False, trust_remote_code=False
+            )
+            self._tokenizer = self._processor.tokenizer
+            kind = transformers.AutoModelForImageTextToText
+        else:
+            self._tokenizer = self._processor = transformers.AutoTokenizer.from_pretrained(
+                source, trust_remote_code=False
+            )
+            kind = transformers.AutoModelForCausalLM
+        if not self._processor.chat_template:
+            raise ValueError("It has no chat template. Use the model's instruction-tuned variant.")
+        network = kind.from_pretrained(
             source, dtype="auto" if on_gpu else torch.float32, trust_remote_code=False
         )
         if adapter:
@@ -37,12 +49,13 @@ class Model:
 
             network = peft.PeftModel.from_pretrained(network, adapter).merge_and_unload()
         self.network = network.to("cuda" if on_gpu else "cpu").eval()
-        self.reader = (
-            SharingReader(self._processor, network, settings.HOME / "encoded-images")
-            if network.config.model_type in SharingReader.MODEL_TYPES
-            else WholeReader(self._processor, network)
-        )
-        self._tokenizer = self._processor.tokenizer
+        self.reader: TextReader
+        if network.config.model_type in SharingReader.MODEL_TYPES:
+            self.reader = SharingReader(self._processor, network, settings.HOME / "encoded-images")
+        else:
+            self.reader = (WholeReader if self.sees_images else TextReader)(
+                self._processor, network
+            )
         self._control = {
             index: token.content
             for index, token in self._tokenizer.added_tokens_decoder.items()
@@ -58,15 +71,18 @@ class Model:
         return self.reader.read(self.chat(request, lead_in), images, len(request.images), futures)
 
     def chat(self, request: Request, lead_in: str) -> str:
+        system = [("system", request.system_prompt, ())] if request.system_prompt else []
         messages = []
-        for role, text, shown in request.turns():
+        for role, text, shown in (*system, *request.turns()):
             words = f"{lead_in} {text}".strip() if role == "assistant" else text
-            parts = [{"type": "image"} for _ in shown]
-            parts.append({"type": "text", "text": self._as_plain_text(words)})
-            messages.append({"role": role, "content": parts})
+            words = self._as_plain_text(words)
+            parts = [*({"type": "image"} for _ in shown), {"type": "text", "text": words}]
+            messages.append({"role": role, "content": parts if self.sees_images else words})
         chat = self._processor.apply_chat_template(
             messages, add_generation_prompt=True, tokenize=False
         )
+        if lead_in and chat.rstrip().endswith("<think>"):
+            chat += "</think>\n\n"  # or the answer would be scored as the start of a draft
         if lead_in:
             chat += lead_in if chat[-1].isspace() else f" {lead_in}"
         return str(chat)
@@ -141,10 +157,13 @@ def loading(name: str) -> Iterator[None]:
                 "An adapter needs Venire's `train` extra. In the repository, run:"
                 " pip install '.[train]'"
             ) from error
-        cause = str(error).strip().partition("\n")[0][:300]
-        raise SetupError(
-            f"{name!r} cannot be loaded as a model that takes images and text: {cause}"
-        ) from error
+        cause = " ".join(str(error).split())[:1000]
+        if re.search(r"(?i)torchvision|num2words", cause):
+            raise SetupError(
+                f"{name!r} needs torchvision or num2words, which are in Venire's `vision` extra."
+                " In the repository, run: pip install '.[vision]'"
+            ) from error
+        raise SetupError(f"{name!r} cannot be loaded as a chat model: {cause}") from error
 
 
 def _matching(pieces: Sequence[str], pattern: str) -> Any:

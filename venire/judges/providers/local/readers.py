@@ -21,8 +21,8 @@ from venire.judges.providers.local.state import State, Tokens
 BEGINNINGS_KEPT = 12
 
 
-class WholeReader:
-    """For any model: every prompt goes through the whole network."""
+class TextReader:
+    """For a model that takes no images. Every prompt goes through the whole network."""
 
     def __init__(self, processor: Any, network: Any) -> None:
         self._processor, self._network = processor, network
@@ -32,6 +32,14 @@ class WholeReader:
     ) -> State:
         """The last `own_images` are the item's. `futures` are the likely answers."""
         return State(self._network).reading(**self._inputs(chat, images))
+
+    def _inputs(self, chat: str, images: Sequence[bytes]) -> Any:
+        inputs = self._processor(chat, add_special_tokens=False, return_tensors="pt")
+        return {"input_ids": inputs["input_ids"].to(self._network.device)}
+
+
+class WholeReader(TextReader):
+    """For any model that takes images."""
 
     def _inputs(self, chat: str, images: Sequence[bytes]) -> Any:
         opened = [Image.open(io.BytesIO(image)) for image in images]

@@ -1,0 +1,80 @@
+"""What a run's replies show when taken together: a changed model, or nothing but truncations."""
+
+import copy
+import logging
+from collections.abc import Mapping, Sequence
+
+from venire.judges.models import Judge, Judgment
+from venire.judges.providers.base import Reply
+
+MAX_TRUNCATIONS = 5
+TRUNCATION_ADVICE = (
+    "Every reply was cut off at `max_tokens`, which hidden reasoning counts against. Raise"
+    " `max_tokens`, or lower `reasoning_effort`."
+)
+# With fewer draws than this, they may well agree by chance.
+FEWEST_DRAWS = 20
+IDENTICAL_DRAWS = (
+    "The samples never differed, so they tell no more than one reply would. The model may be"
+    " certain, or the server may ignore the temperature or keep `top_k` at 1."
+)
+# Bounds the record where a gateway gives every reply a name of its own.
+MAX_NAMES = 10
+
+logger = logging.getLogger(__name__)
+
+
+class ReplyMonitor:
+    def __init__(
+        self, answered_by: Mapping[str, Sequence[str]] | None = None, warnings: Sequence[str] = ()
+    ) -> None:
+        """The arguments are what earlier runs of the same judge have seen."""
+        self.answered_by = {model: list(names) for model, names in (answered_by or {}).items()}
+        self.warnings = list(warnings)
+        self._truncations, self._has_other_ending = 0, False
+
+    @property
+    def sees_only_truncations(self) -> bool:
+        return self._truncations >= MAX_TRUNCATIONS and not self._has_other_ending
+
+    def count_ending(self, *, is_truncated: bool) -> None:
+        self._truncations += is_truncated
+        self._has_other_ending |= not is_truncated
+
+    def note(self, model: str, reply: Reply) -> None:
+        """Records which model gave this reply to a request for `model`, and the reply's warning."""
+        name = "".join(filter(str.isprintable, reply.model))[:200]
+        names = self.answered_by.setdefault(model, [])
+        if name and name not in names and len(names) < MAX_NAMES:
+            if names:
+                self.warn(
+                    f"{model} has changed from {names[-1]} to {name}, so these answers come from"
+                    " more than one model. Name a dated snapshot to keep to one."
+                )
+            names.append(name)
+        if reply.warning:
+            self.warn(f"{model}: {reply.warning}")
+
+    def warn(self, warning: str) -> None:
+        if warning not in self.warnings:
+            self.warnings.append(warning)
+            logger.warning("%s", warning)
+
+    def save_to(self, judge: Judge) -> None:
+        seen = self.answered_by, self.warnings
+        if (judge.answered_by, judge.warnings) != seen:
+            judge.answered_by, judge.warnings = copy.deepcopy(seen)
+            judge.save(update_fields=["answered_by", "warnings"])
+
+
+def draws_never_differ(judge: Judge) -> bool:
+    """Tells whether a judge that samples gave each item the same answer in every draw."""
+    if judge.spec.reading != "samples":
+        return False
+    sampled = judge.judgments.filter(is_current=True, method=Judgment.Method.SAMPLES)
+    draws = 0
+    for shares, mass in sampled.values_list("probabilities", "valid_mass")[:1000]:
+        if not shares or max(shares.values()) < 1 or mass != 1:
+            return False
+        draws += judge.spec.samples
+    return draws >= FEWEST_DRAWS
