@@ -14,7 +14,7 @@ Random = np.random.Generator
 Checks = dict[str, float]
 
 # Headlines, by what they claim. Those that start with "No judge" claim nothing.
-LEAN = r"tracks? the \w+ pool more closely|agrees? more with|leans? towards"
+LEAN = r"tracks? the \w+ pool more closely|agrees? more with|runs? against the \w+ pool"
 RANK_DIFFERENTLY = r"ranks? the items differently"
 POOLS_DIFFER = rf"{RANK_DIFFERENTLY}|answers? differently|differs? mainly"
 POOLS_AGREE = r"pools agree\."

@@ -84,6 +84,14 @@ def annotators_as_judges(pool: Pool, labels: bool, random: Random) -> Checks:
     return checks | {"false worth more than one": read.says(named)}
 
 
+def one_steady_annotator(random: Random) -> Checks:
+    """The judge is one more person from the pool, who rates every item with one leniency."""
+    world, pool = World(ITEMS, "normal", 1, random, pools=1), replace(A, leniency=0.35)
+    scores = world.ratings(replace(pool, raters=1, per_item=1))["value"].to_numpy()
+    read = Reading(world.ratings(pool), world.judge("j", scores))
+    return {"false worth more than one": read.says("worth more")}
+
+
 def one_taste(shape: str, pools: tuple[Pool, Pool], random: Random, norms: bool = False) -> Checks:
     world = World(ITEMS, shape, 1, random)
     judge = world.judge("j", on_scale(blur(world.common, 0.8, random), pools[0]))
@@ -97,7 +105,7 @@ def one_taste(shape: str, pools: tuple[Pool, Pool], random: Random, norms: bool 
     if norms:
         return checks
     checks["covers orientation"] = read.covers(0, "orientation", "a", "b", "j")
-    if pools[0].lapses == pools[1].lapses == 0:
+    if not any(pool.lapses or pool.ambiguity for pool in pools):
         threshold = stats.norm.ppf(1 - pools[1].shares[-1])
         checks["covers threshold"] = read.covers(
             threshold, f"threshold_{len(pools[1].shares)}", "b"
@@ -188,17 +196,19 @@ def related_items(design: str, random: Random) -> Checks:
     }
 
 
-def failing_judge(selective: bool, random: Random) -> Checks:
-    """Both judges err three times as much on the hard 30%, which people also like less."""
+def failing_judge(selective: bool, random: Random, share: float = 0.3) -> Checks:
+    """Both judges err three times as much on the hard items, which people also like less."""
     world = World(ITEMS, "normal", 1, random, pools=1)
     taste = world.tastes[0]
-    hard = blur(-taste, 0.6, random) > stats.norm.ppf(0.7)
+    hard = blur(-taste, 0.6, random) > stats.norm.ppf(1 - share)
     steady, failing = (
         np.clip(3 + 0.85 * taste + np.where(hard, 1.2, 0.4) * random.normal(size=ITEMS), 1, 5)
         for _ in range(2)
     )
     failing[hard if selective else random.permutation(hard)] = np.nan
-    read = Reading(world.ratings(A), world.judge("steady", steady), world.judge("failing", failing))
+    rows = world.judge("failing", failing)
+    rows = rows.dropna() if share < 0.1 else rows
+    read = Reading(world.ratings(A), world.judge("steady", steady), rows)
     checks = {"false one is better": read.says(says.SOME_ARE_BETTER)}
     if not selective:
         return checks | {"false selective failures": read.says(says.SELECTIVE)}
@@ -250,6 +260,40 @@ def nothing_to_find(shape: str, signal: bool, random: Random) -> Checks:
     if not signal:
         false += [says.FOLLOWS, "annotators agree", "passes the test"]
     return {"false headline in a null report": read.says(*false) or "clearly part" in read.text}
+
+
+def tie_breaks(pool: Pool, tolerated: int, random: Random) -> Checks:
+    """Pool a rates twice, and three times more where its two ratings are too far apart."""
+    world = World(ITEMS, "normal", 1, random)
+    ratings = world.ratings(pool, replace(pool, name="b"))
+    turn = ratings.groupby(["pool", "item"]).cumcount()
+    first = ratings["value"].where(turn < 2).groupby([ratings["pool"], ratings["item"]])
+    is_settled = first.transform("max") - first.transform("min") <= tolerated
+    ratings = ratings[~((ratings["pool"] == "a") & (turn >= 2) & is_settled)]
+    read = Reading(ratings, world.judge("j", on_scale(blur(world.common, 0.8, random), pool)))
+    return {
+        "false pools differ": read.says(says.POOLS_DIFFER),
+        "false lean": read.says(says.LEAN),
+        "covers orientation": read.covers(0, "orientation", "a", "b", "j"),
+    }
+
+
+def three_annotators(correlation: float, random: Random) -> Checks:
+    trio = replace(A, raters=3, per_item=3, own_taste=0.2)
+    read = Reading(
+        World(ITEMS, "normal", correlation, random).ratings(trio, replace(trio, name="b"))
+    )
+    if correlation == 1:
+        return {"false pools differ": read.says(says.POOLS_DIFFER)}
+    return {"finds rank differently": read.says(says.RANK_DIFFERENTLY)}
+
+
+def rare_third_label(random: Random) -> Checks:
+    world, other = (World(ITEMS, "normal", 1, random) for _ in range(2))
+    ratings = world.ratings(Pool("a", flags(0.02)), Pool("b", flags(0.05)))
+    spam = other.ratings(Pool("a", flags(0.5)), Pool("b", flags(0.5)))["value"]
+    labels = np.where(ratings["value"], "hate", np.where(spam, "spam", "fine"))
+    return {"false pools agree": Reading(ratings.assign(value=labels)).says(says.POOLS_AGREE)}
 
 
 def five_against_a_crowd(random: Random) -> Checks:
@@ -310,12 +354,14 @@ def by_shape(title: str, case: Callable[..., Checks], *settings: object) -> dict
 NORMS = tuple(replace(pool, raters=POPULATION) for pool in USES["one pool gives 75% fives"])
 LARGE_NORMS = tuple(replace(pool, per_item=60) for pool in NORMS)
 CARELESS = RARE, Pool("b", flags(0.15), lapses=0.15)
+AMBIGUOUS = tuple(replace(pool, ambiguity=0.35) for pool in USES["one pool gives 75% fives"])
 TWO_RATINGS = tuple(replace(pool, per_item=2) for pool in USES["one pool gives 60% fives"])
 
 # By topic, and then by title.
 CASES: dict[str, dict[str, Callable[[Random], Checks]]] = {
     "controls": {
         **by_shape("a judge of pure noise, α 0.27", noise_judge),
+        "one more annotator, with a steady leniency": one_steady_annotator,
         "a judge that never flags, 3% harmful": partial(poor_flagger, 0),
         "a judge with 13% recall, 3% harmful": partial(poor_flagger, 0.13),
         "annotators as judges, five points": partial(annotators_as_judges, A, False),
@@ -327,8 +373,11 @@ CASES: dict[str, dict[str, Callable[[Random], Checks]]] = {
         ),
     },
     "one-taste": {
+        "tie-breaks in one pool, five points": partial(tie_breaks, A, 1),
+        "tie-breaks in one pool, 30% flagged": partial(tie_breaks, Pool("a", flags(0.3)), 0),
         **{k: v for use, pools in USES.items() for k, v in by_shape(use, one_taste, pools).items()},
         "3% and 15%, with 15% careless answers": partial(one_taste, "normal", CARELESS),
+        "75% fives, items that differ in ambiguity": partial(one_taste, "normal", AMBIGUOUS),
         "60% fives, two ratings an item, skewed": partial(one_taste, "skewed", TWO_RATINGS),
         "norms of 5, 75% fives, skewed": partial(one_taste, "skewed", NORMS, norms=True),
         "norms of 60, 75% fives, skewed": partial(one_taste, "skewed", LARGE_NORMS, norms=True),
@@ -348,6 +397,9 @@ CASES: dict[str, dict[str, Callable[[Random], Checks]]] = {
     "judges": {
         "two like judges, one fails on the hard 30%": partial(failing_judge, True),
         "two like judges, one fails on a random 30%": partial(failing_judge, False),
+        "two like judges, one has no rows for the hard 8%": partial(
+            failing_judge, True, share=0.08
+        ),
         "ten judges of pure noise": partial(ten_judges, "normal", 0),
         **by_shape("ten equal judges", ten_judges, 0.6),
     },
@@ -357,6 +409,9 @@ CASES: dict[str, dict[str, Callable[[Random], Checks]]] = {
     },
     "few-and-rare": {
         "five annotators against a crowd of 200": five_against_a_crowd,
+        "three annotators a pool, one taste": partial(three_annotators, 1),
+        "three annotators a pool, unrelated tastes": partial(three_annotators, 0),
+        "three labels, one of them at 2% and 5%": rare_third_label,
         "pools flag 3% and 5%": three_and_five_percent,
         **by_shape("200 items, 3% flagged", rare_alpha),
     },

@@ -5,7 +5,7 @@ An answer is a threshold cut of √ICC × taste + √(1 − ICC) × (leniency + 
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,7 @@ def flags(share: float) -> tuple[float, float]:
 
 @dataclass(frozen=True)
 class Pool:
-    """`shares` are those of each answer. The last three are parts of a rating's noise."""
+    """`shares` are those of each answer. `leniency` and `own_taste` are parts of the noise."""
 
     name: str
     shares: tuple[float, ...] = EVEN
@@ -35,6 +35,8 @@ class Pool:
     own_taste: float = 0.0
     #: The share of ratings that are random draws from the pool's answers.
     lapses: float = 0.0
+    #: The standard deviation of the log of an item's noise. All pools find the same items unclear.
+    ambiguity: float = 0.0
 
 
 def draw(shape: str, size: int | tuple[int, ...], random: np.random.Generator) -> np.ndarray:
@@ -82,6 +84,10 @@ class World:
     def names(self) -> np.ndarray:
         return np.char.add("i", np.arange(self.size).astype(str))
 
+    @cached_property
+    def unclearness(self) -> np.ndarray:
+        return self.random.normal(size=self.size)
+
     def taste(self, own: float) -> np.ndarray:
         return np.sqrt(1 - own) * self.common + np.sqrt(own) * self.source()
 
@@ -106,6 +112,8 @@ class World:
         if pool.own_taste:
             weights = random.normal(size=(pool.raters, 3))[rater]
             noise += np.sqrt(pool.own_taste / 3) * np.einsum("ikf,fi->ik", weights, self._traits())
+        if pool.ambiguity:
+            noise *= np.exp(pool.ambiguity * self.unclearness - pool.ambiguity**2)[:, None]
         hidden = np.sqrt(pool.icc) * taste[:, None] + np.sqrt(1 - pool.icc) * noise
         lapse = random.random(rater.shape) < pool.lapses
         hidden[lapse] = random.choice(hidden.ravel(), lapse.sum())

@@ -17,14 +17,12 @@ def opposite_pools(raters):
     return pd.DataFrame(rows, columns=["item", "rater", "pool", "question", "value"])
 
 
-@pytest.mark.parametrize(
-    ("raters", "verdict", "reason"),
-    # Six raters can be dealt into two threes in ten ways, so no p-value is below 0.1.
-    [(3, "cannot_tell", "takes more annotators"), (5, "rank_differently", "correlate -")],
-)
-def test_opposite_pools_are_told_apart_once_there_are_raters_enough(raters, verdict, reason):
-    [found] = analyze_in_full(opposite_pools(raters)).verdicts.itertuples()
-    assert (found.verdict, reason in found.reason) == (verdict, True)
+@pytest.mark.parametrize("raters", [3, 5])
+def test_opposite_pools_are_told_apart_even_where_raters_are_too_few_to_permute(raters):
+    """Six raters can be dealt into two threes in ten ways, so no p-value would be below 0.1."""
+    analysis = analyze_in_full(opposite_pools(raters))
+    assert analysis.verdicts["verdict"].tolist() == ["rank_differently"]
+    assert ("permutation_p" in set(analysis.tests["metric"])) == (raters == 5)
 
 
 def test_the_interval_of_alpha_stays_within_its_range():

@@ -18,6 +18,7 @@ from venire.stats import DataError, Scale, analyze, analyze_in_full
         ("ordinal", [4.5, 4.5], [4, 4], 0),
         ("interval", [0.2, 0.8], [0.4, 0.8], 0.5),
         ("interval", [3.5, 4.5], [1.23, 4.41], 0.5),
+        ("ordinal", [0, 0.5, 1, 1], [0.1, 0.4, 0.9, 0.6], 0.75),
         ("nominal", [4, 5], [3, 5], 0.5),
         ("nominal", [1, 4], [2, 4], 0.5),
         ("nominal", [1, 1], [0.2, 0.9], 0.5),

@@ -1,21 +1,25 @@
 """Figures about two pools."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from venire.stats.alpha import krippendorff_alpha, mean_square
 from venire.stats.correlation import pearson, spearman, standardise
 from venire.stats.estimate import Estimate, combine, undefined
 from venire.stats.item_values import ItemValues
+from venire.stats.metrics import FALSE_DISCOVERY_RATE
 from venire.stats.pool import Pool
 from venire.stats.question import Question
 from venire.stats.reliability import disattenuated, pool_scores
 from venire.stats.resampling import Sample
-from venire.stats.results import Sheet
+from venire.stats.results import Figure, Sheet
 from venire.stats.scale import Coding
 from venire.stats.taste import taste_correlation
 from venire.stats.transforms import LOG
 
 RARE = 0.25
+MIN_LABEL_SHARE = 0.01  # a label that is rarer in both pools has no say in the verdict
 MIN_ALPHA = 0.05  # under this, normalising xRR would mostly divide by noise
 
 
@@ -23,13 +27,19 @@ def compare_pools(sheet: Sheet, question: Question, first: Pool, second: Pool) -
     sample = question.sample(first.rated & second.rated)
     if sample.size == 0:
         sheet.warn("no_overlap", f"{first.name} and {second.name} rated no item in common.")
-    if question.coding.has_means:
+    coding, unbiased = question.coding, (first.first_round, second.first_round)
+    if coding.has_means:
         _compare_means(sheet, sample, first, second)
-        if len(question.coding.texts) == 2:
-            sheet.add("risk_ratio", _log_risk_ratio(question.coding, sample, first, second), LOG)
-    level = "interval" if question.coding.has_means else "nominal"
-    xrr = cross_replication(sample, first, second, question.coding.has_means)
+        if len(coding.texts) == 2:
+            sheet.add("risk_ratio", _log_risk_ratio(coding, sample, *unbiased), LOG)
+    elif sample.size:
+        _compare_labels(sheet, coding, sample, *unbiased)
+    level = "interval" if coding.has_means else "nominal"
+    xrr = cross_replication(sample, first, second, coding.has_means)
     sheet.add("xrr", xrr)
+    if unbiased != (first, second):
+        first, second = unbiased
+        xrr = cross_replication(sample, first, second, coding.has_means)
     alphas = [krippendorff_alpha(pool, sample, level) for pool in (first, second)]
     normalized = combine(standardise, xrr, *alphas)
     for pool, alpha in zip((first, second), alphas, strict=True):
@@ -42,6 +52,7 @@ def _compare_means(sheet: Sheet, sample: Sample, first: Pool, second: Pool) -> N
     a, b = pool_scores(first, sample), pool_scores(second, sample)
     sheet.add("pearson", pearson(a, b))
     sheet.add("spearman", spearman(a, b))
+    a, b = a.first_round, b.first_round
     reliabilities = a.true_variance / a.variance, b.true_variance / b.variance
     sheet.add("pearson_ceiling", combine(lambda x, y: np.sqrt(x) * np.sqrt(y), *reliabilities))
     corrected = disattenuated(a, b)
@@ -58,10 +69,47 @@ def _log_risk_ratio(coding: Coding, sample: Sample, first: Pool, second: Pool) -
     shares = [(pool.mean - coding.low) / (coding.high - coding.low) for pool in (first, second)]
     answer = int(not sample.of(shares[0] + shares[1]).sum() > 2 * (1 - RARE) * sample.size)
     a, b = (sample.mean(share if answer else 1 - share) for share in shares)
-    for pool, share in ((first, a), (second, b)):
+    return _log_ratio({first: a, second: b}, coding.texts[answer])
+
+
+def _log_ratio(shares: dict[Pool, Estimate], answer: str) -> Estimate:
+    for pool, share in shares.items():
         if share.value < 1e-12:
-            return undefined(f"nobody in {pool.name} answered {coding.texts[answer]}", sample.size)
-    return combine(LOG.forward, a / b).noting(f"of the answer {coding.texts[answer]}")
+            return undefined(f"nobody in {pool.name} answered {answer}", share.items)
+    a, b = shares.values()
+    return combine(LOG.forward, a / b).noting(f"of the answer {answer}")
+
+
+def _compare_labels(sheet: Sheet, coding: Coding, sample: Sample, *pools: Pool) -> None:
+    """The risk ratio of the label that differs most surely, or else of the least certain one."""
+    shares = {pool: _label_shares(sample, pool) for pool in pools}
+    trial = Sheet()  # only one of its figures is kept
+    for label in sorted({label for found in shares.values() for label in found}):
+        both = {pool: shares[pool].get(label) or _share(sample, pool, label) for pool in pools}
+        trial.add("risk_ratio", _log_ratio(both, coding.texts[label]), LOG)
+    for figure in trial.figures:
+        figure.p = min(figure.p * len(trial.figures), 1)  # Bonferroni
+
+    def doubt(figure: Figure) -> tuple[float, float]:
+        reach = np.nan_to_num(np.maximum(figure.high, 1 / np.float64(figure.low)), nan=np.inf)
+        return -figure.p if figure.p <= FALSE_DISCOVERY_RATE else -1, reach
+
+    if trial.figures:
+        kept = max(trial.figures, key=doubt)
+        sheet.figures.append(replace(kept, subject=sheet.subject, simulated=sheet.simulated))
+
+
+def _label_shares(sample: Sample, pool: Pool) -> dict[int, Estimate]:
+    assert pool.ratings is not None
+    assert pool.ratings.label is not None
+    counts = np.bincount(pool.ratings.label[sample.chosen[pool.ratings.assignments.item]])
+    common = np.flatnonzero(counts >= MIN_LABEL_SHARE * counts.sum())
+    return {int(label): _share(sample, pool, label) for label in common}
+
+
+def _share(sample: Sample, pool: Pool, label: int) -> Estimate:
+    assert pool.ratings is not None
+    return sample.mean(pool.ratings.assignments.average(1.0 * (pool.ratings.label == label)))
 
 
 def cross_replication(sample: Sample, first: Pool, second: Pool, has_means: bool) -> Estimate:

@@ -15,8 +15,8 @@ from venire.stats.resampling import Resampler, Sample
 
 # What items can share, and the columns that say so.
 SHARED = {
-    "image": re.compile(r"image(_\d|\..+)?"),
-    "prompt": re.compile(r"prompt(\..+)?"),
+    "image": re.compile(r"image(_\d|_(id|url|path|file|name)|\..+)?"),
+    "prompt": re.compile(r"prompt(_id|\..+)?"),
     "source item": re.compile("source_item"),
     "system": re.compile("system"),
 }

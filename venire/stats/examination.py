@@ -48,8 +48,9 @@ def examine(sheet: Sheet, question: Question, epsilon: float) -> list[Detail]:
     for pair in pairs:
         page = _about(sheet, pair)
         compare_pools(page, question, *pair)
-        test = permutation_test(page, question, *pair)
-        details.append(("contested", contested_items(page, question, *pair)))
+        unbiased = [pool.first_round for pool in pair]
+        test = permutation_test(page, question, *unbiased)
+        details.append(("contested", contested_items(page, question, *unbiased)))
         page.add_exact("pools_differ", np.nan, test.items)
     for judge in question.judges:
         details += _examine_judge(sheet, question, judge, epsilon)
@@ -74,7 +75,7 @@ def _examine_judge(
         page = _about(sheet, [pool], judge)
         describe_coverage(page, question, pool, judge)
         compare_judge(page, question, pool, judge)
-        describe_worth(page, question, pool, judge)
+        describe_worth(page, question, pool.first_round, judge)
         compare_failures(page, question, pool, judge)
         alternative_annotator_test(page, question, pool, judge, epsilon)
         if question.coding.has_means:

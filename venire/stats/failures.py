@@ -11,19 +11,14 @@ from venire.stats.pool import Pool
 from venire.stats.question import Judge, Question
 from venire.stats.results import Sheet
 
-# Files often leave a failure out. A few absent items are rather demonstrations, or newly added.
-MANY_ABSENT = 0.1
-
 
 def compare_failures(sheet: Sheet, question: Question, pool: Pool, judge: Judge) -> None:
     """Each figure is a mean over the items without a score, minus that over the answered."""
-    asked = judge.asked & pool.rated
-    if asked.sum() <= (1 - MANY_ABSENT) * pool.rated.sum():
-        asked = pool.rated
-    if min((asked & ~judge.answered).sum(), (asked & judge.answered).sum()) < MIN_UNITS:
+    # Files often leave a failure out, so an item that the judge has no row for counts too.
+    if min((pool.rated & ~judge.answered).sum(), (pool.rated & judge.answered).sum()) < MIN_UNITS:
         return
     for metric, values in _traits(question, pool, judge).items():
-        known = asked & values.known
+        known = pool.rated & values.known
         if (known & ~judge.answered).any() and (known & judge.answered).any():
             sheet.add(metric, _gap(question, known, judge.answered, values))
 

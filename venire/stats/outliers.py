@@ -4,8 +4,7 @@ import numpy as np
 
 from venire.stats.alpha import krippendorff_alpha
 from venire.stats.estimate import Estimate
-from venire.stats.item_values import Assignments
-from venire.stats.pool import Pool, Ratings
+from venire.stats.pool import Pool
 from venire.stats.question import Question
 from venire.stats.results import Sheet
 
@@ -25,7 +24,7 @@ def warn_of_outlier(sheet: Sheet, question: Question, pool: Pool, alpha: Estimat
     items = int((rater == worst).sum())
     if items < MIN_ITEMS or shifts[worst] ** 2 <= MIN_SHARE * (shifts @ shifts):
         return
-    rest = _without(pool, ratings, worst)
+    rest = ratings.only(rater != worst).as_pool(pool.name, pool.simulated, pool.ends)
     without = krippendorff_alpha(rest, question.sample(rest.rated), question.coding.level)
     if without.value - alpha.value >= MIN_RISE:
         sheet.warn(
@@ -34,12 +33,3 @@ def warn_of_outlier(sheet: Sheet, question: Question, pool: Pool, alpha: Estimat
             f"α is {alpha.value:.2f} with their {items:,} ratings and {without.value:.2f} without. "
             "That widens the intervals. Check whether it is careless work or a view of their own.",
         )
-
-
-def _without(pool: Pool, ratings: Ratings, rater: int) -> Pool:
-    old = ratings.assignments
-    kept = old.rater != rater
-    assignments = Assignments(old.item[kept], old.group[kept], old.rater[kept], old.item_count)
-    label = None if ratings.label is None else ratings.label[kept]
-    rest = Ratings(assignments, ratings.value[kept], label, ratings.rater_names)
-    return rest.as_pool(pool.name, pool.simulated, pool.ends)

@@ -1,5 +1,7 @@
 """Are two pools more different than two random halves of their raters?"""
 
+import math
+
 import numpy as np
 import scipy
 
@@ -9,6 +11,7 @@ from venire.stats.results import Figure, Sheet
 
 MAX_RATINGS = 20_000  # beyond this the test reads a random part of the items
 BATCH = 50
+MIN_DEALS = 20  # with fewer different deals, p cannot reach 0.05
 # Once this many permutations reach the observed statistic, the p-value is known well enough.
 ENOUGH_EXCEEDANCES = 100
 
@@ -51,6 +54,12 @@ def _why_untestable(first: Pool, second: Pool, shared: np.ndarray, resamples: in
         return "norms have no annotators to permute"
     if (first.count + second.count)[shared].max() < 3:
         return "each pool rated each item only once"
+    sizes = len(first.ratings.rater_names), len(second.ratings.rater_names)
+    if (
+        max(sizes) < MIN_DEALS
+        and math.comb(sum(sizes), sizes[0]) / (1 + (sizes[0] == sizes[1])) < MIN_DEALS
+    ):
+        return "too few annotators to permute"
     return "" if resamples else "no resamples were asked for"
 
 

@@ -42,7 +42,9 @@ def ordered_points(rated: np.ndarray, said: Said) -> np.ndarray | None:
     if len(rated) > MAX_POINTS:
         return None
     decimals = next((each for each in range(MAX_DECIMALS) if _is_round(rated, each)), MAX_DECIMALS)
-    answers = np.union1d(rated, said.answers(decimals))
+    # Ratings of 0, 0.5 and 1 show the scale's step, so a judge's 0.3 is a score and no new point.
+    shows_step = len(rated) > 2 and np.ptp(np.diff(rated)) < 1e-9
+    answers = np.union1d(rated, said.named if shows_step else said.answers(decimals))
     if (points := _even_points(answers, said.numbers)) is not None:
         return points
     slack = np.diff(rated).min() / 2 if len(rated) > 1 else 0

@@ -48,6 +48,12 @@ class Ratings:
         slope = np.clip(gap @ predicted / max(predicted @ predicted, 1e-300), 0, 1)
         return Ratings(pool, self.value - slope * usual, None, self.rater_names)
 
+    def only(self, kept: np.ndarray) -> "Ratings":
+        old = self.assignments
+        assignments = Assignments(old.item[kept], old.group[kept], old.rater[kept], old.item_count)
+        label = None if self.label is None else self.label[kept]
+        return Ratings(assignments, self.value[kept], label, self.rater_names)
+
     def as_pool(self, name: str, simulated: bool, ends: tuple[float, float]) -> "Pool":
         count, variance = self.assignments.per_item, self.variance(self.value)
         return Pool(name, count, self.mean, variance, self, simulated, ends)
@@ -137,7 +143,14 @@ class Pool:
     simulated: bool
     #: The ends of the question's scale.
     ends: tuple[float, float]
+    #: The pool without its tie-breaking ratings, if it has any. See `first_round`.
+    without_tie_breaks: "Pool | None" = None
     _curves: dict[bytes, FittedCurve] = field(default_factory=dict)
+
+    @property
+    def first_round(self) -> "Pool":
+        """The pool for the figures that tie-breaking ratings would bias."""
+        return self.without_tie_breaks or self
 
     def response_curve(self, chosen: np.ndarray) -> FittedCurve:
         """The curve on these items. Most judges answer the same items, so each fit is kept."""

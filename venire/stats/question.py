@@ -1,6 +1,6 @@
 """Everything said on one question, as arrays over one shared order of items."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from venire.stats.pool import MEAN_DECIMALS, Pool, Ratings
 from venire.stats.probabilities import read_probabilities
 from venire.stats.resampling import Resampler, Sample
 from venire.stats.scale import Coding
+from venire.stats.tie_breaks import first_round
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +92,11 @@ def _rated_pool(
     assignments = Assignments(item, groups[item], rater, len(items))
     label = None if coding.points is None else np.searchsorted(coding.points, value)
     ratings = Ratings(assignments, value, label, names.to_numpy()[by_answers])
-    return ratings.as_pool(name, bool(rows["simulated"].any()), (coding.low, coding.high))
+    details = name, bool(rows["simulated"].any()), (coding.low, coding.high)
+    pool, kept = ratings.as_pool(*details), first_round(item, value, is_ordered=coding.has_means)
+    if kept.all():
+        return pool
+    return replace(pool, without_tie_breaks=ratings.only(kept).as_pool(*details))
 
 
 def _norms_pool(name: str, rows: pd.DataFrame, items: pd.Index, coding: Coding) -> Pool:

@@ -26,6 +26,11 @@ class PoolScores(Scores):
         return self.pool.response_curve(self.sample.chosen)
 
     @cached_property
+    def first_round(self) -> "PoolScores":
+        without = self.pool.without_tie_breaks
+        return pool_scores(without, self.sample) if without else self
+
+    @cached_property
     def less_leniency(self) -> "PoolScores":
         return pool_scores(self.pool.less_leniency, self.sample)
 

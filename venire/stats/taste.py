@@ -51,6 +51,7 @@ def orientation(judge: Scores, first: PoolScores, second: PoolScores) -> Estimat
     its high ones. A judge may be better at one end, so its curve over taste is allowed to bend,
     by the same amount for both pools. Where the pools use the scale alike, the bend cancels.
     """
+    first, second = first.first_round, second.first_round
     if reason := first.true_variance.reason or second.true_variance.reason:
         return undefined(reason, judge.sample.size)
     follows = [pool.less_leniency.follows(judge) for pool in (first, second)]

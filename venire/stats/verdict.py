@@ -53,7 +53,7 @@ def _on_scores(pair: dict[str, Figure], sd: float) -> tuple[str, str]:
     taste, test = pair["taste_correlation"], pair["permutation_p"]
     shown = _shown("their tastes correlate {}", taste)
     if taste.is_claimed and taste.value < DIFFERENT_BELOW:
-        # Where raters cannot be permuted, as with norms, the interval decides alone.
+        # Where raters cannot be permuted, as with norms or very few, the interval decides alone.
         if not test.p > FALSE_DISCOVERY_RATE:
             return "rank_differently", shown
         shown += (
@@ -101,10 +101,17 @@ def _why_gap_may_be_large(pair: dict[str, Figure], sd: float) -> str:
 def _on_labels(pair: dict[str, Figure]) -> tuple[str, str]:
     normalized, test = pair["xrr_normalized"], pair["permutation_p"]
     shown = _shown("agreement across them is {} of that within them", normalized)
-    if normalized.low >= ALIKE_ABOVE and not test.p <= SUSPICIOUS:
-        return "agree", shown
-    is_lower = normalized.is_claimed and normalized.value < 1 and test.p <= FALSE_DISCOVERY_RATE
-    return _undecided(is_lower or test.is_claimed, shown)
+    is_alike = normalized.low >= ALIKE_ABOVE and not test.p <= SUSPICIOUS
+    is_lower = normalized.is_claimed and normalized.value < 1 and not test.p > FALSE_DISCOVERY_RATE
+    if is_lower and not is_alike:
+        return "differ", shown
+    if ways := _scale_use(pair):
+        return "differ", f"{ways}, and {shown}"
+    if not is_alike:
+        return _undecided(test.is_claimed, shown)
+    if doubt := _why_gap_may_be_large(pair, math.nan):
+        return "cannot_tell", f"{shown}, but {doubt}"
+    return "agree", shown
 
 
 def _undecided(beyond_chance: bool, shown: str) -> tuple[str, str]:

@@ -169,6 +169,12 @@ def _warn(sheet: Sheet, pool: Pool, sample: Sample) -> None:
             count = "one annotator" if raters == 1 else f"{raters} annotators"
             message = f"The {pool.name} pool has only {count}, too few to speak for others."
             sheet.warn("few_raters", message)
+        if added := int(pool.count.sum() - pool.first_round.count.sum()):
+            sheet.warn(
+                "tie_breaks",
+                f"{added:,} ratings from {pool.name} seem to have been added where annotators "
+                "disagreed. That lowers α. Verdicts, leanings and worth leave them out.",
+            )
         if np.ptp(pool.ratings.value) == 0:
             sheet.warn("no_variance", f"Every answer from {pool.name} is the same.")
     if sample.size < FEW_ITEMS:

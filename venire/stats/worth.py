@@ -4,8 +4,10 @@ import numpy as np
 
 from venire.stats.correlation import MIN_ITEMS, standardise
 from venire.stats.estimate import Estimate, combine, undefined
+from venire.stats.intervals import spread
 from venire.stats.item_values import ItemValues
 from venire.stats.judge_fit import Fit, judge_scores
+from venire.stats.metrics import MAX_WORTH
 from venire.stats.pool import Pool, Ratings
 from venire.stats.question import Judge, Question
 from venire.stats.reliability import MIN_RELIABILITY, pool_scores
@@ -24,7 +26,20 @@ def describe_worth(sheet: Sheet, question: Question, pool: Pool, judge: Judge) -
     follows, reliability = by_kind(sample, pool, judge)
     if reliability.value > 1 - 1e-9:
         reliability = undefined(f"the annotators of {pool.name} never disagree", sample.size)
-    sheet.add("annotators_worth", combine(_steadied_worth, reliability, follows), WORTH)
+    estimate = combine(_steadied_worth, reliability, follows)
+    figure = sheet.add("annotators_worth", estimate, WORTH)
+    if question.coding.has_means and pool.ratings is not None and not estimate.reason:
+        control = sheet.add_exact("control_worth", _worth_of_an_annotator(pool), sample.size).value
+        if figure.value > 1 and figure.p < 1:
+            bar = min(WORTH.forward(control), estimate.value)
+            figure.p = spread(estimate).p_value(estimate.value, bar)
+
+
+def _worth_of_an_annotator(pool: Pool) -> float:
+    """The worth of one of the pool's own, who loses their leniency when put on its scale."""
+    pairs = np.maximum(pool.count - 1, 0)
+    raw, steady = (np.nansum(each.variance.values * pairs) for each in (pool, pool.less_leniency))
+    return float(np.clip(raw / steady, 1, MAX_WORTH))
 
 
 def _steadied_worth(reliability: np.ndarray, follows: np.ndarray) -> np.ndarray:

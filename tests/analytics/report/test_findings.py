@@ -242,3 +242,19 @@ def test_the_annotator_who_widens_the_interval_of_alpha_is_named(real_data):
     assert "Annotator 1 of " in prose(built)
     assert f"{without:.2f} without" in prose(built)
     assert built.results.query("metric == 'krippendorff_alpha'")["low"].item() > 0
+
+
+def test_a_judge_that_only_opposes_one_pool_is_not_said_to_track_the_other():
+    text = prose(report([pool("a", EAST), pool("b", WEST)], [judge("m", 6 - WEST + NOISE)]))
+    assert "m runs against the b pool more than against the a pool." in text
+    assert "may share that pool's taste" not in text
+
+
+def test_the_label_that_one_pool_gives_more_often_is_named():
+    truth, tables = taste(5, 600), []
+    for name, shift in (("a", -0.6), ("b", 0)):
+        table, other = pool(name, truth + shift, noise=0.3), pool(name, taste(6, 600))
+        labels = np.select([table["value"] == 5, other["value"] > 3], ["hate", "spam"], "fine")
+        tables.append(table.assign(value=labels))
+    a, b = ((table["value"] == "hate").mean() for table in tables)
+    assert f"b answers “hate” {b / a:.2f} [" in prose(report(tables))

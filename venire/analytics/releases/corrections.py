@@ -42,7 +42,7 @@ CORRECTIONS = [
     ),
     Correction(
         "The permutation test of Venire 0.1.0 rejected too often between a small pool and a large "
-        "one. Its statistic is now studentised.",
+        "one. Its statistic is now studentised, and it is not run on too few annotators to pass.",
         ("permutation_p",),
         ("value", "p"),
     ),
@@ -50,6 +50,24 @@ CORRECTIONS = [
         "Venire 0.1.0 could fit a calibration map and test it on items that share an image, a "
         "prompt or a source item. Such items now stay in one fold.",
         ("mae_isotonic", "mae_linear", "mae_temperature"),
+    ),
+    Correction(
+        "Venire 0.1.0 compared pools on ratings that were added to break ties, which makes like "
+        "pools seem to differ. Such ratings are now left out of these figures.",
+        (
+            *("pearson_ceiling", "pearson_disattenuated", "xrr_normalized"),
+            *("mean_difference", "spread_ratio"),
+        ),
+        ("value",),
+    ),
+    Correction(
+        "On an undeclared scale, Venire 0.1.0 could take a judge's fractions for further points, "
+        "which lowered its agreement. The annotators' answers now set the step.",
+        (
+            *("accuracy", "accuracy_change", "cohen_kappa", "gwet_ac", "top_two_share"),
+            *("top_two_share_change", "distributions", "item_means"),
+        ),
+        ("value", "n", "majority", "count", "share"),
     ),
     Correction(
         "Venire 0.1.0 resampled related items apart, and let one unusual annotator widen both "

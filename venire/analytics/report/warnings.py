@@ -32,6 +32,11 @@ KINDS = {
         "One annotator agrees far less than the rest in {}. The table of annotators shows who.",
         3,
     ),
+    "tie_breaks": Kind(
+        "tie-breaks",
+        "Ratings seem to have been added where annotators disagreed in {}. That lowers α. "
+        "Verdicts, leanings and worth leave them out.",
+    ),
     "few_items": Kind("few items", "Few items were rated by {}, so their figures are rough."),
     "single_ratings": Kind(
         "single ratings", "No item has two ratings from {}, so their noise cannot be measured."

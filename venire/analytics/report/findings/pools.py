@@ -8,6 +8,7 @@ from venire.analytics.report.findings.phrases import NAMED_POOLS, these_pools, u
 from venire.analytics.report.parties import Party
 from venire.analytics.report.question import Pair, Question, Subject
 from venire.analytics.report.text import counted, listed, quoted, sentence
+from venire.stats.metrics import FALSE_DISCOVERY_RATE
 from venire.stats.scale import answer_text
 
 # What "the pools" do, by verdict, the strongest difference first.
@@ -62,9 +63,9 @@ def _verb(kind: str, pairs: int) -> str:
 def _grounds(question: Question, pair: Pair, kind: str, reason: str) -> str:
     """What decided the verdict, where the comparison alone does not show it."""
     test, gap = (question.figure(m, *pair) for m in ("permutation_p", "mean_difference"))
-    if kind == "differ" and _scale_use(question, pair):
+    if kind == "differ" and gap.computed and _scale_use(question, pair):
         return "The data cannot tell whether their tastes differ too."
-    if kind == "differ":
+    if kind == "differ" and test.value is not None and test.value <= FALSE_DISCOVERY_RATE:
         p = test.number if test.number.startswith("<") else f"= {test.number}"
         return f"Random halves of their annotators are rarely so far apart (p {p})."
     if kind == "agree" and gap.defined:
@@ -111,11 +112,11 @@ def _scale_use(question: Question, pair: Pair) -> list[str]:
 
 def _rates(question: Question, pair: Pair) -> tuple[Party, str] | None:
     """The pool that is shown to give one of two answers more often, and that answer."""
-    gap, ratio = (question.figure(metric, *pair) for metric in ("mean_difference", "risk_ratio"))
+    ratio = question.figure("risk_ratio", *pair)
     if not (ratio.direction and question.scale.values):
         return None
-    is_second = ratio.direction * (gap.value or 0) > 0
-    answer = answer_text(question.scale.values[is_second])
+    texts = map(answer_text, question.scale.values)
+    answer = max((text for text in texts if f"of the answer {text}" in ratio.note), key=len)
     return pair[ratio.direction < 0], question.answer_label(answer)
 
 

@@ -2,9 +2,10 @@
 
 from venire.analytics.report.blocks import Finding
 from venire.analytics.report.figures import Figure
+from venire.analytics.report.findings.comparable import follows
 from venire.analytics.report.findings.phrases import judges_do, unconfirmed
 from venire.analytics.report.parties import Party
-from venire.analytics.report.question import Pair, Question
+from venire.analytics.report.question import Pair, Question, Subject
 from venire.analytics.report.text import listed
 
 TWO_EXPLANATIONS = (
@@ -53,10 +54,16 @@ def orientation(question: Question) -> Finding | None:
     verb, way = ("agree", "more with {} than {}")
     if by_means:
         verb, way = "track", "the {} pool more closely than the {} pool"
-    clauses = []
+    clauses, any_follows = [], False
     for sign, sides in ((1, (pool, versus)), (-1, (versus, pool))):
-        if followers := [judge for judge in figures if figures[judge].direction == sign]:
+        leaning = [judge for judge in figures if figures[judge].direction == sign]
+        opposed = [judge for judge in leaning if _only_opposes(question, judge, *sides)]
+        if followers := [judge for judge in leaning if judge not in opposed]:
             clauses.append(f"{judges_do(followers, question, verb)} {way.format(*sides)}")
+            any_follows = True
+        if opposed:
+            against = f"against the {sides[1]} pool more than against the {sides[0]} pool"
+            clauses.append(f"{judges_do(opposed, question, 'run')} {against}")
     # The figures are in order of strength, so this keeps the strongest on each side.
     by_side = {figures[j].direction: j for j in reversed(clear[pair])}
     strongest = [by_side[side] for side in (1, -1) if side in by_side]
@@ -67,7 +74,15 @@ def orientation(question: Question) -> Finding | None:
         evidence += f" No leaning is shown for {others}."
     if len(clear) > 1:
         evidence += f" A judge leans in {sum(map(bool, clear.values()))} of {len(clear)} pairs."
-    return Finding("; ".join(clauses) + ".", evidence + TWO_EXPLANATIONS * by_means, about)
+    return Finding(
+        "; ".join(clauses) + ".", evidence + TWO_EXPLANATIONS * (by_means and any_follows), about
+    )
+
+
+def _only_opposes(question: Question, judge: Party, nearer: Party, further: Party) -> bool:
+    """Whether a judge leans only because it likes what the further pool dislikes."""
+    high = question.figure("pearson", further, judge=judge).high
+    return high is not None and high < 0 and not follows(question, Subject(nearer, judge=judge))
 
 
 def tilt_without_taste(question: Question) -> Finding | None:

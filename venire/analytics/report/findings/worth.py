@@ -18,6 +18,7 @@ from venire.analytics.report.question import Question, Subject
 from venire.analytics.report.text import counted, listed
 
 NAMED = 5
+NOTABLE = 1.05
 
 
 def worth(question: Question) -> Finding | None:
@@ -63,10 +64,15 @@ def worth(question: Question) -> Finding | None:
         ". That is how many one would average to know an item as well as the judge does, once it "
         "is put on the pool's scale. A constant answer is worth 0."
     )
+    if (control := max(question.figure("control_worth", *s).size for s in quoted)) >= NOTABLE:
+        evidence += (
+            f" So treated, an annotator loses their own leniency and is worth up to {control:.1f}, "
+            "which a judge must beat."
+        )
     if len({subject.judge for subject in worths}) > 1:
         evidence += " Where judges are tied for best, the middle one is quoted."
     if not clauses and any(unconfirmed(worths[subject]) for subject in quoted):
-        evidence += " Among so many comparisons, an interval may miss 1 by chance."
+        evidence += " Among so many comparisons, an interval may miss the bar by chance."
     return Finding(headline, evidence, [*pools, *question.judges])
 
 
