@@ -11,29 +11,41 @@ FINAL_MARK = (
     r"(?:\bfinal (?:answers?|score|rating|verdict)"
     r"|最终答案|最終答案|最終回答|최종 ?(?:답변|답|점수))"
 )
+# In characters, reasoning aside. A model that writes more than this is repeating itself.
+LONGEST_REPLY = 30_000
 # Stands where a quotation was, so that its neighbours do not join into a new sentence.
 _GAP = "(quotation)"
 # The same for one with no closing mark, which may go on in the lines that follow.
 OPEN_GAP = "(open quotation)"
 
 _ANSWER_KEY = re.compile(r"(?:final[ _]?)?(?:answer|score|rating|choice|verdict)", re.I)
+_TAG = r"<\|[\w ]+\|>|</s>|<end_of_\w+>|</?(?:answer|score|rating)>"
 _WRAPPERS = [
     (r"\\(?:text|textbf|mathbf|mathrm)\{([^{}]*)\}", r"\1"),
     (r"\\boxed\{([^{}]*)\}", r"\1"),
     (r"\$\$?\s*(\w{1,3})\s*\$\$?|\\[(\[]\s*(\w{1,3})\s*\\[)\]]", r"\1\2"),
     (r"\[\[(\w{1,3})\]\]", r"\1"),
-    (r"<\|[\w ]+\|>|</s>|<end_of_\w+>", ""),
-    (r"(?i)<(answer|score|rating)>\s*(.*?)\s*</\1>", r"\2"),
+    (rf"(?<=[\w.])(?:{_TAG})+(?=\w)", " "),
+    (_TAG, ""),
     (r"\[RESULT\]:?", "Final answer:"),
     (r"[*#]", ""),
+    (r"[ \t]+", " "),
+    (r" ?\n(?: ?\n)+", "\n\n"),
 ]
 _FENCE = re.compile(r"```(?:[a-z]*\n|json)?(.*?)```", re.S)
 _OBJECT = re.compile(r'\{\s*"(?:[^{}]|\{[^{}]*\})*\}')
-_QUOTATION = re.compile(
-    r'(?<![A-Za-z\d])"(?=\S)(.*?)(?<=\S)"(?![A-Za-z\d])|“(.*?)”|「(.*?)」|«(.*?)»'
-    r"|(?<!\w)['‘](?=\S)((?:(?!\n\n).)*?)(?<=\S)['’](?!\w)|`([^`\n]+)`",
-    re.S,
-)
+# One that never closes is matched too, and kept: searching on from each mark would take minutes.
+_QUOTATIONS = [
+    re.compile(rf"{opening}(.*?)(?:({closing})|{limit}\Z)", re.S)
+    for opening, closing, limit in (
+        ("“", "”", ""),
+        ("「", "」", ""),
+        ("«", "»", ""),
+        (r'(?<![A-Za-z\d])"(?=\S)', r'(?<=\S)"(?![A-Za-z\d])', ""),
+        (r"(?<!\w)['‘](?=\S)", r"(?<=\S)['’](?!\w)", r"\n\n|"),
+        ("`", "`", r"\n|"),
+    )
+]
 _ENDS_IN_MARK = re.compile(rf"(?:{FINAL_MARK}|^answer)(?: is)?\W*\Z", re.I | re.M)
 # After "The response says:" the rest of the line is a quotation, or else the next paragraph.
 _INTRODUCED = re.compile(
@@ -49,6 +61,8 @@ def own_words(reply: str, is_label: Callable[[str], bool] = lambda word: False) 
     A reply in JSON becomes a line for each answer. `is_label` accepts further keys for those.
     """
     text = without_reasoning(reply)
+    if len(text) > LONGEST_REPLY:
+        return ""
     if has_reasoning_marker(text):
         return ""  # a quoted marker, or reasoning with a stray quotation mark: there is no telling
     text = _without_wrappers(unicodedata.normalize("NFKC", text))
@@ -59,7 +73,9 @@ def own_words(reply: str, is_label: Callable[[str], bool] = lambda word: False) 
     text = _FENCE.sub(lambda m: m[1] if _OBJECT.fullmatch(m[1].strip()) else _GAP, text)
     text = re.sub(r"(?m)^ *>.*", OPEN_GAP, text)
     text = _OBJECT.sub(lambda match: _object_in_prose(match, is_label), text)
-    text = _QUOTATION.sub(_unquoted, text).replace("’", "'")
+    for quotation in _QUOTATIONS:
+        text = quotation.sub(_unquoted, text)
+    text = text.replace("’", "'")
     return _INTRODUCED.sub(f"says {OPEN_GAP}\n", text).strip()
 
 
@@ -92,8 +108,10 @@ def _object_in_prose(match: re.Match[str], is_label: Callable[[str], bool]) -> s
 
 def _unquoted(match: re.Match[str]) -> str:
     """Quotation marks around the answer itself are only a wrapper."""
-    inside = next(group for group in match.groups() if group is not None)
+    inside, closing = match.groups()
+    if not closing:
+        return match[0]
     is_whole = match[0] == match.string.rstrip(".")
     follows_mark = _ENDS_IN_MARK.search(match.string[max(0, match.start() - 40) : match.start()])
-    is_code = re.fullmatch(r"[A-Z]|\d{1,3}", inside)
+    is_code = re.fullmatch(r" ?(?:[A-Z]|\d{1,3}) ?", inside)
     return inside if is_whole or is_code or (follows_mark and "\n" not in inside) else _GAP

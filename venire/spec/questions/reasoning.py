@@ -22,7 +22,7 @@ _MARKERS = [
 ]
 _BLOCK = "|".join(rf"{opening}.*?(?:{closing}|\Z)" for opening, closing in _MARKERS)
 _CLOSING = "|".join(closing for _, closing in _MARKERS)
-_QUOTED = r'(?<!\w)"(?=\S)[^"\n]*(?<=\S)"(?!\w)|“[^”\n]*”|`[^`\n]+`'
+_QUOTED = r'(?<!\w)"(?=\S)[^"\n]*(?<=\S)"(?!\w)|“[^“”\n]*”|`[^`\n]+`'
 _PART = re.compile(rf"(?P<block>{_BLOCK})|(?P<closing>{_CLOSING})|{_QUOTED}", re.I | re.S)
 _ANY_CLOSING = re.compile(_CLOSING, re.I)
 

@@ -14,7 +14,7 @@ LONGEST_VERDICT = 300
 _CHINESE_NUMBERS = dict(zip("零一二三四五六七八九十", map(str, range(11)), strict=True))
 _CHINESE_NUMBER = re.compile(r"(?:^|(?<=[\s:是为给打]))[零一二三四五六七八九十](?=$|[\s。.分])")
 _SENTENCE_END = re.compile(r"(?<=[。!?])|(?<=\.)\s+|[,;] (?:so|but|therefore) (?=I\b|my\b)")
-_BARE = re.compile(r"\W*(?:\d{1,3}(?:/\d+)?|[A-Z]|[零一二三四五六七八九十])[分点점]?\W*")
+_BARE = re.compile(r"\W*+(?:\d{1,3}(?:/\d+)?|[A-Z]|[零一二三四五六七八九十])[分点점]?\W*")
 _FINAL = re.compile(
     r"(?:^\W*|[,;] ?|^(?:so|thus|therefore|hence|overall|on reflection) )(?P<whose>my |the |我的)?"
     rf"{FINAL_MARK}(?: is:?| would be|:|[是为]:?)|^\W*answers?:",
@@ -22,10 +22,13 @@ _FINAL = re.compile(
 )
 _UNIT = "(?:分|点|점(?:입니다)?|points?|stars?)"
 _DRAFT = re.compile(r"\b(?:first|initial(?:ly)?|draft)\b", re.I)
+_CORRECTION = re.compile(r"(?i:\b(?:actually|wait|on reflection)\b).{0,40}\b(?:\d+|[A-H])\b")
 _DOUBT = re.compile(r"\b(?:not|cannot|can't|never|between|or|if)\b|n't|不|或", re.I)
 # Before an answer, these hand it to someone else.
 _REPORTED = re.compile(
-    r"\b(?:says|said|claim(?:s|ed)|state[sd]|writes|wrote|reads|conclude[sd]|gives|gave|answered"
+    r"(?<!\bI )\b(?:says|said|claim(?:s|ed)|state[sd]|writes|wrote|reads|conclude[sd]|answered"
+    r"|thinks|believes|argues|asserts|chose|chooses|pick(?:s|ed)"
+    r"|(?:gives|gave)(?= (?:it |an? |the |final )*(?:answer|score|rating|option|\d))"
     r"|replie[sd]|ask(?:s|ed)|tells|told|demands|insists|ends with|according to|quote[sd]?"
     r"|(?:its|their|his|her|your) (?:own |final )*(?:answer|score|rating|choice)"
     r"|\w+'s (?:own |final )*answer|answer (?:in|of|from|given)"
@@ -106,10 +109,10 @@ def structured_answer(reply: str) -> str | None:
 
 def numbered_answers(reply: str) -> dict[int, str]:
     """Returns the lines of `1: A`, `2. B`. A number that is answered in two ways has no answer."""
-    marked = re.split(rf"(?im)(?:^|(?<=[.。]))\W*(?:{FINAL_MARK}|answers?):", own_words(reply))
+    marked = re.split(rf"(?im)(?:^|(?<=[.。]))[ -]*(?:{FINAL_MARK}|answers?):", own_words(reply))
     given: dict[int, set[str]] = {}
     lines = "\n".join(marked[1:] or marked)
-    for number, answer in re.findall(r"(?im)^\W*(?:question )?(\d{1,3}) ?[:.)] *(.+)$", lines):
+    for number, answer in re.findall(r"(?im)^[^\w\n]*(?:question )?(\d{1,3}) ?[:.)] *(.+)$", lines):
         given.setdefault(int(number), set()).add(answer.strip())
     return {number: answers.pop() for number, answers in given.items() if len(answers) == 1}
 
@@ -134,7 +137,7 @@ def _one_answer(reply: str, read: Callable[[str], T | None], question: str) -> T
         return label in words or (len(label) > 3 and any(w.startswith(label) for w in words))
 
     answers: set[T | None] = set()
-    in_passing: list[tuple[str, T]] = []
+    in_passing: list[tuple[str, T | None]] = []
     for line in _lines(text := own_words(reply, is_label)):
         for sentence in _sentences(line):
             label, _, labelled = sentence.partition(":")
@@ -147,6 +150,8 @@ def _one_answer(reply: str, read: Callable[[str], T | None], question: str) -> T
             if is_label(label) and not _REPORTED.match(sentence):
                 sentence = labelled.strip()
             if len(sentence) > LONGEST_VERDICT or (answer := read(sentence)) is None:
+                if _CORRECTION.search(sentence):
+                    in_passing.append((sentence, None))
                 continue
             if _BARE.fullmatch(line):
                 answers.add(answer)
@@ -158,7 +163,7 @@ def _one_answer(reply: str, read: Callable[[str], T | None], question: str) -> T
 
 def _lines(text: str) -> list[str]:
     """A line that ends in a colon is joined to the next, and a list loses its numbers."""
-    if re.search(r"(?ms)^ *1[.)] +\w.*^ *2[.)] +\w", text):
+    if {"1", "2"} <= set(re.findall(r"(?m)^ *(\d)[.)] +\w", text)):
         text = re.sub(r"(?m)^ *\d+[.)] +(?=\w)", "- ", text)
     joined = re.sub(rf"(?i):\s*\n\s*+(?!{FINAL_MARK})", ": ", text)
     return [line.strip() for line in joined.splitlines() if line.strip()]
