@@ -120,3 +120,31 @@ def test_a_text_only_model_is_a_judge_and_takes_no_images(local_model):
     assert told["3"] > plain["3"]
     with pytest.raises(SetupError, match="`images: false`"):
         provider.ask(replace(request, images=[gradient()]))
+
+
+def test_qwen_vl_reads_a_text_as_it_would_have_before_it_saw_an_image(local_model):
+    import torch
+    import transformers
+
+    from venire.judges.providers.local.state import State
+
+    torch.manual_seed(0)
+    rope = {"rope_type": "default", "rope_theta": 100.0, "mrope_section": [2, 3, 3]}
+    text = {"vocab_size": 50, "hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 2}
+    text |= {"num_attention_heads": 2, "num_key_value_heads": 2, "initializer_range": 0.5}
+    config = transformers.Qwen2VLConfig(
+        text_config=text | {"rope_parameters": rope},
+        vision_config={"depth": 1, "embed_dim": 16, "hidden_size": 32, "num_heads": 2},
+        image_token_id=5,
+    )
+    start = State(transformers.Qwen2VLForConditionalGeneration(config).eval())
+    words, pictured = torch.tensor([[1, 9, 10]]), torch.tensor([[1, *[5] * 16, 9]])
+    with torch.inference_mode():
+        before = start.reading(input_ids=words).after((12,))
+        start.reading(
+            input_ids=pictured,
+            mm_token_type_ids=(pictured == 5).int(),
+            pixel_values=torch.randn(64, 3 * 2 * 14 * 14),
+            image_grid_thw=torch.tensor([[1, 8, 8]]),
+        )
+        assert torch.allclose(start.reading(input_ids=words).after((12,)), before)

@@ -27,6 +27,9 @@ class State:
         return self.predictions[tokens]
 
     def reading(self, **inputs: Any) -> "State":
+        # Qwen-VL keeps an offset for the last prompt with an image, and applies it to the next.
+        if self.cache is None and hasattr(self.network.base_model, "rope_deltas"):
+            self.network.base_model.rope_deltas = None
         return self._continued(copy.deepcopy(self.cache), inputs)
 
     def reading_ahead(self, tokens: Tokens, futures: Sequence[Tokens]) -> "State":
