@@ -7,6 +7,10 @@ import pytest
 from tests.support.model_server import completion
 from tests.support.studies import write_study
 from tests.support.team import api, member
+from venire.judges.calls import Ask
+from venire.judges.perception.caller import Caller
+from venire.judges.providers.base import Request
+from venire.spec.problems import InputError
 
 pytestmark = pytest.mark.django_db
 
@@ -56,3 +60,11 @@ def test_the_command_fails_when_even_a_short_run_has_only_truncations(model_serv
     said = installation.run("judge", "taste", fails=True).stderr
     assert "`reasoning_effort`" in said
     assert "answered by june" in said
+
+
+def test_an_audit_of_nothing_but_truncations_stops_early(model_server, settings, tmp_path):
+    settings.HOME, model_server.answer, caller = tmp_path, lambda body: CUT_OFF, Caller(1)
+    asks = [Ask("openai/m", Request(f"Case {n}")) for n in range(12)]
+    with pytest.raises(InputError, match="`max_tokens`"):
+        list(caller.each(caller.answer, asks))
+    assert len(model_server.requests) == 5

@@ -224,10 +224,11 @@ def test_a_server_without_structured_output_is_asked_in_prose(judge_hearing, dia
     assert [has_schema(body) for body in model_server.requests] == [True, False, False]
 
 
-def test_a_setting_that_the_model_rejects_stops_the_run_and_is_named(judge_hearing, dialect):
-    invalid = google_error(400, "INVALID_ARGUMENT", "This model has no thinking effort")
-    judge = judge_hearing(invalid, items=3, judge={"reasoning_effort": "high"})
-    assert "does not take this `reasoning_effort`" in judge.stop_reason
+def test_a_setting_that_the_model_rejects_is_never_dropped(judge_hearing, model_server):
+    invalid = google_error(400, "INVALID_ARGUMENT", "This model has no such effort")
+    judge = judge_hearing(*[invalid] * 10, items=6, judge={"reasoning_effort": "high"})
+    assert "no such effort" in judge.stop_reason
+    assert all('"high"' in json.dumps(body).lower() for body in model_server.requests)
 
 
 def test_a_call_that_times_out_is_sent_twice_at_most(judge_hearing, dialect, model_server):

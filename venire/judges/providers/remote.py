@@ -2,7 +2,7 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict
 from typing import Any, TypeVar
@@ -94,19 +94,7 @@ class RemoteProvider(Provider):
         if status in (408, 409) or status >= 500:
             usage = NOT_BILLED if status in (409, *_OVERLOADED) else UNKNOWN_USAGE
             return billed(TransientError(said, retry_after), usage)
-        if setting := _setting_named_in(said, request):
-            return SetupError(f"The model {self.model!r} does not take this `{setting}`. {said}")
         return RejectedError(said)
-
-
-def _setting_named_in(complaint: str, request: Request) -> str:
-    words: dict[str, Collection[str]] = {
-        "options": request.options,
-        "reasoning_effort": ("effort", "thinking"),
-        "system_prompt": ("system",),
-    }
-    named = (s for s in request.settings if any(w in complaint.lower() for w in words[s]))
-    return next(named, "")
 
 
 def usage_of(read: Any, written: Any, cache_read: Any = 0, cache_write: Any = 0) -> Usage:
