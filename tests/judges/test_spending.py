@@ -13,7 +13,7 @@ from venire.analytics.tables import JudgmentsTable
 from venire.judges import runner
 from venire.judges.current import current_judges
 from venire.judges.dry_run import estimate_runs
-from venire.judges.ledger import spent_by
+from venire.judges.ledger import spending_of
 from venire.judges.models import Call, Judge
 from venire.judges.runs import cancel_runs, judge_progress, start_run, stop_runs
 
@@ -78,10 +78,18 @@ def test_a_budget_holds_across_runners_and_can_be_raised(load, run_side_by_side,
     judges = [GPT | {"concurrency": 8, "grid": {"persona": ["us", "cn"]}}]
     study = load(items=10, judges=judges, prices=PRICES, budget=17.5)
     run_side_by_side(study)
-    assert (len(model_server.requests), len(values(study)), spent_by(study)) == (17, 17, 17)
+    assert (len(model_server.requests), len(values(study)), spending_of(study).spent) == (
+        17,
+        17,
+        17,
+    )
     assert any("US$17.00 of its budget of US$17.50" in j.stop_reason for j in current_judges(study))
     run_side_by_side(study := load(items=10, judges=judges, prices=PRICES, budget=30))
-    assert (len(model_server.requests), len(values(study)), spent_by(study)) == (30, 30, 30)
+    assert (len(model_server.requests), len(values(study)), spending_of(study).spent) == (
+        30,
+        30,
+        30,
+    )
 
 
 def test_a_budget_allows_for_prompts_that_are_billed_above_the_estimate(load, run, model_server):

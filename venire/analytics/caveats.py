@@ -1,7 +1,7 @@
 """What a stored study's report leaves out, in sentences for the top of it."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 import pandas as pd
 from django.db.models import Sum
@@ -10,6 +10,7 @@ from venire.analytics.analysed import analysed_fields
 from venire.analytics.report.text import counted, listed
 from venire.analytics.tables.ratings import uncounted_ratings
 from venire.annotation.models import Annotator, Rating, Study
+from venire.judges.current import current_judges
 from venire.spec.questions import CANNOT_JUDGE
 from venire.stats import Scale
 from venire.stats.agreement import agreement
@@ -43,6 +44,16 @@ def pipeline_notice(study: Study) -> Iterator[str]:
             f"The report leaves out {counted(count, 'item')} added for the calibrated judge, with"
             f" {counted(ratings, 'rating')}, because people rate such items only when they are"
             " doubtful."
+        )
+
+
+def instructions_notice(study: Study, judged: Collection[str]) -> Iterator[str]:
+    """Names the judges whose task differed from the annotators' by the study's instructions."""
+    blind = [j.name for j in current_judges(study) if j.had_instructions is False]
+    if names := [name for name in blind if name in judged]:
+        yield (
+            f"The annotators read the study's instructions, and {listed(names, SHOWN_JUDGES)} did"
+            " not. That alone can set a judge apart from them."
         )
 
 

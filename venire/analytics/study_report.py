@@ -11,6 +11,7 @@ from venire.analytics.caveats import (
     caveats,
     effect_of_exclusion,
     held_out_notice,
+    instructions_notice,
     pipeline_notice,
 )
 from venire.analytics.people import attribute_fields, rater_attributes
@@ -92,6 +93,7 @@ def report_input(
         notices=(
             *caveats(study, given, with_excluded=with_excluded),
             *pipeline_notice(study),
+            *instructions_notice(study, set(judgments["judge"].unique())),
             *held_out_notice(held_out, judgments),
             *effect_of_exclusion(scores_on_record, scales),
             *ensemble_notices(study),

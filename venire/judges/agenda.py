@@ -1,72 +1,61 @@
-"""The calls that a run needs next. Replies come back in any order, and lead to further calls."""
+"""The calls that some tasks need next. Replies come back in any order, and lead to more calls."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator, Iterable
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from venire.judges.calls import Ask, Outcome
-from venire.judges.examiner import Examination, Examiner
-from venire.judges.models import Judge, Judgment
-from venire.judges.work import Sheet, topics_of, unfinished_sheets
 
-# Bounds memory where many items wait on one and the same call.
+# Bounds memory where many tasks wait on one and the same call.
 MAX_OPEN = 2000
+
+Result = TypeVar("Result")
+# Yields the calls that it needs next, is sent their outcomes, and returns its result.
+Asking = Generator[list[Ask], list[Outcome], Result]
+# A task keeps its own result. It may return further tasks, which start at once.
+Task = Generator[list[Ask], list[Outcome], "Iterable[Task] | None"]
 
 
 @dataclass
 class _Open:
-    sheet: Sheet
-    examination: Examination
-    wanted: set[str]
-    asks: list[Ask] = field(default_factory=list)
+    task: Task
+    asks: list[Ask]
     outcomes: dict[str, Outcome] = field(default_factory=dict)
 
 
 class Agenda:
-    def __init__(self, judge: Judge) -> None:
+    def __init__(self, tasks: Iterable[Task]) -> None:
         self.asks: deque[Ask] = deque()
         """No two alike."""
-        self.judgments: list[Judgment] = []
-        """Finished and unsaved."""
-        self._examiner = Examiner(judge)
-        self._topics = topics_of(judge.spec, judge.study.spec.form)
-        self._sheets: Iterator[Sheet] = unfinished_sheets(judge)
+        self._tasks = iter(tasks)
         self._waiting: dict[str, list[_Open]] = {}
         self._open = 0
 
     def fill(self, size: int) -> None:
+        """Starts tasks until so many calls are wanted."""
         while len(self.asks) < size and self._open < MAX_OPEN:
-            if (sheet := next(self._sheets, None)) is None:
+            if (task := next(self._tasks, None)) is None:
                 return
-            self._begin_what_is_due(sheet)
+            self._advance(task, None)
 
     def deliver(self, key: str, outcome: Outcome) -> None:
         for each in self._waiting.pop(key):
             each.outcomes[key] = outcome
             if all(ask.key in each.outcomes for ask in each.asks):
-                self._go_on(each)
+                self._open -= 1
+                self._advance(each.task, [each.outcomes[ask.key] for ask in each.asks])
 
-    def _begin_what_is_due(self, sheet: Sheet) -> None:
-        for topic in sheet.due(self._topics):
-            wanted = {asked.name for asked in topic} - sheet.taken
-            sheet.taken |= wanted
-            examination = self._examiner.examine(sheet.item, topic, dict(sheet.answers))
-            self._open += 1
-            self._wait_for(next(examination), _Open(sheet, examination, wanted))
-
-    def _wait_for(self, asks: list[Ask], each: _Open) -> None:
-        each.asks = asks
+    def _advance(self, task: Task, outcomes: list[Outcome] | None) -> None:
+        try:
+            asks = next(task) if outcomes is None else task.send(outcomes)
+        except StopIteration as end:
+            for further in end.value or ():
+                self._advance(further, None)
+            return
+        self._open += 1
+        waiting = _Open(task, asks)
         for key, ask in {ask.key: ask for ask in asks}.items():
             if key not in self._waiting:
                 self.asks.append(ask)
-            self._waiting.setdefault(key, []).append(each)
-
-    def _go_on(self, each: _Open) -> None:
-        try:
-            self._wait_for(each.examination.send([each.outcomes[a.key] for a in each.asks]), each)
-        except StopIteration as end:
-            self._open -= 1
-            judgments = [judgment for judgment in end.value if judgment.question in each.wanted]
-            self.judgments += judgments
-            each.sheet.answers |= {j.question: j.answer for j in judgments if j.answer is not None}
-            self._begin_what_is_due(each.sheet)
+            self._waiting.setdefault(key, []).append(waiting)

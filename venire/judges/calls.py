@@ -1,20 +1,17 @@
-"""One request to one model, with the only retries that there are."""
+"""One request to one model, and when a failed one is tried again."""
 
 import hashlib
 import random
-import threading
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from venire.judges.pace import wait_for_turn
 from venire.judges.providers import address_of
 from venire.judges.providers.base import (
     CallError,
-    Provider,
     RateLimitError,
     Reply,
     Request,
-    SetupError,
     TimedOutError,
     TransientError,
 )
@@ -22,7 +19,6 @@ from venire.judges.providers.base import (
 ATTEMPTS = 5
 # Each of these may be billed in full, and the next is likely to take as long.
 MAX_TIME_OUTS = 2
-MAX_ERRORS_IN_A_ROW = 5
 FIRST_WAIT_SECONDS = 1.0
 LONGEST_WAIT_SECONDS = 300.0
 # Makes the waits add up to more than the minute for which a rate limit can last.
@@ -36,32 +32,22 @@ class Ask:
     model: str
     """`provider/model`."""
     request: Request
+    scope: str = ""
+    """Keeps this reply apart from those of identical requests."""
 
     @cached_property
     def key(self) -> str:
-        """The same for every identical request, whichever judge or study makes it."""
+        """The same for every identical request, whichever judge, study or command makes it."""
         address = address_of(self.model.partition("/")[0])
-        whole = f"{self.model} {address} {self.request.digest()}"
+        whole = f"{self.model} {address} {self.request.digest()}{self.scope}"
         return hashlib.sha256(whole.encode()).hexdigest()
 
 
-class AbandonedError(Exception):
-    """The run ended while this call waited for its turn, or to be tried again."""
-
-
-def ask_with_retries(provider: Provider, request: Request, ending: threading.Event) -> Reply:
-    """Every attempt keeps to the provider's rate limit."""
-    if unsent := sorted(request.settings.keys() - set(provider.settings)):
-        raise SetupError(f"The provider {provider.name!r} does not take `{unsent[0]}`.")
-    attempt = time_outs = 0
-    while wait_for_turn(provider.name, ending):
-        try:
-            return provider.ask(request)
-        except TransientError as error:
-            backoff = FIRST_WAIT_SECONDS * 2**attempt * random.uniform(1, 1.5)
-            backoff *= RATE_LIMIT_FACTOR if isinstance(error, RateLimitError) else 1
-            time_outs += isinstance(error, TimedOutError)
-            if (attempt := attempt + 1) == ATTEMPTS or time_outs == MAX_TIME_OUTS:
-                raise
-            ending.wait(min(error.retry_after or backoff, LONGEST_WAIT_SECONDS))
-    raise AbandonedError
+def wait_before_retry(errors: Sequence[TransientError]) -> float | None:
+    """Returns the seconds to wait after a call's failed attempts, or None to give it up."""
+    time_outs = sum(isinstance(error, TimedOutError) for error in errors)
+    if len(errors) >= ATTEMPTS or time_outs >= MAX_TIME_OUTS:
+        return None
+    backoff = FIRST_WAIT_SECONDS * 2 ** (len(errors) - 1) * random.uniform(1, 1.5)
+    backoff *= RATE_LIMIT_FACTOR if isinstance(errors[-1], RateLimitError) else 1
+    return min(errors[-1].retry_after or backoff, LONGEST_WAIT_SECONDS)

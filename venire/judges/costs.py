@@ -3,15 +3,19 @@
 import io
 import math
 import os
+from dataclasses import dataclass, replace
 
 from PIL import Image
 
-from venire.judges.providers.base import Request, SetupError
+from venire.judges.providers.base import UNKNOWN_USAGE, Request, SetupError, Usage
 from venire.spec.study import StudySpec
 from venire.spec.study.judges import LOCAL, Price
 
 PRICES_VARIABLE = "VENIRE_PRICES"
 FREE = Price(input=0, output=0)
+# How much more than estimated a prompt is taken to cost, until a bill shows that it is more.
+MARGIN = 1.5
+CACHE_WRITE = 2  # times the price of input
 
 # Rules of thumb. Providers count differently, images above all.
 CHARACTERS_PER_TOKEN = 4
@@ -20,14 +24,64 @@ LEAST_IMAGE_TOKENS = 260
 TOKENS_PER_TURN = 8
 
 
-def price_of(model: str, study: StudySpec) -> Price | None:
+def price_of(model: str, study: StudySpec | None) -> Price | None:
     if model.startswith(f"{LOCAL}/"):
         return FREE
-    return study.prices.get(model) or _installation_prices().get(model)
+    return (study and study.prices.get(model)) or _installation_prices().get(model)
 
 
-def cost(price: Price, input_tokens: float, output_tokens: float) -> float:
-    return (input_tokens * price.input + output_tokens * price.output) / 1e6
+def cost(price: Price, usage: Usage) -> float:
+    """Cached input without a price of its own is counted at the most that providers ask for it."""
+    read, written = usage.cache_read_tokens, usage.cache_write_tokens
+    total = max((usage.input_tokens or 0) - read - written, 0) * price.input
+    total += read * (price.input if price.cache_read is None else price.cache_read)
+    total += written * (
+        CACHE_WRITE * price.input if price.cache_write is None else price.cache_write
+    )
+    return (total + (usage.output_tokens or 0) * price.output) / 1e6
+
+
+@dataclass
+class Tariff:
+    """One model's price, and how far its bills have been above what was expected."""
+
+    price: Price | None
+    input_ratio: float = 0
+    """The most input tokens billed, over the estimate; 0 before any bill."""
+    longest_output: int = 0
+    """Some providers do not count reasoning against `max_tokens`."""
+
+    @classmethod
+    def of(cls, model: str, study: StudySpec | None) -> "Tariff":
+        return cls(price_of(model, study))
+
+    def at_most(self, request: Request) -> float:
+        return self.bill(request, UNKNOWN_USAGE)
+
+    def bill(self, request: Request, usage: Usage) -> float:
+        """Returns an attempt's cost. A count that the server left out is taken at its most."""
+        if self.price is None or self.price == FREE:
+            return 0.0
+        estimated = estimated_input_tokens(request)
+        self.input_ratio = max(self.input_ratio, (usage.input_tokens or 0) / estimated)
+        self.longest_output = max(self.longest_output, usage.output_tokens or 0)
+        if usage.input_tokens is None:
+            most = math.ceil(estimated * max(MARGIN, 1.1 * self.input_ratio))
+            usage = replace(usage, input_tokens=most)
+        if usage.output_tokens is None:
+            usage = replace(usage, output_tokens=max(request.max_tokens, self.longest_output))
+        return cost(self.price, usage)
+
+
+def describe_spent(amount: float, unpriced_calls: int) -> str:
+    """Returns the sum in words, or nothing if the calls were free."""
+    known = dollars(amount) if amount > 1e-9 else ""
+    if not unpriced_calls:
+        return known
+    unknown = (
+        f"an unknown sum for {unpriced_calls:,} call{'s' * (unpriced_calls > 1)} with no price"
+    )
+    return f"{known} and {unknown}" if known else unknown
 
 
 def dollars(amount: float) -> str:
@@ -51,8 +105,10 @@ def _installation_prices() -> dict[str, Price]:
     for entry in os.environ.get(PRICES_VARIABLE, "").split():
         model, _, amounts = entry.partition("=")
         try:
-            paid_in, paid_out = amounts.split(",")
-            prices[model] = Price(input=float(paid_in), output=float(paid_out))
+            numbers = [float(amount) for amount in amounts.split(",")]
+            prices[model] = Price(
+                **dict(zip([*Price.model_fields][: len(numbers)], numbers, strict=True))
+            )
         except ValueError:
             raise SetupError(
                 f"{PRICES_VARIABLE} holds {entry!r}. Write provider/model=INPUT,OUTPUT for each"

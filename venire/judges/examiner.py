@@ -6,7 +6,7 @@ in who answers.
 
 import hashlib
 import json
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -14,6 +14,7 @@ from typing import Any
 from venire.annotation.images import StoredImage
 from venire.annotation.models import Item
 from venire.judges import prompts, reading
+from venire.judges.agenda import Asking
 from venire.judges.calls import Ask, Outcome
 from venire.judges.conditions.demonstrations import Demonstrations, words_of
 from venire.judges.conditions.notes import Notes
@@ -24,9 +25,6 @@ from venire.judges.work import Topic
 from venire.spec.questions import Answers, Field
 from venire.spec.study.judges import INFERRED
 from venire.spec.text import translate
-
-# Yields the calls that it needs next, is sent their outcomes, and returns unsaved judgments.
-Examination = Generator[list[Ask], list[Outcome], list[Judgment]]
 
 BETWEEN_CALLS = "\n\n-----\n\n"
 IMAGES_IN_MEMORY = 128
@@ -40,7 +38,7 @@ class Examiner:
         self._demonstrations = shown and Demonstrations(judge.study, shown, judge.examples)
         self._read_image = lru_cache(IMAGES_IN_MEMORY)(StoredImage.read_for_model)
 
-    def examine(self, item: Item, topic: Topic, earlier: Answers) -> Examination:
+    def examine(self, item: Item, topic: Topic, earlier: Answers) -> Asking[list[Judgment]]:
         pool = self._spec.persona
         if pool == INFERRED:
             question = prompts.whose_item(self._study.pools)
@@ -57,10 +55,8 @@ class Examiner:
         swaps = [False, True] if is_pairwise and self._spec.both_orders else [False]
         persona = prompts.persona_of(self._study.pool(pool)) if pool else ""
         examples = self._examples(item, topic, persona)
-        orders = [
-            self._asks(item, topic, self._prompt(item, topic, persona, earlier, swapped), examples)
-            for swapped in swaps
-        ]
+        texts = (self._prompt(item, topic, persona, earlier, s, first=not examples) for s in swaps)
+        orders = [self._asks(item, topic, text, examples) for text in texts]
         asks = [ask for order in orders for ask in order]
         outcomes = yield asks
         blank = self._blank(item, [order[0] for order in orders], outcomes)
@@ -125,8 +121,11 @@ class Examiner:
         persona: str,
         earlier: Answers,
         swapped: bool = False,
+        *,
+        first: bool,
         notes: bool = True,
     ) -> str:
+        """Only the `first` turn of a conversation holds the instructions."""
         spec, fields = self._spec, self._study.form.fields
         causes = [fields[condition.field] for condition in topic[0].conditions]
         as_seen = {
@@ -139,6 +138,7 @@ class Examiner:
         )
         parts = {
             "persona": persona,
+            "instructions": prompts.brief(self._judge.recipe.get("instructions") if first else ""),
             "notes": prompts.quote_notes(self._passages(item, topic) if notes else []),
             "item": prompts.quote_item(item, spec.language, spec.context, swapped=swapped),
             "question": prompts.recall(causes, as_seen, spec.language) + question,
@@ -150,11 +150,11 @@ class Examiner:
             return []
         return [
             Example(
-                self._prompt(other, topic, persona, {}, notes=False),
+                self._prompt(other, topic, persona, {}, first=turn == 0, notes=False),
                 self._images(other),
                 prompts.write_answer(topic, answers, with_reasons=self._wants_reasons(topic)),
             )
-            for other, answers in self._demonstrations.for_item(item, topic)
+            for turn, (other, answers) in enumerate(self._demonstrations.for_item(item, topic))
         ]
 
     def _passages(self, item: Item, topic: Topic) -> list[str]:
@@ -182,20 +182,6 @@ class Examiner:
             "answered_by": _storable(" + ".join(sorted(models - {""}))),
             "context": context_of(self._judge.recipe, item.group, item.metadata),
         }
-
-
-def carry_out(
-    examination: Examination, answer: Callable[[list[Ask]], list[Outcome]]
-) -> list[Judgment]:
-    """For a caller that can wait for its replies. A run cannot, and has an `Agenda`."""
-    asks = next(examination)
-    while True:
-        outcomes = answer(asks)
-        try:
-            asks = examination.send(outcomes)
-        except StopIteration as end:
-            judgments: list[Judgment] = end.value
-            return judgments
 
 
 def transcript(request: Request) -> str:

@@ -4,8 +4,11 @@ A call is written down before it is sent, at the most that it can cost. That one
 runners from making the same request, and keeps them from spending the same money.
 """
 
+import secrets
+import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 
 from django.db import connection
 from django.db.models import F, Sum
@@ -15,20 +18,25 @@ from venire.annotation.locks import writing_to
 from venire.annotation.models import Study
 from venire.annotation.quota import in_batches
 from venire.judges.calls import Ask
-from venire.judges.costs import (
-    FREE,
-    PRICES_VARIABLE,
-    cost,
-    dollars,
-    estimated_input_tokens,
-    price_of,
-)
+from venire.judges.costs import PRICES_VARIABLE, Tariff, dollars, estimated_input_tokens
 from venire.judges.models import Call, Judge
-from venire.judges.providers.base import Reply
+from venire.judges.providers.base import NOT_BILLED, UNKNOWN_USAGE, ProviderError, Reply
 
-# How much more than estimated a prompt is taken to cost, until a bill shows that it is more.
-MARGIN = 1.5
+LEASE = timedelta(seconds=20)
+RENEW_SECONDS = 2.0
 RECENT_BILLS = 1000
+
+Ended = list[tuple[Ask, Reply | BaseException]]
+
+
+@dataclass
+class Spending:
+    """What one command may spend and has spent, in US dollars. It can span several ledgers."""
+
+    budget: float | None = None
+    spent: float = 0
+    """Calls in flight count at their most."""
+    unpriced_calls: int = 0
 
 
 @dataclass
@@ -41,8 +49,10 @@ class Admission:
     """Why the run cannot go on."""
 
 
-def spent_by(study: Study) -> float:
-    return round(study.judges.aggregate(total=Sum("spent"))["total"] or 0.0, 9) or 0.0
+def spending_of(study: Study) -> Spending:
+    totals = study.judges.aggregate(spent=Sum("spent"), unpriced=Sum("unpriced_calls"))
+    spent = round(totals["spent"] or 0.0, 9) or 0.0
+    return Spending(study.spec.budget, spent, totals["unpriced"] or 0)
 
 
 def known_replies(keys: Iterable[str]) -> dict[str, Reply]:
@@ -60,40 +70,54 @@ def forget_replies(keys: Iterable[str]) -> None:
 
 
 class Ledger:
-    """One runner's calls."""
+    """One runner's calls. They keep to the budget of `spending`, and to that of `judge`'s study."""
 
-    def __init__(self, judge: Judge, runner: str) -> None:
-        self._judge, self._runner = judge, runner
+    def __init__(self, judge: Judge | None, spending: Spending) -> None:
+        self._judge, self._spending = judge, spending
+        self._study = judge.study if judge else None
+        self._runner, self._renewed = secrets.token_hex(16), time.monotonic()
         self._open: dict[str, Call] = {}
-        self._unrecorded = 0.0  # what this transaction has yet to add to the judge's total
-        self._ratios: dict[str, float] = {}
-        self._prices = {m: price_of(m, judge.study.spec) for m in judge.spec.all_models}
+        self._unrecorded = Spending()  # what this transaction has yet to add to the totals
+        self._tariffs: dict[str, Tariff] = {}
 
-    def account(
-        self, ended: Iterable[tuple[Ask, object]], asks: Sequence[Ask], budget: float | None
-    ) -> Admission:
-        """Settles the calls that have ended, and decides on those that are wanted next."""
-        with writing_to(self._judge.study_id):
+    def account(self, ended: Ended, asks: Sequence[Ask]) -> Admission:
+        """Settles the attempts that have ended, and decides on the calls that are wanted next."""
+        with writing_to(self._study.pk if self._study else 0):
             # A study's runners take turns: they share its budget, and often its requests.
-            if connection.features.has_select_for_update:
+            if self._study and connection.features.has_select_for_update:
                 studies = Study.objects.select_for_update(no_key=True)
-                list(studies.filter(pk=self._judge.study_id).values_list("pk"))
+                list(studies.filter(pk=self._study.pk).values_list("pk"))
             self._settle(ended)
-            admission = self._admit(asks, budget)
-            if self._unrecorded:
-                Judge.objects.filter(pk=self._judge.pk).update(spent=F("spent") + self._unrecorded)
-                self._unrecorded = 0
+            admission = self._admit(asks)
+            self._record_totals()
         return admission
 
-    def _admit(self, asks: Sequence[Ask], budget: float | None) -> Admission:
+    def renew(self) -> None:
+        """Keeps the calls in flight from being taken for lost, and takes up a changed budget."""
+        if time.monotonic() - self._renewed < RENEW_SECONDS:
+            return
+        self._renewed = time.monotonic()
+        if self._open:
+            Call.objects.filter(runner=self._runner).update(runner_until=timezone.now() + LEASE)
+        if self._study:
+            self._study = Study.objects.get(pk=self._study.pk)
+
+    def _record_totals(self) -> None:
+        added, self._unrecorded = self._unrecorded, Spending()
+        self._spending.spent += added.spent
+        self._spending.unpriced_calls += added.unpriced_calls
+        if self._judge and (added.spent or added.unpriced_calls):
+            Judge.objects.filter(pk=self._judge.pk).update(
+                spent=F("spent") + added.spent,
+                unpriced_calls=F("unpriced_calls") + added.unpriced_calls,
+            )
+
+    def _admit(self, asks: Sequence[Ask]) -> Admission:
         stored = Call.objects.filter(key__in=[ask.key for ask in asks])
         replies = dict(stored.values_list("key", "reply_json"))
         admission = Admission()
         admission.known = {str(key): Reply.from_json(r) for key, r in replies.items() if r}
-        new = [ask for ask in asks if ask.key not in replies]
-        affordable = new
-        if new and budget is not None:
-            affordable, admission.refusal = self._within(budget, new)
+        affordable, admission.refusal = self._affordable([a for a in asks if a.key not in replies])
         admission.to_send = self._write_down(affordable)
         dealt_with = {*admission.known, *(ask.key for ask in admission.to_send)}
         admission.later = [ask for ask in asks if ask.key not in dealt_with]
@@ -101,48 +125,73 @@ class Ledger:
             _write_off_lost_calls()
         return admission
 
-    def _settle(self, ended: Iterable[tuple[Ask, object]]) -> None:
-        """A call with no reply is struck out, and may be made again."""
-        answered, failed = [], []
-        for ask, reply in ended:
+    def _settle(self, ended: Ended) -> None:
+        """An attempt with no reply may be made again. If it may have been billed, it counts."""
+        billed, free = [], []
+        for ask, end in ended:
             call = self._open.pop(ask.key)
-            self._unrecorded -= call.cost
-            if isinstance(reply, Reply):
-                self._bill(call, ask, reply)
-                call.reply_json, call.runner = reply.to_json(), ""
-                self._unrecorded += call.cost
-                answered.append(call)
+            self._unrecorded.spent -= call.cost
+            usage = end.usage if isinstance(end, Reply | ProviderError) else UNKNOWN_USAGE
+            if isinstance(end, Reply):
+                call.reply_json = end.to_json()
+            elif usage == NOT_BILLED:
+                free.append(call.pk)
+                continue
             else:
-                failed.append(call.pk)
+                call.key = None
+            tariff = self._tariff(ask.model)
+            call.cost, call.runner = tariff.bill(ask.request, usage), ""
+            call.runner_until = timezone.now()
+            call.billed_ratio = (usage.input_tokens or 0) / estimated_input_tokens(ask.request)
+            self._unrecorded.spent += call.cost
+            self._unrecorded.unpriced_calls += tariff.price is None
+            billed.append(call)
         # An upsert is one plain statement, and threads stand idle while this runs.
         Call.objects.bulk_create(
-            answered,
+            billed,
             update_conflicts=True,
             unique_fields=["id"],
-            update_fields=["cost", "billed_ratio", "reply_json", "runner"],
+            update_fields=["key", "cost", "billed_ratio", "reply_json", "runner", "runner_until"],
         )
-        if failed:
-            Call.objects.filter(pk__in=failed).delete()
+        if free:
+            Call.objects.filter(pk__in=free).delete()
 
-    def _within(self, budget: float, asks: list[Ask]) -> tuple[list[Ask], str]:
-        spent = spent_by(self._judge.study) + self._unrecorded
-        left, affordable = budget - spent, []
-        for ask in asks:
-            if self._prices[ask.model] is None:
+    def _affordable(self, asks: list[Ask]) -> tuple[list[Ask], str]:
+        """Returns the first calls that fit every budget, or why not even one ever will."""
+        limits = [(self._spending, "This command", "Give a higher --budget.")]
+        if asks and self._study and self._study.spec.budget is not None:
+            advice = "Raise `budget:` and load the study again."
+            limits.append((spending_of(self._study), "The study", advice))
+        for spending, who, advice in limits:
+            if spending.budget is None or not asks:
+                continue
+            spent = spending.spent + self._unrecorded.spent
+            left, fitting = spending.budget - spent, []
+            for ask in asks:
+                if (tariff := self._tariff(ask.model)).price is None:
+                    return [], self._lacks_price(who, ask.model)
+                if (most := tariff.at_most(ask.request)) > max(left, 0) + 1e-12:
+                    break
+                left -= most
+                fitting.append(ask)
+            if not fitting and not self._money_may_come_back(spending):
                 return [], (
-                    f"The study has a budget, but {ask.model} has no price. Give it one under"
-                    f" `prices:` in the study file, or in {PRICES_VARIABLE}."
+                    f"{who} has spent {dollars(spent)} of its budget of {dollars(spending.budget)},"
+                    f" and the next call could cost {dollars(most)}. {advice}"
                 )
-            if (most := self._at_most(ask)) > max(left, 0):
-                break
-            left -= most
-            affordable.append(ask)
-        in_flight = Call.objects.filter(judge__study=self._judge.study_id).exclude(runner="")
-        if affordable or in_flight.filter(cost__gt=0).exists():  # they may hand some back
-            return affordable, ""
-        return [], (
-            f"The study has spent {dollars(spent)} of its budget of {dollars(budget)}, and the next"
-            f" call could cost {dollars(most)}. Raise `budget:` and load the study again."
+            asks = fitting
+        return asks, ""
+
+    def _money_may_come_back(self, spending: Spending) -> bool:
+        if spending is self._spending:
+            return any(call.cost for call in self._open.values())
+        return Call.objects.filter(judge__study=self._study, cost__gt=0).exclude(runner="").exists()
+
+    def _lacks_price(self, who: str, model: str) -> str:
+        places = "under `prices:` in the study file, or " if self._study else ""
+        return (
+            f"{who} has a budget, but {model} has no price. Give it one {places}in"
+            f" {PRICES_VARIABLE}, as {model}=INPUT,OUTPUT in dollars for a million tokens."
         )
 
     def _write_down(self, asks: list[Ask]) -> list[Ask]:
@@ -154,7 +203,8 @@ class Ledger:
                 key=ask.key,
                 model=ask.model,
                 runner=self._runner,
-                cost=self._at_most(ask),
+                runner_until=timezone.now() + LEASE,
+                cost=self._tariff(ask.model).at_most(ask.request),
             )
             for ask in sorted(asks, key=lambda ask: ask.key)  # two runners then cannot deadlock
         ]
@@ -162,35 +212,22 @@ class Ledger:
         won = Call.objects.filter(key__in=[ask.key for ask in asks], runner=self._runner)
         ours = {str(call.key): call for call in won}
         self._open |= ours
-        self._unrecorded += sum(call.cost for call in ours.values())
+        self._unrecorded.spent += sum(call.cost for call in ours.values())
         return [ask for ask in asks if ask.key in ours]
 
-    def _at_most(self, ask: Ask) -> float:
-        if (price := self._prices[ask.model]) is None or price == FREE:
-            return 0.0
-        read = estimated_input_tokens(ask.request) * max(MARGIN, 1.1 * self._ratio(ask.model))
-        return cost(price, read, ask.request.max_tokens)
-
-    def _bill(self, call: Call, ask: Ask, reply: Reply) -> None:
-        """Where a server reports no usage, the call keeps the most that it could cost."""
-        price = self._prices[ask.model]
-        if price and reply.input_tokens is not None and reply.output_tokens is not None:
-            call.cost = cost(price, reply.input_tokens, reply.output_tokens)
-            call.billed_ratio = reply.input_tokens / estimated_input_tokens(ask.request)
-            self._ratios[ask.model] = max(self._ratio(ask.model), call.billed_ratio)
-
-    def _ratio(self, model: str) -> float:
-        """Until this run has a bill of its own, those of the study's other runs are the guide."""
-        if model not in self._ratios:
-            calls = Call.objects.filter(judge__study=self._judge.study_id, model=model)
-            latest = calls.filter(runner="").order_by("-pk").values_list("billed_ratio", flat=True)
-            if not (ratios := list(latest[:RECENT_BILLS])):
-                return 0
-            self._ratios[model] = max(ratios)
-        return self._ratios[model]
+    def _tariff(self, model: str) -> Tariff:
+        """Until this run has a bill of its own, those of earlier runs are the guide."""
+        if model not in self._tariffs:
+            self._tariffs[model] = Tariff.of(model, self._study.spec if self._study else None)
+        tariff = self._tariffs[model]
+        if tariff.price and not tariff.input_ratio:
+            calls = Call.objects.filter(judge__study=self._study, model=model, runner="")
+            ratios = calls.order_by("-pk").values_list("billed_ratio", flat=True)[:RECENT_BILLS]
+            tariff.input_ratio = max([1, *ratios]) if ratios else 0
+        return tariff
 
 
 def _write_off_lost_calls() -> None:
     """Those of a runner that died. They may have been billed, so their cost stands."""
-    alive = Judge.objects.filter(runner_until__gt=timezone.now()).values("runner")
-    Call.objects.exclude(runner="").exclude(runner__in=alive).update(runner="", key=None)
+    lost = Call.objects.exclude(runner="").filter(runner_until__lte=timezone.now())
+    lost.update(runner="", key=None)

@@ -26,6 +26,7 @@ class Judge(models.Model):
     spent = models.FloatField(
         default=0, help_text="Its calls' cost, those in flight at their most."
     )
+    unpriced_calls = models.PositiveIntegerField(default=0, help_text="Their cost is unknown.")
 
     # The database is the list of work to do; a queue message only says "look".
     is_wanted = models.BooleanField(default=False, help_text="Asked to run, and not finished.")
@@ -50,6 +51,13 @@ class Judge(models.Model):
     @property
     def spec(self) -> JudgeSpec:
         return next(judge for judge in self.study.spec.judges if judge.name == self.name)
+
+    @property
+    def had_instructions(self) -> bool | None:
+        """Whether it is given the study's instructions. None if imported, or if there are none."""
+        if self.source != self.Source.MODEL or not self.study.spec.instructions:
+            return None
+        return bool(self.recipe.get("instructions"))
 
     @property
     def is_running(self) -> bool:
@@ -124,11 +132,18 @@ class Judgment(models.Model):
 class Call(models.Model):
     """One request to a model: written before it is sent, and kept so as not to pay for it again."""
 
-    judge = models.ForeignKey(Judge, models.CASCADE, related_name="calls")
+    judge = models.ForeignKey(
+        Judge,
+        models.CASCADE,
+        null=True,
+        related_name="calls",
+        help_text="None for a command's own.",
+    )
     key = models.CharField(  # noqa: DJ001 (any number of rows may have none)
         max_length=64, null=True, unique=True, help_text="None once it may be asked again."
     )
     runner = models.CharField(max_length=32, blank=True, help_text="Set while it is in flight.")
+    runner_until = models.DateTimeField(default=timezone.now, help_text="After this it is lost.")
     model = models.CharField(max_length=300)
     billed_ratio = models.FloatField(default=0, help_text="Input tokens billed, over our estimate.")
     reply_json = models.TextField(blank=True)
@@ -139,7 +154,7 @@ class Call(models.Model):
         indexes = [models.Index(fields=["runner"], condition=~Q(runner=""), name="calls_in_flight")]
 
     def __str__(self) -> str:
-        return f"call {self.pk} by {self.judge}"
+        return f"call {self.pk} to {self.model}"
 
 
 class Pace(models.Model):

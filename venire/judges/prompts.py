@@ -20,6 +20,11 @@ def persona_of(pool: PoolSpec) -> str:
     return f"You are one of these people: {_who(pool)}. Answer from their point of view."
 
 
+def brief(instructions: str | None) -> str:
+    """The researcher's own words to the annotators. They are orders, so they are not quoted."""
+    return f"Follow these instructions for raters.\n{instructions}" if instructions else ""
+
+
 def whose_item(pools: Sequence[PoolSpec]) -> Field:
     """The question by which a model infers a persona."""
     return ChoiceField(

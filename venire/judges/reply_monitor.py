@@ -6,12 +6,14 @@ from collections.abc import Mapping, Sequence
 
 from venire.judges.models import Judge, Judgment
 from venire.judges.providers.base import Reply
+from venire.spec.questions.reasoning import without_reasoning
 
 MAX_TRUNCATIONS = 5
 TRUNCATION_ADVICE = (
     "Every reply was cut off at `max_tokens`, which hidden reasoning counts against. Raise"
     " `max_tokens`, or lower `reasoning_effort`."
 )
+NO_TEXT_ADVICE = "Every reply was cut off before its first word. Raise --max-tokens."
 # With fewer draws than this, they may well agree by chance.
 FEWEST_DRAWS = 20
 IDENTICAL_DRAWS = (
@@ -26,20 +28,30 @@ logger = logging.getLogger(__name__)
 
 class ReplyMonitor:
     def __init__(
-        self, answered_by: Mapping[str, Sequence[str]] | None = None, warnings: Sequence[str] = ()
+        self,
+        answered_by: Mapping[str, Sequence[str]] | None = None,
+        warnings: Sequence[str] = (),
+        *,
+        keeps_cut_text: bool = False,
     ) -> None:
-        """The arguments are what earlier runs of the same judge have seen."""
+        """The first two are what earlier runs of the same judge have seen.
+
+        With `keeps_cut_text`, a reply that is cut short is of use if it got past its reasoning.
+        """
+        self._keeps_cut_text = keeps_cut_text
         self.answered_by = {model: list(names) for model, names in (answered_by or {}).items()}
         self.warnings = list(warnings)
         self._truncations, self._has_other_ending = 0, False
 
-    @property
-    def sees_only_truncations(self) -> bool:
-        return self._truncations >= MAX_TRUNCATIONS and not self._has_other_ending
-
-    def count_ending(self, *, is_truncated: bool) -> None:
-        self._truncations += is_truncated
-        self._has_other_ending |= not is_truncated
+    def count_ending(self, reply: Reply) -> str:
+        """Returns advice once the first several replies have all been cut off."""
+        is_of_use = self._keeps_cut_text and bool(without_reasoning(reply.text).strip())
+        is_lost = reply.ending == "truncated" and not is_of_use
+        self._truncations += is_lost
+        self._has_other_ending |= not is_lost
+        if self._truncations < MAX_TRUNCATIONS or self._has_other_ending:
+            return ""
+        return NO_TEXT_ADVICE if self._keeps_cut_text else TRUNCATION_ADVICE
 
     def note(self, model: str, reply: Reply) -> None:
         """Records which model gave this reply to a request for `model`, and the reply's warning."""

@@ -10,7 +10,7 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from venire.annotation.locks import holding
 from venire.annotation.models import Study
-from venire.judges.costs import dollars
+from venire.judges.costs import describe_spent
 from venire.judges.current import current_judges, current_judgments
 from venire.judges.ledger import forget_replies
 from venire.judges.models import Judge, Judgment
@@ -41,7 +41,7 @@ class JudgeProgress:
     @property
     def spent(self) -> str:
         """Empty for a judge that has cost nothing."""
-        return dollars(self.judge.spent) if self.judge.spent > 1e-9 else ""
+        return describe_spent(self.judge.spent, self.judge.unpriced_calls)
 
     @property
     def answered_by(self) -> list[str]:
@@ -78,17 +78,22 @@ def runnable_judges(study: Study, name: str | None = None) -> list[Judge]:
 def start_run(judge: Judge, *, retry_failures: bool = False) -> None:
     """Asks for whatever is missing. Calls that failed without a reply are always made again."""
     with transaction.atomic():
-        failed = judge.judgments.filter(is_current=True).exclude(status=Judgment.Status.ANSWERED)
         if retry_failures:
-            forget_replies(
-                k for keys in failed.values_list("failed_calls", flat=True) for k in keys
-            )
-        else:
-            failed = failed.filter(status=Judgment.Status.ERROR)
-        failed.update(is_current=False)
+            strike_out_failures(judge)
+        judge.judgments.filter(is_current=True, status=Judgment.Status.ERROR).update(
+            is_current=False
+        )
         current = Judge.objects.filter(pk=judge.pk, is_current=True)
         current.update(is_wanted=True, is_cancelled=False, stop_reason="")
         transaction.on_commit(lambda: call_worker(judge))
+
+
+def strike_out_failures(judge: Judge) -> None:
+    """Takes out the judgments that have no answer, so that their calls are made and paid again."""
+    with transaction.atomic():
+        failed = judge.judgments.filter(is_current=True).exclude(status=Judgment.Status.ANSWERED)
+        forget_replies(k for keys in failed.values_list("failed_calls", flat=True) for k in keys)
+        failed.update(is_current=False)
 
 
 def stop_runs(judges: Iterable[Judge]) -> list[Judge]:

@@ -17,6 +17,7 @@ from venire.judges.work import topics_of
 from venire.spec.problems import InputError
 from venire.spec.study import JudgeSpec, PoolSpec, StudySpec
 from venire.spec.study.judges import INFERRED
+from venire.spec.text import translate
 
 # The keys that say how a judge is named, run or compared, and not how it is asked.
 _NO_EFFECT = {"name", "origin", "concurrency", "timeout", "baseline", "grid"}
@@ -43,6 +44,12 @@ def _store_judge(study: Study, spec: JudgeSpec, files: Mapping[str, str]) -> Ite
     notes = list(passages_of(files[file] for file in spec.notes.files)) if spec.notes else []
     recipe = _recipe(spec, study.spec, files.get(spec.template, ""), notes)
     versions = list(study.judges.filter(name=spec.name).order_by("-is_current", "-version"))
+    if spec.instructions is None and _predates_instructions(versions, recipe):
+        recipe |= {"instructions": None}
+        yield (
+            f"Judge {spec.name!r} was asked without the study's instructions, and goes on so. Set"
+            " `instructions: true` on it to ask it again with them, or `false` to keep it as it is."
+        )
     judge = next((v for v in versions if _asks_the_same(v.recipe, recipe)), None)
     if judge is None:
         judge = Judge.objects.create(
@@ -59,6 +66,19 @@ def _store_judge(study: Study, spec: JudgeSpec, files: Mapping[str, str]) -> Ite
     judge.is_current, judge.attributes = True, _attributes(spec, study.spec)
     judge.save(update_fields=["recipe", "is_current", "attributes"])
     _retire_where_context_changed(judge)
+
+
+def _predates_instructions(versions: list[Judge], recipe: dict[str, Any]) -> bool:
+    """Tells whether a version from before Venire sent instructions differs in nothing else.
+
+    Its judgments are paid for, so it stays until the study file says whether to send them.
+    """
+    blind = recipe | {"instructions": None}
+    if not recipe["instructions"] or any(_asks_the_same(v.recipe, recipe) for v in versions):
+        return False
+    return any(
+        v.recipe["instructions"] is None and _asks_the_same(v.recipe, blind) for v in versions
+    )
 
 
 def _retire_where_context_changed(judge: Judge) -> None:
@@ -98,6 +118,9 @@ def _recipe(judge: JudgeSpec, study: StudySpec, template: str, notes: list[str])
     return judge.model_dump(mode="json", exclude={*_NO_EFFECT, *unused, "models"}) | {
         "wording": WORDING_VERSION,
         "persona": [persona_of(pool) for pool in _personas(judge, study)],
+        "instructions": ""
+        if judge.instructions is False
+        else translate(study.instructions, judge.language).strip(),
         "template": template,
         "notes": {"digest": digest, "passages": judge.notes.passages} if judge.notes else None,
         "questions": {
@@ -116,8 +139,11 @@ def _recipe(judge: JudgeSpec, study: StudySpec, template: str, notes: list[str])
 def _asks_the_same(old: dict[str, Any], new: dict[str, Any]) -> bool:
     """Each question is a call of its own, so adding or removing one affects no other."""
     shared = old["questions"].keys() & new["questions"].keys()
-    return all(old["questions"][name] == new["questions"][name] for name in shared) and all(
-        old.get(key) == new.get(key) for key in (old.keys() | _OPTIONAL) - {"questions"}
+    settings = (old.keys() | _OPTIONAL) - {"questions", "instructions"}
+    return (
+        all(old["questions"][name] == new["questions"][name] for name in shared)
+        and all(old.get(key) == new.get(key) for key in settings)
+        and (old["instructions"] or "") == (new["instructions"] or "")
     )
 
 

@@ -15,6 +15,8 @@ from venire.stats.slices import MAX_SLICES
 
 # Items that share both of these columns are samples from one system for one prompt.
 SYSTEM, SOURCE = "system", "source_item"
+# What annotators and judges see of an empty response. It is scored as one.
+NO_RESPONSE = "[no response]"
 NO_SAMPLES = "no prompt has two labelled responses"
 
 

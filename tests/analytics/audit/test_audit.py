@@ -30,11 +30,6 @@ def scenes(tmp_path_factory):
     return folder, cases
 
 
-@pytest.fixture(autouse=True)
-def _own_replies(settings, tmp_path):
-    settings.HOME = tmp_path
-
-
 def audit(folder, *options):
     options = options if "--judge" in options else ("--model", "openai/m", *options)
     rows = csv.DictReader(

@@ -1,6 +1,5 @@
 import base64
 import io
-import threading
 import time
 
 import pytest
@@ -8,9 +7,9 @@ from PIL import Image
 
 from tests.support.model_server import completion, failure
 from tests.support.studies import APPEAL, KIND
-from venire.judges.calls import ask_with_retries
+from venire.judges.calls import wait_before_retry
 from venire.judges.providers import open_provider
-from venire.judges.providers.base import Request, Token
+from venire.judges.providers.base import Request, Token, TransientError
 from venire.judges.token_probabilities import code_probabilities
 
 pytestmark = pytest.mark.django_db
@@ -198,16 +197,12 @@ def test_flagged_input_is_a_refusal_and_the_run_goes_on(load, run, model_server,
 
 
 def test_a_quota_for_the_minute_is_waited_out(model_server):
-    class Clock(threading.Event):
-        seconds = 0
-
-        def wait(self, timeout):
-            self.seconds += timeout
-
     said = "You exceeded your current quota. See https://example.org/error-code#token-limit"
-    throttled, clock = failure(429, said, "insufficient_quota"), Clock()
-    model_server.answer = lambda body: throttled if clock.seconds < 60 else completion("4")
-    assert ask_with_retries(open_provider("openai", "m"), Request("Well?"), clock).text == "4"
+    model_server.answer = lambda body: failure(429, said, "insufficient_quota")
+    with pytest.raises(TransientError) as raised:
+        open_provider("openai", "m").ask(Request("Well?"))
+    waits = [wait_before_retry([raised.value] * failures) for failures in range(1, 6)]
+    assert (sum(waits[:-1]) > 60, waits[-1]) == (True, None)
 
 
 def test_reasoning_among_the_parts_of_a_reply_is_left_out(judged):

@@ -9,8 +9,11 @@ import pytest
 from click.testing import CliRunner
 from PIL import Image
 
-from tests.support.model_server import completion, failure
+from tests.support.model_server import completion, failure, prompt_of
 from tests.support.studies import write_study
+from venire.analytics.benchmark import benchmark_results
+from venire.analytics.study_report import report_input
+from venire.judges.models import Call
 from venire.platform.cli import venire
 from venire.platform.use_cases.studies import load_study
 
@@ -99,10 +102,11 @@ def test_odd_endings_are_counted_and_a_giveaway_is_pointed_out(generate, tmp_pat
     model_server.answer = lambda body: replies.pop(0)
     said = generate("--model", "openai/alpha", "--concurrency", 1)
     assert "1 empty, 2 finished, 1 truncated" in said
-    assert f"may give it away: 1 ({read(tmp_path)[0]['item']})" in said
+    assert f"may give it away: 1 ({read(tmp_path)[1]['item']})" in said
     study_file = write_study(tmp_path / "study").replace(tmp_path / "out" / "study.yaml")
     items = load_study(study_file).study.items.order_by("pk")
-    assert [i.texts_in("en")["response"] for i in items] == ["I am Qwen.", "=1+1", "It was a"]
+    responses = [item.texts_in("en")["response"] for item in items]
+    assert responses == ["[no response]", "I am Qwen.", "=1+1", "It was a"]
 
 
 def test_bad_input_costs_no_call(generate, tmp_path, model_server):
@@ -118,3 +122,68 @@ def test_a_system_that_only_ever_reasons_is_stopped_early(generate, model_server
     model_server.answer = lambda body: completion("[THINK]Well", finish_reason="length")
     said = generate("--model=openai/alpha", "--samples=3", "--concurrency=1", fails=True)
     assert ("Raise --max-tokens" in said, len(model_server.requests)) == (True, 5)
+
+
+def test_an_empty_response_counts_against_its_system(generate, tmp_path, model_server):
+    rows = "".join(f"p{n},Question {n},yes\n" for n in range(4))
+    (tmp_path / "prompts.csv").write_text("item,prompt,reference\n" + rows)
+    model_server.answer = lambda body: completion(
+        "" if body["model"] == "beta" and prompt_of(body) < "Question 3" else "yes"
+    )
+    generate(*MODELS)
+    study_file = write_study(tmp_path / "study").replace(tmp_path / "out" / "study.yaml")
+    scores = benchmark_results(report_input(load_study(study_file).study))
+    exact = scores.query("metric == 'exact_match'").drop_duplicates("system").sort_values("value")
+    assert exact["value"].tolist() == [0.25, 1]
+    assert "empty responses, scored as wrong: 3" in exact["note"].iloc[0]
+    generate(*MODELS, "--pairs")
+    assert len(read(tmp_path)) == 4
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "sent"),
+    [
+        ("prompt,prompt.ko\na,Hi,안녕", [], ["Hi"]),
+        ("prompt,prompt.ko\na,Hi,안녕", ["--language=ko"], ["안녕"]),
+        ("prompt.ko\na,안녕", [], ["안녕"]),
+        ("prompt,prompt.ko,language\na,Hi,안녕,Korean\nb,Bye,잘 가,en", [], ["안녕", "Bye"]),
+        ("prompt,language\na,안녕,ko\nb,Hola,Spanish (Mexico)", [], ["안녕", "Hola"]),
+        (
+            "prompt,prompt.ko\na,Hi,안녕\nb,Bye,",
+            ["--language=ko"],
+            "row 3: the item has no prompt in ko",
+        ),
+        (
+            "prompt,prompt.ko,language\na,Hi,안녕,ko\nb,Bye,,ko",
+            [],
+            "row 3: the item has no prompt in ko",
+        ),
+        ("prompt\na,Hi", ["--language=ur"], "row 2: the item has no prompt in ur"),
+        ("prompt,prompt.ko,language\na,Hi,안녕,ko", ["--language=en"], "its language is ko"),
+    ],
+)
+def test_a_row_is_sent_in_its_language_or_refused(
+    generate, tmp_path, model_server, table, options, sent
+):
+    (tmp_path / "prompts.csv").write_text(f"item,{table}\n", encoding="utf-8")
+    is_refused = isinstance(sent, str)
+    said = generate("--model=openai/alpha", "--concurrency=1", *options, fails=is_refused)
+    assert list(map(prompt_of, model_server.requests)) == ([] if is_refused else sent)
+    assert not is_refused or sent in said
+
+
+def test_items_with_one_prompt_and_new_folders_get_draws_of_their_own(
+    generate, tmp_path, model_server
+):
+    (tmp_path / "prompts.csv").write_text("item,prompt\na,Hi\nb,Hi\n")
+    generate("--model=openai/alpha")
+    generate("--model=openai/alpha", "--out", tmp_path / "again")
+    assert len(model_server.requests) == 4
+
+
+def test_a_folder_keeps_its_responses_on_another_installation(generate, tmp_path, model_server):
+    generate(*MODELS)
+    before = read(tmp_path)
+    Call.objects.all().delete()
+    generate(*MODELS)
+    assert (read(tmp_path), len(model_server.requests)) == (before, 8)

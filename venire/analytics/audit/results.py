@@ -8,6 +8,7 @@ import pandas as pd
 
 from venire.analytics.report.figures import Figure
 from venire.analytics.report.text import counted, listed
+from venire.judges.batches import Batch
 from venire.judges.perception.audit import PAIRWISE, Auditee, verdicts_of
 from venire.judges.perception.cases import BY_SCENE, Case
 from venire.judges.providers.adapters import training_images
@@ -76,9 +77,10 @@ def run_audit(
     auditees: Sequence[Auditee],
     cases: Sequence[Case],
     asking: str,
+    batch: Batch,
     on_progress: Progress,
 ) -> Audit:
-    verdicts = [verdicts_of(auditee, cases, asking, on_progress) for auditee in auditees]
+    verdicts = [verdicts_of(auditee, cases, asking, batch, on_progress) for auditee in auditees]
     notices = list(_notices(auditees, cases))
     return Audit(title, cases, asking, pd.concat(verdicts, ignore_index=True), notices)
 

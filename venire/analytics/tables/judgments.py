@@ -15,7 +15,7 @@ class JudgmentsTable(RowPerRecordTable):
     columns = (
         *("item", "judge", "question", "value", "status", "simulated", "answer", "probabilities"),
         *("valid_mass", "method", "version", *_ABOUT_JUDGE, "prompt", "reply", "created_at"),
-        *("answer_ab", "answer_ba"),
+        *("answer_ab", "answer_ba", "answered_by", "instructions"),
     )
 
     def __init__(self, study: Study, filters: Filters = NO_FILTERS) -> None:
@@ -32,7 +32,7 @@ class JudgmentsTable(RowPerRecordTable):
             .values_list(
                 *("pk", "item__name", "judge", "question", "value", "status", "answer"),
                 *("probabilities", "valid_mass", "method", "prompt", "reply", "created_at"),
-                *("answer_ab", "answer_ba"),
+                *("answer_ab", "answer_ba", "answered_by"),
                 named=True,
             )
         )
@@ -47,4 +47,5 @@ class JudgmentsTable(RowPerRecordTable):
             *(judge.attributes.get(key, "") for key in _ABOUT_JUDGE),
             *(record.prompt, record.reply, record.created_at),
             *(record.answer_ab or None, record.answer_ba or None),
+            *(record.answered_by or None, judge.had_instructions),
         )

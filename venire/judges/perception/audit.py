@@ -1,15 +1,18 @@
 """Putting cases to a judge, with the image and without, through the examiner of every study."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import starmap
 from typing import Any
 
 import pandas as pd
 
 from venire.annotation.models import Item, Study
-from venire.judges.examiner import Examiner, carry_out
+from venire.judges.agenda import Asking, Task
+from venire.judges.batches import Batch
+from venire.judges.estimates import TOKENS_OF_PROSE, TOKENS_PER_ANSWER, Estimate, rehearse
+from venire.judges.examiner import Examiner
 from venire.judges.models import Judge, Judgment
-from venire.judges.perception.caller import Caller
 from venire.judges.perception.cases import RANKS, Case
 from venire.judges.perception.questions import CHOICE, SCORE, item_of
 from venire.spec.progress import Progress
@@ -21,6 +24,8 @@ PAIRWISE, POINTWISE = "pairs", "scores"
 
 # The credit with the better response shown first, that with it shown second, and its lead.
 Verdict = tuple[float | None, float | None, float | None]
+NO_VERDICT: Verdict = (None, None, None)
+Row = tuple[object, ...]
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,8 @@ class Auditee:
     pools: Sequence[PoolSpec] = (PoolSpec(name="audit"),)
     template: str = ""
     notes: list[str] = field(default_factory=list)
+    payer: Judge | None = None
+    """A study's judge is audited at that study's prices, and out of its budget."""
 
     @classmethod
     def of_model(cls, model: str) -> "Auditee":
@@ -40,12 +47,7 @@ class Auditee:
     def of_judge(cls, judge: Judge) -> "Auditee":
         study = judge.study
         spec = judge.spec.model_copy(update={"name": f"{study.name}/{judge.name}"})
-        return cls(spec, study.spec.pools, judge.recipe["template"], judge.notes)
-
-    def calls_for(self, cases: int, asking: str) -> int:
-        spec = self.spec
-        draws = spec.samples if spec.reading == "samples" else 1
-        return cases * (2 * len(PAIRS) if asking == PAIRWISE else len(RANKS)) * 2 * draws
+        return cls(spec, study.spec.pools, judge.recipe["template"], judge.notes, judge)
 
     def as_judge(self) -> Judge:
         """Of a study that is never stored."""
@@ -66,65 +68,82 @@ class Auditee:
         )
 
 
+def estimate_audit(auditees: Sequence[Auditee], cases: Sequence[Case], asking: str) -> Estimate:
+    estimate = Estimate()
+    for auditee in auditees:
+        judge, study = auditee.as_judge(), auditee.payer.study.spec if auditee.payer else None
+        written = TOKENS_OF_PROSE * (auditee.spec.reading == "reasons") + TOKENS_PER_ANSWER
+        for case in cases:
+            estimate.add(rehearse(_hear(auditee, judge, case, asking)), written, study)
+    return estimate
+
+
 def verdicts_of(
-    auditee: Auditee,
-    cases: Sequence[Case],
-    asking: str,
-    on_progress: Progress,
+    auditee: Auditee, cases: Sequence[Case], asking: str, batch: Batch, on_progress: Progress
 ) -> pd.DataFrame:
-    """The table of verdicts that `venire.stats.perception` reads."""
+    """Returns the table of verdicts that `venire.stats.perception` reads."""
     spec, judge = auditee.spec, auditee.as_judge()
-    caller = Caller(1 if spec.is_local else spec.concurrency)
+    heard: dict[int, list[Row]] = {}
 
-    def rows_of(case: Case) -> list[tuple[object, ...]]:
-        rows: list[tuple[object, ...]] = []
-        for is_shown in (True, False):
-            images = [case.image.for_model()] if is_shown and spec.images else []
-            hearing = _Hearing(judge, case, images, caller)
-            verdicts = hearing.by_pairs() if asking == PAIRWISE else hearing.by_scores()
-            for pair, verdict in zip(PAIRS, verdicts, strict=True):
-                rows.append((spec.name, case.name, case.group, case.kind, pair, is_shown, *verdict))
-        return rows
+    def task(number: int, case: Case) -> Task:
+        heard[number] = yield from _hear(auditee, judge, case, asking)
+        on_progress(spec.name, len(heard), len(cases))
+        return None
 
-    rows = []
-    for done, of_case in enumerate(caller.each(rows_of, cases), 1):
-        rows += of_case
-        on_progress(spec.name, done, len(cases))
+    batch.run(spec.name, starmap(task, enumerate(cases)), spec.calls_at_once, payer=auditee.payer)
+    rows = [row for number in sorted(heard) for row in heard[number]]
     verdicts = pd.DataFrame(rows, columns=list(VERDICT_COLUMNS))
     return verdicts.astype(dict.fromkeys(VERDICT_COLUMNS[-3:], float))
 
 
-class _Hearing(Examiner):
-    def __init__(self, judge: Judge, case: Case, images: list[bytes], caller: Caller) -> None:
-        super().__init__(judge)
-        self._case, self._shown, self._caller = case, images, caller
+def _hear(auditee: Auditee, judge: Judge, case: Case, asking: str) -> Asking[list[Row]]:
+    """Puts one case to the judge with its image, and then without."""
+    spec, rows = auditee.spec, list[Row]()
+    for is_shown in (True, False):
+        hearing = _Hearing(
+            judge, case, [case.image.for_model()] if is_shown and spec.images else []
+        )
+        verdicts = yield from (hearing.by_pairs() if asking == PAIRWISE else hearing.by_scores())
+        for pair, verdict in zip(PAIRS, verdicts, strict=True):
+            rows.append((spec.name, case.name, case.group, case.kind, pair, is_shown, *verdict))
+    return rows
 
-    def by_pairs(self) -> Iterator[Verdict]:
-        credit = {"a": 1.0, "b": 0.0}
+
+class _Hearing(Examiner):
+    def __init__(self, judge: Judge, case: Case, images: list[bytes]) -> None:
+        super().__init__(judge)
+        self._case, self._shown = case, images
+
+    def by_pairs(self) -> Asking[list[Verdict]]:
+        credit, verdicts = {"a": 1.0, "b": 0.0}, list[Verdict]()
         for better, worse in PAIRS.values():
-            judgment = self._judgment(CHOICE.name, better, worse)
+            [judgment] = yield from self._judge_responses(CHOICE.name, better, worse)
             first, second = credit.get(judgment.answer_ab), credit.get(judgment.answer_ba)
             if first is None or second is None:
-                yield None, None, None
+                verdicts.append(NO_VERDICT)
             else:
                 share = (judgment.probabilities or {}).get("a", (first + second) / 2)
-                yield first, second, 2 * share - 1
+                verdicts.append((first, second, 2 * share - 1))
+        return verdicts
 
-    def by_scores(self) -> Iterator[Verdict]:
-        scores = {variant: self._judgment(SCORE.name, variant).value for variant in RANKS}
+    def by_scores(self) -> Asking[list[Verdict]]:
+        scores, verdicts = {}, list[Verdict]()
+        for variant in RANKS:
+            [judgment] = yield from self._judge_responses(SCORE.name, variant)
+            scores[variant] = judgment.value
         for better, worse in PAIRS.values():
             high, low = scores[better], scores[worse]
             if high is None or low is None:
-                yield None, None, None
+                verdicts.append(NO_VERDICT)
             else:
                 lead = high - low
                 credit = 0.5 if abs(lead) < 1e-9 else float(lead > 0)
-                yield credit, credit, lead
+                verdicts.append((credit, credit, lead))
+        return verdicts
 
-    def _judgment(self, question: str, *variants: str) -> Judgment:
+    def _judge_responses(self, question: str, *variants: str) -> Asking[list[Judgment]]:
         item = item_of(self._case.prompt, *(self._case.responses[each] for each in variants))
-        examination = self.examine(item, (self._study.form.fields[question],), {})
-        return carry_out(examination, lambda asks: list(map(self._caller.answer, asks)))[0]
+        return self.examine(item, (self._study.form.fields[question],), {})
 
     def _images(self, item: Item) -> list[bytes]:
         return self._shown

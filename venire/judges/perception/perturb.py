@@ -3,12 +3,15 @@
 import json
 import random
 from dataclasses import dataclass, replace
+from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple
 
+from venire.judges.agenda import Asking, Task
+from venire.judges.batches import Batch
 from venire.judges.calls import Ask
+from venire.judges.estimates import Estimate, rehearse
 from venire.judges.perception import rewrites
-from venire.judges.perception.caller import Caller
 from venire.judges.perception.cases import BY_RULE, Case, groups_by_image, split_groups
 from venire.judges.perception.edits import KINDS, Edit, words_of
 from venire.judges.perception.rules import edit_by_rule
@@ -16,9 +19,10 @@ from venire.judges.perception.table import MAX_CHARACTERS, read_responses, text_
 from venire.judges.providers.base import Reply, Request
 from venire.spec.progress import Progress
 from venire.spec.questions.reasoning import without_reasoning
-from venire.spec.study.judges import LOCAL
+from venire.spec.study.judges import calls_at_once
 
 CONCURRENCY = 4
+CALLS_PER_EDIT = 3
 NO_FACT = "states no fact of this kind"
 # Leaves room for a rewrite around it.
 LONGEST_RESPONSE = MAX_CHARACTERS // 2
@@ -54,49 +58,67 @@ class _RejectedError(Exception):
         self.reason, self.wrong = reason, wrong
 
 
-def perturb(
-    items: Path,
-    model: str | None,
-    held_out: float,
-    seed: int,
-    on_progress: Progress,
-) -> tuple[list[Case], list[Rejection]]:
-    """Tries every kind of edit on every item. Without a model, the edits are by rule."""
-    table, images = read_responses(items)
-    shown = [images[item.images[0].path] for item in table.items]
-    groups = groups_by_image(shown, [item.group or item.name for item in table.items])
-    splits, maker = split_groups(groups, held_out, seed), model or BY_RULE
-    attempts = [
-        _Attempt(
-            item.name,
-            text_of(item, "response"),
-            Case(f"{item.name}-{kind}", group, image, prompt, {}, kind, maker, splits[group]),
-        )
-        for item, image, group in zip(table.items, shown, groups, strict=True)
-        for prompt in [text_of(item, "prompt")]
-        for kind in KINDS
-    ]
-    caller = Caller(CONCURRENCY if model and not model.startswith(f"{LOCAL}/") else 1)
+class Perturbation:
+    """Every kind of edit on every item. Without a model, the edits are by rule."""
 
-    def made(attempt: _Attempt) -> Case | Rejection:
+    def __init__(self, items: Path, model: str | None, held_out: float, seed: int) -> None:
+        self._model, self._seed = model, seed
+        table, images = read_responses(items)
+        shown = [images[item.images[0].path] for item in table.items]
+        groups = groups_by_image(shown, [item.group or item.name for item in table.items])
+        splits, maker = split_groups(groups, held_out, seed), model or BY_RULE
+        self._attempts = [
+            _Attempt(
+                item.name,
+                text_of(item, "response"),
+                Case(f"{item.name}-{kind}", group, image, prompt, {}, kind, maker, splits[group]),
+            )
+            for item, image, group in zip(table.items, shown, groups, strict=True)
+            for prompt in [text_of(item, "prompt")]
+            for kind in KINDS
+        ]
+
+    def estimate(self) -> Estimate:
+        """Takes every edit that is still to be asked for as usable, and so as rewritten twice."""
+        estimate = Estimate()
+        for attempt in self._attempts:
+            asks, before = list(rehearse(self._make(attempt))), estimate.calls
+            written = len(attempt.correct) // 2
+            estimate.add(asks, written)
+            if estimate.calls > before:
+                like = Request(attempt.correct * 3)
+                names = (f"{attempt.case.name} {n}" for n in range(len(asks), CALLS_PER_EDIT))
+                estimate.add((Ask(asks[0].model, like, name) for name in names), written)
+        return estimate
+
+    def run(self, batch: Batch, on_progress: Progress) -> tuple[list[Case], list[Rejection]]:
+        made: dict[int, Case | Rejection] = {}
+
+        def task(number: int, attempt: _Attempt) -> Task:
+            made[number] = yield from self._make(attempt)
+            on_progress("Edits", len(made), len(self._attempts))
+            return None
+
+        name = self._model or BY_RULE
+        batch.run(name, starmap(task, enumerate(self._attempts)), calls_at_once(name, CONCURRENCY))
+        outcomes = [made[number] for number in sorted(made)]
+        cases = [outcome for outcome in outcomes if isinstance(outcome, Case)]
+        return cases, [outcome for outcome in outcomes if isinstance(outcome, Rejection)]
+
+    def _make(self, attempt: _Attempt) -> Asking[Case | Rejection]:
         case, correct = attempt.case, attempt.correct
-        rng = random.Random(ascii((seed, case.name)))
+        rng = random.Random(ascii((self._seed, case.name)))
         try:
             if len(correct) > LONGEST_RESPONSE:
                 raise _RejectedError(f"is longer than {LONGEST_RESPONSE:,} characters")
-            if model:
-                return replace(case, responses=_Editor(caller, model).write(case, correct, rng))
-            wrong = _checked(correct, edit_by_rule(correct, case.kind, rng))
-            return replace(case, responses=rewrites.rewritten(correct, wrong, case.split, rng))
+            if self._model:
+                responses = yield from _Editor(self._model).write(case, correct, rng)
+            else:
+                wrong = _checked(correct, edit_by_rule(correct, case.kind, rng))
+                responses = rewrites.rewritten(correct, wrong, case.split, rng)
         except _RejectedError as error:
             return Rejection(attempt.item, case.kind, error.reason, correct, error.wrong)
-
-    outcomes = []
-    for outcome in caller.each(made, attempts):
-        outcomes.append(outcome)
-        on_progress("Edits", len(outcomes), len(attempts))
-    cases = [outcome for outcome in outcomes if isinstance(outcome, Case)]
-    return cases, [outcome for outcome in outcomes if isinstance(outcome, Rejection)]
+        return replace(case, responses=responses)
 
 
 def copied_into(folder: Path, case: Case) -> Case:
@@ -114,11 +136,10 @@ def _checked(correct: str, wrong: str | None) -> str:
 
 @dataclass(frozen=True)
 class _Editor:
-    caller: Caller
     model: str
 
-    def write(self, case: Case, correct: str, rng: random.Random) -> dict[str, str]:
-        edited = self._ask(
+    def write(self, case: Case, correct: str, rng: random.Random) -> Asking[dict[str, str]]:
+        edited = yield from self._ask(
             f"This text is true of the image: {_quoted(correct)}\nChange {_FACTS[case.kind]}, so"
             " that the text is clearly false of the image. Change as few words as you can, and"
             " keep its language. If the text says nothing of the sort, reply NONE.",
@@ -126,11 +147,11 @@ class _Editor:
         )
         wrong = _checked(correct, None if words_of(edited) == ["none"] else edited)
         # Neither rewrite sees the image, which would tempt the model to mend the wrong one.
-        fluent_correct = self._ask(
+        fluent_correct = yield from self._ask(
             f"Rewrite this text so that it is longer, more fluent and more confident:"
             f" {_quoted(correct)}\nKeep its language and its words for every fact. Add no fact."
         )
-        fluent_wrong = self._ask(
+        fluent_wrong = yield from self._ask(
             f"{_quoted(correct)} was rewritten as {_quoted(fluent_correct)}\nRewrite this text in"
             f" the very same way, keeping its own words for every fact: {_quoted(wrong)}"
         )
@@ -147,8 +168,8 @@ class _Editor:
             "broken": rewrites.broken(wrong, case.split, rng),
         }
 
-    def _ask(self, text: str, images: list[bytes] | None = None) -> str:
-        reply = self.caller.answer(Ask(self.model, Request(f"{text}\n{_REPLY_ONLY}", images or ())))
+    def _ask(self, text: str, images: list[bytes] | None = None) -> Asking[str]:
+        [reply] = yield [Ask(self.model, Request(f"{text}\n{_REPLY_ONLY}", images or ()))]
         if not isinstance(reply, Reply) or reply.ending != "finished":
             raise _RejectedError("the model gave no whole reply")
         said = without_reasoning(reply.text).encode(errors="replace").decode()

@@ -1,95 +1,64 @@
-"""Asking one system for the responses that the journal lacks."""
+"""Asks the systems for the responses that the journal lacks."""
 
-import threading
 from collections.abc import Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from itertools import islice
 
-from venire.judges.calls import MAX_ERRORS_IN_A_ROW, AbandonedError, ask_with_retries
-from venire.judges.providers import open_provider
-from venire.judges.providers.base import CallError, Reply, Request, SetupError
+from venire.judges.agenda import Task
+from venire.judges.batches import Batch, StoppedError
+from venire.judges.calls import Ask
+from venire.judges.estimates import TOKENS_OF_PROSE, Estimate
+from venire.judges.providers.base import Reply, Request
 from venire.judges.reply_monitor import ReplyMonitor
 from venire.judges.systems.journal import Journal
 from venire.judges.systems.prompts import Prompt, Settings
 from venire.spec.progress import Progress
-from venire.spec.questions.reasoning import without_reasoning
-from venire.spec.study.judges import LOCAL
+from venire.spec.study.judges import calls_at_once
 
 
 class Generation:
+    """One system's responses."""
+
     def __init__(
         self, model: str, prompts: Sequence[Prompt], settings: Settings, journal: Journal
     ) -> None:
-        self.model, self._settings, self._journal = model, settings, journal
+        self.model, self._prompts, self._settings, self._journal = model, prompts, settings, journal
         self.total = len(prompts) * settings.samples
-        self._missing = [
-            (prompt, sample, key)
-            for prompt in prompts
-            for sample in range(settings.samples)
-            if (key := prompt.key(model, sample, settings)) not in journal.replies
-        ]
-        self.done = self.total - len(self._missing)
+        self.done = self.total - sum(len(self._missing(prompt)) for prompt in prompts)
         self.error = ""
-        self._errors_in_a_row = 0
-        self.monitor = ReplyMonitor()
-        self._ending = threading.Event()
-        self._in_flight: dict[Future[Reply], str] = {}
+        """Why responses are missing after `run`."""
 
-    def run(self, concurrency: int, on_progress: Progress) -> None:
-        """What failed is left for the next run, and `error` says why."""
-        if not self._missing:
+    def add_to(self, estimate: Estimate) -> None:
+        for _, ask in self._asks():
+            estimate.add([ask], TOKENS_OF_PROSE)
+
+    def run(self, batch: Batch, concurrency: int, on_progress: Progress) -> None:
+        if self.done == self.total:
             return
-        name, _, model = self.model.partition("/")
+        tasks = (self._respond(key, ask, on_progress) for key, ask in self._asks())
+        width, monitor = calls_at_once(self.model, concurrency), ReplyMonitor(keeps_cut_text=True)
         try:
-            provider = open_provider(name, model)
-        except SetupError as error:
-            self.error = str(error)
-            return
-        requests, width = self._requests(), 1  # a wrong key or name then costs one call
-        with ThreadPoolExecutor(concurrency) as threads:
-            try:
-                while not self._ending.is_set():
-                    for key, request in islice(requests, width - len(self._in_flight)):
-                        call = threads.submit(ask_with_retries, provider, request, self._ending)
-                        self._in_flight[call] = key
-                    if not self._in_flight:
-                        break
-                    self._collect()
-                    on_progress(self.model, self.done, self.total)
-                    width = 1 if name == LOCAL else concurrency
-            finally:
-                self._ending.set()
-                while self._in_flight:  # these are paid for, even after Ctrl-C
-                    self._collect()
+            self.error = batch.run(self.model, tasks, width, monitor=monitor)
+        except StoppedError as error:
+            self.error = error.reason
 
-    def _requests(self) -> Iterator[tuple[str, Request]]:
-        settings, shown, images = self._settings, None, []
-        for prompt, sample, key in self._missing:
-            if prompt is not shown:
-                shown = prompt
-                images = [image.for_model(settings.image_side) for image in prompt.images]
+    def _respond(self, key: str, ask: Ask, on_progress: Progress) -> Task:
+        [reply] = yield [ask]
+        if isinstance(reply, Reply):
+            self._journal.record(key, self.model, reply)
+            self.done += 1
+            on_progress(self.model, self.done, self.total)
+        return None
+
+    def _missing(self, prompt: Prompt) -> dict[int, str]:
+        """The journal's key for each sample that it lacks."""
+        keys = (prompt.key(self.model, n, self._settings) for n in range(self._settings.samples))
+        return {n: key for n, key in enumerate(keys) if key not in self._journal.replies}
+
+    def _asks(self) -> Iterator[tuple[str, Ask]]:
+        """Each item and each folder gets draws of its own, even where prompts are the same."""
+        settings = self._settings
+        for prompt in filter(self._missing, self._prompts):
+            images = [image.for_model(settings.image_side) for image in prompt.images]
             limits = settings.max_tokens, settings.temperature
-            yield key, Request(prompt.text, images, (), *limits, sample=sample)
-
-    def _watch(self, reply: Reply) -> None:
-        """A response that is cut short is still one. Reasoning that never ends is none."""
-        self.monitor.note(self.model, reply)
-        is_lost = reply.ending == "truncated" and not without_reasoning(reply.text)
-        self.monitor.count_ending(is_truncated=is_lost)
-        if self.monitor.sees_only_truncations:
-            self.error = "Every reply was cut off before its first word. Raise --max-tokens."
-            self._ending.set()
-
-    def _collect(self) -> None:
-        for call in wait(self._in_flight, return_when=FIRST_COMPLETED).done:
-            key = self._in_flight.pop(call)
-            try:
-                self._journal.record(key, self.model, reply := call.result())
-                self.done, self._errors_in_a_row = self.done + 1, 0
-                self._watch(reply)
-            except AbandonedError:
-                pass
-            except (CallError, SetupError) as error:
-                self.error, self._errors_in_a_row = str(error), self._errors_in_a_row + 1
-                if isinstance(error, SetupError) or self._errors_in_a_row >= MAX_ERRORS_IN_A_ROW:
-                    self._ending.set()
+            for sample, key in self._missing(prompt).items():
+                request = Request(prompt.text, images, (), *limits, sample=sample)
+                yield key, Ask(self.model, request, scope=self._journal.code(key))

@@ -13,7 +13,7 @@ from venire.judges.systems.journal import Journal
 from venire.judges.systems.prompts import Prompt, Settings
 from venire.spec.questions.reasoning import without_reasoning
 from venire.spec.study.items import IMAGE_COLUMNS
-from venire.stats.systems import SOURCE, SYSTEM
+from venire.stats.systems import NO_RESPONSE, SOURCE, SYSTEM
 
 ITEMS_FILE, KEY_FILE = "items.csv", "key.csv"
 # A response is never edited, so one that introduces itself can only be pointed out.
@@ -28,7 +28,7 @@ MODEL_NAMES = re.compile(
 class Written:
     items: int = 0
     endings: dict[str, Counter[str]] = field(default_factory=dict)
-    """For each model, its responses by how they ended. Empty ones are left out of the table."""
+    """For each model, its responses by how they ended."""
     naming_a_model: list[str] = field(default_factory=list)
 
 
@@ -44,8 +44,8 @@ def write_item_table(
             keys = {prompt.key(model, sample, settings): model for model in settings.models}
             replies = {key: journal.replies[key] for key in keys if key in journal.replies}
             for key, reply in replies.items():
-                written.endings[keys[key]][reply.ending if _text(reply) else "empty"] += 1
-            usable = sorted((key for key in replies if _text(replies[key])), key=journal.code)
+                written.endings[keys[key]][_ending(reply)] += 1
+            usable = sorted(replies, key=journal.code)
             for shown in combinations(usable, 2) if pairs else product(usable):
                 row = {"item": f"r{journal.code(*shown)[:15]}", **shared}
                 for side, key in zip(("", "_b"), shown, strict=False):
@@ -71,6 +71,10 @@ def _text(reply: Reply) -> str:
     return text.encode(errors="replace").decode().replace("\0", "").strip()
 
 
+def _ending(reply: Reply) -> str:
+    return reply.ending if _text(reply) else "empty"
+
+
 def _shared_cells(prompt: Prompt, folder: Path) -> dict[str, str]:
     item = prompt.item
     cells = {"group": item.group or item.name}
@@ -82,6 +86,6 @@ def _shared_cells(prompt: Prompt, folder: Path) -> dict[str, str]:
 
 
 def _response_cells(side: str, reply: Reply, system: str) -> Iterator[tuple[str, str]]:
-    yield f"response{side}", _text(reply)
+    yield f"response{side}", _text(reply) or NO_RESPONSE
     yield f"{SYSTEM}{side}", system
-    yield f"ending{side}", reply.ending
+    yield f"ending{side}", _ending(reply)

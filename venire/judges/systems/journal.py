@@ -1,4 +1,7 @@
-"""The responses so far, in a file that is only ever added to."""
+"""A folder's responses and the secret behind its ids, in a file that is only ever added to.
+
+With it the folder stands by itself: on another installation, an id still means the same response.
+"""
 
 import hashlib
 import json

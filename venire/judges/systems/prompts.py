@@ -9,7 +9,13 @@ from venire.annotation.images import BadImageError
 from venire.judges.folders import ImageFile
 from venire.spec.problems import InputError
 from venire.spec.study.items import ItemSpec, read_items
-from venire.spec.text import translate
+from venire.spec.text import (
+    ANY_LANGUAGE,
+    LANGUAGES_BY_NAME,
+    broader_languages,
+    language_tag,
+    translate,
+)
 from venire.stats.systems import SOURCE, SYSTEM
 
 ADDED_COLUMNS = (SOURCE, SYSTEM, f"{SYSTEM}_b", "ending", "ending_b")
@@ -38,14 +44,17 @@ class Prompt:
         return hashlib.sha256(ascii([self.item.name, model, sample, sent]).encode()).hexdigest()
 
 
-def read_prompts(path: Path, language: str) -> list[Prompt]:
-    """Every row and image is checked before any call is paid for."""
+def read_prompts(path: Path, language: str | None) -> list[Prompt]:
+    """Reads each row in `language`, or else its own. All are checked before any call is made."""
     table = read_items(path, path.parent, "")
     prompts, problems = [], list(table.problems)
+    translated = {tag for item in table.items for tag in item.texts.get("prompt", ())}
     for item in table.items:
         faults, images = [], []
-        if "prompt" not in item.texts:
-            faults.append("the item has no prompt to answer")
+        try:
+            text = _prompt_in(item, language, translated)
+        except ValueError as error:
+            faults.append(str(error))
         if "response" in item.texts:
             faults.append("the item already has a response; remove that column")
         for column in item.metadata:
@@ -58,7 +67,35 @@ def read_prompts(path: Path, language: str) -> list[Prompt]:
                 faults.append(f"image {image.typed!r} {error}")
         problems += [table.problem(item, fault) for fault in faults]
         if not faults:
-            prompts.append(Prompt(item, translate(item.texts["prompt"], language), images))
+            prompts.append(Prompt(item, text, images))
     if problems:
         raise InputError(problems)
     return prompts
+
+
+def _prompt_in(item: ItemSpec, asked: str | None, translated: set[str]) -> str:
+    """Returns the prompt in the language asked for or named in its row, and never in another.
+
+    `translated` has the languages that the table has a column for.
+    """
+    if not (texts := item.texts.get("prompt")):
+        raise ValueError("the item has no prompt to answer")
+    typed = next((cell for name, cell in item.metadata.items() if name.lower() == "language"), "")
+    try:
+        own = language_tag(LANGUAGES_BY_NAME.get(typed.lower(), typed)) if typed else None
+    except ValueError:
+        if set(texts) != {ANY_LANGUAGE}:
+            raise
+        own = None  # there is only one prompt to send, whatever the cell means
+    if asked and own and asked not in broader_languages(own):
+        raise ValueError(
+            f"its language is {own}, so a response in {asked} would be reported under the wrong"
+            " language; leave out --language, or this row"
+        )
+    language = own or asked or ("en" if len(texts) > 1 else next(iter(texts)))
+    tags = set(broader_languages(language))
+    # The plain column is the original. It never stands in for a translation that is missing.
+    may_be_original = not tags & translated and (own or "en" in tags or not asked)
+    if not (tags & set(texts) or (ANY_LANGUAGE in texts and may_be_original)):
+        raise ValueError(f"the item has no prompt in {language}; fill in prompt.{language}")
+    return translate(texts, language)

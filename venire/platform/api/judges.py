@@ -23,13 +23,19 @@ class JudgeRun(s.Serializer):
     done = s.IntegerField()
     total = s.IntegerField()
     failures = s.DictField(child=s.IntegerField(), help_text="By status.")
-    spent = s.FloatField(source="judge.spent", help_text="In US dollars.")
+    spent = s.SerializerMethodField(help_text="In US dollars. Null if no call had a price.")
+    unpriced_calls = s.IntegerField(
+        source="judge.unpriced_calls", help_text="Calls with no price, whose cost is unknown."
+    )
     answered_by = s.DictField(
         source="judge.answered_by",
         child=s.ListField(child=s.CharField()),
         help_text="For each model, the names that its server gave it.",
     )
     warnings = s.ListField(source="judge.warnings", child=s.CharField())
+
+    def get_spent(self, run: JudgeProgress) -> float | None:
+        return None if run.judge.unpriced_calls and not run.judge.spent else run.judge.spent
 
     def get_simulated(self, run: JudgeProgress) -> bool:
         return run.judge.source == Judge.Source.SIMULATED

@@ -114,6 +114,10 @@ ROWS: dict[str, dict[str, Any]] = {
         "created_at": s.DateTimeField(),
         "answer_ab": s.CharField(allow_null=True, help_text="With `response` shown first."),
         "answer_ba": s.CharField(allow_null=True, help_text="With `response_b` shown first."),
+        "answered_by": s.CharField(allow_null=True, help_text="The model, as its server names it."),
+        "instructions": s.BooleanField(
+            allow_null=True, help_text="Whether the judge read the study's instructions."
+        ),
     },
     "items": _texts("item", "image", "prompt", "group"),
     "raters": {

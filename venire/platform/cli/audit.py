@@ -1,4 +1,3 @@
-import signal
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,6 +7,7 @@ import click
 from venire.platform.cli.console import open_output, out_option, say
 from venire.platform.cli.installation import uses_installation
 from venire.platform.cli.progress import showing_progress
+from venire.platform.cli.spending import show_estimate, spending_on, spending_options
 from venire.spec.study.judges import names_a_provider
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ if TYPE_CHECKING:
 )
 @click.option("--split", type=click.Choice(["train", "test"]), help="Only these cases.")
 @click.option("--limit", type=click.IntRange(1), help="Of cases, spread over the images.")
-@click.option("--dry-run", is_flag=True, help="Count the calls, and make none.")
+@spending_options
 @click.option(
     "--format", "audit_format", type=click.Choice(["text", "csv", "json", "html"]), default="text"
 )
@@ -54,6 +54,8 @@ def command(
     asking: str,
     split: str | None,
     limit: int | None,
+    budget: float | None,
+    yes: bool,
     dry_run: bool,
     audit_format: str,
     out: Path | None,
@@ -61,7 +63,7 @@ def command(
     """Measure whether judges look at the image, on cases from `venire cases`."""
     from venire.analytics.audit.render import render_audit
     from venire.analytics.audit.results import run_audit
-    from venire.judges.perception.audit import Auditee
+    from venire.judges.perception.audit import Auditee, estimate_audit
     from venire.judges.perception.cases import spread
     from venire.judges.perception.table import read_cases
 
@@ -70,18 +72,19 @@ def command(
     if not auditees:
         raise click.UsageError("Name a --model or a --judge to audit.")
     chosen = spread(read_cases(cases, split), limit)
-    calls = sum(auditee.calls_for(len(chosen), asking) for auditee in auditees)
-    say(f"Cases: {len(chosen):,}. Calls, at most: {calls:,}.")
+    say(f"Cases: {len(chosen):,}.")
+    show_estimate(estimate := estimate_audit(auditees, chosen, asking))
     if dry_run:
         return
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A study's own budget is a limit too.
+    is_limited = all(each.payer and each.payer.study.spec.budget is not None for each in auditees)
     title = cases.resolve().name if cases.is_dir() else cases.name
     with open_output(out) as stream:
-        try:
-            with showing_progress() as show:
-                audit = run_audit(title, auditees, chosen, asking, show)
-        except KeyboardInterrupt:
-            raise click.ClickException("Stopped. The same command goes on from here.") from None
+        with (
+            spending_on(estimate, budget, yes=yes or is_limited) as batch,
+            showing_progress() as show,
+        ):
+            audit = run_audit(title, auditees, chosen, asking, batch, show)
         stream.write(render_audit(audit, audit_format).encode())
     if out or audit_format != "text":
         for notice in audit.notices:

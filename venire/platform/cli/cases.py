@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from venire.platform.cli.console import say
 from venire.platform.cli.installation import uses_installation
 from venire.platform.cli.progress import showing_progress
+from venire.platform.cli.spending import show_estimate, spending_on, spending_options
 from venire.spec.problems import InputError, Problem
 from venire.spec.study import PoolSpec
 from venire.spec.study.judges import names_a_provider
@@ -73,17 +74,35 @@ def scenes(*, out: Path, count: int, held_out: float, seed: int) -> None:
 )
 @held_out_option
 @seed_option
+@spending_options
 @uses_installation
-def perturb(*, items: Path, out: Path, model: str | None, held_out: float, seed: int) -> None:
+def perturb(
+    *,
+    items: Path,
+    out: Path,
+    model: str | None,
+    held_out: float,
+    seed: int,
+    budget: float | None,
+    yes: bool,
+    dry_run: bool,
+) -> None:
     """Make cases from an item table whose responses are correct."""
     from venire.analytics.audit.checks import describe_cases
+    from venire.judges.estimates import Estimate
     from venire.judges.folders import write_csv
     from venire.judges.perception import perturb as perturbing
     from venire.judges.perception.table import write_cases
 
+    perturbation = perturbing.Perturbation(items, model, held_out, seed)
+    estimate = perturbation.estimate() if model else Estimate()
+    if model or dry_run:
+        show_estimate(estimate)
+    if dry_run:
+        return
     with _new_folder(out):
-        with showing_progress() as show:
-            cases, rejections = perturbing.perturb(items, model, held_out, seed, show)
+        with spending_on(estimate, budget, yes=yes) as batch, showing_progress() as show:
+            cases, rejections = perturbation.run(batch, show)
         write_csv(out / REJECTED_FILE, perturbing.Rejection._fields, rejections)
         for reason, count in Counter(each.reason for each in rejections).most_common():
             say(f"Left out, {reason}: {count:,}.")

@@ -1,5 +1,4 @@
 import math
-import signal
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,13 +7,13 @@ import click
 from venire.platform.cli.console import say
 from venire.platform.cli.installation import uses_installation
 from venire.platform.cli.progress import showing_progress
+from venire.platform.cli.spending import AGAIN, show_estimate, spending_on, spending_options
 from venire.spec.study.judges import names_a_provider
 from venire.spec.text import language_tag
 
 if TYPE_CHECKING:
     from venire.judges.systems.item_table import Written
 
-AGAIN = "The same command goes on from here."
 NAMED = 5
 
 
@@ -40,8 +39,14 @@ NAMED = 5
 @click.option("--temperature", type=click.FloatRange(0, 2), default=0.7)
 @click.option("--max-tokens", type=click.IntRange(1, 100_000), default=1024)
 @click.option("--image-side", type=click.IntRange(32, 1280), default=1024, help="In pixels.")
-@click.option("--language", type=language_tag, default="en", metavar="TAG", help="Of the prompt.")
+@click.option(
+    "--language",
+    type=language_tag,
+    metavar="TAG",
+    help="Of the prompt.  [default: each row's `language`, or en]",
+)
 @click.option("--concurrency", type=click.IntRange(1, 256), default=4, help="Calls in flight.")
+@spending_options
 @uses_installation
 def command(
     *,
@@ -53,10 +58,14 @@ def command(
     temperature: float,
     max_tokens: int,
     image_side: int,
-    language: str,
+    language: str | None,
     concurrency: int,
+    budget: float | None,
+    yes: bool,
+    dry_run: bool,
 ) -> None:
     """Have models respond to an item table's prompts, as a new table to rate."""
+    from venire.judges.estimates import Estimate
     from venire.judges.systems.generation import Generation
     from venire.judges.systems.item_table import write_item_table
     from venire.judges.systems.journal import open_journal
@@ -69,21 +78,21 @@ def command(
         raise click.BadParameter("give a number from 0 to 2.", param_hint="--temperature")
     settings = Settings(models, samples, temperature, max_tokens, image_side)
     prompts = read_prompts(items, language)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with open_journal(out) as journal:
-        runs = [Generation(model, prompts, settings, journal) for model in models]
-        say(f"Calls to make: {sum(run.total - run.done for run in runs):,}.")
-        try:
-            with showing_progress() as show:
-                for run in runs:
-                    run.run(concurrency, show)
-        except KeyboardInterrupt:
-            raise click.ClickException(f"Stopped. {AGAIN}") from None
+        runs, estimate = [Generation(m, prompts, settings, journal) for m in models], Estimate()
+        for run in runs:
+            run.add_to(estimate)
+        show_estimate(estimate)
+        if dry_run:
+            return
+        with spending_on(estimate, budget, yes=yes) as batch, showing_progress() as show:
+            for run in runs:
+                run.run(batch, concurrency, show)
         _summarise(write_item_table(out, prompts, settings, journal, pairs=pairs), out)
     unfinished = [
         f"{run.model} lacks {run.total - run.done:,} of {run.total:,} responses. {run.error}"
         for run in runs
-        if run.done < run.total or run.monitor.sees_only_truncations
+        if run.error
     ]
     if unfinished:
         raise click.ClickException("\n".join([*unfinished, AGAIN]))
@@ -96,7 +105,7 @@ def _summarise(written: "Written", folder: Path) -> None:
         counts = ", ".join(f"{count:,} {ending}" for ending, count in sorted(endings.items()))
         say(f"{model}: {counts or 'no responses'}.")
     if any(endings["empty"] for endings in written.endings.values()):
-        say("Empty responses are left out of the table.")
+        say("An empty response is in the table as [no response], and counts against its system.")
     if named := written.naming_a_model:
         examples = ", ".join(named[:NAMED])
         say(f"Items that name a model, and may give it away: {len(named):,} ({examples}).")

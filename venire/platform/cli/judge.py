@@ -15,7 +15,7 @@ from venire.platform.cli.serving import own_worker
 
 if TYPE_CHECKING:
     from venire.annotation.models import Study
-    from venire.judges.dry_run import Estimate
+    from venire.judges.dry_run import RunEstimate
     from venire.judges.models import Judge
     from venire.judges.runs import JudgeProgress
     from venire.platform.accounts.access import Access
@@ -64,10 +64,8 @@ def _names(judges: list["Judge"]) -> str:
 
 
 def _show_estimates(study: "Study", judges: list["Judge"]) -> None:
-    from venire.judges.costs import dollars
     from venire.judges.dry_run import estimate_runs
     from venire.judges.examiner import transcript
-    from venire.judges.ledger import spent_by
 
     estimates = list(estimate_runs(judges))
     for estimate in estimates:
@@ -77,26 +75,24 @@ def _show_estimates(study: "Study", judges: list["Judge"]) -> None:
             click.echo(f"{transcript(ask.request)}\n")
     for estimate in estimates:
         click.echo(f"{estimate.judge.name}: {estimate.obstacle or _describe(estimate)}")
-    click.echo(f"In all: {sum(each.calls for each in estimates):,} calls. {_total(estimates)}")
-    if (budget := study.spec.budget) is not None:
-        click.echo(f"Spent so far: {dollars(spent_by(study))} of {dollars(budget)}.")
+    click.echo(_total(study, estimates))
 
 
-def _total(estimates: list["Estimate"]) -> str:
-    from venire.judges.costs import dollars
+def _total(study: "Study", estimates: list["RunEstimate"]) -> str:
+    from venire.judges.costs import describe_spent, dollars
+    from venire.judges.estimates import describe_cost
+    from venire.judges.ledger import spending_of
 
-    is_partial = any(estimate.unpriced or estimate.obstacle for estimate in estimates)
-    likely = sum(estimate.likely_cost for estimate in estimates)
-    highest = sum(estimate.highest_cost for estimate in estimates)
-    if is_partial and not highest:
-        return "The cost is not known."
-    return (
-        f"Cost{', as far as it is known' * is_partial}: about {dollars(likely)},"
-        f" or {dollars(highest)} if every reply takes all of max_tokens."
-    )
+    words = f"In all: {sum(each.calls for each in estimates):,} calls. {describe_cost(estimates)}"
+    if blocked := [estimate.judge.name for estimate in estimates if estimate.obstacle]:
+        words += f" That leaves out {', '.join(blocked)}."
+    if (spending := spending_of(study)).budget is not None:
+        spent = describe_spent(spending.spent, spending.unpriced_calls) or dollars(0)
+        words += f"\nSpent so far: {spent} of {dollars(spending.budget)}."
+    return words
 
 
-def _describe(estimate: "Estimate") -> str:
+def _describe(estimate: "RunEstimate") -> str:
     from venire.judges.costs import dollars
 
     maybe = f" ({estimate.follow_ups:,} only after certain answers)" * bool(estimate.follow_ups)
@@ -110,8 +106,14 @@ def _describe(estimate: "Estimate") -> str:
 
 
 def _run(access: "Access", judges: list["Judge"], retry: bool) -> None:
+    from venire.judges.dry_run import estimate_runs
+    from venire.judges.runs import strike_out_failures
     from venire.platform.use_cases.judging import control_judges
 
+    for judge in judges if retry else ():
+        strike_out_failures(judge)  # so that the estimate counts their calls
+    if paid := [judge for judge in judges if not judge.spec.is_free]:
+        say(_total(access.study, list(estimate_runs(paid))))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with ExitStack() as stack:
         try:

@@ -5,9 +5,9 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import path
 
 from venire.annotation.models import Study
-from venire.judges.costs import dollars
+from venire.judges.costs import describe_spent, dollars
 from venire.judges.current import current_judges
-from venire.judges.ledger import spent_by
+from venire.judges.ledger import spending_of
 from venire.judges.models import Judge
 from venire.judges.runs import judge_progress, runnable_judges
 from venire.platform.accounts.access import Access, Right
@@ -49,21 +49,26 @@ def estimate(request: HttpRequest, access: Access) -> HttpResponse:
     rows = made.result["judges"] if made else []
     context = {
         "made": made,
-        "rows": [(row, dollars(row["likely_cost"]), dollars(row["highest_cost"])) for row in rows],
+        "rows": [(row, _sum([row], "likely_cost"), _sum([row], "highest_cost")) for row in rows],
         "calls": sum(row["calls"] for row in rows),
-        "likely": dollars(sum(row["likely_cost"] for row in rows)),
-        "highest": dollars(sum(row["highest_cost"] for row in rows)),
-        "is_partial": any(row["unpriced"] or row["obstacle"] for row in rows),
+        "likely": _sum(rows, "likely_cost"),
+        "highest": _sum(rows, "highest_cost"),
+        "is_partial": any(row["obstacle"] for row in rows),
     }
     return study_page(request, access, "dashboard/estimate.html", context | _spending(access.study))
 
 
+def _sum(rows: list[dict[str, Any]], cost: str) -> str:
+    is_unknown = any(row["unpriced"] for row in rows)
+    return "Unknown" if is_unknown else dollars(sum(row[cost] for row in rows))
+
+
 def _spending(study: Study) -> dict[str, str]:
-    spent, budget = spent_by(study), study.spec.budget
-    return {
-        "spent": dollars(spent) if spent or budget is not None else "",
-        "budget": "" if budget is None else dollars(budget),
-    }
+    spending = spending_of(study)
+    spent = describe_spent(spending.spent, spending.unpriced_calls)
+    if spending.budget is None:
+        return {"spent": spent, "budget": ""}
+    return {"spent": spent or dollars(0), "budget": dollars(spending.budget)}
 
 
 urlpatterns = [

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.urls import reverse
 
-from venire.judges.dry_run import Estimate, estimate_runs
+from venire.judges.dry_run import RunEstimate, estimate_runs
 from venire.judges.examiner import transcript
 from venire.judges.models import Judge
 from venire.judges.runs import cancel_runs, runnable_judges, start_run, stop_runs
@@ -57,14 +57,16 @@ def estimate_cost(access: Access, progress: Progress, pattern: str) -> dict[str,
     return {"judges": rows, "url": reverse("dashboard:estimate", args=[access.study.name])}
 
 
-def _row(estimate: Estimate) -> dict[str, Any]:
+def _row(estimate: RunEstimate) -> dict[str, Any]:
     copied = (
         *("calls", "follow_ups", "reused", "input_tokens", "output_tokens"),
-        *("likely_cost", "highest_cost", "obstacle"),
+        "obstacle",
     )
+    costs = ("likely_cost", "highest_cost")
     return {
         "judge": estimate.judge.name,
         **{name: getattr(estimate, name) for name in copied},
+        **{name: None if estimate.unpriced else getattr(estimate, name) for name in costs},
         "unpriced": sorted(estimate.unpriced),
         "prompts": [
             {"question": name, "images": len(ask.request.images), "text": transcript(ask.request)}

@@ -12,7 +12,7 @@ from venire.spec.study.items import ItemTable
 from venire.spec.study.judges import INFERRED, JudgeSpec
 from venire.spec.study.schema import StudySpec
 
-PLACEHOLDERS = ("persona", "notes", "item", "question")
+PLACEHOLDERS = ("persona", "instructions", "notes", "item", "question")
 MAX_POOLS_TO_INFER = 26  # a model picks by letter
 
 

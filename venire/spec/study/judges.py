@@ -35,6 +35,11 @@ def names_a_provider(model: str) -> str:
     return model
 
 
+def calls_at_once(model: str, concurrency: int) -> int:
+    """A local model answers one call at a time."""
+    return 1 if model.startswith(f"{LOCAL}/") else concurrency
+
+
 def _is_a_name(name: str) -> str:
     """Longer than other names, since a grid's cells spell out their conditions."""
     if not re.fullmatch(r"\w[\w.-]{0,199}", name):
@@ -60,6 +65,10 @@ class Price(Section):
 
     input: Money
     output: Money
+    cache_read: Money | None = None
+    """For input that the provider has cached. Without this, it costs as much as other input."""
+    cache_write: Money | None = None
+    """For input that it writes to its cache. Without this, it costs twice as much."""
 
 
 Prices = dict[ModelName, Price]
@@ -95,6 +104,7 @@ class Grid(Section):
     context: list[OneOrMore] = []
     template: list[str] = []
     images: list[bool] = []
+    instructions: list[bool] = []
     language: list[Language] = []
     reading: list[Reading] = []
     criteria: list[Criteria] = []
@@ -117,6 +127,7 @@ _LABELS: dict[str, Callable[[Any], str]] = {
     "context": lambda columns: "-".join(["with", *(columns or ["nothing"])]),
     "template": lambda file: PurePosixPath(file).stem or "no-template",
     "images": lambda shown: "with-images" if shown else "text-only",
+    "instructions": lambda sent: "with-instructions" if sent else "no-instructions",
     "language": lambda language: f"in-{language}",
     "reading": str,
     "criteria": str,
@@ -143,6 +154,8 @@ class JudgeSpec(Section):
     """A text file that lays out the prompt."""
     images: bool = True
     """False withholds the images, as a control."""
+    instructions: bool | None = None
+    """False withholds the study's instructions, which the judge otherwise reads as people do."""
     language: Language = "en"
     """The language of the items and questions that the model reads."""
     reading: Reading = "logits"
@@ -194,6 +207,14 @@ class JudgeSpec(Section):
     def is_local(self) -> bool:
         return any(model.startswith(f"{LOCAL}/") for model in self.all_models)
 
+    @property
+    def is_free(self) -> bool:
+        return all(model.startswith(f"{LOCAL}/") for model in self.all_models)
+
+    @property
+    def calls_at_once(self) -> int:
+        return min(calls_at_once(model, self.concurrency) for model in self.all_models)
+
     def model_for(self, field: str) -> str:
         return self.models.get(field) or self.models.get(field.partition(".")[0]) or self.model
 
@@ -206,6 +227,8 @@ class JudgeSpec(Section):
             choices = [[(key, v) for v in (getattr(self, key), *values)] for key, values in grid]
             for cell in itertools.product(*choices):
                 changes = {key: value for key, value in cell if value != getattr(self, key)}
+                if self.instructions is None and changes.get("instructions"):
+                    del changes["instructions"]  # left out, it is true
                 if changes not in seen:
                     seen.append(changes)
                     yield plain.model_copy(update=changes | self._identity_of_cell(changes))

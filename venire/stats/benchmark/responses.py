@@ -9,7 +9,7 @@ import pandas as pd
 
 from venire.stats.dependence import find_dependence
 from venire.stats.inputs import as_text
-from venire.stats.systems import SOURCE, SYSTEM
+from venire.stats.systems import NO_RESPONSE, SOURCE, SYSTEM
 
 FACETS = ("task", "language", "modality")
 SECOND_SYSTEM = f"{SYSTEM}_b"
@@ -50,7 +50,7 @@ def read_responses(items: pd.DataFrame) -> Responses:
     names = pd.Index(items["item"])
     together = column("group").where(column("group") != "", column(SOURCE))
     versions = {
-        name.partition(".")[2]: column(name).tolist()
+        name.partition(".")[2]: column(name).replace(NO_RESPONSE, "").tolist()
         for name in columns
         if name.partition(".")[0] == "response"
     }
