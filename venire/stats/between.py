@@ -104,11 +104,12 @@ def _label_shares(sample: Sample, pool: Pool) -> dict[int, Estimate]:
     assert pool.ratings.label is not None
     counts = np.bincount(pool.ratings.label[sample.chosen[pool.ratings.assignments.item]])
     common = np.flatnonzero(counts >= MIN_LABEL_SHARE * counts.sum())
-    return {int(label): _share(sample, pool, label) for label in common}
+    return {int(label): _share(sample, pool, int(label)) for label in common}
 
 
 def _share(sample: Sample, pool: Pool, label: int) -> Estimate:
     assert pool.ratings is not None
+    assert pool.ratings.label is not None
     return sample.mean(pool.ratings.assignments.average(1.0 * (pool.ratings.label == label)))
 
 

@@ -16,4 +16,5 @@ def with_code(text: object) -> SafeString:
 
 @register.filter
 def language_name(tag: str) -> str:
-    return str(LANG_INFO.get(tag.lower(), {}).get("name", tag))
+    known = LANG_INFO.get(tag.lower())
+    return str(known.get("name", tag)) if known else tag
