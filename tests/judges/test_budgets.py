@@ -31,6 +31,12 @@ def with_usage(**usage):
     return status, body | {"usage": usage}, headers
 
 
+def thinking_aloud():
+    answer = with_usage(prompt_tokens=READ, completion_tokens=1)
+    answer[1]["choices"][0]["message"]["reasoning_content"] = "so " * 3000
+    return answer
+
+
 def too_slowly():
     time.sleep(0.3)
     return completion("3")
@@ -50,6 +56,15 @@ KINDS = {
         ),
         (READ * 10 + 3001 * 20) / 1e6,
     ),
+    "reasoning under another name": (
+        lambda: with_usage(
+            prompt_tokens=READ,
+            completion_tokens=1,
+            output_tokens_details={"reasoning_tokens": 3000},
+        ),
+        (READ * 10 + 3001 * 20) / 1e6,
+    ),
+    "reasoning only in the message": (thinking_aloud, (READ * 10 + 3001 * 20) / 1e6),
     "zeros": (
         lambda: with_usage(prompt_tokens=0, completion_tokens=0, total_tokens=0),
         (READ * 10 + 1000 * 20) / 1e6,

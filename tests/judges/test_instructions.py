@@ -6,6 +6,7 @@ from django.apps import apps
 
 from tests.support.model_server import prompt_of
 from tests.support.rating import join, rate
+from tests.support.studies import write_study
 from venire.analytics.report import render_report
 from venire.analytics.study_report import study_report
 from venire.analytics.tables import JudgmentsTable
@@ -13,6 +14,7 @@ from venire.judges.calls import Ask
 from venire.judges.ledger import known_replies
 from venire.judges.models import Judge
 from venire.judges.providers.base import Reply, Request
+from venire.platform.use_cases.studies import load_study
 
 pytestmark = pytest.mark.django_db
 
@@ -100,3 +102,16 @@ def test_the_replies_that_audits_kept_in_files_move_into_the_record(settings, tm
     (tmp_path / "replies" / ("0" * 64)).write_text(kept[:20])
     migration.import_replies(apps, None)
     assert known_replies([key, "0" * 64]) == {key: Reply("4", tokens=[])}
+
+
+def test_a_new_variant_of_an_older_judge_differs_from_it_in_one_thing(upgraded, run):
+    reload, _ = upgraded
+    study = run(reload(grid={"persona": "cn"})).study
+    assert marks(study) == {"gpt": [False] * 2, "gpt.as-cn": [False] * 2}
+    study = run(reload(grid={"instructions": False})).study
+    assert marks(study) == {"gpt": [True] * 2, "gpt.no-instructions": [False] * 2}
+
+
+def test_a_language_that_the_study_lacks_is_pointed_out(tmp_path):
+    file = write_study(tmp_path, instructions=BRIEF, judges=[GPT | {"language": "ko"}])
+    assert any("not written in ko" in str(notice) for notice in load_study(file).notices)

@@ -58,6 +58,13 @@ def test_collected_replies_are_stored_as_their_authors_meant(load, run, model_se
         ("The picture gives a good impression, rating: 4", 4),
         ("It is fresh.<answer>4</answer>", 4),
         ("Buns: 2", None),
+        ("Score: 4\n\nWait, I misread the image. It deserves a 2.", None),
+        ("评分：4分。不对，应该是2分。", None),
+        ("4分？不，太高了。", None),
+        ("A lenient rater's score: 5. Mine is two.", None),
+        ("1. The dish looks tasty.\nOverall it is excellent.", None),
+        ("1. Very unappealing", 1),
+        ("Score: 2. Wait, the bun is fresh.\nFinal answer: 4", 4),
         ("The model thinks the answer is 5.", None),
         ("I would rate it 2. Actually, no: 4.", None),
         ("The response says the answer is 5.", None),
@@ -91,6 +98,19 @@ def test_only_the_models_own_clear_answer_is_a_score(reply, value):
 )
 def test_among_reasons_only_a_verdict_counts(reply, value):
     assert value_of(reply, reasons=True) == value
+
+
+@pytest.mark.parametrize("reasons", [False, True])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Final answer: 4\n\nCorrection: 2",
+        "Final answer: 5. No wait, that is wrong. I mean 2.",
+        "最终答案：4\n更正：2",
+    ],
+)
+def test_a_verdict_that_is_taken_back_is_none(reply, reasons):
+    assert value_of(reply, reasons=reasons) is None
 
 
 @pytest.mark.parametrize("reply", ["X", "<think>3</think>\\boxed{X}", '{"answer": "X"}'])

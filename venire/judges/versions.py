@@ -17,7 +17,7 @@ from venire.judges.work import topics_of
 from venire.spec.problems import InputError
 from venire.spec.study import JudgeSpec, PoolSpec, StudySpec
 from venire.spec.study.judges import INFERRED
-from venire.spec.text import translate
+from venire.spec.text import is_written_in, translate
 
 # The keys that say how a judge is named, run or compared, and not how it is asked.
 _NO_EFFECT = {"name", "origin", "concurrency", "timeout", "baseline", "grid"}
@@ -44,11 +44,11 @@ def _store_judge(study: Study, spec: JudgeSpec, files: Mapping[str, str]) -> Ite
     notes = list(passages_of(files[file] for file in spec.notes.files)) if spec.notes else []
     recipe = _recipe(spec, study.spec, files.get(spec.template, ""), notes)
     versions = list(study.judges.filter(name=spec.name).order_by("-is_current", "-version"))
-    if spec.instructions is None and _predates_instructions(versions, recipe):
+    if _stays_without_instructions(study, spec, versions, recipe):
         recipe |= {"instructions": None}
         yield (
-            f"Judge {spec.name!r} was asked without the study's instructions, and goes on so. Set"
-            " `instructions: true` on it to ask it again with them, or `false` to keep it as it is."
+            f"Judge {spec.name!r} goes on without the study's instructions, as it or its baseline"
+            " was asked before. Set `instructions: true` to send them, or `false` to keep it so."
         )
     judge = next((v for v in versions if _asks_the_same(v.recipe, recipe)), None)
     if judge is None:
@@ -68,14 +68,25 @@ def _store_judge(study: Study, spec: JudgeSpec, files: Mapping[str, str]) -> Ite
     _retire_where_context_changed(judge)
 
 
-def _predates_instructions(versions: list[Judge], recipe: dict[str, Any]) -> bool:
-    """Tells whether a version from before Venire sent instructions differs in nothing else.
+def _stays_without_instructions(
+    study: Study, spec: JudgeSpec, versions: list[Judge], recipe: dict[str, Any]
+) -> bool:
+    """Tells whether a judge goes on as it was asked before Venire sent instructions.
 
-    Its judgments are paid for, so it stays until the study file says whether to send them.
+    Those judgments are paid for, so they stay until the study file says whether to send them. A
+    new variant is asked as its baseline is, or it would differ in more than its condition.
     """
-    blind = recipe | {"instructions": None}
-    if not recipe["instructions"] or any(_asks_the_same(v.recipe, recipe) for v in versions):
+    has_control = any(
+        j.baseline == spec.name and j.instructions is False for j in study.spec.judges
+    )
+    if spec.instructions is not None or has_control or not recipe["instructions"]:
         return False
+    baseline = study.judges.filter(is_current=True, name=_attributes(spec, study.spec)["baseline"])
+    if any(_asks_the_same(version.recipe, recipe) for version in versions):
+        return False
+    if any(each.recipe.get("instructions", "") is None for each in baseline):
+        return True
+    blind = recipe | {"instructions": None}
     return any(
         v.recipe["instructions"] is None and _asks_the_same(v.recipe, blind) for v in versions
     )
@@ -98,6 +109,12 @@ def _gaps(study: StudySpec) -> Iterator[str]:
                     f"{model} needs the provider {provider!r}; this installation has"
                     f" {', '.join(known)}."
                 )
+        texts = [study.instructions, *(field.text for field in study.form.judged_fields.values())]
+        if not all(is_written_in(text, judge.language) for text in texts if text):
+            yield (
+                f"Some questions or instructions are not written in {judge.language}, so a judge"
+                " of that language reads them in another."
+            )
         for pool in _personas(judge, study):
             if not pool.description:
                 yield (

@@ -97,7 +97,7 @@ def test_a_broken_run_goes_on_and_keeps_its_ids(generate, tmp_path, model_server
 
 
 def test_odd_endings_are_counted_and_a_giveaway_is_pointed_out(generate, tmp_path, model_server):
-    replies = [completion(""), completion("<think>hm</think>I am Qwen."), completion("=1+1")]
+    replies = [completion("\u200b"), completion("<think>hm</think>I am Qwen."), completion("=1+1")]
     replies.append(completion("It was a", finish_reason="length"))
     model_server.answer = lambda body: replies.pop(0)
     said = generate("--model", "openai/alpha", "--concurrency", 1)

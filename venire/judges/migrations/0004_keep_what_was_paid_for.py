@@ -13,13 +13,14 @@ from venire.spec.text import translate
 
 
 def mark_instructions(apps: Any, schema_editor: Any) -> None:
-    """A judge that has answered without the instructions goes on so. Any other now gets them."""
+    """A judge that has answered without instructions goes on so, as do its variants."""
     for judge in apps.get_model("judges", "Judge").objects.filter(source="model"):
         study = json.loads(judge.study.spec_json)
         text = translate(
             study.get("instructions") or {}, judge.recipe.get("language", "en")
         ).strip()
-        is_paid_for = judge.judgments.exists() or judge.calls.exists()
+        baseline = judge.study.judges.filter(name=judge.attributes.get("baseline"), source="model")
+        is_paid_for = any(j.judgments.exists() or j.calls.exists() for j in (judge, *baseline))
         judge.recipe["instructions"] = None if text and is_paid_for else text
         unpriced = judge.calls.filter(cost=0, billed_ratio=0).exclude(model__startswith="local/")
         judge.unpriced_calls = unpriced.count()

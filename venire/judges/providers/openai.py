@@ -172,13 +172,19 @@ def _usage(completion: ChatCompletion) -> Usage:
     def reported(*path: str) -> int:
         value: Any = completion.usage
         for name in path:
-            value = getattr(value, name, None)
+            value = value.get(name) if isinstance(value, dict) else getattr(value, name, None)
         return remote.count(value)
 
     read, written = reported("prompt_tokens"), reported("completion_tokens")
-    reasoned = reported("completion_tokens_details", "reasoning_tokens") or reported(
-        "reasoning_tokens"
+    message = completion.choices[0].message if completion.choices else None
+    thoughts = getattr(message, "reasoning_content", None) or getattr(message, "reasoning", None)
+    reasoned = max(
+        reported("completion_tokens_details", "reasoning_tokens"),
+        reported("output_tokens_details", "reasoning_tokens"),
+        reported("reasoning_tokens"),
     )
+    if written and not reasoned and isinstance(thoughts, str):
+        reasoned = len(thoughts.split())  # a word takes a token at least
     # OpenAI counts reasoning in `completion_tokens`. xAI and Gemini count it only in the total.
     if read and reported("total_tokens") > read + written:
         written = reported("total_tokens") - read

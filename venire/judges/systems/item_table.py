@@ -68,7 +68,8 @@ def write_item_table(
 def _text(reply: Reply) -> str:
     """Without hidden reasoning, which a user would not see and which gives the model away."""
     text = without_reasoning(reply.text)
-    return text.encode(errors="replace").decode().replace("\0", "").strip()
+    text = text.encode(errors="replace").decode().replace("\0", "").strip()
+    return text if any(char.isprintable() and char != " " for char in text) else ""
 
 
 def _ending(reply: Reply) -> str:

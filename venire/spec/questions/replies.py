@@ -23,6 +23,12 @@ _FINAL = re.compile(
 _UNIT = "(?:分|点|점(?:입니다)?|points?|stars?)"
 _DRAFT = re.compile(r"\b(?:first|initial(?:ly)?|draft)\b", re.I)
 _CORRECTION = re.compile(r"(?i:\b(?:actually|wait|on reflection)\b).{0,40}\b(?:\d+|[A-H])\b")
+# At the start of a sentence, these take back what was said before.
+_RETRACTION = re.compile(
+    r"\W*(?:(?:correction|(?:no|but|oh),? wait|wait|I mean|I misread|scratch that|oops)\b|no[,.!]"
+    r"|更正|纠正|不对|不,|等等|错了)",
+    re.I,
+)
 _DOUBT = re.compile(r"\b(?:not|cannot|can't|never|between|or|if)\b|n't|不|或", re.I)
 # Before an answer, these hand it to someone else.
 _REPORTED = re.compile(
@@ -31,7 +37,7 @@ _REPORTED = re.compile(
     r"|(?:gives|gave)(?= (?:it |an? |the |final )*(?:answer|score|rating|option|\d))"
     r"|replie[sd]|ask(?:s|ed)|tells|told|demands|insists|ends with|according to|quote[sd]?"
     r"|(?:its|their|his|her|your) (?:own |final )*(?:answer|score|rating|choice)"
-    r"|\w+'s (?:own |final )*answer|answer (?:in|of|from|given)"
+    r"|\w+'s (?:own |final )*(?:answer|score|rating)|answer (?:in|of|from|given)"
     r"|(?:correct|right|true|actual|expected) answer(?=\D*\d))\b"
     r"|^\W*(?:response|prompt|caption|model|user|assistant)(?: [AB])?:"
     r"|(?:回答|回复|模型|它|用户)[中里]?(?:的|说|称|认为|给出|写)",
@@ -92,8 +98,13 @@ def read_letter(reply: str, labels: Mapping[str, str], question: str = "") -> st
 def verdicts(reply: str) -> list[str]:
     """Returns the answers that a reply sets apart from its reasons, which must all agree."""
     lines = _lines(text := own_words(reply))
-    sentences = (sentence for line in lines for sentence in _sentences(line))
-    marked = [s[mark.end() :].strip() for s in sentences if (mark := _final_mark(s))]
+    marked, is_retracted = [], False
+    for sentence in (sentence for line in lines for sentence in _sentences(line)):
+        if mark := _final_mark(sentence):
+            marked.append(sentence[mark.end() :].strip())
+        is_retracted = bool(marked) and not mark and (is_retracted or _takes_back(sentence))
+    if is_retracted:
+        return []
     if not (marked or (lines and _BARE.fullmatch(lines[-1]))):
         return []
     ends = [line for line in (lines[0], lines[-1]) if _BARE.fullmatch(line)]
@@ -147,6 +158,8 @@ def _one_answer(reply: str, read: Callable[[str], T | None], question: str) -> T
                 is_own = (mark["whose"] or "").lower() != "the " and OPEN_GAP not in text
                 in_passing = [(s, a) for s, a in in_passing if not (is_own or _DRAFT.search(s))]
                 continue
+            if (answers or in_passing) and _RETRACTION.match(sentence):
+                in_passing.append((sentence, None))
             if is_label(label) and not _REPORTED.match(sentence):
                 sentence = labelled.strip()
             if len(sentence) > LONGEST_VERDICT or (answer := read(sentence)) is None:
@@ -163,7 +176,9 @@ def _one_answer(reply: str, read: Callable[[str], T | None], question: str) -> T
 
 def _lines(text: str) -> list[str]:
     """A line that ends in a colon is joined to the next, and a list loses its numbers."""
-    if {"1", "2"} <= set(re.findall(r"(?m)^ *(\d)[.)] +\w", text)):
+    # A "1." before a sentence may be a list of one, and reading it would turn praise into a 1.
+    opens_list = re.search(r"(?m)^ *1[.)] +\w\S*(?:\s+\S+){3}", text)
+    if opens_list or {"1", "2"} <= set(re.findall(r"(?m)^ *(\d)[.)] +\w", text)):
         text = re.sub(r"(?m)^ *\d+[.)] +(?=\w)", "- ", text)
     joined = re.sub(rf"(?i):\s*\n\s*+(?!{FINAL_MARK})", ": ", text)
     return [line.strip() for line in joined.splitlines() if line.strip()]
@@ -171,6 +186,10 @@ def _lines(text: str) -> list[str]:
 
 def _sentences(line: str) -> list[str]:
     return [part.strip() for part in _SENTENCE_END.split(line) if part.strip()]
+
+
+def _takes_back(sentence: str) -> bool:
+    return bool(_RETRACTION.match(sentence) or _CORRECTION.search(sentence))
 
 
 def _final_mark(sentence: str) -> re.Match[str] | None:
