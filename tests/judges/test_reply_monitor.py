@@ -7,8 +7,8 @@ import pytest
 from tests.support.model_server import completion
 from tests.support.studies import write_study
 from tests.support.team import api, member
+from venire.judges.batches import Batch
 from venire.judges.calls import Ask
-from venire.judges.perception.caller import Caller
 from venire.judges.providers.base import Request
 from venire.spec.problems import InputError
 
@@ -62,9 +62,11 @@ def test_the_command_fails_when_even_a_short_run_has_only_truncations(model_serv
     assert "answered by june" in said
 
 
-def test_an_audit_of_nothing_but_truncations_stops_early(model_server, settings, tmp_path):
-    settings.HOME, model_server.answer, caller = tmp_path, lambda body: CUT_OFF, Caller(1)
-    asks = [Ask("openai/m", Request(f"Case {n}")) for n in range(12)]
+def test_a_commands_calls_stop_early_on_nothing_but_truncations(model_server):
+    def task(number):
+        yield [Ask("openai/m", Request(f"Case {number}"))]
+
+    model_server.answer = lambda body: CUT_OFF
     with pytest.raises(InputError, match="`max_tokens`"):
-        list(caller.each(caller.answer, asks))
+        Batch().run("openai/m", map(task, range(12)), 1)
     assert len(model_server.requests) == 5

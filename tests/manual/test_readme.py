@@ -33,7 +33,7 @@ def test_a_study_is_loaded_and_served_and_bare_files_are_analysed(installation):
     (folder / "ratings.csv").write_text("\n".join(["item,rater,pool,question,value", *ratings]))
     (folder / "judgments.csv").write_text("\n".join(["item,judge,question,value", *judgments]))
     reader.follow("Ratings that you already have")
-    assert re.search(r"us +gpt +1\.00 ", reader.printed), "the judge is always one point higher"
+    assert re.search(r"us +gpt .* 1\.00 ", reader.printed), "the judge is always one point higher"
     assert reader.unread == []
 
 

@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 
 from django.db import Error as DatabaseError
 
@@ -68,8 +69,7 @@ class Engine:
             except BaseException:
                 self._ending.set()
                 while self._in_flight:
-                    self._ledger.account(self._collect(POLL_SECONDS), [])
-                    self._ledger.renew()
+                    self._keep(self._collect(POLL_SECONDS), agenda)
                 raise
             finally:
                 self._ending.set()
@@ -98,6 +98,15 @@ class Engine:
             has_room = len(self._in_flight) < self._width
             patience = 0 if has_room and (ended or admission.known) else POLL_SECONDS
             self._ledger.renew()
+
+    def _keep(self, ended: Ended, agenda: Agenda) -> None:
+        """Records the last replies of a run that an error has ended."""
+        self._ledger.account(ended, [])
+        self._ledger.renew()
+        for ask, end in ended:
+            if isinstance(end, Reply):
+                with suppress(Exception):  # its task may meet the same error; the reply is kept
+                    agenda.deliver(ask.key, end)
 
     def _attempt(self, ask: Ask, delay: float) -> Reply:
         name, _, model = ask.model.partition("/")

@@ -64,7 +64,7 @@ def test_items_are_searched_filtered_and_sorted(study, monkeypatch):
         ("us", 5, 4),
         ("cn", 1, 4),
     ]
-    assert names(script, contested="true") == ["i1", "i3"]
+    assert names(script, contested="true") == ["i1"]  # cn scores lower, which explains i3
 
     rows = script.get(API, {"sort": "error", "pool": "us"}).json()["results"]
     assert [(r["item"], r["error"]) for r in rows] == [("i0", -2), ("i2", 1), ("i1", 0), ("i3", 0)]

@@ -34,6 +34,11 @@ def import_replies(apps: Any, schema_editor: Any) -> None:
         call.objects.bulk_create([call(key=key, reply_json=reply)], ignore_conflicts=True)
 
 
+def drop_replies(apps: Any, schema_editor: Any) -> None:
+    """Restoring an older backup steps back to tables in which every call has a judge."""
+    apps.get_model("judges", "Call").objects.filter(judge=None).delete()
+
+
 def _kept_replies() -> Iterator[tuple[str, str]]:
     for path in (settings.HOME / "replies").glob("*"):
         with suppress(OSError, ValueError, KeyError, TypeError):  # it was never a whole reply
@@ -45,4 +50,7 @@ def _kept_replies() -> Iterator[tuple[str, str]]:
 class Migration(migrations.Migration):
     dependencies = [("judges", "0003_one_record_of_calls")]
 
-    operations = [migrations.RunPython(mark_instructions), migrations.RunPython(import_replies)]
+    operations = [
+        migrations.RunPython(mark_instructions, migrations.RunPython.noop),
+        migrations.RunPython(import_replies, drop_replies),
+    ]

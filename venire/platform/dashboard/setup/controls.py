@@ -59,11 +59,13 @@ class Switch(Control):
 
     @property
     def is_on(self) -> bool:
-        return bool(self.default if self.value is None else self.value)
+        """A key that may be left unset is on until it is turned off."""
+        return (self.default if self.value is None else self.value) is not False
 
     def read(self, posted: Posted) -> bool | None:
         is_on = self.name in posted
-        return None if is_on == self.default else is_on
+        is_still_unset = self.value is None and is_on == self.is_on
+        return None if is_still_unset or is_on == self.default else is_on
 
 
 @dataclass
