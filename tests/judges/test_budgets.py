@@ -4,6 +4,7 @@ import os
 import signal
 import time
 from dataclasses import replace
+from itertools import cycle
 
 import pytest
 from PIL import Image
@@ -118,8 +119,14 @@ def spend(tmp_path, load, run, monkeypatch):
     return command
 
 
-@pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("name", ["judge", "generate", "audit", "perturb"])
+# The commands share one engine, so each kind of bill is tried on two of them.
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        *(("judge", kind) for kind in KINDS),
+        *zip(cycle(["generate", "audit", "perturb"]), KINDS),
+    ],
+)
 def test_no_command_passes_its_budget_by_more_than_the_calls_in_flight(
     spend, model_server, monkeypatch, name, kind
 ):

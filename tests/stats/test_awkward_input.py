@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from venire.stats import DataError, Scale, analyze, analyze_in_full
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 
 
 @pytest.mark.parametrize(

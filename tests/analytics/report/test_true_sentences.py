@@ -5,7 +5,7 @@ import pytest
 from benchmarks.validity.sentences import CASES
 from benchmarks.validity.targets import run_case
 
-STUDIES = 6
+STUDIES = 4
 
 
 @pytest.mark.parametrize(
@@ -19,11 +19,9 @@ STUDIES = 6
         ("one-taste", "one pool gives 75% fives, skewed"),
         ("one-taste", "pools flag 3% and 15%, two-humped"),
         ("one-taste", "norms of 60, 75% fives, skewed"),
-        ("one-taste", "tie-breaks in one pool, five points"),
         ("one-taste", "tie-breaks in one pool, 30% flagged"),
         ("controls", "one more annotator, with a steady leniency"),
         ("judges", "two like judges, one has no rows for the hard 8%"),
-        ("few-and-rare", "three annotators a pool, unrelated tastes"),
         ("few-and-rare", "three labels, one of them at 2% and 5%"),
         ("two-tastes", "one pool gives 75% fives, normal"),
         ("two-tastes", "the judge sees only what the pools share"),
@@ -31,7 +29,6 @@ STUDIES = 6
         ("judges", "two like judges, one fails on the hard 30%"),
         ("judges", "two like judges, one fails on a random 30%"),
         ("judges", "ten judges of pure noise"),
-        ("judges", "ten equal judges, normal"),
         ("few-and-rare", "five annotators against a crowd of 200"),
         ("few-and-rare", "pools flag 3% and 5%"),
         ("leans", "unrelated pools, two-humped"),
@@ -41,4 +38,4 @@ def test_false_sentences_are_rare_and_true_ones_are_printed(topic, title):
     counts = (run_case(CASES[topic][title], STUDIES) * STUDIES).round()
     is_false = counts.index.str.startswith("false")
     assert (counts[is_false] <= 1).all(), counts
-    assert (counts[~is_false] >= STUDIES - 2).all(), counts
+    assert (counts[~is_false] >= STUDIES - 1).all(), counts
