@@ -60,7 +60,7 @@ def estimate(request: HttpRequest, access: Access) -> HttpResponse:
 
 def _sum(rows: list[dict[str, Any]], cost: str) -> str:
     is_unknown = any(row["unpriced"] for row in rows)
-    return "Unknown" if is_unknown else dollars(sum(row[cost] for row in rows))
+    return "Not known" if is_unknown else dollars(sum(row[cost] for row in rows))
 
 
 def _spending(study: Study) -> dict[str, str]:
