@@ -1,10 +1,11 @@
 """Runs a command's calls, such as an audit's, here and now instead of on a worker."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from itertools import starmap
 
-from venire.judges.agenda import Task
+from venire.judges.agenda import Asking, Result, Task
 from venire.judges.engine import Engine
 from venire.judges.ledger import Ledger, Spending
 from venire.judges.models import Judge
@@ -44,3 +45,23 @@ class Batch:
         if not engine.run(tasks, self.interrupted.is_set):
             raise StoppedError(name, engine.stop_reason or "Stopped.")
         return engine.last_error
+
+    def results(
+        self,
+        name: str,
+        askings: Iterable[Asking[Result]],
+        concurrency: int,
+        on_done: Callable[[int], None],
+        *,
+        payer: Judge | None = None,
+    ) -> list[Result]:
+        """Runs as `run` does, and returns the results in order. `on_done` gets their count."""
+        done: dict[int, Result] = {}
+
+        def task(number: int, asking: Asking[Result]) -> Task:
+            done[number] = yield from asking
+            on_done(len(done))
+            return None
+
+        self.run(name, starmap(task, enumerate(askings)), concurrency, payer=payer)
+        return [done[number] for number in sorted(done)]

@@ -7,7 +7,13 @@ from dataclasses import dataclass, replace
 
 from PIL import Image
 
-from venire.judges.providers.base import UNKNOWN_USAGE, Request, SetupError, Usage
+from venire.judges.providers.base import (
+    UNKNOWN_USAGE,
+    Request,
+    SetupError,
+    Usage,
+    turns_with_system,
+)
 from venire.spec.study import StudySpec
 from venire.spec.study.judges import LOCAL, Price
 
@@ -51,10 +57,6 @@ class Tariff:
     longest_output: int = 0
     """Some providers do not count reasoning against `max_tokens`."""
 
-    @classmethod
-    def of(cls, model: str, study: StudySpec | None) -> "Tariff":
-        return cls(price_of(model, study))
-
     def at_most(self, request: Request) -> float:
         return self.bill(request, UNKNOWN_USAGE)
 
@@ -90,8 +92,7 @@ def dollars(amount: float) -> str:
 
 def estimated_input_tokens(request: Request) -> int:
     tokens = 0.0
-    system = [("system", request.system_prompt, ())] if request.system_prompt else []
-    for _, text, images in (*system, *request.turns()):
+    for _, text, images in turns_with_system(request):
         plain = len(text.encode("ascii", "ignore"))
         tokens += TOKENS_PER_TURN + plain / CHARACTERS_PER_TOKEN + len(text) - plain
         for image in images:

@@ -54,9 +54,9 @@ def _estimate(estimate: RunEstimate) -> None:
                 )
 
 
-def _count(estimate: RunEstimate, asks: list[Ask], topic: Topic) -> None:
+def _count(estimate: RunEstimate, asks: list[tuple[Ask, bool]], topic: Topic) -> None:
     judge = estimate.judge
-    distinct = [ask for ask in asks if not ask.request.sample]
+    distinct = [ask for ask, _ in asks if not ask.request.sample]
     for number, ask in enumerate(distinct, 1):
         name = topic[0].name + f" (call {number} of {len(distinct)})" * (len(distinct) > 1)
         estimate.first_asks.setdefault(name, ask)

@@ -30,12 +30,15 @@ class Estimate:
     seen: set[str] = field(default_factory=set)
     """The keys of the calls so far. Estimates that share it count a request once."""
 
-    def add(self, asks: Iterable[Ask], reply_tokens: int, study: StudySpec | None = None) -> None:
-        """Counts calls whose replies are likely to take so many tokens, at the study's prices."""
-        asks = list(asks)
-        known = known_replies(ask.key for ask in asks)
-        for ask in asks:
-            if ask.key in known or ask.key in self.seen:
+    def add(
+        self, asks: Iterable[tuple[Ask, bool]], reply_tokens: int, study: StudySpec | None = None
+    ) -> None:
+        """Counts calls whose replies are likely to take so many tokens, at the study's prices.
+
+        Each comes with whether its reply is on record.
+        """
+        for ask, is_known in asks:
+            if is_known or ask.key in self.seen:
                 self.reused += 1
                 continue
             self.seen.add(ask.key)
@@ -62,13 +65,13 @@ def describe_cost(estimates: Iterable[Estimate]) -> str:
     return f"Cost: unknown, since there is no price for {', '.join(unpriced)}.{rest}"
 
 
-def rehearse(task: Asking[object]) -> Iterator[Ask]:
-    """Yields the calls that a task makes. One that has no reply on record gets its first answer."""
+def rehearse(task: Asking[object]) -> Iterator[tuple[Ask, bool]]:
+    """Yields a task's calls, and whether each reply is on record. Others get their first answer."""
     with suppress(StopIteration):
         asks = next(task)
         while True:
-            yield from asks
             known = known_replies(ask.key for ask in asks)
+            yield from ((ask, ask.key in known) for ask in asks)
             outcomes: list[Outcome] = [
                 known.get(ask.key) or Reply(next(iter(ask.request.codes), "")) for ask in asks
             ]

@@ -19,7 +19,7 @@ from venire.judges.calls import Ask, Outcome
 from venire.judges.conditions.demonstrations import Demonstrations, words_of
 from venire.judges.conditions.notes import Notes
 from venire.judges.models import Judge, Judgment
-from venire.judges.providers.base import Example, Reply, Request
+from venire.judges.providers.base import Example, Reply, Request, turns_with_system
 from venire.judges.reading import Reading
 from venire.judges.work import Topic
 from venire.spec.questions import Answers, Field
@@ -188,9 +188,10 @@ def transcript(request: Request) -> str:
     """The request as text. Without a system prompt or examples it is the prompt itself."""
     if not (request.examples or request.system_prompt):
         return request.text
-    system = [f"[system]\n{request.system_prompt}"] if request.system_prompt else []
-    turns = [f"[{role}]{' [image]' * len(shown)}\n{text}" for role, text, shown in request.turns()]
-    return "\n\n".join([*system, *turns])
+    return "\n\n".join(
+        f"[{role}]{' [image]' * len(shown)}\n{text}"
+        for role, text, shown in turns_with_system(request)
+    )
 
 
 def context_of(recipe: Mapping[str, Any], group: str, metadata: Mapping[str, str]) -> str:

@@ -18,7 +18,7 @@ from venire.annotation.locks import writing_to
 from venire.annotation.models import Study
 from venire.annotation.quota import in_batches
 from venire.judges.calls import Ask
-from venire.judges.costs import PRICES_VARIABLE, Tariff, dollars, estimated_input_tokens
+from venire.judges.costs import PRICES_VARIABLE, Tariff, dollars, estimated_input_tokens, price_of
 from venire.judges.models import Call, Judge
 from venire.judges.providers.base import NOT_BILLED, UNKNOWN_USAGE, ProviderError, Reply
 
@@ -218,7 +218,9 @@ class Ledger:
     def _tariff(self, model: str) -> Tariff:
         """Until this run has a bill of its own, those of earlier runs are the guide."""
         if model not in self._tariffs:
-            self._tariffs[model] = Tariff.of(model, self._study.spec if self._study else None)
+            self._tariffs[model] = Tariff(
+                price_of(model, self._study.spec if self._study else None)
+            )
         tariff = self._tariffs[model]
         if tariff.price and not tariff.input_ratio:
             calls = Call.objects.filter(judge__study=self._study, model=model, runner="")

@@ -82,10 +82,9 @@ def _log_ratio(shares: dict[Pool, Estimate], answer: str) -> Estimate:
 
 def _compare_labels(sheet: Sheet, coding: Coding, sample: Sample, *pools: Pool) -> None:
     """The risk ratio of the label that differs most surely, or else of the least certain one."""
-    shares = {pool: _label_shares(sample, pool) for pool in pools}
     trial = Sheet()  # only one of its figures is kept
-    for label in sorted({label for found in shares.values() for label in found}):
-        both = {pool: shares[pool].get(label) or _share(sample, pool, label) for pool in pools}
+    for label in sorted({label for pool in pools for label in _common_labels(sample, pool)}):
+        both = {pool: _share(sample, pool, label) for pool in pools}
         trial.add("risk_ratio", _log_ratio(both, coding.texts[label]), LOG)
     for figure in trial.figures:
         figure.p = min(figure.p * len(trial.figures), 1)  # Bonferroni
@@ -99,12 +98,11 @@ def _compare_labels(sheet: Sheet, coding: Coding, sample: Sample, *pools: Pool) 
         sheet.figures.append(replace(kept, subject=sheet.subject, simulated=sheet.simulated))
 
 
-def _label_shares(sample: Sample, pool: Pool) -> dict[int, Estimate]:
+def _common_labels(sample: Sample, pool: Pool) -> list[int]:
     assert pool.ratings is not None
     assert pool.ratings.label is not None
     counts = np.bincount(pool.ratings.label[sample.chosen[pool.ratings.assignments.item]])
-    common = np.flatnonzero(counts >= MIN_LABEL_SHARE * counts.sum())
-    return {int(label): _share(sample, pool, int(label)) for label in common}
+    return [int(label) for label in np.flatnonzero(counts >= MIN_LABEL_SHARE * counts.sum())]
 
 
 def _share(sample: Sample, pool: Pool, label: int) -> Estimate:

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import starmap
 from typing import Any
 
 import pandas as pd
 
 from venire.annotation.models import Item, Study
-from venire.judges.agenda import Asking, Task
+from venire.judges.agenda import Asking
 from venire.judges.batches import Batch
 from venire.judges.estimates import TOKENS_OF_PROSE, TOKENS_PER_ANSWER, Estimate, rehearse
 from venire.judges.examiner import Examiner
@@ -83,15 +82,14 @@ def verdicts_of(
 ) -> pd.DataFrame:
     """Returns the table of verdicts that `venire.stats.perception` reads."""
     spec, judge = auditee.spec, auditee.as_judge()
-    heard: dict[int, list[Row]] = {}
-
-    def task(number: int, case: Case) -> Task:
-        heard[number] = yield from _hear(auditee, judge, case, asking)
-        on_progress(spec.name, len(heard), len(cases))
-        return None
-
-    batch.run(spec.name, starmap(task, enumerate(cases)), spec.calls_at_once, payer=auditee.payer)
-    rows = [row for number in sorted(heard) for row in heard[number]]
+    heard = batch.results(
+        spec.name,
+        (_hear(auditee, judge, case, asking) for case in cases),
+        spec.calls_at_once,
+        lambda done: on_progress(spec.name, done, len(cases)),
+        payer=auditee.payer,
+    )
+    rows = [row for of_case in heard for row in of_case]
     verdicts = pd.DataFrame(rows, columns=list(VERDICT_COLUMNS))
     return verdicts.astype(dict.fromkeys(VERDICT_COLUMNS[-3:], float))
 

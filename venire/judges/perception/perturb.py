@@ -3,11 +3,10 @@
 import json
 import random
 from dataclasses import dataclass, replace
-from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple
 
-from venire.judges.agenda import Asking, Task
+from venire.judges.agenda import Asking
 from venire.judges.batches import Batch
 from venire.judges.calls import Ask
 from venire.judges.estimates import Estimate, rehearse
@@ -88,20 +87,19 @@ class Perturbation:
             if estimate.calls > before:
                 like = Request(attempt.correct * 3)
                 names = (f"{attempt.case.name} {n}" for n in range(len(asks), CALLS_PER_EDIT))
-                estimate.add((Ask(asks[0].model, like, name) for name in names), written)
+                estimate.add(
+                    ((Ask(asks[0][0].model, like, name), False) for name in names), written
+                )
         return estimate
 
     def run(self, batch: Batch, on_progress: Progress) -> tuple[list[Case], list[Rejection]]:
-        made: dict[int, Case | Rejection] = {}
-
-        def task(number: int, attempt: _Attempt) -> Task:
-            made[number] = yield from self._make(attempt)
-            on_progress("Edits", len(made), len(self._attempts))
-            return None
-
         name = self._model or BY_RULE
-        batch.run(name, starmap(task, enumerate(self._attempts)), calls_at_once(name, CONCURRENCY))
-        outcomes = [made[number] for number in sorted(made)]
+        outcomes = batch.results(
+            name,
+            map(self._make, self._attempts),
+            calls_at_once(name, CONCURRENCY),
+            lambda done: on_progress("Edits", done, len(self._attempts)),
+        )
         cases = [outcome for outcome in outcomes if isinstance(outcome, Case)]
         return cases, [outcome for outcome in outcomes if isinstance(outcome, Rejection)]
 

@@ -69,6 +69,13 @@ class Request:
         return hashlib.sha256(json.dumps(whole, sort_keys=True).encode()).hexdigest()
 
 
+def turns_with_system(request: Request) -> Iterator[tuple[str, str, Sequence[bytes]]]:
+    """Yields the system prompt as a turn, if there is one, and then the other turns."""
+    if request.system_prompt:
+        yield "system", request.system_prompt, ()
+    yield from request.turns()
+
+
 @dataclass(frozen=True)
 class Token:
     text: str

@@ -12,6 +12,7 @@ from venire.platform.cli.console import say
 from venire.platform.cli.installation import uses_installation
 from venire.platform.cli.progress import showing_progress
 from venire.platform.cli.serving import own_worker
+from venire.platform.cli.spending import AGAIN
 
 if TYPE_CHECKING:
     from venire.annotation.models import Study
@@ -121,7 +122,7 @@ def _run(access: "Access", judges: list["Judge"], retry: bool) -> None:
             ended = _wait_for(access.study, {chosen.pk for chosen in judges}, stack)
         except KeyboardInterrupt:
             control_judges(access, judges, "stop")
-            raise click.ClickException("Stopped. The same command goes on from here.") from None
+            raise click.ClickException(f"Stopped. {AGAIN}") from None
     _summarise(ended)
 
 
@@ -140,7 +141,7 @@ def _wait_for(study: "Study", judge_ids: set[int], stack: ExitStack) -> list["Ju
             elif not any(run.judge.is_wanted for run in runs):
                 return runs
             if worker and worker.poll() is not None:
-                raise click.ClickException("The worker died. The same command goes on from here.")
+                raise click.ClickException(f"The worker died. {AGAIN}")
             if worker is None and time.monotonic() - last_attended > PATIENCE_SECONDS:
                 worker = None if _has_shared_workers() else stack.enter_context(own_worker())
                 last_attended = time.monotonic()
@@ -179,4 +180,4 @@ def _summarise(runs: list["JudgeProgress"]) -> None:
         elif run.done < run.total:
             unfinished.append(f"{name} is unfinished.")
     if unfinished:
-        raise click.ClickException("\n".join([*unfinished, "The same command goes on from here."]))
+        raise click.ClickException("\n".join([*unfinished, AGAIN]))

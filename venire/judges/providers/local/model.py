@@ -12,7 +12,7 @@ import transformers
 from django.conf import settings
 from safetensors import SafetensorError
 
-from venire.judges.providers.base import Request, SetupError
+from venire.judges.providers.base import Request, SetupError, turns_with_system
 from venire.judges.providers.local.readers import SharingReader, TextReader, WholeReader
 from venire.judges.providers.local.state import State, Tokens
 
@@ -71,9 +71,8 @@ class Model:
         return self.reader.read(self.chat(request, lead_in), images, len(request.images), futures)
 
     def chat(self, request: Request, lead_in: str) -> str:
-        system = [("system", request.system_prompt, ())] if request.system_prompt else []
         messages = []
-        for role, text, shown in (*system, *request.turns()):
+        for role, text, shown in turns_with_system(request):
             words = f"{lead_in} {text}".strip() if role == "assistant" else text
             words = self._as_plain_text(words)
             parts = [*({"type": "image"} for _ in shown), {"type": "text", "text": words}]
