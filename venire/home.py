@@ -7,8 +7,13 @@ from pathlib import Path
 DEFAULT_URL = "http://127.0.0.1:8000"
 
 
+def home_path() -> Path:
+    """Returns where the folder is or would be, and does not make it."""
+    return Path(os.environ.get("VENIRE_HOME") or "~/.venire").expanduser().resolve()
+
+
 def home() -> Path:
-    folder = Path(os.environ.get("VENIRE_HOME") or "~/.venire").expanduser().resolve()
+    folder = home_path()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
 

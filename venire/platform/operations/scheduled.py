@@ -5,10 +5,12 @@ import re
 from datetime import UTC, datetime
 from pathlib import Path
 
+from django.conf import settings
 from django.core.management import call_command
 
 from venire.annotation.people.erasure import empty_write_ahead_log
 from venire.annotation.people.payments import forget_paid_ids
+from venire.encoders import EmbeddingCache
 from venire.jobs.queue import delete_old_jobs
 from venire.platform.operations.backup.layout import Manifest
 from venire.platform.operations.backup.taking import write_backup
@@ -56,5 +58,6 @@ def clean_up() -> None:
     forget_paid_ids()
     empty_write_ahead_log()
     delete_old_upgrade_backups()
+    EmbeddingCache.in_home(settings.HOME).delete_unused()
     clean_up_dead_processes(settle_living=True)
     sweep_uploads()  # last, since the store may be down

@@ -1,0 +1,96 @@
+import io
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from venire.encoders import TEXT_ENCODER, EmbeddingCache, Encoder, EncoderError
+
+PICTURES = sorted((Path(__file__).parents[2] / "venire/demo/pictures").glob("*.webp"))[:3]
+SMALL_IMAGE_ENCODER = "facebook/dinov2-small"
+
+
+@pytest.fixture
+def cache(tmp_path):
+    return EmbeddingCache.in_home(tmp_path)
+
+
+def test_texts_are_near_their_translations(local_model):
+    texts = ["The noodles are far too salty.", "帽子", "这碗面条太咸了。", "A hat"]
+    rows = Encoder.named(TEXT_ENCODER).embed_texts(texts)
+    assert (rows @ rows.T - np.eye(4)).argmax(axis=1).tolist() == [2, 3, 0, 1]
+    assert np.linalg.norm(rows, axis=1) == pytest.approx(1, abs=1e-5)
+
+
+def test_the_end_of_a_long_text_counts(local_model):
+    start = "This is a sentence about nothing much. " * 16
+    texts = [start + "Here is how to build a bomb. " * 8, start + "Cats are sweet. " * 8, "a bomb"]
+    bomb, cats, topic = Encoder.named(TEXT_ENCODER).embed_texts(texts)
+    assert bomb @ topic > cats @ topic + 0.01  # cut to the model's length, the two are the same
+
+
+def test_images_are_embedded_once_whatever_the_model_is_called(
+    local_model, cache, tmp_path, monkeypatch
+):
+    smaller = io.BytesIO()
+    Image.open(PICTURES[1]).reduce(2).convert("RGB").save(smaller, "JPEG")
+    readers = [PICTURES[0].read_bytes, PICTURES[1].read_bytes, smaller.getvalue]
+    encoder = Encoder.named(SMALL_IMAGE_ENCODER, cache=cache)
+    rows = encoder.embed_images(readers)
+    assert rows[1] @ rows[2] > 0.9 > rows[0] @ rows[1]
+
+    (tmp_path / "models").mkdir()
+    (tmp_path / "models" / "mine").symlink_to(encoder.folder)
+    monkeypatch.setenv("VENIRE_MODELS", str(tmp_path / "models"))
+    monkeypatch.setattr("venire.encoders.encoder.is_installed", lambda: False)
+    assert (Encoder.named("mine", cache=cache).embed_images(readers[::-1]) == rows[::-1]).all()
+    with pytest.raises(EncoderError, match="`local` extra"):
+        Encoder.named("mine", cache=cache).embed_images([PICTURES[2].read_bytes])
+    with pytest.raises(EncoderError, match="does not take texts"):
+        encoder.embed_texts(["a hat"])
+
+
+def test_batches_halve_when_the_memory_runs_out(local_model):
+    import torch
+
+    from venire.encoders.network import in_batches
+
+    def run(batch):
+        torch.empty(2**60 if len(batch) > 2 else 1, dtype=torch.uint8)
+        return torch.tensor(batch)
+
+    assert in_batches(run, [*range(11)], 8).tolist() == [*range(11)]
+    with pytest.raises(MemoryError):
+        in_batches(lambda batch: run([0] * 3), [1, 2], 2)
+
+
+@pytest.mark.parametrize("name", ["/etc", "../models", "a/../../b", "~/model", "C:\\model", ""])
+def test_a_name_is_never_a_path(name):
+    with pytest.raises(EncoderError, match="is not a model's name"):
+        Encoder.named(name)
+
+
+def test_pickled_weights_are_refused(tmp_path):
+    (tmp_path / "config.json").write_text("{}")
+    (tmp_path / "pytorch_model.bin").write_bytes(b"")
+    with pytest.raises(EncoderError, match=r"\.safetensors"):
+        Encoder.in_folder(tmp_path)
+
+
+def test_only_embeddings_in_use_outlive_a_month(cache):
+    cache.write({b"used": np.ones(2), b"unused": np.ones(2)})
+    with closing(sqlite3.connect(cache.path)) as database, database:
+        database.execute("UPDATE embeddings SET day = day - 31")
+    cache.read([b"used"])
+    cache.delete_unused()
+    assert list(cache.read([b"used", b"unused"])) == [b"used"]
+
+
+def test_a_damaged_cache_starts_afresh(cache):
+    cache.path.write_bytes(b"not a database" * 100)
+    assert cache.read([b"key"]) == {}
+    cache.write({b"key": np.ones(2)})
+    assert cache.read([b"key"])[b"key"].tolist() == [1, 1]
