@@ -39,6 +39,7 @@ def _filter_options(command: Callable[..., None]) -> Callable[..., None]:
     for name in ("status", "judge", "rater", "item", "question", "pool"):
         text = f"Keep only this {'annotator' if name == 'rater' else name}. Can be repeated."
         text += " `all` gives the ratings that are not counted too." * (name == "status")
+        text += " For judgments, `gpt@2` names a version." * (name == "judge")
         command = click.option(f"--{name}", metavar="NAME", multiple=True, help=text)(command)
     return command
 

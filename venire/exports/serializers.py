@@ -43,7 +43,7 @@ class FilterQuery(s.Serializer):
     question = _names()
     item = _names()
     rater = _names()
-    judge = _names()
+    judge = _names("For judgments, `gpt@2` names a version, which may be an earlier one.")
     status = _names("Or `all`. Without it, ratings are those that are `counted` or `doubtful`.")
     since = s.DateTimeField(required=False, help_text="Made at this time or later.")
     until = s.DateTimeField(required=False, help_text="Made before this time.")

@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers as s
@@ -10,17 +12,25 @@ from venire.judges.current import runnable_judges
 from venire.judges.models import Judge
 from venire.judges.progress import JUDGE_STATES, JudgeProgress, judge_progress
 from venire.judges.services import ACTIONS, control_judges, start_estimate
+from venire.spec.study.judges import MAX_TRIAL_ITEMS
 from venire.web.api import StudyView, list_response, page_schema
+
+
+class JudgeTrial(s.Serializer):
+    items = s.IntegerField()
+    done = s.IntegerField()
+    total = s.IntegerField()
 
 
 class JudgeRun(s.Serializer):
     judge = s.CharField(source="judge.name")
     version = s.IntegerField(source="judge.version")
     simulated = s.SerializerMethodField()
-    state = s.ChoiceField(JUDGE_STATES)
+    state = s.ChoiceField(JUDGE_STATES, help_text="`tried` after a run with a `limit`.")
     stop_reason = s.CharField(source="judge.stop_reason", allow_blank=True)
     done = s.IntegerField()
     total = s.IntegerField()
+    trial = JudgeTrial(allow_null=True, help_text="The same counts for a run with a `limit`.")
     failures = s.DictField(child=s.IntegerField(), help_text="By status.")
     spent = s.SerializerMethodField(help_text="In US dollars. Null if no call had a price.")
     unpriced_calls = s.IntegerField(
@@ -48,8 +58,15 @@ class JudgeOrder(JudgeChoice):
     action = s.ChoiceField(
         ACTIONS,
         default="run",
-        help_text="`retry` asks again, and pays again, where there was no answer. `stop` keeps an"
-        " unfinished run's judgments, and `cancel` takes them out of the tables.",
+        help_text="`retry` asks again, and pays again, where there was no answer. `afresh` asks"
+        " everything again as a new version, and reuses no reply. `stop` keeps an unfinished run's"
+        " judgments, and `cancel` takes them out of the tables.",
+    )
+    limit = s.IntegerField(
+        required=False,
+        min_value=1,
+        max_value=MAX_TRIAL_ITEMS,
+        help_text="Asks only about so many rated items, the same for every judge and version.",
     )
 
 
@@ -67,8 +84,8 @@ class JudgeRunsView(StudyView):
     def post(self, request: Request, name: str) -> Response:
         """Runs, retries, stops or cancels judges, and lists those that match."""
         order = self.parsed(JudgeOrder)
-        judges = runnable_judges(self.access.study, order["judge"])
-        control_judges(self.access, judges, order["action"])
+        judges: Sequence[Judge] = runnable_judges(self.access.study, order["judge"])
+        judges = control_judges(self.access, judges, order["action"], order.get("limit", 0))
         return list_response(judge_progress(self.access.study, judges), JudgeRun)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,6 +15,8 @@ from venire.judges.ledger import spending_of, stored_replies
 from venire.judges.models import Judge, Judgment
 from venire.judges.pending import Topic, pending_items, topics_of
 from venire.judges.providers.base import Reply, SetupError, Usage
+from venire.judges.trials import choose_trial_items
+from venire.judges.versions import new_reply_scope
 from venire.spec.study.schema import StudySpec
 
 # What a reply usually takes, hidden reasoning aside.
@@ -82,13 +85,13 @@ class RunEstimate(Estimate):
     obstacle: str = ""
     """Why the judge cannot run."""
 
-    def add_pending_items(self) -> None:
+    def add_pending_items(self, only: Sequence[int] | None, *, afresh: bool) -> None:
         judge = self.judge
         if shown := judge.spec.demonstrations:
             judge.examples = freeze_examples(judge.study, shown, judge.examples)
         evaluator, topics = Evaluator(judge), topics_of(judge.spec, judge.study.spec.form)
         judged = judge.judgments.filter(is_current=True).exclude(status=Judgment.Status.ERROR)
-        for pending in pending_items(judge, judged):
+        for pending in pending_items(judge, only, judged.none() if afresh else judged):
             possible: set[str] = set()
             for topic in filter(pending.lacks, topics):
                 conditions = topic[0].conditions
@@ -139,13 +142,18 @@ class RunEstimate(Estimate):
         )
 
 
-def estimate_runs(judges: Sequence[Judge]) -> Iterator[RunEstimate]:
+def estimate_runs(
+    judges: Sequence[Judge], limit: int = 0, *, afresh: bool = False
+) -> Iterator[RunEstimate]:
     """Yields each judge's estimate. A request that an earlier judge would make counts as reused."""
-    seen: set[str] = set()
+    only = choose_trial_items(judges[0].study, limit) if limit else None
+    seen, scope = set[str](), new_reply_scope()
     for judge in judges:
-        estimate = RunEstimate(judge, seen=seen)
+        estimate = RunEstimate(copy(judge), seen=seen)
+        if afresh:
+            estimate.judge.reply_scope = scope
         try:
-            estimate.add_pending_items()
+            estimate.add_pending_items(only, afresh=afresh)
         except SetupError as error:
             estimate.obstacle = str(error)
         yield estimate

@@ -84,7 +84,10 @@ class Evaluator:
         }
         text = prompts.write_prompt("", parts)
         request = self._request(item, (question,), text, with_reasons=False)
-        return ModelCall(spec.model, replace(request, codes=list(question.codes)))
+        return self._call(spec.model, replace(request, codes=list(question.codes)))
+
+    def _call(self, model: str, request: Request) -> ModelCall:
+        return ModelCall(model, request, self._judge.reply_scope)
 
     def _request(self, item: Item, topic: Topic, prompt: str, *, with_reasons: bool) -> Request:
         spec = self._spec
@@ -111,11 +114,11 @@ class Evaluator:
         request = replace(request, examples=examples)
         if first.codes and spec.reading == "samples":
             drawn = replace(request, temperature=spec.temperature, whole_distribution=True)
-            return [ModelCall(model, replace(drawn, sample=n)) for n in range(spec.samples)]
+            return [self._call(model, replace(drawn, sample=n)) for n in range(spec.samples)]
         if len(topic) == 1 and spec.reading == "logits":
             codes = [*first.codes, *prompts.cannot_judge_code(first)]
-            return [ModelCall(model, replace(request, codes=codes))]
-        return [ModelCall(model, request)]
+            return [self._call(model, replace(request, codes=codes))]
+        return [self._call(model, request)]
 
     def _prompt(
         self,

@@ -24,12 +24,18 @@ class Judge(Leased):
     attributes = models.JSONField(default=dict, help_text="Its row of the judges table.")
     notes = models.JSONField(default=list, help_text="The passages of its notes files.")
     examples = models.JSONField(default=dict, help_text="For demonstrations; fixed when first run.")
+    reply_scope = models.CharField(
+        max_length=32, blank=True, help_text="Set once it is asked afresh, to reuse no older reply."
+    )
     spent = models.FloatField(
         default=0, help_text="Its calls' cost, those in flight at their most."
     )
     unpriced_calls = models.PositiveIntegerField(default=0, help_text="Their cost is unknown.")
 
     is_wanted = models.BooleanField(default=False, help_text="Asked to run, and not finished.")
+    item_limit = models.PositiveIntegerField(
+        default=0, help_text="If its last run was a trial, on how many items."
+    )
     is_cancelled = models.BooleanField(default=False)
     finished_through = models.BigIntegerField(
         default=0, help_text="The id of its last judgment when it last finished a run."
@@ -48,6 +54,11 @@ class Judge(Leased):
 
     def __str__(self) -> str:
         return f"{self.name} v{self.version}"
+
+    @property
+    def label(self) -> str:
+        """The name by which commands and the API know this version, such as `gpt@2`."""
+        return f"{self.name}@{self.version}"
 
     @property
     def spec(self) -> JudgeSpec:
@@ -133,6 +144,15 @@ class Judgment(models.Model):
 
     def __str__(self) -> str:
         return f"{self.question} of {self.item} by {self.judge}"
+
+
+class TrialItem(models.Model):
+    """An item that judges are tried on. A trial on 30 items takes the study's first 30 of these."""
+
+    item = models.OneToOneField(Item, models.CASCADE, related_name="+")
+
+    def __str__(self) -> str:
+        return str(self.item)
 
 
 class Call(models.Model):

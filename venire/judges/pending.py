@@ -44,12 +44,17 @@ class PendingItem:
         return [topic for topic in topics if self.lacks(topic) and topic[0].applies(self.answers)]
 
 
-def pending_items(judge: Judge, judged: QuerySet[Judgment] | None = None) -> Iterator[PendingItem]:
-    """Yields the items with a topic due. What is done is `judged`, or the current judgments."""
+def pending_items(
+    judge: Judge, only: Sequence[int] | None = None, judged: QuerySet[Judgment] | None = None
+) -> Iterator[PendingItem]:
+    """Yields the items with a topic due, among all or `only` those with these ids.
+
+    What is done is `judged`, or the current judgments.
+    """
     judged = judge.judgments.filter(is_current=True) if judged is None else judged
     topics = topics_of(judge.spec, judge.study.spec.form)
     items = judge.study.items.order_by("pk")
-    after = 0
+    items, after = items if only is None else items.filter(pk__in=only), 0
     while batch := list(items.filter(pk__gt=after)[:ITEMS_PER_QUERY]):
         after = batch[-1].pk
         pending = {item.pk: PendingItem(item) for item in batch}

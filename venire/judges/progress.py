@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
@@ -10,9 +11,20 @@ from venire.annotation.models import Study
 from venire.judges.costs import describe_spent
 from venire.judges.current import current_judges, current_judgments, unreported_items
 from venire.judges.models import Judge, Judgment
+from venire.judges.pending import pending_items, topics_of
+from venire.judges.trials import items_to_ask
 from venire.spec.questions import Condition, Field
 
-JUDGE_STATES = ("running", "waiting", "stopped", "cancelled", "unfinished", "finished")
+JUDGE_STATES = ("running", "waiting", "stopped", "cancelled", "tried", "unfinished", "finished")
+
+
+@dataclass(frozen=True)
+class Trial:
+    """How many items a trial has, and how many of their answers are done."""
+
+    items: int
+    done: int
+    total: int
 
 
 @dataclass(frozen=True)
@@ -25,10 +37,23 @@ class JudgeProgress:
     def done(self) -> int:
         return sum(self.by_status.values())
 
+    @cached_property
+    def trial(self) -> Trial | None:
+        """Its trial, if its last run was one and it has not answered every item."""
+        items = items_to_ask(self.judge) if self.done < self.total else None
+        if not items:
+            return None
+        judge, form = self.judge, self.judge.study.spec.form
+        judged = judge.judgments.filter(is_current=True, question__in=list(form.judged_fields))
+        done, topics = judged.filter(item__in=items).count(), topics_of(judge.spec, form)
+        left = sum(len(topic) for each in pending_items(judge, items) for topic in each.due(topics))
+        return Trial(len(items), done, done + left)
+
     @property
     def state(self) -> str:
         judge = self.judge
-        signs = (judge.is_running, judge.is_wanted, judge.stop_reason, judge.is_cancelled)
+        is_tried = self.trial and self.trial.done == self.trial.total
+        signs = (judge.is_running, judge.is_wanted, judge.stop_reason, judge.is_cancelled, is_tried)
         signs_in_order = zip(JUDGE_STATES, (*signs, self.done < self.total, True), strict=True)
         return next(state for state, applies in signs_in_order if applies)
 

@@ -22,6 +22,7 @@ from venire.judges.ledger import LEASE, RENEW_SECONDS, Ledger, Spending
 from venire.judges.models import Judge, Judgment
 from venire.judges.pending import PendingItem, Topic, pending_items, topics_of
 from venire.judges.reply_monitor import IDENTICAL_DRAWS, ReplyMonitor, draws_never_differ
+from venire.judges.trials import items_to_ask
 
 STORE_SECONDS = 0.5
 
@@ -67,7 +68,8 @@ class Runner:
         self._renewed = self._stored = time.monotonic()
 
     def run(self) -> None:
-        tasks = (task for pending in pending_items(self._judge) for task in self._tasks(pending))
+        items = pending_items(self._judge, items_to_ask(self._judge))
+        tasks = (task for pending in items for task in self._tasks(pending))
         try:
             is_complete = self._engine.run(tasks, self._should_stop)
         finally:
@@ -81,9 +83,11 @@ class Runner:
                 self._monitor.save_to(self._judge)
             # The study may have been loaded again during the run.
             again = wanted.select_related("study").first()
-            if again and next(pending_items(again), None) is None:
+            if again and next(pending_items(again, items_to_ask(again)), None) is None:
                 last = self._judge.judgments.aggregate(last=Max("pk", default=0))["last"]
-                self._lease.row.update(is_wanted=False, finished_through=last)
+                finished = again.finished_through if again.item_limit else last
+                same_run = self._lease.row.filter(item_limit=again.item_limit)
+                same_run.update(is_wanted=False, finished_through=finished)
 
     def _tasks(self, pending: PendingItem) -> Iterator[Task]:
         """Returns a task for each topic that the item's answers so far call for."""
@@ -105,7 +109,9 @@ class Runner:
         if time.monotonic() - self._renewed >= RENEW_SECONDS:
             self._renewed = time.monotonic()
             self._lease.renew()
-            self._is_wanted = self._lease.row.filter(is_wanted=True).exists()
+            # A run that was stopped and at once started as a trial must not go on through all.
+            same_run = self._lease.row.filter(item_limit=self._judge.item_limit)
+            self._is_wanted = same_run.filter(is_wanted=True).exists()
         return shutting_down.is_set() or not self._is_wanted
 
     def _store(self) -> None:

@@ -4,10 +4,12 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.urls import reverse
 
 from venire.accounts.access import Access
 from venire.annotation.locks import lock_study
+from venire.annotation.models import Study
 from venire.jobs.models import Job
 from venire.jobs.queue import job, start_job
 from venire.judges.current import runnable_judges
@@ -16,47 +18,85 @@ from venire.judges.ledger import forget_replies
 from venire.judges.models import Judge, Judgment
 from venire.judges.progress import judge_progress
 from venire.judges.runner import JUDGE_RUNS
+from venire.judges.trials import choose_trial_items, items_to_ask, keep_trial_items
+from venire.judges.versions import fresh_versions
+from venire.problems import InputError
 from venire.progress import Progress
+from venire.tables.messages import plural
 
-ACTIONS = ("run", "retry", "stop", "cancel")
+ACTIONS = ("run", "retry", "afresh", "stop", "cancel")
+_LOGGED = {
+    "run": "ran judges",
+    "retry": "retried judges' failures",
+    "afresh": "asked judges afresh",
+}
 
 
-def control_judges(access: Access, judges: Sequence[Judge], action: str) -> None:
-    """Carries out one of `ACTIONS`."""
+def control_judges(
+    access: Access, judges: Sequence[Judge], action: str, limit: int = 0
+) -> Sequence[Judge]:
+    """Carries out one of `ACTIONS`, and returns the judges' current versions.
+
+    With a `limit`, a run is a trial on so many items.
+    """
     if action == "stop":
         stop_runs(access, judges)
     elif action == "cancel":
         cancel_runs(access, judges)
-    elif action == "retry":
-        discard_failures(judges)
-        start_runs(access, judges, is_retry=True)
     else:
-        start_runs(access, judges)
+        judges = prepare_runs(access.study, judges, action, limit)
+        start_runs(access, judges, action, limit)
+    return judges
 
 
-def start_runs(access: Access, judges: Sequence[Judge], *, is_retry: bool = False) -> None:
-    """Starts the judges. `is_retry` only tells the log that their failures were discarded."""
+def prepare_runs(study: Study, judges: Sequence[Judge], action: str, limit: int) -> Sequence[Judge]:
+    """Does what comes before a run, so that an estimate counts it, and returns whom to run."""
+    only = choose_trial_items(study, limit) if limit else None
+    with lock_study(study.pk):
+        whole_runs = study.judges.filter(is_wanted=True, item_limit=0)
+        if limit and (busy := whole_runs.filter(pk__in=[judge.pk for judge in judges]).first()):
+            raise InputError(f"{busy.name} is running on every item. Stop it before you try it.")
+        if only is not None:
+            keep_trial_items(study, only)
+        if action == "retry":
+            discard_failures(judges, only)
+        return fresh_versions(study, judges) if action == "afresh" else judges
+
+
+def start_runs(access: Access, judges: Sequence[Judge], action: str, limit: int) -> None:
+    """Starts the judges that `prepare_runs` returned, and records it."""
     for judge in judges:
-        start_run(judge)
-    _record(access, "retried judges' failures" if is_retry else "ran judges", judges)
+        start_run(judge, limit)
+    _record(access, _LOGGED[action], judges, f", on {plural(limit, 'item')}" * bool(limit))
 
 
 @transaction.atomic
-def start_run(judge: Judge) -> None:
+def start_run(judge: Judge, limit: int = 0) -> None:
     """Has a worker ask for what is missing, and repeat the calls that failed without a reply."""
-    judge.judgments.filter(is_current=True, status=Judgment.Status.ERROR).update(is_current=False)
+    judge.item_limit = limit
+    errors_of(judge).update(is_current=False)
     current = Judge.objects.filter(pk=judge.pk, is_current=True)
-    current.update(is_wanted=True, is_cancelled=False, stop_reason="")
+    current.update(is_wanted=True, item_limit=limit, is_cancelled=False, stop_reason="")
     transaction.on_commit(lambda: JUDGE_RUNS.notify_worker(judge))
 
 
 @transaction.atomic
-def discard_failures(judges: Iterable[Judge]) -> None:
+def discard_failures(judges: Iterable[Judge], only: Sequence[int] | None = None) -> None:
     """Takes out the judgments that have no answer, so that their calls are made and paid again."""
-    current = Judgment.objects.filter(judge__in=judges, is_current=True)
+    current = _on_items(Judgment.objects.filter(judge__in=judges, is_current=True), only)
     failed = current.exclude(status=Judgment.Status.ANSWERED)
     forget_replies(key for keys in failed.values_list("failed_calls", flat=True) for key in keys)
     failed.update(is_current=False)
+
+
+def errors_of(judge: Judge) -> QuerySet[Judgment]:
+    """Returns the judgments whose calls failed without a reply, among those of its run or trial."""
+    errors = judge.judgments.filter(is_current=True, status=Judgment.Status.ERROR)
+    return _on_items(errors, items_to_ask(judge))
+
+
+def _on_items(judgments: QuerySet[Judgment], only: Sequence[int] | None) -> QuerySet[Judgment]:
+    return judgments if only is None else judgments.filter(item__in=only)
 
 
 def stop_runs(access: Access, judges: Iterable[Judge]) -> list[Judge]:
@@ -86,9 +126,9 @@ def cancel_runs(access: Access, judges: Iterable[Judge]) -> list[Judge]:
     return cancelled
 
 
-def _record(access: Access, action: str, judges: Sequence[Judge]) -> None:
+def _record(access: Access, action: str, judges: Sequence[Judge], more: str = "") -> None:
     if judges:
-        access.record(action, ", ".join(judge.name for judge in judges))
+        access.record(action, ", ".join(judge.name for judge in judges) + more)
 
 
 def start_estimate(access: Access, pattern: str = "*") -> Job:

@@ -14,14 +14,20 @@ from venire.analytics.tables.base import (
 )
 from venire.analytics.tables.relations import ItemRelations
 from venire.annotation.models import Study
-from venire.judges.current import current_judges, current_judgments, unreported_items
-from venire.judges.models import Judge
+from venire.judges.current import current_judges, unreported_items
+from venire.judges.models import Judge, Judgment
+from venire.judges.versions import find_version
 
 ROWS_AT_ONCE = 2000
 _ABOUT_JUDGE = ("model", "origin", "persona", "baseline")
 
 
 class JudgmentsTable(StoredTable):
+    """The current versions' judgments, or those of the judges that the filter names.
+
+    A version is named like `gpt@2`, and the column `judge` then has that name.
+    """
+
     columns = (
         *("item", "judge", "question", "value", "status", "simulated", "answer", "probabilities"),
         *("valid_mass", "method", "version", *_ABOUT_JUDGE, "prompt", "reply", "created_at"),
@@ -30,29 +36,34 @@ class JudgmentsTable(StoredTable):
 
     def __init__(self, study: Study, filters: Filters = NO_FILTERS) -> None:
         super().__init__(study, filters)
-        self._judges = {judge.pk: judge for judge in current_judges(study)}
+        current = {judge.name: judge for judge in current_judges(study)}
+        self._judges = {
+            name: current.get(name) or find_version(study, name)
+            for name in filters.judge or current
+            if name in current or "@" in name
+        }
+        self._names = {judge.pk: name for name, judge in self._judges.items()}
         self._relations = ItemRelations(study)
 
     @cached_property
     def held_out(self) -> dict[str, set[str]]:
         """The items that each judge was shown people's answers to, and is not scored on."""
-        if not any(judge.demonstrations for judge in self.study.spec.judges):
+        if not any(judge.recipe.get("demonstrations") for judge in self._judges.values()):
             return {}
         from venire.judges.conditions.held_out import held_out_items  # slow to import
 
-        return held_out_items(self.study)
+        return held_out_items(self.study, self._judges)
 
     @cached_property
     def _unreported(self) -> set[str]:
         return set(unreported_items(self.study).values_list("name", flat=True))
 
     def records(self) -> QuerySet[Any, Any]:
-        wanted = self.filters.condition(
-            item="item__name", judge="judge__name", question="question", status="status"
-        )
+        wanted = self.filters.condition(item="item__name", question="question", status="status")
+        asked = list(self.study.spec.form.judged_fields)
         return (
-            current_judgments(self.study)
-            .filter(wanted, judge__in=self._judges)
+            Judgment.objects.filter(wanted, judge__in=self._names, is_current=True)
+            .filter(question__in=asked)
             .values_list(
                 *("pk", "item__name", "judge", "question", "value", "status", "answer"),
                 *("probabilities", "valid_mass", "method", "prompt", "reply", "created_at"),
@@ -69,11 +80,12 @@ class JudgmentsTable(StoredTable):
                 yield record.pk, (*self._row(record), related_by)
 
     def _row(self, record: Any) -> Row:
-        judge, item = self._judges[record.judge], record.item__name
-        in_report = item not in self._unreported and item not in self.held_out.get(judge.name, ())
+        name, item = self._names[record.judge], record.item__name
+        judge = self._judges[name]
+        in_report = item not in self._unreported and item not in self.held_out.get(name, ())
         shares = record.probabilities and json_text(record.probabilities)
         return (
-            *(item, judge.name, record.question, record.value, record.status),
+            *(item, name, record.question, record.value, record.status),
             *(judge.source == Judge.Source.SIMULATED, record.answer, shares or None),
             *(record.valid_mass, record.method, judge.version),
             *(judge.attributes.get(key, "") for key in _ABOUT_JUDGE),

@@ -1,36 +1,41 @@
 """The items on which a judge is not scored, because it was shown people's answers to them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
 from venire.annotation.models import Item, Study
 from venire.judges.conditions.demonstrations import Demonstrations, item_content
 from venire.judges.current import current_judges
+from venire.judges.models import Judge
 from venire.judges.pending import topics_of
 from venire.judges.related_items import find_related_items
+from venire.spec.study.judges import JudgeSpec
 from venire.stats.dependence import Dependence
 
 NEARLY_ALL = 0.9
 
 
-def held_out_items(study: Study) -> dict[str, set[str]]:
+def held_out_items(study: Study, judges: Mapping[str, Judge] | None = None) -> dict[str, set[str]]:
     """Names the items that each judge or ensemble with demonstrations is not scored on.
 
     Those are the demonstrations, their copies, and the items that share a group, an image, a
-    prompt or a source with one. The judgments stay stored, so nothing is paid for again.
+    prompt or a source with one. The judgments stay stored, so nothing is paid for again. `judges`
+    are versions by any name, and by default the current ones.
     """
-    specs = {spec.name: spec for spec in study.spec.judges if spec.demonstrations}
-    if not specs:
+    judges = {judge.name: judge for judge in current_judges(study)} if judges is None else judges
+    taught = {name: judge for name, judge in judges.items() if judge.recipe.get("demonstrations")}
+    if not taught:
         return {}
     items = list(study.items.order_by("pk"))
     dependence, held_out = find_related_items(items), {}
-    for judge in current_judges(study).filter(name__in=specs):
-        spec = specs[judge.name]
+    for name, judge in taught.items():
+        then = {key: judge.recipe[key] for key in ("model", "criteria", "demonstrations")}
+        spec = judge.spec if judge.is_current else JudgeSpec(name=judge.name, **then)
         assert spec.demonstrations
         examples = Demonstrations(study, spec.demonstrations, judge.examples)
         if shown := examples.shown_with(items, topics_of(spec, study.spec.form)):
-            held_out[judge.name] = _with_relatives(shown, items, dependence)
+            held_out[name] = _with_relatives(shown, items, dependence)
     for ensemble in study.spec.ensembles:
         if members := [held_out[name] for name in ensemble.members if name in held_out]:
             held_out[ensemble.name] = set().union(*members)

@@ -17,6 +17,7 @@ LOCAL = "local"
 INFERRED = "inferred"
 MAX_JUDGES = 500
 MAX_JUDGE_NAME = 200  # longer than other names, since a variant's name lists its conditions
+MAX_TRIAL_ITEMS = 1000
 TIMEOUT_SECONDS = 600.0
 # The only remote models that messages and the manual name. A test holds them to the SDKs' lists.
 EXAMPLE_MODELS = (

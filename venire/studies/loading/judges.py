@@ -53,12 +53,19 @@ def _store_judge(study: Study, spec: JudgeSpec, files: Mapping[str, str]) -> Ite
     judge = next((v for v in versions if _asks_the_same(v.recipe, recipe)), None)
     if judge is None:
         judge = Judge.objects.create(
-            study=study, name=spec.name, version=len(versions) + 1, is_current=False, notes=notes
+            study=study,
+            name=spec.name,
+            version=len(versions) + 1,
+            is_current=False,
+            notes=notes,
+            # A judge that was asked afresh does not go back to the replies from before that.
+            reply_scope=versions[0].reply_scope if versions else "",
         )
         if versions and versions[0].judgments.exists():
             yield (
                 f"Judge {spec.name!r} is asked differently now, so it starts again as version"
-                f" {judge.version}. Undo the edit to get its earlier judgments back."
+                f" {judge.version}. Its judgments so far stay as {versions[0].label}. Undo the edit"
+                " to get them back into the report."
             )
     others = study.judges.filter(name=spec.name).exclude(pk=judge.pk)
     others.update(is_current=False, is_wanted=False)
