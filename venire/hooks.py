@@ -7,6 +7,9 @@ An app takes part by having a function of one of these names in its module `hook
     snapshot_parts(study, report, columns)    returns what to store with the report, by name
     stored_files(studies)                     yields the names of the files that its rows refer to
     stored_texts(study, panel_id)             yields rows, with their columns that may quote an id
+    run_ended(judge, ending)                  runs in the transaction that ends a judge's run
+    budget_ran_out(study, budget, spent)      a study's budget, or with no study a command's
+    chores()                                  yields (seconds, function) for each worker to repeat
 """
 
 from collections.abc import Callable

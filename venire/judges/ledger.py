@@ -17,6 +17,7 @@ from django.utils import timezone
 from venire.annotation.chunks import in_chunks
 from venire.annotation.locks import lock_study_shared
 from venire.annotation.models import Study
+from venire.hooks import hooks
 from venire.judges.calls import ModelCall
 from venire.judges.costs import PRICES_VARIABLE, Billing, dollars, price_of
 from venire.judges.models import Call, Judge
@@ -177,6 +178,9 @@ class Ledger:
                 left -= most
                 fitting.append(call)
             if not fitting and not self._has_money_reserved(spending):
+                study = None if spending is self._spending else self._study
+                for budget_ran_out in hooks("budget_ran_out"):
+                    budget_ran_out(study, spending.budget, spent)
                 return [], (
                     f"{who} has spent {dollars(spent)} of its budget of {dollars(spending.budget)},"
                     f" and the next call could cost {dollars(most)}. {advice}"

@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 
 from django.db import Error as DatabaseError
+from django.db import transaction
 from django.db.models import Max
 
 from venire.annotation.chunks import in_chunks
@@ -16,6 +17,7 @@ from venire.annotation.models import Item
 from venire.jobs.leases import LOCAL_QUEUE, REMOTE_QUEUE, Lease, WorkType, shutting_down
 from venire.judges.calls import Task
 from venire.judges.conditions.demonstrations import freeze_examples
+from venire.judges.endings import end_runs
 from venire.judges.engine import Engine, describe_error
 from venire.judges.evaluator import Evaluator
 from venire.judges.ledger import LEASE, RENEW_SECONDS, Ledger, Spending
@@ -41,7 +43,7 @@ def run_judge(judge_id: int) -> None:
     except ConnectionError as error:
         logger.warning("Judge %s waits for the file store: %s", judge_id, error)
     except Exception as error:
-        lease.row.filter(is_wanted=True).update(is_wanted=False, stop_reason=describe_error(error))
+        end_runs(lease.row, "failed", stop_reason=describe_error(error))
     lease.release()
 
 
@@ -76,7 +78,7 @@ class Runner:
             self._store()
         wanted = self._lease.row.filter(is_wanted=True)
         if self._engine.stop_reason:
-            wanted.update(is_wanted=False, stop_reason=self._engine.stop_reason)
+            end_runs(wanted, "failed", stop_reason=self._engine.stop_reason)
         elif is_complete:
             if draws_never_differ(self._judge):
                 self._monitor.warn(IDENTICAL_DRAWS)
@@ -87,7 +89,9 @@ class Runner:
                 last = self._judge.judgments.aggregate(last=Max("pk", default=0))["last"]
                 finished = again.finished_through if again.item_limit else last
                 same_run = self._lease.row.filter(item_limit=again.item_limit)
-                same_run.update(is_wanted=False, finished_through=finished)
+                with transaction.atomic():
+                    same_run.update(finished_through=finished)
+                    end_runs(same_run, "done")
 
     def _tasks(self, pending: PendingItem) -> Iterator[Task]:
         """Returns a task for each topic that the item's answers so far call for."""

@@ -13,6 +13,7 @@ from venire.annotation.models import Study
 from venire.jobs.models import Job
 from venire.jobs.queue import job, start_job
 from venire.judges.current import runnable_judges
+from venire.judges.endings import end_runs
 from venire.judges.estimates import estimate_runs
 from venire.judges.ledger import forget_replies
 from venire.judges.models import Judge, Judgment
@@ -101,9 +102,8 @@ def _on_items(judgments: QuerySet[Judgment], only: Sequence[int] | None) -> Quer
 
 def stop_runs(access: Access, judges: Iterable[Judge]) -> list[Judge]:
     """Stops the judges that were asked to run, and returns them. Calls in flight are stored."""
-    wanted = Judge.objects.filter(pk__in=[judge.pk for judge in judges], is_wanted=True)
-    stopped = list(wanted.only("name").order_by("pk"))
-    wanted.update(is_wanted=False, stop_reason="Someone asked it to stop.")
+    chosen = Judge.objects.filter(pk__in=[judge.pk for judge in judges])
+    stopped = end_runs(chosen, "stopped", stop_reason="Someone asked it to stop.")
     _record(access, "stopped judges", stopped)
     return stopped
 
@@ -117,11 +117,11 @@ def cancel_runs(access: Access, judges: Iterable[Judge]) -> list[Judge]:
     with lock_study(access.study.pk):
         runs = judge_progress(access.study, judges)
         cancelled = [run.judge for run in runs if run.can_be_cancelled]
-        Judge.objects.filter(pk__in=[judge.pk for judge in cancelled]).update(
-            is_wanted=False, is_cancelled=True, stop_reason=""
-        )
         for judge in cancelled:
             judge.judgments_of_unfinished_run().update(is_current=False)
+        chosen = Judge.objects.filter(pk__in=[judge.pk for judge in cancelled])
+        end_runs(chosen, "stopped")
+        chosen.update(is_cancelled=True, stop_reason="")
     _record(access, "cancelled judges", cancelled)
     return cancelled
 

@@ -8,6 +8,7 @@ from typing import Any
 from venire.annotation.chunks import in_chunks
 from venire.annotation.models import Study
 from venire.judges.conditions.notes import split_passages
+from venire.judges.endings import end_runs
 from venire.judges.evaluator import context_digest
 from venire.judges.models import Judge, Judgment
 from venire.judges.pending import topics_of
@@ -33,7 +34,8 @@ def store_judges(edit: StudyEdit) -> list[str]:
     if clash := study.judges.filter(name__in=names).exclude(source=Judge.Source.MODEL).first():
         raise InputError(f"The judge {clash.name!r} was imported. Give the new one another name.")
     removed = study.judges.filter(source=Judge.Source.MODEL).exclude(name__in=names)
-    removed.update(is_current=False, is_wanted=False)
+    end_runs(removed, "stopped")
+    removed.update(is_current=False)
     for spec in study.spec.judges:
         notices += _store_judge(study, spec, edit.file.judge_files)
     retire_judgments(edit)
@@ -68,7 +70,8 @@ def _store_judge(study: Study, spec: JudgeSpec, files: Mapping[str, str]) -> Ite
                 " to get them back into the report."
             )
     others = study.judges.filter(name=spec.name).exclude(pk=judge.pk)
-    others.update(is_current=False, is_wanted=False)
+    end_runs(others, "stopped")
+    others.update(is_current=False)
     judge.recipe = recipe | {"questions": judge.recipe.get("questions", {}) | recipe["questions"]}
     judge.is_current, judge.attributes = True, _attributes(spec, study.spec)
     judge.save(update_fields=["recipe", "is_current", "attributes"])
