@@ -4,8 +4,10 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
+from django.db.models import Count, F, Q
+
 from venire.annotation.chunks import in_chunks
-from venire.annotation.locks import lock_study
+from venire.annotation.locks import consistent_read, lock_study
 from venire.annotation.models import Assignment, Item, Pool, Rating, Slot, Study
 from venire.spec.study.item_pools import POOLS, is_for_pool, pools_cell, pools_named
 
@@ -64,6 +66,16 @@ def count_items(pool: Pool) -> None:
     """Stores how many items the pool is to rate."""
     pool.item_count = pool.slots.filter(quota__gt=0, extra_for="").count()
     pool.save(update_fields=["item_count"])
+
+
+def is_full(pool: Pool) -> bool:
+    """Tells whether a rating has filled every place in the quota. A lease fills none."""
+    leases = Assignment.objects.filter(state=Assignment.State.LEASED, kind=Assignment.Kind.ITEM)
+    counted = Count("ratings", filter=Q(ratings__status=Rating.Status.COUNTED))
+    leased = pool.slots.filter(pk__in=leases.values("slot")).alias(counted=counted)
+    with consistent_read():
+        unfilled = (pool.slots.filter(free__gt=0), leased.filter(counted__lt=F("quota")))
+        return bool(pool.item_count) and not any(slots.exists() for slots in unfilled)
 
 
 def request_ratings(pool: Pool, item: Item, *, joins_pilot: bool = False) -> None:

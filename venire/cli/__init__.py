@@ -51,6 +51,7 @@ COMMANDS = {
         "signin": "Print a link that signs you in.",
         "token": "Print a new API token.",
         "doctor": "Check the database, the storage, the workers and more.",
+        "webhook": "Set up and try the webhook.",
         "backup": "Write the whole installation to one zip.",
         "restore": "Fill an empty installation from a backup.",
         "worker": "Run judges and jobs in a process of their own.",

@@ -13,6 +13,7 @@ from django.apps import apps
 from django.core.exceptions import ImproperlyConfigured
 from django.core.files import locks
 from django.db import Error, OperationalError, connection
+from django.utils import timezone
 
 from venire.cli.console import say
 from venire.home import home
@@ -83,9 +84,24 @@ def uses_installation(command: Callable[..., None]) -> Callable[..., None]:
         with explaining_outages(), own_temporary_folder():
             migrate()
             clean_up_dead_processes()
-            command(*args, **options)
+            with _delivering_events():
+                command(*args, **options)
 
     return with_database
+
+
+@contextmanager
+def _delivering_events() -> Iterator[None]:
+    """Tries the webhook with what happened meanwhile, since no worker may be left to do it."""
+    from venire.webhooks.delivery import deliver_events_since
+
+    start = timezone.now()
+    try:
+        yield
+    finally:
+        with suppress(Error):  # the command's own error says more
+            if error := deliver_events_since(start):
+                say(f"The webhook failed, and a worker will try it again. {error}")
 
 
 def uses_study(command: Callable[..., None]) -> Callable[..., None]:

@@ -33,7 +33,7 @@ logger = logging.getLogger(__name__)
 @click.command()
 @click.argument("parts", nargs=-1)
 def doctor(parts: tuple[str, ...]) -> None:
-    """Check the database, broker, storage, disk, workers, backups, security and proxy.
+    """Check the database, broker, storage, disk, workers, backups, security, proxy and more.
 
     Name PARTS to check only those. The exit status is 1 if any has failed.
     """

@@ -52,6 +52,10 @@ def test_strangers_learn_only_whether_it_is_up(client):
         ("security", "VENIRE_URL", "rate.example.org", "must be an address"),
         ("security", "VENIRE_PROXIES", "yes", "must be the number"),
         ("logs", "VENIRE_LOG_LEVEL", "loud", "must be info"),
+        ("integrations", "VENIRE_WEBHOOK_URL", "hooks.example.org", "must be an address"),
+        ("integrations", "VENIRE_WEBHOOK_URL", "http://127.0.0.1/", "needs a VENIRE_WEBHOOK_SEC"),
+        ("integrations", "VENIRE_PROLIFIC_TOKEN", "Token abc", "must be the token alone"),
+        ("integrations", "VENIRE_PROLIFIC_URL", "http://prolific.example", "must start with https"),
     ],
 )
 def test_a_wrong_variable_is_named(settings, monkeypatch, module, variable, value, message):

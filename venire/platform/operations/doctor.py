@@ -7,6 +7,7 @@ import urllib.request
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import timedelta
 from http.client import HTTPException
 from json import load
 from typing import Literal
@@ -18,6 +19,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import Error, connection
 from django.db.migrations.executor import MigrationExecutor
+from django.utils import timezone
 from kombu.exceptions import KombuError
 
 from venire.annotation.models import Item
@@ -27,9 +29,11 @@ from venire.platform.health import PROBE_HEADER, PROBE_SALT
 from venire.platform.operations.heartbeats import count_live_workers
 from venire.platform.operations.logs import first_line
 from venire.platform.operations.metrics import last_backup_time
+from venire.webhooks.models import Event
 
 LOW_DISK_BYTES = 1_000_000_000
 OLD_BACKUP_HOURS = 48
+OVERDUE_EVENT, RECENT_EVENT = timedelta(minutes=5), timedelta(days=7)
 # Set aside for documentation, so no client has it.
 MADE_UP_ADDRESS = "203.0.113.77"
 
@@ -158,6 +162,22 @@ def _proxy() -> Outcome:
     return "ok", f"{url} answers"
 
 
+def _webhook() -> Outcome:
+    if not settings.WEBHOOK_URL:
+        return "ok", "not set"
+    waiting = Event.objects.exclude(due_at=None)
+    last = Event.objects.exclude(tried_at=None).order_by("tried_at").last()
+    if last and last.error:
+        advice = f"Events that wait: {waiting.count():,}. Try `venire webhook test`."
+        return "failed", f"The last delivery failed. {last.error} {advice}"
+    if waiting.filter(due_at__lt=timezone.now() - OVERDUE_EVENT).exists():
+        return "failed", "Events wait, and no worker sends them. Give it VENIRE_WEBHOOK_URL too."
+    failing = Event.objects.exclude(error="").exclude(type="test")
+    if count := failing.filter(tried_at__gt=timezone.now() - RECENT_EVENT).count():
+        return "warning", f"It works now, but events of the past week are undelivered: {count:,}."
+    return "ok", "the last event was delivered" if last else "no event yet"
+
+
 CHECKS: dict[str, Callable[[], Outcome]] = {
     "database": _database,
     "broker": _broker,
@@ -167,4 +187,5 @@ CHECKS: dict[str, Callable[[], Outcome]] = {
     "backups": _backups,
     "security": _security,
     "proxy": _proxy,
+    "webhook": _webhook,
 }

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from venire.home import home
 from venire.platform.settings.database import *  # noqa: F403
+from venire.platform.settings.integrations import *  # noqa: F403
 from venire.platform.settings.logs import *  # noqa: F403
 from venire.platform.settings.security import *  # noqa: F403
 from venire.platform.settings.services import *  # noqa: F403
@@ -17,6 +18,7 @@ INSTALLED_APPS = [
     "venire.exports",
     "venire.releases",
     "venire.taxonomy",
+    "venire.webhooks",
     "venire.authoring",
     "venire.crowd",
     "venire.extra_ratings",
