@@ -17,6 +17,7 @@ from venire.judges.pending import Topic, pending_items, topics_of
 from venire.judges.providers.base import Reply, SetupError, Usage
 from venire.judges.trials import choose_trial_items
 from venire.judges.versions import new_reply_scope
+from venire.spec.study.judges import MAX_SAMPLES
 from venire.spec.study.schema import StudySpec
 
 # What a reply usually takes, hidden reasoning aside.
@@ -105,7 +106,7 @@ class RunEstimate(Estimate):
 
     def _add_topic(self, topic: Topic, task: CallSteps[object]) -> None:
         calls = list(planned_calls(task))
-        distinct = [call for call, _ in calls if not call.request.sample]
+        distinct = [call for call, _ in calls if not call.request.sample % MAX_SAMPLES]
         for number, call in enumerate(distinct, 1):
             name = topic[0].name + f" (call {number} of {len(distinct)})" * (len(distinct) > 1)
             self.first_calls.setdefault(name, call)

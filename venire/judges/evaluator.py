@@ -6,7 +6,7 @@ in who answers.
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -18,11 +18,11 @@ from venire.judges.calls import CallSteps, ModelCall, Outcome
 from venire.judges.conditions.demonstrations import Demonstrations, item_text
 from venire.judges.conditions.notes import Notes
 from venire.judges.models import Judge, Judgment
-from venire.judges.pending import Topic
+from venire.judges.pending import Topic, form_for
 from venire.judges.providers.base import Example, Reply, Request, turns_with_system
 from venire.judges.reading import Reading
 from venire.spec.questions import Answers, Field
-from venire.spec.study.judges import INFERRED
+from venire.spec.study.judges import INFERRED, MAX_SAMPLES
 from venire.spec.text import translate
 
 BETWEEN_CALLS = "\n\n-----\n\n"
@@ -32,6 +32,7 @@ IMAGES_IN_MEMORY = 128
 class Evaluator:
     def __init__(self, judge: Judge) -> None:
         self._judge, self._spec, self._study = judge, judge.spec, judge.study.spec
+        self._fields = form_for(self._spec, self._study.form).fields
         self._notes = Notes(judge.notes) if self._spec.notes else None
         shown = self._spec.demonstrations
         self._demonstrations = shown and Demonstrations(judge.study, shown, judge.examples)
@@ -51,8 +52,9 @@ class Evaluator:
                 return [_fill_in(Judgment(**shared), f, failure, [call.key]) for f in topic]
             pool = str(inferred.answer)
 
-        is_pairwise = any(topic[0].mirrored(value) != value for value in topic[0].values)
-        swaps = [False, True] if is_pairwise and self._spec.both_orders else [False]
+        swaps = [False]
+        if topic[0].is_pairwise:
+            swaps = [False, True] if self._spec.both_orders else [self._spec.reversed]
         persona = prompts.persona_of(self._study.pool(pool)) if pool else ""
         examples = self._examples(item, topic, persona)
         texts = (self._prompt(item, topic, persona, earlier, s, first=not examples) for s in swaps)
@@ -70,8 +72,10 @@ class Evaluator:
             _combine(
                 Judgment(**shared),
                 field,
-                [{call.key: read[call.key][place] for call in order} for order in orders],
-                is_pairwise,
+                {
+                    swapped: {call.key: read[call.key][place] for call in order}
+                    for swapped, order in zip(swaps, orders, strict=True)
+                },
             )
             for place, field in enumerate(topic)
         ]
@@ -87,6 +91,8 @@ class Evaluator:
         return self._call(spec.model, replace(request, codes=list(question.codes)))
 
     def _call(self, model: str, request: Request) -> ModelCall:
+        # A repeat is a further draw, which a local model also seeds differently.
+        request = replace(request, sample=request.sample + MAX_SAMPLES * self._spec.repeated)
         return ModelCall(model, request, self._judge.reply_scope)
 
     def _request(self, item: Item, topic: Topic, prompt: str, *, with_reasons: bool) -> Request:
@@ -132,7 +138,7 @@ class Evaluator:
         notes: bool = True,
     ) -> str:
         """Writes one turn. Only the `first` turn of a conversation holds the instructions."""
-        spec, fields = self._spec, self._study.form.fields
+        spec, fields = self._spec, self._fields
         causes = [fields[condition.field] for condition in topic[0].conditions]
         as_seen = {
             f.name: f.mirrored(earlier[f.name]) if swapped else earlier[f.name]
@@ -212,23 +218,21 @@ def context_digest(recipe: Mapping[str, Any], group: str, metadata: Mapping[str,
 
 
 def _combine(
-    judgment: Judgment, field: Field, orders: Sequence[Mapping[str, Reading]], is_pairwise: bool
+    judgment: Judgment, field: Field, orders: Mapping[bool, Mapping[str, Reading]]
 ) -> Judgment:
-    """Fills in the judgment from `orders`: each call's reading, for each order of the responses."""
-    verdicts = [
-        reading.combine_samples(draws, field)
-        if len(draws := list(calls.values())) > 1
-        else draws[0]
-        for calls in orders
-    ]
-    final = verdicts[0]
-    if is_pairwise:
-        judgment.answer_ab = str(final.answer or "")
-    if len(verdicts) > 1:
-        swapped = reading.mirrored(verdicts[1], field)
-        judgment.answer_ba = str(swapped.answer or "")
-        final = reading.combine_orders([final, swapped], field)
-    failed = [key for calls in orders for key, read in calls.items() if read.answer is None]
+    """Fills in the judgment from each call's reading, by whether the responses were swapped."""
+    verdicts = []
+    for swapped, calls in orders.items():
+        draws = list(calls.values())
+        verdict = reading.combine_samples(draws, field) if len(draws) > 1 else draws[0]
+        if swapped:
+            verdict = reading.mirrored(verdict, field)
+            judgment.answer_ba = str(verdict.answer or "")
+        elif field.is_pairwise:
+            judgment.answer_ab = str(verdict.answer or "")
+        verdicts.append(verdict)
+    final = reading.combine_orders(verdicts, field) if len(verdicts) > 1 else verdicts[0]
+    failed = [k for calls in orders.values() for k, read in calls.items() if read.answer is None]
     return _fill_in(judgment, field, final, failed if final.answer is None else [])
 
 

@@ -17,13 +17,20 @@ ITEMS_PER_QUERY = 200
 Topic = tuple[Field, ...]
 
 
+def form_for(judge: JudgeSpec, form: Form) -> Form:
+    """Returns the questions that a judge is asked, in the words that it reads."""
+    return form.reworded(judge.rewording) if judge.rewording else form
+
+
 def topics_of(judge: JudgeSpec, form: Form) -> list[Topic]:
-    """Groups the judged fields into those that one call asks."""
+    """Groups the judged fields, as the judge reads them, into those that one call asks."""
     topics: dict[object, list[Field]] = defaultdict(list)
-    for name, asked in form.judged_fields.items():
+    for name, asked in form_for(judge, form).judged_fields.items():
         joins = judge.criteria == "together" and isinstance(asked, ChoiceField)
         group_key = (name.partition(".")[0], asked.conditions, judge.model_for(name))
-        topics[group_key if joins else name].append(asked)
+        topics[group_key if joins else name].append(
+            asked.with_reversed_options() if judge.reversed else asked
+        )
     return [tuple(fields) for fields in topics.values()]
 
 

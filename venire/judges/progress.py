@@ -13,7 +13,7 @@ from venire.judges.current import current_judges, current_judgments, unreported_
 from venire.judges.models import Judge, Judgment
 from venire.judges.pending import pending_items, topics_of
 from venire.judges.trials import items_to_ask
-from venire.spec.questions import Condition, Field
+from venire.spec.questions import Condition, Field, Form
 
 JUDGE_STATES = ("running", "waiting", "stopped", "cancelled", "tried", "unfinished", "finished")
 
@@ -104,15 +104,20 @@ def judge_progress(study: Study, only: Iterable[Judge] | None = None) -> list[Ju
         chosen = set(only)
         judges = [judge for judge in judges if judge in chosen]
     by_status = {judge.pk: count_judgments(study, judge) for judge in judges}
-    fields = study.spec.form.judged_fields.values()
-    always = sum(not field.conditions for field in fields)
-    follow_ups = sum((_follow_ups(study, each) for each in fields if each.conditions), Counter())
+    form = study.spec.form
+    follow_ups = {n: _follow_ups(study, f) for n, f in form.judged_fields.items() if f.conditions}
+
+    def answers(judge: Judge, asked: Form, items: int) -> int:
+        return sum(
+            follow_ups[n][judge.pk] if n in follow_ups else items for n in asked.judged_fields
+        )
 
     def total(judge: Judge) -> int:
         if judge.source == Judge.Source.MODEL:
-            return study.item_count * always + follow_ups[judge.pk]
+            rewording = judge.recipe.get("rewording")
+            return answers(judge, form.reworded(rewording) if rewording else form, study.item_count)
         items = study.item_count - len({check.item for check in study.spec.checks})  # not imported
-        return max(items * always + follow_ups[judge.pk], sum(by_status[judge.pk].values()))
+        return max(answers(judge, form, items), sum(by_status[judge.pk].values()))
 
     return [JudgeProgress(judge, total(judge), by_status[judge.pk]) for judge in judges]
 

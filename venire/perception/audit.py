@@ -44,6 +44,7 @@ class AuditedJudge:
     def unsaved_judge(self) -> Judge:
         """Returns a judge that asks the audit's questions, in a study that is never stored."""
         unused: dict[str, Any] = {"demonstrations": None, "context": [], "models": {}, "grid": []}
+        unused |= {"rewording": {}}
         spec = self.spec.model_copy(update=unused | {"name": "auditee", "both_orders": True})
         study = StudySpec(
             venire=FORMAT_VERSION,

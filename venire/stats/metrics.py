@@ -27,6 +27,7 @@ SHARES = RATES | {
     "raw_agreement",
     "self_agreement",
     "top_two_share",
+    "verdict_flip_rate",
 }
 
 RANGES = {

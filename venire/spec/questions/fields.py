@@ -7,8 +7,8 @@ fields, which is why none of them needs to know the types.
 import string
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
 
 from venire.spec.questions import replies
 from venire.spec.questions.reasoning import without_reasoning
@@ -82,6 +82,17 @@ class Field(ABC):
         """Returns the same answer with the two responses' sides swapped."""
         return value
 
+    @property
+    def is_pairwise(self) -> bool:
+        return any(self.mirrored(value) != value for value in self.values)
+
+    def with_reversed_options(self) -> Self:
+        """Returns the field with its options listed the other way round. Each keeps its value.
+
+        The letters of a pairwise field stand for the responses' places, so it stays as it is.
+        """
+        return self if self.is_pairwise else replace(self, options=self.options[::-1])
+
     def read_posted(self, posted: str) -> Value:
         """Returns the value that a browser sent, or raises `InvalidAnswerError`."""
         for value in (*self.values, *[CANNOT_JUDGE] * self.allows_cannot_judge):
@@ -127,13 +138,13 @@ class ScaleField(Field):
             for option in self.options
             if option.label
         ]
-        low, high = self.values[0], self.values[-1]
-        instruction = f"Answer with one number from {low} to {high} and nothing else."
+        first, last = self.values[0], self.values[-1]
+        instruction = f"Answer with one number from {first} to {last} and nothing else."
         return "\n".join([self._heading(language), *anchors, instruction])
 
     def read_reply(self, reply: str, language: str) -> Value | None:
-        low, high = int(self.values[0]), int(self.values[-1])
-        number = replies.read_number(reply, low, high, self._wording(language))
+        first, last = int(self.values[0]), int(self.values[-1])
+        number = replies.read_number(reply, first, last, self._wording(language))
         return number if number in self.values else None
 
     def summarise(self, probabilities: Mapping[int | str, float]) -> Value:

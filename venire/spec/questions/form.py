@@ -1,6 +1,6 @@
 """The questions that people and models answer about each item."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -38,6 +38,16 @@ class Form:
     @cached_property
     def judged_fields(self) -> dict[str, Field]:
         return {name: field for name, field in self.fields.items() if field.for_judges}
+
+    def reworded(self, texts: Mapping[str, Mapping[str, str]]) -> "Form":
+        """Returns these questions in their other words, with those that they are follow-ups of."""
+        needed, kept = set(texts), list[Question]()
+        for question in reversed(self.questions):
+            if question.name in needed:
+                needed |= {field.partition(".")[0] for field in question.show_if}
+                text = texts.get(question.name, question.text)
+                kept.insert(0, question.model_validate(question.model_dump() | {"text": text}))
+        return Form(kept)
 
     @property
     def compares_responses(self) -> bool:

@@ -55,14 +55,15 @@ _VERDICT = (
 )
 
 
-def read_number(reply: str, low: int, high: int, question: str = "") -> float | None:
+def read_number(reply: str, first: int, last: int, question: str = "") -> float | None:
     """Returns the rating in `4`, `**4**`, `4/5` or `Score: 4`, and none in `3 or 4`.
 
-    A word of the `question` can label the rating, as in `Appeal: 4`.
+    The scale was given from `first` to `last`. A word of the `question` can label the rating, as in
+    `Appeal: 4`.
     """
-    scale = re.compile(
-        rf"(?<![\d.]){low}\s*(?:to|-|–|~|到|至)\s*{high}(?!\d)|(?:/|out of)\s*{high}(?!\d)"
-    )
+    low, high = sorted((first, last))
+    spans = "|".join(rf"{a}\s*(?:to|-|–|~|到|至)\s*{b}" for a, b in [(low, high), (first, last)])
+    scale = re.compile(rf"(?<![\d.])(?:{spans})(?!\d)|(?:/|out of)\s*{high}(?!\d)")
     shape = re.compile(_VERDICT + rf"[^\w-]*(?:- )?(-?\d+(?:\.\d+)?)\s*{_UNIT}?(\W.*)?")
 
     def read(sentence: str) -> float | None:

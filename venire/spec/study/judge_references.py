@@ -11,6 +11,7 @@ from venire.spec.study.document import MAX_BYTES, Document, KeyPath, read_text
 from venire.spec.study.items import ItemTable
 from venire.spec.study.judges import INFERRED, JudgeSpec
 from venire.spec.study.schema import StudySpec
+from venire.spec.text import is_written_in, translate
 
 PLACEHOLDERS = ("persona", "instructions", "notes", "item", "question")
 MAX_POOLS_TO_INFER = 26  # a model picks by letter
@@ -26,6 +27,7 @@ def read_judge_files(
     for judge in spec.judges:
         faults = [
             *_unknown_names(judge, spec, columns if table.items else judge.context),
+            *_unfit_rewordings(judge, spec),
             *_read_files(judge, Path(document.file).parent, files),
         ]
         for key, message in faults:
@@ -38,6 +40,8 @@ def _key_path(judge: JudgeSpec, key: str, document: Document) -> KeyPath:
     names = [entry["name"] for entry in entries]
     # A cell's name starts with that of its entry.
     index = names.index(max((name for name in names if judge.name.startswith(name)), key=len))
+    if key == "rewording" and isinstance(entries[index].get("robustness"), dict):
+        key = "robustness"
     return ("judges", index, key) if key in entries[index] else ("judges", index, "grid", key)
 
 
@@ -53,6 +57,7 @@ def _unknown_names(
         ("demonstrations", demonstrated, pools, "pools"),
         ("context", judge.context, sorted(columns), "item table's further columns"),
         ("models", judge.models, sorted({*fields, *(q.name for q in spec.questions)}), "questions"),
+        ("rewording", judge.rewording, [question.name for question in spec.questions], "questions"),
         ("baseline", [judge.baseline], others, "other judges"),
     ]
     for key, names, known, what in named:
@@ -64,6 +69,20 @@ def _unknown_names(
         yield "persona", f"{INFERRED!r} lets the model pick a pool, so give that pool another name"
     elif judge.persona == INFERRED and not 2 <= len(pools) <= MAX_POOLS_TO_INFER:
         yield "persona", f"to infer one, a model needs 2 to {MAX_POOLS_TO_INFER} pools to pick from"
+
+
+def _unfit_rewordings(judge: JudgeSpec, spec: StudySpec) -> Iterator[tuple[str, str]]:
+    """Refuses a rewording that changes nothing, or the language too."""
+    language = judge.language
+    for question in spec.questions:
+        if (text := judge.rewording.get(question.name)) is None:
+            continue
+        if not text or (
+            is_written_in(question.text, language) and not is_written_in(text, language)
+        ):
+            yield "rewording", f"the judge reads {language}, so reword {question.name!r} in that"
+        elif (words := translate(text, language)) == translate(question.text, language):
+            yield "rewording", f"{words!r} is the wording that {question.name!r} already has"
 
 
 def _read_files(judge: JudgeSpec, folder: Path, files: dict[str, str]) -> Iterator[tuple[str, str]]:

@@ -11,12 +11,14 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from venire.spec.section import OneOrMore, Section, check_name, invalid_at
 from venire.spec.study.request_options import RequestOptions
-from venire.spec.text import Language
+from venire.spec.text import Language, Text
 
 LOCAL = "local"
 INFERRED = "inferred"
 MAX_JUDGES = 500
 MAX_JUDGE_NAME = 200  # longer than other names, since a variant's name lists its conditions
+MAX_REWORDINGS = 20
+MAX_SAMPLES = 100
 MAX_TRIAL_ITEMS = 1000
 TIMEOUT_SECONDS = 600.0
 # The only remote models that messages and the manual name. A test holds them to the SDKs' lists.
@@ -91,6 +93,21 @@ class NotesSpec(Section):
     """The judge is shown this many passages, those that best match the item."""
 
 
+def _expand_robustness(given: Any) -> Any:
+    """Accepts `true`, `false`, and a question's one rewording without a list around it."""
+    if isinstance(given, dict):
+        return {name: each if isinstance(each, list) else [each] for name, each in given.items()}
+    if given is None or str(given).lower() == "false":
+        return None
+    if str(given).lower() != "true":
+        raise ValueError("give true, or rewordings by question, such as {appeal: [Is it tasty?]}")
+    return {}
+
+
+Robustness = Annotated[
+    dict[str, Annotated[list[Text], Field(max_length=MAX_REWORDINGS)]] | None,
+    BeforeValidator(_expand_robustness),
+]
 Demonstrations = Annotated[DemonstrationsSpec, _shorthand_for("pool")]
 Notes = Annotated[NotesSpec, _shorthand_for("files")]
 
@@ -122,6 +139,12 @@ class Grid(Section):
     """The judge's answers are also read in each of these ways."""
     criteria: list[Criteria] = []
     """With `together`, the judge is also asked a question's criteria in one call."""
+    reversed: list[bool] = []
+    """With `true`, the judge is also run with the options in the opposite order."""
+    rewording: list[dict[str, Text]] = []
+    """The judge is also run with each of these rewordings, which are numbered from 1."""
+    repeated: list[bool] = []
+    """With `true`, the judge is also run a second time, unchanged."""
 
     @model_validator(mode="before")
     @classmethod
@@ -145,6 +168,9 @@ _LABELS: dict[str, Callable[[Any], str]] = {
     "language": lambda language: f"in-{language}",
     "reading": str,
     "criteria": str,
+    "reversed": lambda is_reversed: "reversed" if is_reversed else "not-reversed",
+    "rewording": lambda number: f"reworded-{number}",
+    "repeated": lambda is_repeated: "repeated" if is_repeated else "not-repeated",
 }
 
 
@@ -180,7 +206,7 @@ class JudgeSpec(Section):
     reading: Reading = "logits"
     """`logits` reads the answer from token probabilities, `samples` from several replies, and
     `reasons` from one reply that gives its reasons first."""
-    samples: Annotated[int, Field(ge=2, le=100)] = 5
+    samples: Annotated[int, Field(ge=2, le=MAX_SAMPLES)] = 5
     """With `reading: samples`, this many replies are drawn."""
     temperature: Annotated[float, Field(gt=0, le=2)] = 1
     """With `reading: samples`, replies are drawn at this temperature. All other calls use 0."""
@@ -188,6 +214,12 @@ class JudgeSpec(Section):
     """A question's criteria or options are asked `separately`, or `together` in one call."""
     both_orders: bool = True
     """A pairwise question is asked again with the responses swapped."""
+    reversed: bool = False
+    """The model reads each question's options in the opposite order."""
+    rewording: dict[str, Text] = {}
+    """The model is asked only these questions, and in these other words."""
+    repeated: bool = False
+    """The model is asked again where another judge has made the same request."""
     max_tokens: Annotated[int, Field(ge=1, le=100_000)] = 1024
     """A reply may be this many tokens long, hidden reasoning included."""
     system_prompt: Annotated[str, Field(max_length=20_000)] = ""
@@ -209,6 +241,9 @@ class JudgeSpec(Section):
     ] = []
     """A grid makes a variant of this judge for every combination of its values. Several grids are
     run side by side, and are not combined."""
+    robustness: Robustness = None
+    """With `true`, the judge is also run `reversed` and `repeated`, to see how often its verdict
+    flips. With a list of other wordings for each question, it is run with those too."""
 
     @model_validator(mode="after")
     def _check_limits(self) -> Self:
@@ -242,10 +277,10 @@ class JudgeSpec(Section):
 
     def cells(self) -> Iterator["JudgeSpec"]:
         """Yields this judge, and then the variants that its grids make."""
-        plain = self.model_copy(update={"grid": []})
+        plain = self.model_copy(update={"grid": [], "robustness": None})
         yield plain
         seen: list[dict[str, Any]] = [{}]
-        for grid in self.grid:
+        for grid in self._grids():
             choices = [[(key, v) for v in (getattr(self, key), *values)] for key, values in grid]
             for cell in itertools.product(*choices):
                 changes = {key: value for key, value in cell if value != getattr(self, key)}
@@ -254,6 +289,17 @@ class JudgeSpec(Section):
                 if changes not in seen:
                     seen.append(changes)
                     yield plain.model_copy(update=changes | self._name_and_baseline(changes))
+
+    def _grids(self) -> list[Grid]:
+        """Returns the judge's grids, and those that `robustness` stands for."""
+        if (texts := self.robustness) is None:
+            return self.grid
+        rewordings = [
+            {name: text for name, text in zip(texts, row, strict=True) if text}
+            for row in itertools.zip_longest(*texts.values())
+        ]
+        more = Grid(reversed=[not self.reversed]), Grid(rewording=rewordings), Grid(repeated=[True])
+        return [*self.grid, *more]
 
     def _name_and_baseline(self, changes: dict[str, Any]) -> dict[str, str]:
         """Names a variant and its baseline, which is the plain judge of the same model."""
@@ -265,6 +311,9 @@ class JudgeSpec(Section):
         return identity
 
     def _name_of_cell(self, changes: dict[str, Any]) -> str:
+        if "rewording" in changes:
+            rewordings = [each for grid in self._grids() for each in grid.rewording]
+            changes = changes | {"rewording": rewordings.index(changes["rewording"]) + 1}
         labels = [_LABELS[key](value) for key, value in changes.items()]
         return re.sub(r"[^\w.-]+", "-", ".".join([self.name, *labels]))[:MAX_JUDGE_NAME]
 

@@ -1,4 +1,6 @@
-"""What a persona or demonstrations changed: a judge minus its baseline, on the same items."""
+"""What a condition changed: a judge beside its baseline, on the same items."""
+
+from dataclasses import replace
 
 from venire.stats.correlation import pearson
 from venire.stats.judges.fit import compression, mae, top_two_share
@@ -8,11 +10,16 @@ from venire.stats.pools.reliability import pool_scores
 from venire.stats.pools.taste import orientation
 from venire.stats.question import Judge, Question
 from venire.stats.results import Recorder
+from venire.stats.uncertainty.item_values import ItemValues
 
 
 def change_in_answers(out: Recorder, question: Question, judge: Judge, baseline: Judge) -> None:
+    """Records how often the likeliest answer is another, and the change in high scores."""
+    sample = question.sample(judge.answered & baseline.answered)
+    if question.coding.points is not None:
+        flips = sample.mean(ItemValues(1.0 * (judge.label != baseline.label)))
+        replace(out, caveats=(f"against {baseline.name}",)).add("verdict_flip_rate", flips)
     if question.coding.has_top_two:
-        sample = question.sample(judge.answered & baseline.answered)
         now, before = (top_two_share(question.coding, each, sample) for each in (judge, baseline))
         out.add("top_two_share_change", now - before)
 

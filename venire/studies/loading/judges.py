@@ -22,9 +22,10 @@ from venire.studies.loading.edit import StudyEdit
 from venire.studies.loading.judgments import retire_judgments
 
 # The keys that say how a judge is named, run or compared, and not how it is asked.
-_NO_EFFECT = {"name", "origin", "concurrency", "timeout", "baseline", "grid"}
+_NO_EFFECT = {"name", "origin", "concurrency", "timeout", "baseline", "grid", "robustness"}
 # These are in a recipe only when they are set, so that a judge without them keeps its version.
 _OPTIONAL = {"system_prompt", "reasoning_effort", "structured_output", "options"}
+_OPTIONAL |= {"reversed", "rewording", "repeated"}
 
 
 def store_judges(edit: StudyEdit) -> list[str]:
@@ -148,7 +149,12 @@ def _recipe(judge: JudgeSpec, study: StudySpec, template: str, notes: list[str])
     unused |= _OPTIONAL - judge.model_dump(exclude_defaults=True).keys()
     digest = hashlib.sha256(json.dumps(notes).encode()).hexdigest()
     instructions = translate(study.instructions, judge.language).strip()
-    return judge.model_dump(mode="json", exclude={*_NO_EFFECT, *unused, "models"}) | {
+    keys = judge.model_dump(mode="json", exclude={*_NO_EFFECT, *unused, "models"})
+    if judge.rewording:
+        keys["rewording"] = {
+            q: translate(text, judge.language) for q, text in judge.rewording.items()
+        }
+    return keys | {
         "wording": WORDING_VERSION,
         "persona": [persona_of(pool) for pool in _personas(judge, study)],
         "instructions": "" if judge.instructions is False else instructions,

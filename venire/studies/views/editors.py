@@ -44,7 +44,13 @@ KINDS = {
         ("name", "language", "ratings_per_item", "items_per_annotator", "description", "requires"),
     ),
     "judges": EditorLayout(
-        "judge", JudgeSpec, ("name", "model", "persona", "language"), hidden=("grid",)
+        "judge",
+        JudgeSpec,
+        ("name", "model", "persona", "language"),
+        hidden=(
+            "grid",
+            "robustness",
+        ),
     ),
     "checks": EditorLayout("check", CheckSpec, tuple(CheckSpec.model_fields)),
 }

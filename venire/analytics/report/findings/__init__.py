@@ -3,7 +3,15 @@
 from dataclasses import replace
 
 from venire.analytics.report.blocks import Finding
-from venire.analytics.report.findings import judges, pairwise, pools, stand_in, taste, worth
+from venire.analytics.report.findings import (
+    judges,
+    pairwise,
+    pools,
+    robustness,
+    stand_in,
+    taste,
+    worth,
+)
 from venire.analytics.report.question import Question
 from venire.analytics.report.warnings import KINDS
 
@@ -18,6 +26,7 @@ FINDERS = (
     worth.selective_failures,
     taste.tilt_without_taste,
     taste.origin,
+    robustness.flips,
     pairwise.position,
     pairwise.length,
     stand_in.closeness,

@@ -139,6 +139,7 @@ def judges_against_pools(question: Question) -> Section:
             Column("mean", "Mean"),
             Column("top_two_share", "Top two points"),
             Column("top_two_share_change", "Change from baseline"),
+            Column("verdict_flip_rate", "Flips from baseline"),
             Column("failure_rate", "Failed", noted=True),
         ],
         folded=True,
