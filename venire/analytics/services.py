@@ -96,10 +96,10 @@ def current_report(
     raise ReportPendingError(refresh_report(access, variant))
 
 
-def results_table(stored: StoredReport) -> ComputedTable:
-    """Returns the report's figures. Raises InputError if the data could not be analysed."""
+def report_table(stored: StoredReport, name: str) -> ComputedTable:
+    """Returns the results or the decisions. Raises InputError if the data cannot be analysed."""
     assert stored.snapshot is not None
-    return ComputedTable(stored.snapshot.read_frame("results"))
+    return ComputedTable(stored.snapshot.read_frame(name))
 
 
 def export_report(access: Access, stored: StoredReport) -> bytes:

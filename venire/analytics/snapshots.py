@@ -113,6 +113,7 @@ def _report_parts(study: Study, report: Report, as_of: datetime) -> dict[str, An
     linked = replace(report, inputs=replace(report.inputs, item_url=partial(_item_url, study)))
     return {
         "results": report.results,
+        "decisions": report.decisions,
         "body": render_report_body(linked).encode(),
         "file": render_report(saved, "html").encode(),
     }

@@ -21,6 +21,7 @@ from venire.analytics.tables.judgments import JudgmentsTable
 from venire.analytics.tables.norms import NormsTable
 from venire.analytics.tables.ratings import RatingsTable
 from venire.annotation.models import Rating, Study
+from venire.judges.current import judge_costs
 from venire.judges.ensembles import ensemble_judgments, ensemble_notices
 from venire.problems import InputError
 from venire.spec.study.items import IMAGE_COLUMNS
@@ -52,6 +53,8 @@ def report_input(
     resamples: int = 1000,
     seed: int = 0,
     epsilon: float = 0.1,
+    bar: float | None = None,
+    recall: float | None = None,
     with_excluded: bool = False,
 ) -> ReportInput:
     """Reads the tables and notices of a study's report from the database."""
@@ -81,7 +84,7 @@ def report_input(
         title=study.title,
         ratings=ratings[RATING_COLUMNS],
         judgments=none_if_empty(judgments[JUDGMENT_COLUMNS]),
-        judges=none_if_empty(judgments[["judge", *JUDGE_COLUMNS]].drop_duplicates()),
+        judges=none_if_empty(_judge_table(study, judgments)),
         norms=none_if_empty(norms),
         items=_item_table(study),
         raters=rater_attributes(study),
@@ -107,7 +110,15 @@ def report_input(
         resamples=resamples,
         seed=seed,
         epsilon=epsilon,
+        bar=bar or study.spec.decisions.bar,
+        recall=recall or study.spec.decisions.recall,
+        flagged={n: f.flagged for n, f in fields.items() if f.flagged and scales[n].values},
     )
+
+
+def _judge_table(study: Study, judgments: pd.DataFrame) -> pd.DataFrame:
+    judges, costs = judgments[["judge", *JUDGE_COLUMNS]].drop_duplicates(), judge_costs(study)
+    return judges.assign(cost=judges["judge"].map(costs)) if costs else judges
 
 
 def _item_table(study: Study) -> pd.DataFrame:

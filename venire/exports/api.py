@@ -11,7 +11,7 @@ from rest_framework.response import Response
 
 from venire.accounts.access import Right
 from venire.analytics.api import StoredReportView
-from venire.analytics.services import checked_variant, results_table
+from venire.analytics.services import checked_variant, report_table
 from venire.analytics.tables.base import Filters, Row, StudyTable
 from venire.exports import changes
 from venire.exports.models import Restore
@@ -32,7 +32,7 @@ from venire.exports.services import (
     required_right,
     table_download,
 )
-from venire.exports.table_names import FILTERS, HUGGING_FACE, TABLE_NAMES
+from venire.exports.table_names import FILTERS, FROM_REPORT, HUGGING_FACE, TABLE_NAMES
 from venire.jobs.api import JobStatus
 from venire.tables.writing import FORMATS
 from venire.web.api import StudyView, list_response, page_schema
@@ -99,16 +99,23 @@ def plain_table_view(table_name: str) -> Any:
     return PlainTableView.as_view()
 
 
-class ResultsView(TableView, StoredReportView):
-    table = "results"
-    rights = {"GET": required_right(table)}
+def report_table_view(table_name: str) -> Any:
+    class ReportTableView(TableView, StoredReportView):
+        table = table_name
+        rights = {"GET": required_right(table_name)}
 
-    @_table_schema(table, ResultsQuery, responses={**_table_responses(table), 202: JobStatus})
-    def get(self, request: Request, name: str) -> HttpResponseBase:
-        """The figures of the report. For a large study the answer may be a job to wait for."""
-        query, filters = self.parse_query(ResultsQuery)
-        stored = self.stored_report(query["allow_stale"], checked_variant(query.get("by", ())))
-        return self.respond(results_table(stored).filtered(filters), query, filters)
+        @_table_schema(
+            table_name,
+            ResultsQuery,
+            description=f"The report's {table_name}. A large study may give a job to wait for.",
+            responses={**_table_responses(table_name), 202: JobStatus},
+        )
+        def get(self, request: Request, name: str) -> HttpResponseBase:
+            query, filters = self.parse_query(ResultsQuery)
+            stored = self.stored_report(query["allow_stale"], checked_variant(query.get("by", ())))
+            return self.respond(report_table(stored, self.table).filtered(filters), query, filters)
+
+    return ReportTableView.as_view()
 
 
 class RatingChangesView(TableView):
@@ -170,8 +177,8 @@ class DatasetView(StudyView):
 
 
 urlpatterns = [
-    *(path(f"{t}/", plain_table_view(t), name=t) for t in TABLE_NAMES if t != ResultsView.table),
-    path("results/", ResultsView.as_view(), name="results"),
+    *(path(f"{t}/", plain_table_view(t), name=t) for t in TABLE_NAMES if t not in FROM_REPORT),
+    *(path(f"{t}/", report_table_view(t), name=t) for t in FROM_REPORT),
     path("ratings/changes/", RatingChangesView.as_view(), name="rating-changes"),
     path(f"{HUGGING_FACE}/", DatasetView.as_view(), name=HUGGING_FACE),
 ]

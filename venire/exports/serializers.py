@@ -21,6 +21,7 @@ from venire.fitting.api import PredictionsRow
 from venire.judges.ensembles import COLUMNS as ENSEMBLE_COLUMNS
 from venire.judges.models import Judgment
 from venire.spec.study.references import RATER_COLUMNS
+from venire.stats.decisions import ASSIST, AVOID, DECISION_COLUMNS, UNDECIDED, USE
 from venire.stats.results import RESULT_COLUMNS
 from venire.tables.writing import FORMATS
 from venire.web.api import ValueField
@@ -136,6 +137,15 @@ ROWS: dict[str, dict[str, Any]] = {
         status=s.CharField(help_text="`answered` or `abstained`."),
     ),
     "predictions": PredictionsRow().get_fields(),
+    "decisions": _row(
+        list(DECISION_COLUMNS),
+        decision=s.ChoiceField([USE, ASSIST, AVOID, UNDECIDED]),
+        best=s.BooleanField(help_text="Whether it cannot be told from the best judge."),
+        worth=s.FloatField(allow_null=True, help_text="How many annotators the judge is worth."),
+        recommended=s.BooleanField(help_text="Whether the report says to use this one."),
+        more_items=s.FloatField(allow_null=True, help_text="To settle an undecided judge."),
+        cost=s.FloatField(allow_null=True, help_text="In US dollars for a thousand items."),
+    ),
     "results": _row(RESULT_COLUMNS),
 }
 

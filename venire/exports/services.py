@@ -51,6 +51,7 @@ def open_table(study: Study, name: str, filters: Filters = NO_FILTERS) -> StudyT
         return ChecksTable(study, filters)
     frames = {
         "raters": lambda: raters_table(study, filters.pool),
+        "decisions": lambda: study_report(study).decisions,
         "results": lambda: study_report(study).results,
         "gaps": lambda: gaps_table(study),
         "ensembles": lambda: ensemble_judgments(study),

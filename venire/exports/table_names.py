@@ -7,6 +7,7 @@ FILTERS = {
     "ratings": ("pool", "question", "item", "rater", "status", *_TIME),
     "judgments": ("question", "item", "judge", "status", *_TIME),
     "items": ("item",),
+    "decisions": ("pool", "question", "judge"),
     "results": ("pool", "question", "judge"),
     "raters": ("pool", "rater"),
     "checks": ("pool", "item", "rater", *_TIME),
@@ -16,6 +17,8 @@ FILTERS = {
     "predictions": ("pool", "question", "item"),
 }
 TABLE_NAMES = tuple(FILTERS)
+# Pages and the API take these from the stored report.
+FROM_REPORT = ("decisions", "results")
 
 # Not one table, but a folder of several.
 HUGGING_FACE = "huggingface"

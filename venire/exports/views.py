@@ -3,7 +3,7 @@ from django.http.response import HttpResponseBase
 from django.urls import path
 
 from venire.accounts.access import Access, Right
-from venire.analytics.services import current_report, results_table
+from venire.analytics.services import current_report, report_table
 from venire.analytics.tables.base import Filters
 from venire.analytics.views import redirects_while_computing
 from venire.exports.serializers import FilterQuery, to_filters
@@ -14,7 +14,7 @@ from venire.exports.services import (
     required_right,
     table_download,
 )
-from venire.exports.table_names import HUGGING_FACE, TABLE_NAMES
+from venire.exports.table_names import FROM_REPORT, HUGGING_FACE, TABLE_NAMES
 from venire.problems import InputError
 from venire.tables.writing import FORMATS
 from venire.web.pages import render_study_page, study_view
@@ -26,6 +26,7 @@ OTHER_TABLES = {
     "raters": "Each annotator by pseudonym, with their conduct and questionnaire.",
     "checks": "The answers to practice items, attention checks and repeats.",
     "judgments": "Each answer of each judge, with its prompt and reply.",
+    "decisions": "Which judge to use for which pool, and why.",
     "results": "Every figure of the report, with its interval.",
     "gaps": "Contested items, measured again with extra ratings.",
     "norms": "Published means that were imported in place of ratings.",
@@ -54,13 +55,13 @@ def table_file(
     if table not in TABLE_NAMES or file_format not in FORMATS:
         raise Http404
     filters = allowed_filters(access, table, _filters(request))
-    if table != "results":
+    if table not in FROM_REPORT:
         opened = open_table(access.study, table, filters)
     else:
         stored = current_report(access, allow_stale=True)
-        opened = results_table(stored).filtered(filters)
+        opened = report_table(stored, table).filtered(filters)
         if not stored.is_current:
-            table = f"results-as-of-{stored.as_of:%Y-%m-%d-%H%M}-UTC"
+            table = f"{table}-as-of-{stored.as_of:%Y-%m-%d-%H%M}-UTC"
     return table_download(access, table, opened, filters, file_format)
 
 

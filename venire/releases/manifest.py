@@ -51,6 +51,9 @@ class AnalysisEntry(Part):
     resamples: int
     seed: int
     epsilon: float
+    bar: float = 1
+    recall: float = 0.9
+    flagged: dict[str, float | str] = {}
     notices: list[str]
     attrition: list[str]
 

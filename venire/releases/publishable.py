@@ -97,7 +97,8 @@ class Publishable:
         return table.astype({"valid_mass": float, "version": "Int64"}).sort_values(JUDGMENT_KEYS)
 
     def judges(self) -> pd.DataFrame:
-        return _or_empty(self._frozen.inputs.judges, ["judge", *JUDGE_COLUMNS]).fillna("")
+        judges = _or_empty(self._frozen.inputs.judges, ["judge", *JUDGE_COLUMNS])
+        return judges.fillna(dict.fromkeys(JUDGE_COLUMNS, ""))
 
     def norms(self) -> pd.DataFrame:
         return _or_empty(self._frozen.inputs.norms, REQUIRED_COLUMNS["norms"])

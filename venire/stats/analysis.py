@@ -12,11 +12,17 @@ import pandas as pd
 from venire.stats import descriptives
 from venire.stats.claims import adjust_p_values
 from venire.stats.criteria import compare_criteria, criteria_by_question
+from venire.stats.decisions import decide
 from venire.stats.dependence import with_shared_columns
 from venire.stats.errors import DataError
 from venire.stats.inputs import ANSWERED, Tables, check_tables
+from venire.stats.judge_evidence import flagged_label, record_judge_tables, record_label_figures
 from venire.stats.judges.calibration import MAP_COLUMNS
+from venire.stats.judges.comparisons import COMPARISON_COLUMNS
+from venire.stats.judges.confusion import CONFUSION_COLUMNS
+from venire.stats.judges.misses import MISS_COLUMNS
 from venire.stats.judges.ranking import mark_ties
+from venire.stats.metrics import MAX_WORTH
 from venire.stats.pools.alpha import krippendorff_alpha
 from venire.stats.pools.between import cross_replication
 from venire.stats.pools.contested import CONTESTED_COLUMNS, keep_claimed
@@ -39,6 +45,9 @@ DETAIL_COLUMNS = {
     "distributions": descriptives.DISTRIBUTION_COLUMNS,
     "rater_profiles": descriptives.PROFILE_COLUMNS,
     "calibration_maps": MAP_COLUMNS,
+    "comparisons": COMPARISON_COLUMNS,
+    "confusion": CONFUSION_COLUMNS,
+    "misses": MISS_COLUMNS,
 }
 
 
@@ -47,6 +56,7 @@ class Analysis:
     """Every table of one analysis. docs/api.md describes their columns."""
 
     results: pd.DataFrame
+    decisions: pd.DataFrame
     tests: pd.DataFrame
     verdicts: pd.DataFrame
     warnings: pd.DataFrame
@@ -55,7 +65,12 @@ class Analysis:
     distributions: pd.DataFrame
     rater_profiles: pd.DataFrame
     calibration_maps: pd.DataFrame
+    comparisons: pd.DataFrame
+    confusion: pd.DataFrame
+    misses: pd.DataFrame
     scales: dict[str, Scale]
+    #: The harmful answer of each question that has two.
+    flagged: dict[str, str]
     simulated: bool
 
 
@@ -75,6 +90,9 @@ def analyze_in_full(
     resamples: int = 1000,
     seed: int = 0,
     epsilon: float = 0.1,
+    bar: float = 1,
+    recall: float = 0.9,
+    flagged: Mapping[str, float | str] | None = None,
 ) -> Analysis:
     """Compares pools with each other and judges with pools, on every question.
 
@@ -83,7 +101,7 @@ def analyze_in_full(
         judgments: Has item, judge, question and value, and may have answer, probabilities, status.
         items: Has item, and any columns that relate items (such as group) or slice them.
         raters: Has rater and pool, and any columns to slice by.
-        judges: Has judge, and may have origin, persona and baseline.
+        judges: Has judge, and may have origin, persona, baseline and cost (a thousand items').
         norms: Has item, pool, question, mean, sd and n, for pools without single ratings.
         scales: Each question's level and possible answers. Others are inferred from the answers.
         level: The level of questions without a scale. By default numbers are ordinal.
@@ -91,9 +109,12 @@ def analyze_in_full(
         resamples: For the intervals and the permutation test. 0 gives the values alone.
         seed: For the resamples, permutations and folds.
         epsilon: The allowance of the alternative annotator test.
+        bar: How many annotators a judge must be worth to be used.
+        recall: The recall that a threshold on a judge's scores is chosen for.
+        flagged: The harmful answer of a question with two, by question. By default, the second.
 
-    Returns the results table with the tests, verdicts, warnings and tables for charts. Raises
-    `DataError` if the input cannot be analysed.
+    Returns the results table with the decisions, tests, verdicts, warnings and tables for charts.
+    Raises `DataError` if the input cannot be analysed.
 
     >>> from venire.stats import Design, simulate
     >>> study = simulate(Design(items=200, correlation=0))
@@ -106,11 +127,13 @@ def analyze_in_full(
     )
     declared = scales or {}
     _check_settings(declared, level, epsilon)
+    _check_rules(tables, bar, recall, (flagged or {}).keys() - declared.keys())
     by = (by,) if isinstance(by, str) else tuple(dict.fromkeys(by))
     rated = tables.ratings if len(tables.ratings) else tables.norms
     tables = replace(tables, items=with_shared_columns(tables.items, rated))
     check_slices(tables, by)
     resampler, out, used_scales = Resampler(resamples, seed), Recorder(), {}
+    harmful = {}
     for name, rows in _by_question(tables):
         scoped = out.about(question=name)
         rows = _choose_sources(scoped, rows)
@@ -120,14 +143,20 @@ def analyze_in_full(
         record_figures(scoped, question, epsilon)
         record_self_agreement(scoped, question)
         descriptives.record_tables(scoped, question)
+        if (label := flagged_label(question.coding, flagged or {})) is not None:
+            harmful[name] = question.coding.texts[label]
+        record_label_figures(scoped, question, label, recall, tables)
+        record_judge_tables(scoped, question, label)
         for key, part in split(rows, by):
             sliced = build_question(part, question.coding, resampler)
             record_figures(scoped.about(slice=key), sliced, epsilon)
+            record_label_figures(scoped.about(slice=key), sliced, label, recall, None)
     if criteria_by_question(used_scales):
         compare_criteria(out, tables, used_scales, resampler)
         for key, part in split(tables, by):
             compare_criteria(out.about(slice=key), part, used_scales, resampler)
-    return _conclude(out, used_scales)
+    costs = tables.judges.set_index("judge").get("cost", pd.Series()).dropna().to_dict()
+    return _conclude(out, used_scales, harmful, bar, costs)
 
 
 def _same_arguments_as(
@@ -187,6 +216,16 @@ def _check_settings(scales: Mapping[str, Scale], level: str | None, epsilon: flo
         raise DataError("epsilon must be at least 0 and under 1")
 
 
+def _check_rules(tables: Tables, bar: float, recall: float, flagged: Iterable[str]) -> None:
+    if not 0 < bar < MAX_WORTH:
+        raise DataError(f"the bar must be over 0 and under {MAX_WORTH} annotators")
+    if not 0 < recall < 1:
+        raise DataError("the wanted recall must be over 0 and under 1, such as 0.9")
+    for name in flagged:
+        if not any((table["question"] == name).any() for table in tables.with_answers.values()):
+            raise DataError(f"there is no question {name!r}, of which an answer is flagged")
+
+
 def _by_question(tables: Tables) -> Iterator[tuple[str, Tables]]:
     sources = tables.with_answers
     names = sorted({name for table in sources.values() for name in table["question"].unique()})
@@ -224,7 +263,13 @@ def _coding(name: str, rows: Tables, scale: Scale | None, level: str | None) -> 
     return coding
 
 
-def _conclude(out: Recorder, scales: dict[str, Scale]) -> Analysis:
+def _conclude(
+    out: Recorder,
+    scales: dict[str, Scale],
+    flagged: dict[str, str],
+    bar: float,
+    costs: Mapping[Any, float],
+) -> Analysis:
     """Adjusts the p-values, fills in the figures that depend on them, and builds the tables."""
     adjust_p_values(out.figures)
     mark_ties(out.figures)
@@ -234,12 +279,15 @@ def _conclude(out: Recorder, scales: dict[str, Scale]) -> Analysis:
     }
     details["contested"] = keep_claimed(details["contested"], out.figures)
     verdicts = decide_verdicts(out.figures)
+    decisions = decide(out.figures, scales, bar, costs)
     return Analysis(
         results=results_table(out.figures),
+        decisions=decisions,
         tests=tests_table(out.figures),
         verdicts=pd.DataFrame(verdicts, columns=VERDICT_COLUMNS),
         warnings=pd.DataFrame(out.warnings, columns=WARNING_COLUMNS),
         **details,
         scales=scales,
+        flagged=flagged,
         simulated=any(figure.simulated for figure in out.figures),
     )

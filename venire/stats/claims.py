@@ -13,7 +13,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from venire.stats.metrics import FALSE_DISCOVERY_RATE
+from venire.stats.metrics import FAILURE_GAPS, FALSE_DISCOVERY_RATE
 from venire.stats.results import Figure
 from venire.stats.uncertainty.intervals import false_discovery_rates
 
@@ -27,7 +27,7 @@ SENTENCES = {
     **dict.fromkeys(["taste_correlation", "xrr_normalized", "contested_items"], TASTE),
     **dict.fromkeys(["mean_difference", "spread_ratio", "risk_ratio", "permutation_p"], SCALE_USE),
     **dict.fromkeys(["pearson", "cohen_kappa"], "correlates"),
-    **dict.fromkeys(["failure_mean_gap", "failure_spread_gap", "failure_error_gap"], "failures"),
+    **dict.fromkeys(FAILURE_GAPS, "failures"),
     **dict.fromkeys(
         ["orientation_change", "mae_change", "accuracy_change", "compression_change"], "variants"
     ),

@@ -133,6 +133,11 @@ def _check_judges(judges: pd.DataFrame) -> pd.DataFrame:
     for column in ("origin", "persona", "baseline"):
         table[column] = as_text(table[column]) if column in table else ""
     _refuse(table["baseline"] == table["judge"], "judges", "names itself as its baseline")
+    if "cost" in table:
+        stated = ~_is_blank(table["cost"])
+        table["cost"] = pd.to_numeric(table["cost"], errors="coerce").astype(float)
+        is_amount = np.isfinite(table["cost"]) & (table["cost"] >= 0)
+        _refuse(stated & ~is_amount, "judges", "has a cost that is not a number of 0 or more")
     return table
 
 

@@ -4,6 +4,8 @@ import math
 
 FALSE_DISCOVERY_RATE = 0.05
 MAX_WORTH = 100  # stands for this many annotators or more
+LABEL_METRICS = ("recall", "precision", "f1", "roc_auc", "average_precision")
+FAILURE_GAPS = ("failure_mean_gap", "failure_spread_gap", "failure_error_gap")
 
 # Shares that depend on raters and are often near 0 or 1, where a symmetric interval fits badly.
 RATES = {
@@ -12,6 +14,9 @@ RATES = {
     "pluralistic_accuracy",
     "tradeoff_sensitivity",
     "violation_rate",
+    *LABEL_METRICS,
+    *(f"human_{metric}" for metric in LABEL_METRICS),
+    *(f"{metric}_at_threshold" for metric in ("recall", "precision", "flagged")),
 }
 
 SHARES = RATES | {
@@ -34,7 +39,7 @@ RANGES = {
     **dict.fromkeys(SHARES | {"calibration_error", "pearson_ceiling"}, (0.0, 1.0)),
     **dict.fromkeys(["bleu", "chrf"], (0.0, 100.0)),
     "cider": (0.0, 10.0),
-    **dict.fromkeys(["length_bias", "position_bias"], (-1.0, 1.0)),
+    **dict.fromkeys(["length_bias", "position_bias", "rare_recall_over_human"], (-1.0, 1.0)),
     **dict.fromkeys(
         ["cohen_kappa", "human_kappa", "human_pearson", "icc", "pearson", "spearman"], (-1.0, 1.0)
     ),

@@ -11,7 +11,7 @@ import pandas as pd
 from venire.stats.metrics import FALSE_DISCOVERY_RATE, NULLS, RANGES, RATES, SHARES
 from venire.stats.uncertainty import intervals
 from venire.stats.uncertainty.estimate import Estimate
-from venire.stats.uncertainty.intervals import Transform
+from venire.stats.uncertainty.intervals import StandardErrors, Transform
 
 KEY_COLUMNS = ("question", "metric", "pool", "versus", "judge", "slice")
 RESULT_COLUMNS = (*KEY_COLUMNS, "value", "low", "high", "n", "note")
@@ -40,6 +40,8 @@ class Figure:
     high: float = math.nan
     p: float = math.nan
     q: float = math.nan
+    #: On the scale that the interval was made on. None if there is no interval.
+    errors: StandardErrors | None = None
 
     @property
     def keys(self) -> tuple[str, ...]:
@@ -87,7 +89,7 @@ class Recorder:
         if reason := intervals.why_no_interval(estimate):
             figure.notes.append(reason)
             return figure
-        errors = intervals.standard_errors(estimate)
+        figure.errors = errors = intervals.standard_errors(estimate)
         low, high = errors.interval(value)
         if metric in SHARES and min(value, 1 - value) < 1e-12:
             # No resample shows an outcome that was never seen, so use the exact binomial bound.

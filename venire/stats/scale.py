@@ -52,6 +52,11 @@ class Coding:
         return self.level != "nominal" or self.points is None or len(self.points) <= 2
 
     @property
+    def has_labels(self) -> bool:
+        """Whether answers are categories: any two, or more without an order."""
+        return self.points is not None and (len(self.points) == 2 or not self.has_means)
+
+    @property
     def has_top_two(self) -> bool:
         return self.level != "nominal" and self.points is not None and len(self.points) > 2
 

@@ -7,7 +7,17 @@ from typing import Any
 import pandas as pd
 
 from venire.stats import Analysis, Scale, analyze_in_full
+from venire.stats.decisions import DECISION_COLUMNS
+from venire.stats.judges.comparisons import COMPARISON_COLUMNS
+from venire.stats.judges.confusion import CONFUSION_COLUMNS
 from venire.stats.results import RESULT_COLUMNS
+
+REPORT_TABLES: dict[str, Sequence[str]] = {
+    "results": RESULT_COLUMNS,
+    "decisions": tuple(DECISION_COLUMNS),
+    "comparisons": COMPARISON_COLUMNS,
+    "confusion": CONFUSION_COLUMNS,
+}
 
 
 @dataclass(kw_only=True)
@@ -27,6 +37,9 @@ class ReportInput:
     resamples: int = 1000
     seed: int = 0
     epsilon: float = 0.1
+    bar: float = 1
+    recall: float = 0.9
+    flagged: Mapping[str, float | str] = field(default_factory=dict)
     question_texts: Mapping[str, str] = field(default_factory=dict)
     answer_labels: Mapping[str, Mapping[Any, str]] = field(default_factory=dict)
     #: Names in the study's order. A pool need not have ratings yet.
@@ -51,9 +64,17 @@ class Report:
 
     @property
     def results(self) -> pd.DataFrame:
+        return self.table("results")
+
+    @property
+    def decisions(self) -> pd.DataFrame:
+        return self.table("decisions")
+
+    def table(self, name: str) -> pd.DataFrame:
+        """Returns one of `REPORT_TABLES`."""
         if self.analysis is None:
-            return pd.DataFrame(columns=list(RESULT_COLUMNS))
-        return self.analysis.results
+            return pd.DataFrame(columns=list(REPORT_TABLES[name]))
+        return getattr(self.analysis, name)
 
 
 def build_report(inputs: ReportInput) -> Report:
@@ -74,6 +95,9 @@ def build_report(inputs: ReportInput) -> Report:
         resamples=inputs.resamples,
         seed=inputs.seed,
         epsilon=inputs.epsilon,
+        bar=inputs.bar,
+        recall=inputs.recall,
+        flagged=inputs.flagged,
     )
     return Report(inputs, analysis)
 

@@ -65,6 +65,8 @@ class Field(ABC):
     allows_cannot_judge: bool = False
     conditions: tuple[Condition, ...] = ()
     for_judges: bool = True
+    flagged: str | None = field(default=None, compare=False)
+    """The harmful one of two answers, if that is not the second."""
 
     def __post_init__(self) -> None:
         # Releases, reports and judges all take a field without options for free text.

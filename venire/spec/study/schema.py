@@ -64,6 +64,18 @@ class WritingSpec(Section):
     that can read it."""
 
 
+class DecisionsSpec(Section):
+    """How the report decides which judge to use."""
+
+    bar: Annotated[float, Field(gt=0, lt=100)] = 1
+    """A judge is used only if it is shown to be worth this many of a pool's annotators."""
+    recall: Annotated[float, Field(gt=0, lt=1)] = 0.9
+    """On a question with two answers, the report finds the threshold that gives this recall."""
+    costs: dict[str, Money] = {}
+    """For each judge named, a thousand items cost this many US dollars. Venire works that out for
+    the judges that it runs with a price."""
+
+
 class StudySpec(Section):
     """A whole study file."""
 
@@ -89,6 +101,8 @@ class StudySpec(Section):
     """Each ensemble combines several judges, and answers only where they agree."""
     calibration: Annotated[list[CalibrationSpec], Field(max_length=50)] = []
     """Each entry predicts every pool's mean answer to one question from a judge's answer."""
+    decisions: DecisionsSpec = DecisionsSpec()
+    """These keys set how the report decides which judge to use."""
     prices: Prices = {}
     """For each model, this is what a million tokens of input and of output cost, in US dollars."""
     budget: Money | None = None

@@ -30,7 +30,9 @@ def calibrate(out: Recorder, question: Question, pool: Pool, judge: Judge) -> No
     for method, fit in (("linear", _linear), ("isotonic", _isotonic)):
         if _can_fit(out, f"mae_{method}", sample):
             scores, means = sample.of(judge.score), sample.of(pool.mean)
-            error = _error(sample, pool, _cross_fit_curve(fit, scores, means, _folds(sample)))
+            error = _error(
+                sample, pool, _cross_fit_curve(fit, scores, means, fold_of_each_item(sample))
+            )
             knots = fit(scores, means, (scores.min(), scores.max()))
             # A map does worse than the best map on new items, and about as much better on its own.
             overfit = max(error.value - np.abs(np.interp(scores, *knots) - means).mean(), 0)
@@ -42,7 +44,7 @@ def calibrate(out: Recorder, question: Question, pool: Pool, judge: Judge) -> No
         if _can_fit(out, "mae_temperature", sample):
             probabilities, means = judge.probabilities[sample.chosen], sample.of(pool.mean)
             predicted, temperature = _cross_fit_temperature(
-                probabilities, question.coding.points, means, _folds(sample)
+                probabilities, question.coding.points, means, fold_of_each_item(sample)
             )
             at_limit = temperature in TEMPERATURES[[0, -1]]
             note = f"the best temperature is at its limit, {temperature:g}" if at_limit else ""
@@ -60,7 +62,7 @@ def _can_fit(out: Recorder, metric: str, sample: Sample) -> bool:
     return sample.units >= MIN_GROUPS
 
 
-def _folds(sample: Sample) -> np.ndarray:
+def fold_of_each_item(sample: Sample) -> np.ndarray:
     return sample.resampler.generator().permutation(sample.units)[sample.unit] % FOLDS
 
 

@@ -13,15 +13,10 @@ MIN_LEADER_SHARE = 0.5  # of the items that the busiest judge answered
 
 
 def compare_with_best(out: Recorder, question: Question, pool: Pool) -> None:
-    """Records each judge's correlation with the pool, minus the leader's on the same items.
-
-    A variant is compared too, but cannot lead: a judge would otherwise gain from every persona
-    that was tried on it.
-    """
+    """Records each judge's correlation with the pool, minus the leader's on the same items."""
     answered = {judge: int((judge.answered & pool.rated).sum()) for judge in question.judges}
-    names = {judge.name for judge in answered if answered[judge]}
-    contenders = [judge for judge in answered if answered[judge] and judge.baseline not in names]
-    if len(names) < 2 or not contenders:
+    contenders = [judge for judge in answered if answered[judge]]
+    if len(contenders) < 2:
         return
 
     def gap(judge: Judge, other: Judge) -> Estimate:

@@ -3,13 +3,12 @@
 import numpy as np
 
 from venire.stats.correlation import MIN_ITEMS, pearson, standardise
-from venire.stats.metrics import MAX_WORTH
 from venire.stats.pool import Pool, Ratings
 from venire.stats.pools.reliability import MIN_RELIABILITY, pool_scores
 from venire.stats.question import Judge, Question
 from venire.stats.results import Recorder
 from venire.stats.uncertainty.estimate import Estimate, combine, undefined
-from venire.stats.uncertainty.intervals import WORTH, standard_errors
+from venire.stats.uncertainty.intervals import WORTH
 from venire.stats.uncertainty.item_values import ItemValues
 from venire.stats.uncertainty.resampling import Sample
 
@@ -24,22 +23,7 @@ def describe_worth(out: Recorder, question: Question, pool: Pool, judge: Judge) 
     correlation, reliability = by_kind(sample, pool, judge)
     if reliability.value > 1 - 1e-9:
         reliability = undefined(f"the annotators of {pool.name} never disagree", sample.size)
-    estimate = combine(_transformed_worth, reliability, correlation)
-    figure = out.add("annotators_worth", estimate, WORTH)
-    if question.coding.has_means and pool.ratings is not None and not estimate.reason:
-        control = out.add_exact("control_worth", _worth_of_an_annotator(pool), sample.size).value
-        if figure.value > 1 and figure.p < 1:
-            bar = min(WORTH.forward(control), estimate.value)
-            figure.p = standard_errors(estimate).p_value(estimate.value, bar)
-
-
-def _worth_of_an_annotator(pool: Pool) -> float:
-    """Returns the worth of one of the pool's own, who loses their leniency on its scale."""
-    pairs = np.maximum(pool.count - 1, 0)
-    raw, steady = (
-        np.nansum(each.variance.values * pairs) for each in (pool, pool.leniency_adjusted)
-    )
-    return float(np.clip(raw / steady, 1, MAX_WORTH))
+    out.add("annotators_worth", combine(_transformed_worth, reliability, correlation), WORTH)
 
 
 def _transformed_worth(reliability: np.ndarray, correlation: np.ndarray) -> np.ndarray:

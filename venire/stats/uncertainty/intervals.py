@@ -27,9 +27,12 @@ class StandardErrors:
     below: float
     above: float
     freedom: float
+    #: The shares of the variance that come from raters, and from factors such as systems.
+    from_raters: float = 0.0
+    from_crossed: float = 0.0
 
-    def interval(self, value: float) -> tuple[float, float]:
-        quantile = float(scipy.special.stdtrit(self.freedom, 1 - TAIL))
+    def interval(self, value: float, tail: float = TAIL) -> tuple[float, float]:
+        quantile = float(scipy.special.stdtrit(self.freedom, 1 - tail))
         return value - quantile * self.below, value + quantile * self.above
 
     def p_value(self, value: float, null: float) -> float:
@@ -74,6 +77,7 @@ def standard_errors(estimate: Estimate) -> StandardErrors:
     by_items = sides**2 * estimate.units / (estimate.units - 1)
     parts = [rater_component(index, shifts) for index, shifts in estimate.influence.items()]
     by_raters = sum(part.variance for part in parts)
+    crossed = sum(part.variance for part in parts if part.power == 1)
     parts.append(VarianceComponent(by_items.mean(), estimate.units - 1))
     total = by_raters + by_items.mean()
     if not total > 0:
@@ -90,7 +94,8 @@ def standard_errors(estimate: Estimate) -> StandardErrors:
         side = int(reach > 0)
         needed = np.hypot(reach, NORMAL_QUANTILE * np.sqrt(by_items[side]))
         errors[side] = max(errors[side], needed / scipy.special.stdtrit(freedom, 1 - TAIL))
-    return StandardErrors(float(errors[0]), float(errors[1]), freedom)
+    shares = (by_raters - crossed) / total, crossed / total
+    return StandardErrors(float(errors[0]), float(errors[1]), freedom, *shares)
 
 
 def share_interval(estimate: Estimate) -> tuple[float, float]:

@@ -6,8 +6,7 @@ from venire.analytics.report.figures import Figure
 from venire.analytics.report.pools_and_judges import PoolOrJudge
 from venire.analytics.report.question import Question, Subject
 from venire.analytics.report.text import and_list
-
-FAILURE_GAPS = ("failure_mean_gap", "failure_spread_gap", "failure_error_gap")
+from venire.stats.metrics import FAILURE_GAPS
 
 
 def fails_selectively(question: Question, judge: PoolOrJudge | None) -> bool:
