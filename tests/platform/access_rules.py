@@ -72,7 +72,8 @@ API = {
     **_each("progress item-summaries item item-image", GET=SEE_A_POOL),
     **_each("ratings rating-changes items raters checks norms", GET=SEE_A_POOL),
     **_each(
-        "judgments results gaps ensembles predictions huggingface report benchmark", GET=VIEWERS
+        "judgments decisions results gaps ensembles predictions huggingface report benchmark",
+        GET=VIEWERS,
     ),
     **_each("annotators reported-problems", GET=SEE_US),
     **_each("exclusions reinstatements", POST=RUN_US),

@@ -129,7 +129,7 @@ def test_just_the_rows_that_draw_on_simulated_data_say_so(study):
         (results[["pool", "versus"]] == "b").any(axis=1)
         | (results["judge"] == "plain")
         | results["metric"].str.endswith("_change")
-        | results["metric"].str.endswith("_best")  # plain is the leader in a
+        | results["metric"].str.endswith("_best")  # plain is one of the rivals
     )
     assert results["note"].str.contains("simulated").tolist() == tainted.tolist()
 

@@ -4,8 +4,8 @@ import math
 import os
 from dataclasses import dataclass, replace
 
-from venire.judges.calls import ModelCall
-from venire.judges.providers.base import UNKNOWN_USAGE, SetupError, Usage
+from venire.judges.calls import CallSteps, ModelCall, Result
+from venire.judges.providers.base import UNKNOWN_USAGE, Reply, SetupError, Usage
 from venire.spec.study.judges import LOCAL, Price
 from venire.spec.study.schema import StudySpec
 
@@ -59,6 +59,27 @@ class Billing:
         if usage.output_tokens is None:
             usage = replace(usage, output_tokens=max(call.request.max_tokens, self.longest_output))
         return cost(self.price, usage)
+
+
+def with_cost(steps: CallSteps[Result], study: StudySpec) -> CallSteps[tuple[Result, float | None]]:
+    """Returns a task's result with the price of the replies that it used, or None if unknown."""
+    amounts: dict[str, float | None] = {}
+    try:
+        calls = next(steps)
+        while True:
+            outcomes = yield calls
+            for call, reply in zip(calls, outcomes, strict=True):
+                if isinstance(reply, Reply):
+                    amounts[call.key] = _reply_cost(price_of(call.model, study), reply)
+            calls = steps.send(outcomes)
+    except StopIteration as end:
+        known = [amount for amount in amounts.values() if amount is not None]
+        return end.value, sum(known) if len(known) == len(amounts) else None
+
+
+def _reply_cost(price: Price | None, reply: Reply) -> float | None:
+    is_counted = price == FREE or None not in (reply.input_tokens, reply.output_tokens)
+    return cost(price, reply.usage) if price and is_counted else None
 
 
 def describe_spent(amount: float, unpriced_calls: int) -> str:

@@ -2,7 +2,7 @@
 
 from fnmatch import fnmatchcase
 
-from django.db.models import QuerySet
+from django.db.models import Count, Q, QuerySet, Sum
 
 from venire.annotation.models import Item, Rating, Study
 from venire.judges.models import Judge, Judgment
@@ -21,6 +21,20 @@ def current_judgments(study: Study) -> QuerySet[Judgment]:
         is_current=True,
         question__in=list(study.spec.form.judged_fields),
     )
+
+
+def judge_costs(study: Study) -> dict[str, float]:
+    """Returns what a thousand items cost in US dollars, for each judge and ensemble where known."""
+    asked = current_judgments(study).filter(judge__source=Judge.Source.MODEL)
+    totals = asked.values_list("judge__name").annotate(
+        total=Sum("cost"),
+        items=Count("item", distinct=True),
+        unknown=Count("pk", filter=Q(cost=None)),
+    )
+    costs = {name: 1000 * total / items for name, total, items, unknown in totals if not unknown}
+    costs |= study.spec.decisions.costs
+    ensembles = [each for each in study.spec.ensembles if set(each.members) <= costs.keys()]
+    return {each.name: sum(costs[member] for member in each.members) for each in ensembles} | costs
 
 
 def unreported_items(study: Study) -> QuerySet[Item]:

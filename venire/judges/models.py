@@ -115,6 +115,9 @@ class Judgment(models.Model):
     reply = models.TextField(blank=True)
     answered_by = models.TextField(blank=True, help_text="The model, as the server names it.")
     context = models.CharField(max_length=64, blank=True, help_text="Digest of the item's details.")
+    cost = models.FloatField(
+        null=True, blank=True, help_text="Of its replies, in US dollars, even if they were reused."
+    )
     failed_calls = models.JSONField(
         default=list, help_text="Keys of the calls that a retry repeats."
     )

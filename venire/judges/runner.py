@@ -17,6 +17,7 @@ from venire.annotation.models import Item
 from venire.jobs.leases import LOCAL_QUEUE, REMOTE_QUEUE, Lease, WorkType, shutting_down
 from venire.judges.calls import Task
 from venire.judges.conditions.demonstrations import freeze_examples
+from venire.judges.costs import with_cost
 from venire.judges.endings import end_runs
 from venire.judges.engine import Engine, describe_error
 from venire.judges.evaluator import Evaluator
@@ -100,7 +101,10 @@ class Runner:
         return (self._judge_topic(pending, topic, wanted) for topic, wanted in due)
 
     def _judge_topic(self, pending: PendingItem, topic: Topic, wanted: set[str]) -> Task:
-        made = yield from self._evaluator.evaluate(pending.item, topic, dict(pending.answers))
+        steps = self._evaluator.evaluate(pending.item, topic, dict(pending.answers))
+        made, cost = yield from with_cost(steps, self._judge.study.spec)
+        for judgment in made:
+            judgment.cost = cost and cost / len(made)
         judgments = [judgment for judgment in made if judgment.question in wanted]
         self._unsaved += judgments
         pending.answers |= {j.question: j.answer for j in judgments if j.answer is not None}

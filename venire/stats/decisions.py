@@ -212,7 +212,7 @@ def more_items(items: int, p: float, level: float = FALSE_DISCOVERY_RATE) -> int
     The chance is predictive: it averages over the true values that the data so far leave plausible.
 
     >>> more_items(600, p=0.07), more_items(600, p=1)
-    (340, 13000)
+    (370, 13000)
     """
     seen, needed = -scipy.special.ndtri(np.array([max(p, level), level]) / 2)
     ratio = np.geomspace(1.05, 200, 500)

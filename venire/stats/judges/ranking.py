@@ -29,8 +29,9 @@ def compare_with_best(out: Recorder, question: Question, pool: Pool) -> None:
     for judge in others:
         if answered[judge] >= enough and gap(judge, leader).value > 1e-12:
             leader = judge
+    out = out.about(simulated=any(judge.simulated for judge in question.judges))
     for judge in question.judges:
-        scoped = out.about(judge=judge.name, simulated=judge.simulated or leader.simulated)
+        scoped = out.about(judge=judge.name)
         if judge is leader:
             scoped.add_exact("gap_to_best", 0, answered[judge], "the leader")
         else:

@@ -94,7 +94,7 @@ def standard_errors(estimate: Estimate) -> StandardErrors:
         side = int(reach > 0)
         needed = np.hypot(reach, NORMAL_QUANTILE * np.sqrt(by_items[side]))
         errors[side] = max(errors[side], needed / scipy.special.stdtrit(freedom, 1 - TAIL))
-    shares = (by_raters - crossed) / total, crossed / total
+    shares = float((by_raters - crossed) / total), float(crossed / total)
     return StandardErrors(float(errors[0]), float(errors[1]), freedom, *shares)
 
 
