@@ -36,7 +36,7 @@ def test_every_class_is_in_some_page():
     pages = "".join(path.read_text("utf-8") for path in PACKAGE.rglob("*.html"))
     scripts = "".join(path.read_text("utf-8") for path in PACKAGE.rglob("*.js"))
     named = [*re.findall(r'class="([^"]*)"', pages), *re.findall(r'"([\w-]+)"', scripts)]
-    from_python = {"chart", "complete", "report-figure", "too_late", *TONES}
+    from_python = {"chart", "complete", "markdown", "report-figure", "too_late", *TONES}
     used = from_python | set(re.findall(r"[\w-]+", " ".join(named)))
     selectors = " ".join(re.findall(r"[^{};]+(?=\{)", CSS))
     assert set(re.findall(r"\.([a-z][\w-]*)", selectors)) - used == set()

@@ -1,5 +1,6 @@
 """The report of a stored study: the same tables and statistics as for a bare ratings file."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -20,11 +21,11 @@ from venire.analytics.tables.items import ItemsTable
 from venire.analytics.tables.judgments import JudgmentsTable
 from venire.analytics.tables.norms import NormsTable
 from venire.analytics.tables.ratings import RatingsTable
+from venire.annotation.images import stored_by_column
 from venire.annotation.models import Rating, Study
 from venire.judges.current import judge_costs
 from venire.judges.ensembles import ensemble_judgments, ensemble_notices
 from venire.problems import InputError
-from venire.spec.study.items import IMAGE_COLUMNS
 from venire.spec.text import translate
 from venire.stats import DataError
 from venire.tables.judgments import JUDGE_COLUMNS
@@ -124,12 +125,12 @@ def _judge_table(study: Study, judgments: pd.DataFrame) -> pd.DataFrame:
 def _item_table(study: Study) -> pd.DataFrame:
     """Returns the items with one file name for each picture, so that shared ones are found."""
     table, first_names = ItemsTable(study).frame(), dict[str, str]()
-    renamed: dict[str, dict[str, str]] = {column: {} for column in IMAGE_COLUMNS}
+    renamed: dict[str, dict[str, str]] = defaultdict(dict)
     for name, images, files in study.items.order_by("pk").values_list(
         "name", "images_json", "image_files"
     ):
-        for column, image, file in zip(IMAGE_COLUMNS, images, files, strict=False):
-            if (first := first_names.setdefault(image["digest"], file)) != file:
+        for (column, image), file in zip(stored_by_column(images).items(), files, strict=False):
+            if (first := first_names.setdefault(image.digest, file)) != file:
                 renamed[column][name] = first
     return table.assign(
         **{c: table["item"].map(names).fillna(table[c]) for c, names in renamed.items() if names}
@@ -151,7 +152,7 @@ def _with_ensembles(study: Study, stored: pd.DataFrame) -> pd.DataFrame:
 
 def _item_image(study: Study, name: str) -> bytes | None:
     item = study.items.filter(name=name).first()
-    return item.images[0].read_display() if item and item.images else None
+    return item.images_in("en")[0].read_display() if item and item.images else None
 
 
 def slicing_columns(study: Study) -> list[str]:

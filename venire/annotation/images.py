@@ -5,14 +5,17 @@ import io
 import secrets
 import struct
 import warnings
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+
+from venire.spec.study.items import image_columns
 
 MAX_BYTES = 50_000_000
 MAX_PIXELS = 120_000_000  # a phone's "108 megapixels" are 12,032 by 9,024
@@ -67,6 +70,23 @@ class StoredImage:
     def delete(self) -> None:
         for name in self.file_names:
             default_storage.delete(name)
+
+
+def as_images_json(images: Sequence[StoredImage], columns: Sequence[str]) -> list[dict[str, Any]]:
+    """Writes an item's images as they are stored. `columns` are those of `ImageSource`."""
+    return [
+        asdict(image) | ({"column": column} if column else {})
+        for image, column in zip(images, columns or [""] * len(images), strict=True)
+    ]
+
+
+def stored_by_column(images_json: Sequence[Mapping[str, Any]]) -> dict[str, StoredImage]:
+    """Reads an item's stored images, by their columns in an item table."""
+    columns = image_columns(image.get("column", "") for image in images_json)
+    return {
+        column: StoredImage(image["key"], image["digest"], image["width"], image["height"])
+        for column, image in zip(columns, images_json, strict=True)
+    }
 
 
 def _read(name: str) -> bytes:

@@ -76,6 +76,7 @@ def _add_items(study: "Study", path: Path, encoding: str) -> None:
                 name=item.name,
                 texts=item.texts,
                 images=images,
+                image_columns=[image.column for image in item.images],
                 group=item.group,
                 metadata=item.metadata,
             )

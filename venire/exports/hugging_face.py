@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from itertools import islice, zip_longest
+from itertools import islice
 
 import pyarrow as pa
 import yaml
@@ -11,10 +11,9 @@ from venire.analytics.tables.items import ItemsTable
 from venire.analytics.tables.judgments import JudgmentsTable
 from venire.analytics.tables.norms import NormsTable
 from venire.analytics.tables.ratings import RatingsTable
-from venire.annotation.images import StoredImage
+from venire.annotation.images import StoredImage, stored_by_column
 from venire.annotation.models import Annotator, Study
 from venire.judges.models import Judge
-from venire.spec.study.items import IMAGE_COLUMNS
 from venire.tables.writing.parquet import stream_parquet
 from venire.tables.writing.pipe import Files
 
@@ -60,8 +59,8 @@ def _readme(study: Study, tables: list[str]) -> str:
 
 def _items_parquet(table: ItemsTable) -> Iterator[bytes]:
     stored = table.study.items.values_list("images_json", flat=True)
-    image_columns = IMAGE_COLUMNS[: max(map(len, stored.iterator()), default=0)]
-    texts = [column for column in table.columns if column not in IMAGE_COLUMNS]
+    image_columns = sorted({c for images in stored.iterator() for c in stored_by_column(images)})
+    texts = [column for column in table.columns if column not in ("image", *image_columns)]
     features = {name: {"_type": "Value", "dtype": "string"} for name in texts}
     features |= {name: {"_type": "Image"} for name in image_columns}
     schema = pa.schema(
@@ -75,10 +74,8 @@ def _items_parquet(table: ItemsTable) -> Iterator[bytes]:
             named = table.study.items.filter(name__in=[row["item"] for row in some])
             images = dict(named.values_list("name", "images_json"))
             for row in some:
-                own = [
-                    _image_cell(StoredImage(**image)) for image in images.get(str(row["item"]), ())
-                ]
-                row.update(zip_longest(image_columns, own[: len(image_columns)]))
+                own = stored_by_column(images.get(str(row["item"]), ()))
+                row.update({c: _image_cell(own[c]) if c in own else None for c in image_columns})
             yield pa.RecordBatch.from_pylist(some, schema)
 
     return stream_parquet(schema, records())

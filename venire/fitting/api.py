@@ -24,6 +24,7 @@ RETRY_SECONDS = 2
 class NewItem(s.Serializer):
     item = s.CharField(help_text="Your id for it. The same id and content is the same item.")
     prompt = s.JSONField(required=False, help_text="Text, or text by language.")
+    messages = s.JSONField(required=False, help_text="A list of turns, or lists by language.")
     response = s.JSONField(required=False)
     response_b = s.JSONField(required=False)
     images = s.ListField(

@@ -28,9 +28,13 @@ class ShownItem(s.Serializer):
     item = s.CharField()
     url = s.URLField(help_text="Of its answers.")
     group = _text()
-    texts = s.DictField(child=s.DictField(child=_text()), help_text="By part, then by language.")
+    texts = s.DictField(
+        child=s.DictField(child=_text()),
+        help_text="By part, then by language. `messages` is JSON text.",
+    )
     metadata = s.DictField(child=_text())
     images = s.ListField(child=s.URLField())
+    image_columns = s.ListField(child=s.CharField(), help_text="Of each image, such as `image.ja`.")
 
 
 class ItemScore(s.Serializer):
@@ -76,6 +80,7 @@ def _item_fields(item: Item, study: str) -> dict[str, Any]:
         "url": url_of("api:item"),
         **{name: getattr(item, name) for name in ("group", "texts", "metadata")},
         "images": [url_of("api:item-image", n + 1) for n in range(len(item.images))],
+        "image_columns": list(item.images_by_column),
     }
 
 

@@ -9,17 +9,27 @@ from venire.analytics.scores import analysed_fields
 from venire.analytics.services import latest_report
 from venire.analytics.views import render_snapshot_page
 from venire.annotation.models import Item
+from venire.annotation.pages.content import TextStyle, chat
 from venire.item_browser.answers import item_answers, label_of
 from venire.item_browser.browsing import SORTS, ItemBrowser, ItemQuery
 from venire.item_browser.services import find_item, item_image
 from venire.problems import InputError
 from venire.spec.questions import Field
+from venire.spec.strings import catalogues
+from venire.spec.study.item_turns import readable, split_conversation
+from venire.spec.study.items import MESSAGES
+from venire.tables.conversations import opening_of
 from venire.web.pages import render_study_page, study_view
 from venire.web.tabs import Tab
 
 PAGE_SIZE = 30
 JUDGES_LISTED = 3
-PARTS = {"prompt": "Prompt", "response": "Response", "response_b": "Response B"}
+PARTS = {
+    "prompt": "Prompt",
+    MESSAGES: "Conversation",
+    "response": "Response",
+    "response_b": "Response B",
+}
 
 
 @study_view(Right.SEE_POOL)
@@ -50,7 +60,8 @@ def item(request: HttpRequest, access: Access, item_id: int) -> HttpResponse:
     found = find_item(access, item_id)
     context: dict[str, Any] = {
         "item": found,
-        "texts": _texts(found),
+        "texts": _texts(found, access.study.spec.markdown),
+        "has_image_languages": any("." in column for column in found.images_by_column),
         "details": sorted(found.metadata.items()),
         "questions": item_answers(access, found),
     }
@@ -78,12 +89,19 @@ def _query(request: HttpRequest) -> ItemQuery:
     )
 
 
-def _texts(item: Item) -> list[tuple[str, str, str]]:
-    return [
-        (label, language, text)
-        for part, label in PARTS.items()
-        for language, text in sorted(item.texts.get(part, {}).items())
-    ]
+def _texts(item: Item, markdown: bool) -> list[dict[str, Any]]:
+    """Returns every text in every language, each as `html` or as the `turns` of a chat."""
+    texts = []
+    for part, label in PARTS.items():
+        for language, text in sorted(item.texts.get(part, {}).items()):
+            style = TextStyle(language, "en", markdown and part != "prompt")
+            shown: dict[str, Any] = {"label": label, "language": language}
+            if part == MESSAGES:
+                turns = split_conversation(item.texts_in(language))[0]
+                texts.append(shown | {"turns": chat(turns, style, catalogues()["en"])})
+            else:
+                texts.append(shown | {"html": style.html(text)})
+    return texts
 
 
 def _row(
@@ -99,6 +117,11 @@ def _row(
         return "tie" if score["n"] else "–"
 
     texts = item.texts_in("en")
+    if MESSAGES in texts:
+        texts = {
+            **texts,
+            MESSAGES: opening_of(texts[MESSAGES]) or readable(MESSAGES, texts[MESSAGES]),
+        }
     return summary | {
         "item": item,
         "text": next((texts[part] for part in PARTS if part in texts), ""),

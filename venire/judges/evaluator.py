@@ -15,13 +15,14 @@ from venire.annotation.images import StoredImage
 from venire.annotation.models import Item
 from venire.judges import prompts, reading
 from venire.judges.calls import CallSteps, ModelCall, Outcome
-from venire.judges.conditions.demonstrations import Demonstrations, item_text
+from venire.judges.conditions.demonstrations import Demonstrations
 from venire.judges.conditions.notes import Notes
 from venire.judges.models import Judge, Judgment
 from venire.judges.pending import Topic, form_for
 from venire.judges.providers.base import Example, Reply, Request, turns_with_system
 from venire.judges.reading import Reading
 from venire.spec.questions import Answers, Field
+from venire.spec.study.item_turns import item_text
 from venire.spec.study.judges import INFERRED, MAX_SAMPLES
 from venire.spec.text import translate
 
@@ -175,12 +176,13 @@ class Evaluator:
         if not (self._notes and self._spec.notes):
             return []
         details = [item.metadata.get(column, "") for column in self._spec.context]
-        query = "\n".join([item_text(item), *details]).strip()
+        query = "\n".join([item_text(item.texts), *details]).strip()
         question = translate(topic[0].text, self._spec.language)
         return self._notes.search(query or question, self._spec.notes.passages)
 
     def _images(self, item: Item) -> list[bytes]:
-        return [self._read_image(image) for image in item.images] if self._spec.images else []
+        shown = item.images_in(self._spec.language) if self._spec.images else []
+        return [self._read_image(image) for image in shown]
 
     def _wants_reasons(self, topic: Topic) -> bool:
         return self._spec.reading == "reasons" and bool(topic[0].codes)

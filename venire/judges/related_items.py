@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from venire.annotation.models import Item
-from venire.spec.study.items import IMAGE_COLUMNS, text_cells
+from venire.spec.study.items import text_cells
 from venire.stats.dependence import Dependence, find_dependence
 
 
@@ -17,6 +17,6 @@ def find_related_items(items: Sequence[Item]) -> Dependence:
 
 def _cells(item: Item) -> dict[str, str]:
     # A digest finds the same picture under another file name.
-    images = dict(zip(IMAGE_COLUMNS, (image.digest for image in item.images), strict=False))
+    images = {column: image.digest for column, image in item.images_by_column.items()}
     names = {"item": item.name, "group": item.group}
     return {**item.metadata, **text_cells(item.texts), **images, **names}

@@ -108,6 +108,8 @@ def _faults(item: ItemSpec, images: dict[Path, ImageFile]) -> Iterator[str]:
     """Yields what is wrong with an item, and adds its image to `images` if that is sound."""
     if "response" not in item.texts or "response_b" in item.texts:
         yield "the item needs one response, in the column 'response'"
+    if "messages" in item.texts:
+        yield "the item has a conversation, and a case has only a prompt and a response"
     for part in ("prompt", "response"):
         if len(text_of(item, part)) > MAX_CHARACTERS:
             yield f"the {part} is longer than {MAX_CHARACTERS:,} characters"

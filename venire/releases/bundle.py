@@ -95,7 +95,7 @@ class Bundle:
         judgments = self.frame("judgments").drop(columns=["prompt", "reply"], errors="ignore")
         judgments = judgments.assign(**{c: self.answers(judgments, c) for c in ("value", "answer")})
         items = self.frame("items")
-        images = dict(zip(items["item"], items["image"], strict=True))
+        images = dict(zip(items["item"], first_images(items), strict=True))
         return ReportInput(
             title=f"{self.manifest.title}, version {self.manifest.version}",
             ratings=self.scores("counted"),
@@ -117,6 +117,14 @@ class Bundle:
     @cached_property
     def _files(self) -> dict[str, Path]:
         return files_in(self.folder)
+
+
+def first_images(items: pd.DataFrame) -> pd.Series:
+    """Returns each item's first image: the plain one, or else the English one, or any other."""
+    files = items["image"]
+    for column in sorted(items.filter(regex=r"^image\."), key=lambda name: name != "image.en"):
+        files = files.mask((files == "") & items[column].str.startswith("images/"), items[column])
+    return files
 
 
 def _number(text: str) -> float | str | None:

@@ -22,7 +22,7 @@ class FrozenStudy:
             self.judgments = JudgmentsTable(study).frame()
             self.gaps = gaps_table(study)
             items = study.items.only("name", "images_json", "study")
-            self.images = {item.name: item.images for item in items}
+            self.images = {item.name: item.images_by_column for item in items}
             annotators = Annotator.objects.filter(pool__study=study).order_by("pk")
             rows = annotators.values_list(
                 "pk", "pool__name", "pseudonym", "screening", "questionnaire"

@@ -91,7 +91,7 @@ def make_release(
     public = Publishable(frozen, with_free_text=details.with_free_text)
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        images: dict[str, list[str]] = {}
+        images: dict[str, dict[str, str]] = {}
         people = _people_tables(release, previous, frozen, public)
         for item, files in public.write_images(folder):
             progress("Copying the items", len(images), len(frozen.images))

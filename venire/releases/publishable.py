@@ -106,30 +106,28 @@ class Publishable:
     def picked_items(self) -> pd.DataFrame:
         return self._frozen.gaps[list(REQUIRED_COLUMNS["picked_items"])]
 
-    def items(self, files: Mapping[str, Sequence[str]]) -> pd.DataFrame:
+    def items(self, files: Mapping[str, Mapping[str, str]]) -> pd.DataFrame:
         """Returns the item table, pointing at each item's image `files` in the bundle."""
         items = _or_empty(self._frozen.inputs.items, REQUIRED_COLUMNS["items"]).copy()
         for column in set(items.columns) - set(NAMING_COLUMNS):
             items[column] = items[column].map(self.redactor.text)
-        for index, column in enumerate(IMAGE_COLUMNS):
-            cells = ["".join(files[item][index : index + 1]) for item in items["item"]]
-            if column in items or any(cells):
-                items[column] = cells
+        for column in sorted({column for own in files.values() for column in own}):
+            items[column] = [files[item].get(column, "") for item in items["item"]]
         return items
 
-    def write_images(self, folder: Path) -> Iterator[tuple[str, list[str]]]:
+    def write_images(self, folder: Path) -> Iterator[tuple[str, dict[str, str]]]:
         """Writes the images, named by content: a camera's file name or folder says too much."""
         for item, images in self._frozen.images.items():
-            files = []
-            for image in images:
+            files = {}
+            for column, image in images.items():
                 try:
                     ending, content = image.download()
                 except FileNotFoundError as error:
                     message = f"The image of item {item!r} has gone since the release began."
                     raise InputError(f"{message} Make the release again.") from error
-                files.append(f"images/{hashlib.sha256(content).hexdigest()[:20]}{ending}")
+                files[column] = f"images/{hashlib.sha256(content).hexdigest()[:20]}{ending}"
                 (folder / DATA / "images").mkdir(parents=True, exist_ok=True)
-                (folder / DATA / files[-1]).write_bytes(content)
+                (folder / DATA / files[column]).write_bytes(content)
             yield item, files
 
     @cached_property

@@ -1,7 +1,7 @@
 """Text that a study gives in one language or in several."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Annotated, Any
 from unicodedata import bidirectional
 
@@ -66,16 +66,21 @@ def direction_of(words: str) -> str:
     return "rtl" if right_to_left and right_to_left >= kinds.count("L") else "ltr"
 
 
-def is_written_in(text: Mapping[str, str], language: str) -> bool:
+def is_written_in(text: Collection[str], language: str) -> bool:
     return any(key in text for key in (*broader_languages(language), ANY_LANGUAGE))
 
 
 def translate(text: Mapping[str, str], language: str) -> str:
     """Returns the text in that language, or else the plain string, English, or any other."""
+    return text[language_used(text, language)] if text else ""
+
+
+def language_used(written_in: Collection[str], language: str) -> str:
+    """Returns which of a text's languages a reader of `language` gets."""
     for key in (*broader_languages(language), ANY_LANGUAGE, "en"):
-        if key in text:
-            return text[key]
-    return text[min(text)] if text else ""
+        if key in written_in:
+            return key
+    return min(written_in)
 
 
 def join_texts(first: Mapping[str, str], second: Mapping[str, str]) -> dict[str, str]:

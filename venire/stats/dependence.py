@@ -12,11 +12,12 @@ import scipy
 from venire.stats.inputs import as_text
 from venire.stats.uncertainty.item_values import RatingIndex
 from venire.stats.uncertainty.resampling import Resampler, Sample
+from venire.tables.conversations import opening_of
 
 # What items can share, and the columns that say so.
 SHARED = {
-    "image": re.compile(r"image(_\d|_(id|url|path|file|name)|\..+)?"),
-    "prompt": re.compile(r"prompt(_id|\..+)?"),
+    "image": re.compile(r"image(_(id|url|path|file|name)|(_\d)?(\..+)?)"),
+    "prompt": re.compile(r"prompt(_id|\..+)?|messages(\..+)?"),
     "source item": re.compile("source_item"),
     "system": re.compile("system"),
 }
@@ -123,12 +124,18 @@ def _factors(table: pd.DataFrame) -> Iterator[tuple[str, list[np.ndarray]]]:
         names = [column for column in table if pattern.fullmatch(str(column).lower())]
         if names:
             # One numbering for all columns, since one item's image may be another's second.
-            stacked = _codes(pd.concat([table[column] for column in names]))
+            stacked = _codes(pd.concat([_shared_part(table[column]) for column in names]))
             columns = [each for each in stacked.reshape(len(names), -1) if each.max() >= 0]
             columns = [each for each in columns if np.ptp(each[each >= 0]) > 0]
             used = np.concatenate([each[each >= 0] for each in columns] or [np.empty(0, int)])
             if np.bincount(used, minlength=1).max() > 1:
                 yield name, columns
+
+
+def _shared_part(cells: pd.Series) -> pd.Series:
+    """Returns what relates items. Conversations that open alike are answers to one prompt."""
+    is_conversation = str(cells.name).lower().startswith("messages")
+    return as_text(cells).map(opening_of) if is_conversation else cells
 
 
 def _codes(cells: pd.Series) -> np.ndarray:

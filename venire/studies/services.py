@@ -25,7 +25,14 @@ from venire.spec.study.reading import StudyFile, read_study_file
 from venire.studies.loading.edit import LoadOptions, is_in_use
 from venire.studies.loading.plan import Plan
 from venire.studies.loading.services import LoadResult, plan_study, store_study
-from venire.studies.study_files import STUDY_FILE, judge_files, kept_items, study_zip, write_files
+from venire.studies.study_files import (
+    STUDY_FILE,
+    judge_files,
+    kept_items,
+    stored_keys,
+    study_zip,
+    write_files,
+)
 from venire.web.downloads import attachment
 
 
@@ -119,7 +126,10 @@ def read_study_data(
             write_files(judge_files(study), folder)
         (folder / STUDY_FILE).write_text(text, "utf-8", errors="replace")
         yield read_study_file(
-            folder / STUDY_FILE, kept_items=items, is_generated=not isinstance(data, str)
+            folder / STUDY_FILE,
+            kept_items=items,
+            stored_keys=stored_keys,
+            is_generated=not isinstance(data, str),
         )
 
 

@@ -10,7 +10,7 @@ from venire.annotation.models import Item, Study
 from venire.spec.paths import StoredImages
 from venire.spec.study.dumping import plain_data, study_yaml
 from venire.spec.study.item_pools import POOLS, pools_cell
-from venire.spec.study.items import IMAGE_COLUMNS, ItemSpec, ItemTable, text_cells
+from venire.spec.study.items import ItemSpec, ItemTable, text_cells
 from venire.spec.study.schema import ITEM_SOURCE_KEYS, StudySpec
 from venire.tables.writing import write_table
 from venire.tables.writing.pipe import Pipe
@@ -21,6 +21,15 @@ STUDY_FILE, ITEM_TABLE = "study.yaml", "items.csv"
 def editable_document(spec: StudySpec) -> dict[str, Any]:
     """Returns a study file's data, without the keys that say where its items came from."""
     return {key: value for key, value in plain_data(spec).items() if key not in ITEM_SOURCE_KEYS}
+
+
+def stored_keys(name: str) -> dict[str, Any]:
+    """Returns what the study of that name keeps where its study file leaves the key out.
+
+    Otherwise a file from before a column's name meant something would show it to annotators.
+    """
+    study = Study.objects.filter(name=name).first()
+    return {"metadata_columns": study.spec.metadata_columns} if study else {}
 
 
 def kept_items(study: Study) -> ItemTable:
@@ -65,7 +74,7 @@ def study_files(study: Study) -> Iterator[tuple[str, bytes]]:
     rows, paths = [], _ImagePaths()
     for item in study.items.order_by("pk").iterator():
         row = {"item": item.name} | item_cells(item)
-        for column, (typed, image) in zip(IMAGE_COLUMNS, _typed_images(item), strict=False):
+        for column, (typed, image) in zip(item.images_by_column, _typed_images(item), strict=False):
             if paths.add(image, typed):
                 yield paths.by_digest[image.digest], image.download()[1]
             row[column] = paths.by_digest[image.digest]

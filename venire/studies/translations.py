@@ -2,23 +2,32 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from pathlib import Path
+from typing import Any
 
 from venire.annotation.models import OutdatedTranslation, Study
 from venire.problems import InputError, Problem
-from venire.spec.study.items import ItemSpec
+from venire.spec.study.items import ImageSource, ItemSpec
 from venire.spec.study.schema import StudySpec
 from venire.spec.study.translations import Gap, Outdated, translation_gaps
 
 MAX_NAMED = 5
+_NO_FILE = Path()
 
 
 def table_items(study: Study) -> list[ItemSpec]:
     """Returns the item table's items. Written ones go only to the pools that can read them."""
     rows = study.items.filter(in_study_file=True).order_by("pk")
     return [
-        ItemSpec(name, 0, texts=texts, metadata=metadata)
-        for name, texts, metadata in rows.values_list("name", "texts", "metadata")
+        ItemSpec(name, 0, images=_sources(images), texts=texts, metadata=metadata)
+        for name, images, texts, metadata in rows.values_list(
+            "name", "images_json", "texts", "metadata"
+        )
     ]
+
+
+def _sources(images_json: list[dict[str, Any]]) -> list[ImageSource]:
+    return [ImageSource(_NO_FILE, "", i["digest"], i.get("column", "")) for i in images_json]
 
 
 def stored_outdated(study: Study) -> Outdated:

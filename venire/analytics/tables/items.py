@@ -4,7 +4,7 @@ from django.db.models import QuerySet
 
 from venire.analytics.tables.base import NO_FILTERS, Filters, Row, StoredTable
 from venire.annotation.models import Study
-from venire.spec.study.items import IMAGE_COLUMNS, text_cells
+from venire.spec.study.items import image_columns, text_cells
 
 FIRST_COLUMNS = ("item", "image", "prompt", "group")
 
@@ -22,7 +22,7 @@ class ItemsTable(StoredTable):
 
     def records(self) -> QuerySet[Any, Any]:
         return self.study.items.filter(self.filters.condition(item="name")).values_list(
-            "pk", "name", "group", "image_files", "texts", "metadata"
+            "pk", "name", "group", "images_json", "image_files", "texts", "metadata"
         )
 
     def row(self, record: Any) -> Row:
@@ -31,6 +31,7 @@ class ItemsTable(StoredTable):
 
     @staticmethod
     def _cells(record: Any) -> dict[str, str]:
-        _, name, group, files, texts, metadata = record
-        cells = {"item": name, "group": group, **dict(zip(IMAGE_COLUMNS, files, strict=False))}
+        _, name, group, images, files, texts, metadata = record
+        columns = image_columns(image.get("column", "") for image in images)
+        cells = {"item": name, "group": group, **dict(zip(columns, files, strict=False))}
         return cells | text_cells(texts) | dict(sorted(metadata.items()))

@@ -14,13 +14,15 @@ from django.db.models.functions import Cast
 from venire.analytics.tables.reading import raw_batches
 from venire.annotation.chunks import in_chunks
 from venire.annotation.models import Study
+from venire.tables.conversations import opening_of
 
 DIGEST_DIGITS = 12  # two of a million pictures are taken for one in about one such study of 500
 # After this many look-ups by name, one pass over all the items is faster.
 MAX_LOOKUPS = 10_000
 # The metadata columns that `venire.stats.dependence` reads, which is too slow to import here.
 RELATING_METADATA = re.compile(
-    r"image(_\d|_(id|url|path|file|name)|\..+)|prompt(_id|\..+)|source_item|system", re.IGNORECASE
+    r"image(_\d|_(id|url|path|file|name)|(_\d)?\..+)|prompt(_id|\..+)|source_item|system",
+    re.IGNORECASE,
 )
 
 
@@ -53,10 +55,17 @@ def _cell(group: str, images: str, texts: str, metadata: str) -> str:
     if images != "[]":
         digests = (image["digest"][:DIGEST_DIGITS] for image in json.loads(images))
         parts += [f"image.{number}={digest}" for number, digest in enumerate(digests, 1)]
-    for language, prompt in sorted(json.loads(texts).get("prompt", {}).items()):
-        digest = hashlib.sha256(prompt.strip().encode()).hexdigest()
-        parts.append(f"prompt.{language or 'any'}={digest[:DIGEST_DIGITS]}")
+    shown = json.loads(texts)
+    for language, prompt in sorted(shown.get("prompt", {}).items()):
+        parts.append(f"prompt.{language or 'any'}={_digest(prompt)}")
+    for language, messages in sorted(shown.get("messages", {}).items()):
+        if opening := opening_of(messages):
+            parts.append(f"prompt.messages.{language or 'any'}={_digest(opening)}")
     return "&".join([*parts, *_metadata_parts(metadata)])
+
+
+def _digest(prompt: str) -> str:
+    return hashlib.sha256(prompt.strip().encode()).hexdigest()[:DIGEST_DIGITS]
 
 
 @lru_cache(maxsize=1000)

@@ -9,9 +9,10 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from venire.annotation.images import StoredImage
+from venire.annotation.images import StoredImage, stored_by_column
 from venire.spec.questions import Form
 from venire.spec.strings import strings_in
+from venire.spec.study.items import images_in
 from venire.spec.study.schema import PoolSpec, StudySpec
 from venire.spec.text import translate
 
@@ -130,7 +131,15 @@ class Item(models.Model):
 
     @property
     def images(self) -> list[StoredImage]:
-        return [StoredImage(**image) for image in self.images_json]
+        """Its images in every language. Whoever rates it gets those of `images_in`."""
+        return list(stored_by_column(self.images_json).values())
+
+    @property
+    def images_by_column(self) -> dict[str, StoredImage]:
+        return stored_by_column(self.images_json)
+
+    def images_in(self, language: str) -> list[StoredImage]:
+        return images_in(self.images_by_column, language) if self.images_json else []
 
     def texts_in(self, language: str) -> Mapping[str, str]:
         return {part: translate(text, language) for part, text in self.texts.items()}

@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 
 from venire.annotation.assignment import PRACTICE
 from venire.annotation.models import Annotator, Assignment
+from venire.annotation.pages.content import item_content
 from venire.annotation.pages.form import blank_form, form_context, spell_answers
 from venire.annotation.pages.identity import annotator_path
 from venire.annotation.pages.images import image_path
@@ -34,9 +35,6 @@ def render_screen(
     if posted is None:
         posted = form.as_posted(answers_given(assignment), swapped=swapped) if is_done else {}
     is_blank = not (posted or errors)
-    texts = dict(item.texts_in(pool.spec.language))
-    if swapped:
-        texts["response"], texts["response_b"] = texts["response_b"], texts["response"]
     skipped = annotator.skipped_count
     total = max(
         place, len(practice_checks(pool)) if is_practice else screens_planned(pool, skipped)
@@ -52,8 +50,10 @@ def render_screen(
         assignment=assignment,
         home=annotator_path(annotator),
         next_path=annotator_path(annotator, "ahead", assignment.number),
-        images=[(image_path(annotator, image), image) for image in item.images],
-        texts=texts,
+        images=[
+            (image_path(annotator, image), image) for image in item.images_in(pool.spec.language)
+        ],
+        **item_content(item, pool, swapped=swapped),
         blank_form=blank_form(form, pool, swapped) if is_blank else "",
         questions=[] if is_blank else form_context(form, pool, posted, errors or {}, swapped),
         has_errors=bool(errors),

@@ -16,6 +16,7 @@ from venire.judges.conditions.similarity import TextIndex, thumbnail_vector
 from venire.judges.providers.base import SetupError
 from venire.judges.related_items import find_related_items
 from venire.spec.questions import CANNOT_JUDGE, Answers, Field, ScaleField, Value
+from venire.spec.study.item_turns import item_text
 from venire.spec.study.judges import DemonstrationsSpec
 
 MAX_CANDIDATES = 2000
@@ -109,10 +110,6 @@ def _shuffled(names: list[str], seed: int) -> list[str]:
     return sorted(names, key=lambda name: hashlib.sha256(f"{seed} {name}".encode()).digest())
 
 
-def item_text(item: Item) -> str:
-    return "\n".join(text for part in item.texts.values() for text in part.values())
-
-
 def item_content(item: Item) -> str:
     """Returns what an item shows, as a text that its copies share."""
     return json.dumps([item.texts, _images(item)], sort_keys=True)
@@ -158,7 +155,7 @@ class Demonstrations:
         """Ranks the candidates. The random order is the same for all, so only the item varies."""
         if self._spec.choose == "random" or not self._items:
             return range(len(self._items))
-        by_words = -self._index.scores(item_text(item))
+        by_words = -self._index.scores(item_text(item.texts))
         by_image = np.zeros(len(self._items))
         if item.images:
             by_image = np.square(self._thumbnails - _thumbnail(item)).sum(axis=1)
@@ -166,7 +163,7 @@ class Demonstrations:
 
     @cached_property
     def _index(self) -> TextIndex:
-        return TextIndex([item_text(item) for item in self._items])
+        return TextIndex([item_text(item.texts) for item in self._items])
 
     @cached_property
     def _thumbnails(self) -> np.ndarray:

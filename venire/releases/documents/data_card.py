@@ -7,7 +7,7 @@ import pandas as pd
 
 from venire.analytics.report.text import and_list
 from venire.annotation.people.redaction import REMOVED
-from venire.releases.bundle import data_file, figures_file
+from venire.releases.bundle import data_file, figures_file, first_images
 from venire.releases.demographics import SMALLEST_CELL
 from venire.releases.documents.citation import bibtex, citation
 from venire.releases.documents.contents import DATA_TABLES, DOCUMENTS, FIGURE_TABLES
@@ -58,7 +58,7 @@ def data_card(manifest: Manifest, tables: Tables, spec: StudySpec) -> str:
 
 def _items(manifest: Manifest, tables: Tables) -> Iterator[str]:
     items, changes = tables["items"], tables["item_changes"]
-    with_image = int((items["image"] != "").sum())
+    with_image = int((first_images(items) != "").sum())
     yield "## Items"
     yield f"{plural(len(items), 'item')}, {with_image:,} with an image." + (
         " Images are as the annotators saw them: upright, reduced in size, and without metadata."

@@ -1,15 +1,18 @@
 """Examples of success and failure. A rule picks them, so that nobody chose flattering ones."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import combinations
 
 import pandas as pd
 
 from venire.analytics.report.build import Report
 from venire.analytics.report.pools_and_judges import SIMULATED_NOTE, find_judges, find_pools
-from venire.releases.bundle import DATA
+from venire.releases.bundle import DATA, first_images
 from venire.releases.documents.markdown import block_quote, document, escape, table
-from venire.spec.study.items import TEXT_COLUMNS
+from venire.spec.study.item_turns import readable
+from venire.spec.study.items import MESSAGES, TEXT_COLUMNS
+from venire.tables.conversations import read_conversation
 
 EACH = 2
 MAX_JUDGES_SHOWN = 8
@@ -27,12 +30,12 @@ def examples(report: Report) -> str:
     if report.analysis is None or report.inputs.items is None:
         return document([*blocks, "There are no ratings to pick examples by."])
     blocks += [SIMULATED_NOTE] * report.analysis.simulated
-    items = report.inputs.items.set_index("item")
+    items = report.inputs.items.assign(image=first_images).set_index("item")
     labels = [
         {name: party.label for name, party in find(report.inputs).items()}
         for find in (find_pools, find_judges)
     ]
-    has_responses = any(column.startswith("response") for column in items.columns)
+    has_responses = any(column.startswith(("response", MESSAGES)) for column in items.columns)
     for question, means in report.analysis.item_means.groupby("question", sort=False):
         text = report.inputs.question_texts.get(str(question), "")
         blocks += [f"## {escape(question)}", escape(text)]
@@ -87,8 +90,16 @@ def _item_blocks(item: str, items: pd.DataFrame) -> Iterator[str]:
         yield f"![The item's image]({DATA}/{cells['image']})"
     for column, text in cells.items():
         if text and str(column).partition(".")[0] in TEXT_COLUMNS:
-            cut = text if len(text) <= MAX_CHARACTERS else f"{text[:MAX_CHARACTERS]}…"
-            yield f"{escape(column)}:\n{block_quote(cut)}"
+            yield f"{escape(column)}:\n{block_quote(_excerpt(str(column), text))}"
+
+
+def _excerpt(column: str, text: str) -> str:
+    """Returns the start of a text, or the end of a conversation, which is what was rated."""
+    if column.startswith(MESSAGES):
+        with suppress(ValueError):  # it may be among the study's `metadata_columns`
+            text = readable(MESSAGES, read_conversation(text).cell())
+        return text if len(text) <= MAX_CHARACTERS else f"…{text[-MAX_CHARACTERS:]}"
+    return text if len(text) <= MAX_CHARACTERS else f"{text[:MAX_CHARACTERS]}…"
 
 
 def _answers_table(means: pd.DataFrame, pools: dict[str, str], judges: dict[str, str]) -> str:

@@ -1,10 +1,12 @@
 """Points out what an item table may hold, but probably was not meant to."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from venire.problems import Problem
-from venire.tables.messages import name_rows, one_line, quote
+from venire.spec.study.item_turns import read_turns
+from venire.spec.study.items import MESSAGES, ItemTable
+from venire.tables.messages import name_rows, one_line, quote, quote_all
 from venire.tables.table import FileTable
 
 # What a spreadsheet program does to cells before Venire sees them, and how to undo it.
@@ -33,6 +35,27 @@ def item_notices(table: FileTable, metadata: list[str]) -> Iterator[Problem]:
             if len(found := cells[cells.str.contains(pattern)]):
                 message = f"{quote(found.iloc[0])} in the column {column!r} probably {cause}."
                 yield Problem(message, table.file, name_rows(found.index))
+
+
+def conversation_notices(table: ItemTable, left_out: Collection[str]) -> Iterator[Problem]:
+    if left_out:
+        message = f"these parts of the turns are left out: {quote_all(sorted(left_out))}."
+        yield Problem(message, table.file)
+    followed, unanswered = [], []
+    for item in table.items:
+        for stored in item.texts.get(MESSAGES, {}).values():
+            is_answered = [turn.role for turn in read_turns(stored)[-1:]] == ["assistant"]
+            if is_answered == ("response" in item.texts):
+                (followed if is_answered else unanswered).append(item.row)
+    if followed:
+        message = (
+            "the conversation ends with a turn of the assistant's, and a response follows it."
+            " Both are shown, and the response is rated."
+        )
+        yield Problem(message, table.file, name_rows(followed))
+    if unanswered:
+        message = "the conversation ends with no response, so it is rated as a whole."
+        yield Problem(message, table.file, name_rows(unanswered))
 
 
 def _two_spellings(cells: list[str]) -> tuple[str, str] | None:

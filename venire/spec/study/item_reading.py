@@ -1,18 +1,21 @@
 """Reads an item table, and finds the images that it names."""
 
+import base64
+import hashlib
 import os
 import re
 import tempfile
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
 from venire.problems import InputError, Problem
 from venire.spec.paths import ImageFolder, NoSuchFileError, StoredImages
-from venire.spec.study.item_headers import EXPECTED_HEADERS, METADATA, Role, column_roles
-from venire.spec.study.item_notices import item_notices
+from venire.spec.study.item_headers import EXPECTED_HEADERS, METADATA, column_roles
+from venire.spec.study.item_notices import conversation_notices, item_notices
+from venire.spec.study.item_rows import RowReader
 from venire.spec.study.items import MAX_NAME_LENGTH, TEXT_COLUMNS, ImageSource, ItemSpec, ItemTable
 from venire.tables.messages import one_line
 from venire.tables.table import FileTable, read_table
@@ -21,21 +24,26 @@ MAX_ITEMS = 1_000_000
 
 
 def read_items(
-    path: Path, folder: Path, encoding: str, stored: StoredImages | None = None
+    path: Path,
+    folder: Path,
+    encoding: str,
+    stored: StoredImages | None = None,
+    metadata_columns: Collection[str] = (),
 ) -> ItemTable:
     """Reads an item table. Images that are `stored` need not be in `folder`."""
     table = _read_table(path, encoding)
     result = ItemTable(table.file, notices=[*map(_without_sheet_option, table.notices)])
-    roles = column_roles(table, result.problems, result.notices)
+    roles = column_roles(table, metadata_columns, result.problems, result.notices)
     if table.frame.empty:
         raise InputError(Problem("the table has no items", table.file))
     result.text_columns = [role for role in roles if role[0] in TEXT_COLUMNS]
     first_rows: dict[str, int] = {}
     image_folder = ImageFolder(folder)
     source_of = cache(partial(_image_source, image_folder, stored or StoredImages(), table.images))
+    reader = RowReader(roles, source_of)
     for row, *cells in table.frame.itertuples(name=None):
         item = ItemSpec(name="", row=row)
-        faults = _fill_item(item, roles, cells, source_of)
+        faults = reader.fill(item, cells)
         if not item.name:
             faults.append("the item has no id")
         elif len(item.name) > MAX_NAME_LENGTH:
@@ -45,7 +53,9 @@ def read_items(
                 f"duplicate item id {one_line(item.name)!r}: it is already on row {first}"
             )
         if not (faults or item.images or item.texts):
-            faults.append("the item has nothing to show: give it an image, a prompt or a response")
+            faults.append(
+                "the item has nothing to show: give it an image, a prompt, messages or a response"
+            )
         if "response_b" in item.texts and "response" not in item.texts:
             faults.append("the item has a response_b but no response")
         result.problems += [result.problem(item, fault) for fault in faults]
@@ -56,6 +66,7 @@ def read_items(
         if role == METADATA and table.frame[name].str.strip().ne("").any()
     ]
     result.notices += item_notices(table, metadata)
+    result.notices += conversation_notices(result, reader.left_out)
     if near := image_folder.near_matches:
         typed, found = next(iter(near.items()))
         others = f", and {len(near) - 1:,} more likewise" if len(near) > 1 else ""
@@ -82,10 +93,13 @@ def _image_source(
     image_folder: ImageFolder, stored: StoredImages, embedded: Mapping[str, bytes], typed: str
 ) -> ImageSource:
     if typed in embedded:
-        with tempfile.NamedTemporaryFile(prefix="venire-", suffix=typed, delete=False) as file:
-            file.write(embedded[typed])
-        weakref.finalize(path := _TemporaryPath(file.name), os.unlink, file.name)
-        return ImageSource(path, typed)
+        return _temporary_image(typed, embedded[typed])
+    if inline := re.match(r"data:image/(\w{1,5});base64,", typed):
+        try:
+            content = base64.b64decode(typed[inline.end() :])
+        except ValueError:
+            raise ValueError("is not valid base64") from None
+        return _temporary_image(f"{hashlib.sha256(content).hexdigest()[:16]}.{inline[1]}", content)
     try:
         return ImageSource(image_folder.find(typed), typed)
     except NoSuchFileError:
@@ -94,34 +108,16 @@ def _image_source(
         raise
 
 
+def _temporary_image(name: str, content: bytes) -> ImageSource:
+    with tempfile.NamedTemporaryFile(prefix="venire-", suffix=name, delete=False) as file:
+        file.write(content)
+    weakref.finalize(path := _TemporaryPath(file.name), os.unlink, file.name)
+    return ImageSource(path, name)
+
+
 def _without_sheet_option(problem: Problem) -> Problem:
     """Rewords the reader's advice, since an item table's sheet cannot be named."""
     advice = "Name the columns of one `item`, `image` and `prompt`, or keep it alone in a file."
     message = re.sub(r"Name one with --sheet.*", advice, problem.message)
     message = re.sub(r" Name another with --sheet.*", "", message)
     return replace(problem, message=message)
-
-
-def _fill_item(
-    item: ItemSpec, roles: list[Role], cells: list[str], source_of: Callable[[str], ImageSource]
-) -> list[str]:
-    """Fills the item from its row's cells, and returns what is wrong with its images."""
-    faults = []
-    for (role, key), typed in sorted(zip(roles, cells, strict=True), key=lambda cell: cell[0][0]):
-        cell = typed.replace("\r\n", "\n").strip()
-        if not cell:
-            continue
-        if role == "item":
-            item.name = cell
-        elif role == "group":
-            item.group = cell
-        elif role == METADATA:
-            item.metadata[key] = cell
-        elif role in TEXT_COLUMNS:
-            item.texts.setdefault(role, {})[key] = cell
-        else:
-            try:
-                item.images.append(source_of(cell))
-            except ValueError as error:
-                faults.append(f"image {one_line(cell)!r} {error}")
-    return faults

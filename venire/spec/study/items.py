@@ -1,14 +1,19 @@
 """The rows of an item table, which say what each screen shows."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
 from venire.problems import Problem
+from venire.spec.text import language_used
 
 IMAGE_COLUMNS = ("image", "image_2", "image_3", "image_4")
-TEXT_COLUMNS = ("prompt", "response", "response_b")
+MESSAGES = "messages"
+TEXT_COLUMNS = ("prompt", MESSAGES, "response", "response_b")
 MAX_NAME_LENGTH = 200
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -18,6 +23,8 @@ class ImageSource:
     """The path as the table gives it."""
     stored: str = ""
     """The digest of an image that the study already holds. `path` is then not read."""
+    column: str = ""
+    """Such as `image.ja` or `image_2`. Empty where no image of the item has a language."""
 
 
 @dataclass
@@ -27,8 +34,12 @@ class ItemSpec:
     group: str = ""
     images: list[ImageSource] = field(default_factory=list)
     texts: dict[str, dict[str, str]] = field(default_factory=dict)
-    """`prompt`, `response` and `response_b`, each by language."""
+    """`prompt`, `messages`, `response` and `response_b`, each by language. `messages` is JSON."""
     metadata: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def images_by_column(self) -> dict[str, ImageSource]:
+        return dict(zip(image_columns(i.column for i in self.images), self.images, strict=True))
 
 
 @dataclass
@@ -44,10 +55,39 @@ class ItemTable:
         return Problem(message, self.file, f"row {item.row}")
 
 
+def column_name(part: str, language: str) -> str:
+    return f"{part}.{language}" if language else part
+
+
+def is_image_column(column: str) -> bool:
+    return column.partition(".")[0] in IMAGE_COLUMNS
+
+
+def image_columns(named: Iterable[str]) -> list[str]:
+    """Returns the column of each of an item's images. One that names none goes by its place."""
+    return [column or IMAGE_COLUMNS[place] for place, column in enumerate(named)]
+
+
+def by_language(cells: Mapping[str, T]) -> dict[str, dict[str, T]]:
+    """Sorts cells by part and language: `image.ja` goes under `image`, and there under `ja`."""
+    parts: dict[str, dict[str, T]] = {}
+    for column, cell in sorted(cells.items()):
+        part, _, language = column.partition(".")
+        parts.setdefault(part, {})[language] = cell
+    return parts
+
+
+def images_in(by_column: Mapping[str, T], language: str) -> list[T]:
+    """Returns the images for readers of a language. Each column falls back as a text does."""
+    return [
+        versions[language_used(versions, language)] for versions in by_language(by_column).values()
+    ]
+
+
 def text_cells(texts: Mapping[str, Mapping[str, str]]) -> dict[str, str]:
     """Returns an item's texts by the columns that they are read from, such as `prompt.zh-Hans`."""
     return {
-        f"{part}.{language}" if language else part: text
+        column_name(part, language): text
         for part in TEXT_COLUMNS
         for language, text in sorted(texts.get(part, {}).items())
     }

@@ -1,13 +1,14 @@
 """Reads a study file and its item table, going on past each mistake to find the next."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from venire.problems import InputError, Problem
 from venire.spec.paths import StoredImages, file_inside
 from venire.spec.study.document import Document, parse_document, read_text
+from venire.spec.study.item_headers import can_be_metadata
 from venire.spec.study.item_reading import read_items
 from venire.spec.study.items import ItemTable
 from venire.spec.study.judge_references import read_judge_files
@@ -36,12 +37,14 @@ def read_study_file(
     keys: Mapping[str, str] = {},
     kept_items: ItemTable | None = None,
     stored_images: StoredImages | None = None,
+    stored_keys: Callable[[str], Mapping[str, object]] = lambda name: {},
     is_generated: bool = False,
 ) -> StudyFile:
     """Reads a study file with all that it names, and collects every problem in the result.
 
     `keys` replace the file's own, `kept_items` stand in for its item table, and `stored_images`
-    need not be in the folder. If the file `is_generated`, problems name a key and not a line.
+    need not be in the folder. `stored_keys` gives what the study of a name keeps where the file is
+    silent. If the file `is_generated`, problems name a key and not a line.
     """
     text = read_text(path)
     problems: list[Problem] = []
@@ -49,6 +52,7 @@ def read_study_file(
     try:
         document = parse_document(text, str(path), is_generated=is_generated)
         document.data |= keys
+        document.data = {**stored_keys(str(document.data.get("name"))), **document.data}
         expand_forms(document)
         spec = validate_study(document)
     except InputError as error:
@@ -83,8 +87,13 @@ def _read_item_table(document: Document, folder: Path, stored: StoredImages | No
         raise InputError(document.problem(("items",), f"{typed!r} {error}")) from error
     as_typed = folder / typed  # messages name it the way the user would
     encoding = str(document.data.get("items_encoding", ""))
+    listed = document.data.get("metadata_columns")
+    metadata = [
+        c for c in map(str, listed if isinstance(listed, list) else ()) if can_be_metadata(c)
+    ]
     try:
-        return read_items(as_typed if as_typed.is_file() else path, folder, encoding, stored)
+        path = as_typed if as_typed.is_file() else path
+        return read_items(path, folder, encoding, stored, metadata)
     except InputError as error:  # the reader names a command's option, where a study has a key
         key = "the study file's `items_encoding`."
         raise InputError(

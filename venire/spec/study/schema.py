@@ -12,6 +12,7 @@ from venire.spec.section import Name, OneOrMore, Section
 from venire.spec.strings import StringOverrides
 from venire.spec.study.crowd import CareSpec, CheckSpec, ConsentSpec, PanelSpec, QualitySpec
 from venire.spec.study.derived_judges import CalibrationSpec, EnsembleSpec
+from venire.spec.study.item_headers import can_be_metadata
 from venire.spec.study.judges import Judges, Money, Prices
 from venire.spec.text import Language, Text
 
@@ -91,6 +92,11 @@ class StudySpec(Section):
     """This is the path of the item table, inside the study file's folder."""
     items_encoding: str = ""
     """The item table is read in this encoding, such as `gb18030`. By default it is UTF-8."""
+    metadata_columns: Annotated[list[str], Field(max_length=200)] = []
+    """These columns of the item table are metadata, though they are named like something that
+    annotators see, such as `messages` or `image.id`. Left out, a stored study keeps its list."""
+    markdown: bool = False
+    """People see the Markdown in responses and turns as formatting. Judges read it as typed."""
     questions: Annotated[list[AnyQuestion], Field(min_length=1, max_length=50)]
     """People and judges answer these questions about each item."""
     pools: Annotated[list[PoolSpec], Field(min_length=1, max_length=100)]
@@ -138,6 +144,13 @@ class StudySpec(Section):
         if version != FORMAT_VERSION:
             raise ValueError(f"this Venire reads format {FORMAT_VERSION}, not {version}")
         return version
+
+    @field_validator("metadata_columns")
+    @classmethod
+    def _can_be_metadata(cls, columns: list[str]) -> list[str]:
+        if fixed := [column for column in columns if not can_be_metadata(column)]:
+            raise ValueError(f"{fixed[0]!r} cannot be metadata; give that column another name")
+        return columns
 
     @staticmethod
     @lru_cache(maxsize=64)

@@ -11,9 +11,9 @@ from venire.spec.strings import built_in, catalogues
 from venire.spec.study.differences import key_by_name
 from venire.spec.study.document import KeyPath
 from venire.spec.study.item_pools import is_for_pool
-from venire.spec.study.items import ItemSpec
+from venire.spec.study.items import ItemSpec, by_language
 from venire.spec.study.schema import StudySpec
-from venire.spec.text import ANY_LANGUAGE, broader_languages, translate
+from venire.spec.text import ANY_LANGUAGE, broader_languages, is_written_in, translate
 from venire.tables.messages import plural, quote_all
 
 Words = Mapping[str, str]
@@ -149,7 +149,22 @@ def translation_gaps(spec: StudySpec, items: Sequence[ItemSpec], outdated: Outda
         languages = [pool.language for pool in spec.pools if pool.name in text.pools]
         for gap in _gaps_in(text.place, text.words, languages, set(text.words), spec, outdated):
             gaps[gap.language, gap.place] = replace(gap, path=text.path)
-    return sorted([*gaps.values(), *_item_gaps(spec, items, outdated)], key=lambda g: g.language)
+    found = [*gaps.values(), *_item_gaps(spec, items, outdated), *_image_gaps(spec, items)]
+    return sorted(found, key=lambda gap: gap.language)
+
+
+def _image_gaps(spec: StudySpec, items: Sequence[ItemSpec]) -> Iterator[Gap]:
+    """Finds the images that exist only for other languages. A plain one serves every language."""
+    found: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for item in items:
+        if any(image.column for image in item.images):
+            read = {pool.language for pool in spec.pools if is_for_pool(item.metadata, pool.name)}
+            for part, versions in by_language(item.images_by_column).items():
+                for language in sorted(read):
+                    if not is_written_in(versions, language):
+                        found[language, part].append(item.name)
+    for (language, part), names in found.items():
+        yield Gap(language, f"items.{part}.{language}", "", items=names)
 
 
 def _item_gaps(spec: StudySpec, items: Sequence[ItemSpec], outdated: Outdated) -> Iterator[Gap]:

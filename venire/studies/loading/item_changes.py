@@ -1,14 +1,14 @@
 """Compares an item table with a study's stored items."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass, field
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
 
-from venire.annotation.images import StoredImage
+from venire.annotation.images import StoredImage, as_images_json
 from venire.annotation.models import Item, Study
 from venire.spec.study.differences import Action, Change, action_between
 from venire.spec.study.item_pools import pools_named
-from venire.spec.study.items import IMAGE_COLUMNS, ItemSpec
+from venire.spec.study.items import ItemSpec
 from venire.spec.study.reading import StudyFile
 from venire.spec.text import ANY_LANGUAGE, translate
 from venire.studies.loading.images import ImageLoader
@@ -27,12 +27,14 @@ class EditedItem:
     def pk(self) -> int:
         return self.old.pk
 
-    def changed_part(self, languages: Iterable[str]) -> str:
+    def changed_part(self, languages: Collection[str]) -> str:
         """Names what readers of these languages would now see differently, if anything.
 
         An empty language is one that is not known, so any of the item's old texts.
         """
-        if self.old.images != self.new.images:
+        pictured = {column.partition(".")[2] for column in self.old.images_by_column}
+        read = [t for tag in languages for t in ([tag] if tag else pictured or [ANY_LANGUAGE])]
+        if any(self.old.images_in(tag) != self.new.images_in(tag) for tag in read):
             return "image"
         for part in sorted({*self.old.texts, *self.new.texts}):
             old, new = self.old.texts.get(part, {}), self.new.texts.get(part, {})
@@ -99,7 +101,7 @@ def compare_items(study: Study, file: StudyFile, images: ImageLoader) -> ItemCha
             study=study,
             name=row.name,
             texts=row.texts,
-            images_json=[asdict(image) for image in own_images],
+            images_json=as_images_json(own_images, [source.column for source in row.images]),
             image_files=_image_files(row, own_images, old),
             group=row.group,
             metadata=row.metadata,
@@ -127,11 +129,11 @@ def _image_files(row: ItemSpec, images: list[StoredImage], old: Item | None) -> 
 
 def _is_only_listed(old: Item, new: Item) -> bool:
     """Tells whether a row only repeats a written or sent-in item, as a downloaded table does."""
-    if old.in_study_file or (old.texts, old.images) != (new.texts, new.images):
+    if old.in_study_file or (old.texts, old.images_json) != (new.texts, new.images_json):
         return False
     return pools_named(new.metadata) == pools_named(old.metadata) or hasattr(old, "draft")
 
 
 def _cells(item: Item) -> dict[str, str]:
-    images = (f"image {image.digest[:12]}" for image in item.images)
-    return dict(zip(IMAGE_COLUMNS, images, strict=False)) | item_cells(item)
+    images = item.images_by_column.items()
+    return {column: f"image {image.digest[:12]}" for column, image in images} | item_cells(item)

@@ -5,10 +5,13 @@ from collections.abc import Iterator
 from venire.annotation.models import Study
 from venire.spec.strings import has_catalogue
 from venire.spec.study.crowd import Outcome
+from venire.spec.study.item_pools import is_for_pool
+from venire.spec.study.items import MESSAGES, by_language
 from venire.spec.study.schema import PoolSpec, StudySpec
-from venire.spec.text import ANY_LANGUAGE, is_written_in
+from venire.spec.text import ANY_LANGUAGE, broader_languages, is_written_in, language_used
 from venire.studies.loading.edit import StudyEdit
-from venire.tables.messages import plural
+from venire.studies.loading.markdown import markdown_notices
+from venire.tables.messages import plural, quote_all
 
 
 def notices_about(edit: StudyEdit) -> Iterator[str]:
@@ -36,7 +39,9 @@ def notices_about(edit: StudyEdit) -> Iterator[str]:
                 f" {pool.language}. `strings:` can supply them."
             )
         yield from _panel(spec, pool)
-    yield from _untranslated_prompt(edit)
+    yield from _untranslated_texts(edit)
+    yield from _untranslated_images(edit)
+    yield from markdown_notices(edit)
     yield from _unreadable_written_items(edit)
     yield from _shared_codes(edit)
 
@@ -47,14 +52,42 @@ def _edited_pools(edit: StudyEdit) -> list[PoolSpec]:
     return [pool for pool in edit.spec.pools if not (is_same_consent and pool in edit.before.pools)]
 
 
-def _untranslated_prompt(edit: StudyEdit) -> Iterator[str]:
+def _untranslated_texts(edit: StudyEdit) -> Iterator[str]:
     """Points out that pools of several languages get one plain prompt, which is easily missed."""
     languages = {pool.language for pool in edit.spec.pools}
     has_changed = edit.items.added or languages != {pool.language for pool in edit.before.pools}
-    tags = {tag for item in edit.items_after for tag in item.texts.get("prompt", ())}
-    if len(languages) > 1 and has_changed and tags == {ANY_LANGUAGE}:
-        columns = ", ".join(f"`prompt.{language}`" for language in sorted(languages - {"en"}))
-        yield f"Every pool sees the same `prompt`, untranslated. To translate it, add {columns}."
+    for part in ("prompt", MESSAGES) if len(languages) > 1 and has_changed else ():
+        if {tag for item in edit.items_after for tag in item.texts.get(part, ())} == {ANY_LANGUAGE}:
+            columns = ", ".join(f"`{part}.{language}`" for language in sorted(languages - {"en"}))
+            advice = f"To translate it, add {columns}."
+            yield f"Every pool sees the same `{part}`, untranslated. {advice}"
+
+
+def _untranslated_images(edit: StudyEdit) -> Iterator[str]:
+    """Points out where a pool gets the plain image though other items or pools have their own."""
+    old = {pool.language for pool in edit.before.pools}
+    is_changed = bool(edit.items.added or edit.items.edited)
+    if not any(image.column for item in edit.items_after for image in item.images):
+        return
+    items = [(item, by_language(item.images_by_column)) for item in edit.items_after]
+    columns = {(part, tag) for _, images in items for part in images for tag in images[part] if tag}
+    for pool in edit.spec.pools:
+        tags = set(broader_languages(pool.language))
+        for part in sorted({part for part, _ in columns}):
+            is_new, has_column = pool.language not in old, any((part, t) in columns for t in tags)
+            names = [
+                item.name
+                for item, images in items
+                if part in images
+                and is_for_pool(item.metadata, pool.name)
+                and language_used(images[part], pool.language) == ANY_LANGUAGE
+                and (has_column or len(images[part]) > 1)
+            ]
+            if names and (is_changed or is_new) and (has_column or "en" not in tags):
+                yield (
+                    f"Pool {pool.name!r} sees the plain `{part}` of {plural(names, 'item')}"
+                    f" ({quote_all(names, 3)}), for want of an `{part}.{pool.language}`."
+                )
 
 
 def _unreadable_written_items(edit: StudyEdit) -> Iterator[str]:

@@ -13,6 +13,7 @@ from venire.spec.study.schema import QUESTION_LISTS
 from venire.spec.study.translations import Gap, translation_gaps
 from venire.spec.text import ANY_LANGUAGE, broader_languages, translate
 from venire.studies.loading.edit import MARKED_CHECKS, StudyEdit, is_in_use
+from venire.studies.study_files import item_cells
 from venire.studies.translations import explain_gaps, stored_outdated
 
 
@@ -23,6 +24,7 @@ def refused_edits(edit: StudyEdit) -> Iterator[Problem]:
     yield from _consent(edit)
     yield from _items(edit)
     yield from _empty_columns(edit)
+    yield from _metadata_columns(edit)
     yield from _translations(edit)
 
 
@@ -144,6 +146,20 @@ def _empty_columns(edit: StudyEdit) -> Iterator[Problem]:
                 f"the column `{part}.{language}` is empty. Translate the items, or remove the"
                 f" column if every pool is to see `{part}`, or choose `language_fallback`",
                 table.file,
+            )
+
+
+def _metadata_columns(edit: StudyEdit) -> Iterator[Problem]:
+    """Refuses to change what a stored column is, without the table to read it from again."""
+    changed = set(edit.before.metadata_columns) ^ set(edit.spec.metadata_columns)
+    if changed and edit.file.keeps_items:
+        items = edit.study.items.iterator()
+        held = {column.lower() for i in items for column in (*item_cells(i), *i.images_by_column)}
+        for column in sorted(column for column in changed if column.lower() in held):
+            yield edit.file.document.problem(
+                ("metadata_columns",),
+                f"the stored items have the column {column!r}. To have it read another way,"
+                " upload the item table together with this study file",
             )
 
 

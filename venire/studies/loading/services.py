@@ -26,9 +26,11 @@ from venire.studies.loading.edit import LoadOptions, StudyEdit
 from venire.studies.loading.images import ImageLoader
 from venire.studies.loading.item_changes import EDITABLE, compare_items
 from venire.studies.loading.judges import store_judges
+from venire.studies.loading.markdown import is_formatted
 from venire.studies.loading.notices import notices_about
 from venire.studies.loading.plan import Plan, RefusedError, StalePlanError, make_plan
 from venire.studies.states import start_rating
+from venire.studies.study_files import stored_keys
 from venire.studies.translations import store_outdated
 
 
@@ -55,7 +57,7 @@ def load_study(
 ) -> LoadResult:
     """Creates or updates a study from its study file, and opens it. A pilot stays a pilot."""
     options = LoadOptions(opens=True, keep_translations=keep_translations, plan_id=plan_id)
-    with store_study(read_study_file(path), progress, options) as loaded:
+    with store_study(read_study_file(path, stored_keys=stored_keys), progress, options) as loaded:
         study = loaded.study
         study.refresh_from_db()
         start_rating(study, study.pilot_items)
@@ -69,7 +71,7 @@ def plan_load(
     path: Path, progress: Progress, *, keep_translations: bool, only_if_stored: bool
 ) -> Plan | None:
     """Tells what `load_study` would do. A new study has nothing to lose, so it can be left out."""
-    file = read_study_file(path)
+    file = read_study_file(path, stored_keys=stored_keys)
     if only_if_stored and not (file.spec and Study.objects.filter(name=file.spec.name).exists()):
         return None
     return plan_study(file, progress, LoadOptions(opens=True, keep_translations=keep_translations))
@@ -146,6 +148,7 @@ def _store(edit: StudyEdit) -> None:
     if not edit.file.keeps_items:
         _store_items(edit)
         normalise_item_columns(study)
+    _drop_changed_screens(edit)
     study.item_count = study.items.count()
     study.save()
     _rename_and_remove_pools(edit)
@@ -201,15 +204,23 @@ def _store_items(edit: StudyEdit) -> None:
     Item.objects.bulk_update([item.new for item in items.edited], EDITABLE, batch_size=100)
     for ids in in_chunks(items.removed_ids):
         Item.objects.filter(pk__in=ids).delete()
-    for pool in edit.before.pools:  # an answer on its way is kept, unless its item is another now
-        held = _unanswered(study).filter(slot__pool__name=pool.name, slot__ratings=None)
-        for ids in in_chunks([i.pk for i in items.edited if i.changed_part([pool.language])]):
-            held.filter(slot__item__in=ids).delete()
     replaced = (*items.removed, *(item.old for item in items.edited))
     if unused := {image for item in replaced for image in item.images}:
         in_use = study.items.only("study", "images_json").iterator()
         for image in unused - {image for item in in_use for image in item.images}:
             transaction.on_commit(image.delete, robust=True)
+
+
+def _drop_changed_screens(edit: StudyEdit) -> None:
+    """Takes back the items that look different now. Other answers on their way are kept."""
+    for pool in edit.before.pools:
+        held = _unanswered(edit.study).filter(slot__pool__name=pool.name, slot__ratings=None)
+        changed = [item.pk for item in edit.items.edited if item.changed_part([pool.language])]
+        if edit.before.markdown != edit.spec.markdown:
+            shown = held.values_list("item", "item__texts")
+            changed += [pk for pk, texts in shown if is_formatted(texts, pool.language)]
+        for ids in in_chunks(changed):
+            held.filter(slot__item__in=ids).delete()
 
 
 def _store_consent(study: Study) -> None:

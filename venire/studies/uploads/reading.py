@@ -18,6 +18,7 @@ from venire.studies.study_files import (
     judge_files,
     kept_items,
     stored_images,
+    stored_keys,
     write_files,
 )
 from venire.tables.writing import write_table
@@ -66,6 +67,7 @@ def read_upload(
         keys=keys,
         kept_items=kept,
         stored_images=stored_images(study),
+        stored_keys=stored_keys,
         is_generated=is_generated,
     )
     file.table.notices += notices

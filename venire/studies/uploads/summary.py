@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from venire.annotation.images import BadImageError, open_clean
+from venire.spec.study.item_turns import readable
 from venire.spec.study.items import ItemSpec, text_cells
 from venire.spec.study.reading import StudyFile
 from venire.studies.loading.plan import Plan
@@ -51,7 +52,7 @@ def _sample(item: ItemSpec) -> dict[str, Any]:
                 small.save(saved, "JPEG")
                 thumbnails.append(base64.b64encode(saved.getvalue()).decode())
     texts = [
-        {"column": column, "text": text[:SAMPLE_CHARACTERS]}
+        {"column": column, "text": readable(column.partition(".")[0], text)[:SAMPLE_CHARACTERS]}
         for column, text in text_cells(item.texts).items()
     ]
     return {"item": item.name, "row": item.row, "texts": texts, "thumbnails": thumbnails}

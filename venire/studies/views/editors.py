@@ -58,7 +58,11 @@ GENERAL = EditorLayout(
     "study",
     StudySpec,
     ("title", "instructions", "consent"),
-    hidden=("venire", "name", "strings", "ensembles", "calibration", *ITEM_SOURCE_KEYS, *KINDS),
+    hidden=(
+        *("venire", "name", "strings", "ensembles", "calibration", "metadata_columns"),
+        *ITEM_SOURCE_KEYS,
+        *KINDS,
+    ),
 )
 
 

@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from venire.accounts.access import Access, Right
 from venire.annotation.models import Item, Pool
+from venire.annotation.pages.content import item_content
 from venire.annotation.pages.form import form_context
 from venire.annotation.pages.responses import render_page
 from venire.annotation.people.checks import screens_planned
@@ -64,13 +65,14 @@ def _step(pool: Pool, step: Step) -> dict[str, Any]:
 
 def _item(pool: Pool, item: Item, place: int) -> dict[str, Any]:
     study, total = pool.study, max(place, screens_planned(pool))
+    numbers = {image: number for number, image in enumerate(item.images, start=1)}
     return {
         "shown": "annotation/item.html",
         "images": [
-            (reverse("dashboard:item-image", args=[study.name, item.pk, number]), image)
-            for number, image in enumerate(item.images, start=1)
+            (reverse("dashboard:item-image", args=[study.name, item.pk, numbers[image]]), image)
+            for image in item.images_in(pool.spec.language)
         ],
-        "texts": item.texts_in(pool.spec.language),
+        **item_content(item, pool),
         "questions": form_context(study.spec.form, pool, {}, {}),
         "is_practice": True,  # which is not followed by a lease of the next item
         "care": study.spec.care,

@@ -9,6 +9,7 @@ from venire.analytics.report.pools_and_judges import SIMULATED_NOTE, PoolOrJudge
 from venire.analytics.report.question import Question
 from venire.analytics.report.tables import SHOWN_ROWS, Column, Entry, ReportTable
 from venire.analytics.report.text import bidi_safe, shortened
+from venire.tables.conversations import opening_of
 
 GALLERY_ITEMS = 6
 MAX_ROWS = 1000
@@ -80,10 +81,11 @@ def contested_table(question: Question) -> list[ReportTable]:
 
 def _prompt(question: Question, item: str) -> str:
     items = question.inputs.items
-    if items is None or "prompt" not in items:
+    if items is None:
         return ""
-    prompts = items.loc[items["item"] == item, "prompt"].dropna()
-    return shortened(bidi_safe(str(prompts.iloc[0])), 120) if len(prompts) else ""
+    cells = next(iter(items[items["item"] == item].dropna(axis="columns").to_dict("records")), {})
+    prompt = str(cells.get("prompt", "")) or opening_of(str(cells.get("messages", "")))
+    return shortened(bidi_safe(prompt), 120)
 
 
 def _image(question: Question, item: str) -> str:
