@@ -1,6 +1,8 @@
 PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
+# `make PIP="uv pip"` installs faster, but uv does not read pip's settings, such as a mirror.
+PIP := $(BIN)/pip
 # The version that CI tests.
 TORCH := torch==2.13.0
 VENIRE_HOME ?= $(CURDIR)/.venire-demo
@@ -34,5 +36,6 @@ $(BIN)/pip:
 
 .venv/installed-%: pyproject.toml | $(BIN)/pip
 	@echo "Installing into .venv. The first time takes a minute or two."
-	$(BIN)/pip install --quiet $(if $(findstring train,$*),$(TORCH)) --editable '.$(if $(filter-out base,$*),[$*])'
+	VIRTUAL_ENV=.venv $(PIP) install --quiet $(if $(findstring train,$*),$(TORCH)) \
+	  --editable '.$(if $(filter-out base,$*),[$*])'
 	@touch $@
