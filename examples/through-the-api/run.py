@@ -1,93 +1,35 @@
-"""From an empty installation to a verified release, through the REST API alone.
+"""From an empty installation to a verified release. The ratings that it imports are simulated.
 
-    VENIRE_URL=http://127.0.0.1:8000 VENIRE_TOKEN=$(venire token) python run.py
-
-The ratings that it imports are simulated. It needs `requests`, and nothing of Venire.
+VENIRE_URL=http://127.0.0.1:8000 VENIRE_TOKEN=$(venire token) python run.py
 """
 
-import csv
-import io
-import os
 import random
-import sys
-import time
-import zipfile
 from pathlib import Path
-from typing import Any
 
-import requests
+import pandas as pd
+
+from venire.client import Client
 
 FOLDER = Path(__file__).parent.parent / "two-culture-ratings"
-API = os.environ["VENIRE_URL"].rstrip("/") + "/api/v1"
-STUDY = f"{API}/studies/through-the-api"
-HEADERS = {"Authorization": f"Token {os.environ['VENIRE_TOKEN']}"}
 
+items = pd.read_csv(FOLDER / "items.csv", dtype=str)
+items["image"] = [FOLDER / path for path in items["image"]]
+pools = [{"name": "us", "language": "en"}, {"name": "cn", "language": "zh-Hans"}]
+study = Client().create_study("through-the-api", items, form="cultural_rating", pools=pools)
+study.set_state("open")
+print(study.entry_links())
 
-def call(method: str, url: str, **options: Any) -> requests.Response:
-    response = requests.request(method, url, headers=HEADERS, timeout=60, **options)
-    if not response.ok:
-        sys.exit(response.json()["error"]["message"])
-    return response
+# In a real study, people follow the entry links instead.
+draw, rows = random.Random(0), []
+for item in items["item"]:
+    for pool in ("us", "cn"):
+        liking = draw.randint(2, 4)
+        rows += [(item, f"sim-{n}", pool, liking + draw.choice((-1, 0, 0, 1))) for n in range(3)]
+ratings = pd.DataFrame(rows, columns=["item", "rater", "pool", "appeal"]).assign(simulated=True)
+print(f"Simulated ratings: {study.import_ratings(ratings).added}")
 
-
-def result_of(accepted: requests.Response) -> dict[str, Any]:
-    """Waits for long work."""
-    job = accepted.json()
-    while job["state"] in ("waiting", "running"):
-        time.sleep(0.5)
-        job = call("GET", job["url"]).json()
-    if job["state"] == "failed":
-        sys.exit(str(job["problems"]))
-    return job["result"]
-
-
-def set_up() -> None:
-    pools = [{"name": "us", "language": "en"}, {"name": "cn", "language": "zh-Hans"}]
-    study = {"venire": 1, "name": "through-the-api", "form": "cultural_rating", "pools": pools}
-    call("POST", f"{API}/studies/", json=study)
-
-    with zipfile.ZipFile(images := io.BytesIO(), "w") as archive:
-        for path in (FOLDER / "pictures").iterdir():
-            archive.write(path, path.relative_to(FOLDER))
-    files = {"items.csv": (FOLDER / "items.csv").read_bytes(), "images.zip": images.getvalue()}
-    result_of(call("POST", f"{STUDY}/upload/", files=[("file", file) for file in files.items()]))
-    upload = call("GET", f"{STUDY}/upload/").json()
-    if upload["findings"]["problems"]:
-        sys.exit(str(upload["findings"]["problems"]))
-    print(result_of(call("POST", f"{STUDY}/upload/{upload['id']}/store/"))["message"])
-
-    call("PUT", f"{STUDY}/state/", json={"state": "open"})
-    for pool in call("GET", f"{STUDY}/progress/").json()["results"]:
-        print(f"Entry link for {pool['pool']}: {pool['entry_link']}")
-
-
-def import_simulated_ratings() -> None:
-    """In a real study, people follow the entry links instead."""
-    draw, table = random.Random(0), io.StringIO()
-    writer = csv.writer(table)
-    writer.writerow(["item", "rater", "pool", "question", "value", "simulated"])
-    for item in call("GET", f"{STUDY}/items/").json()["results"]:
-        for pool in ("us", "cn"):
-            liking = draw.randint(2, 4)
-            for rater in ("sim-1", "sim-2", "sim-3"):
-                value = liking + draw.choice((-1, 0, 0, 1))
-                writer.writerow([item["item"], rater, pool, "appeal", value, "true"])
-    files = {"file": ("ratings.csv", table.getvalue())}
-    print(
-        f"Simulated ratings: {result_of(call('POST', f'{STUDY}/imports/', files=files))['added']}"
-    )
-
-
-def release() -> None:
-    call("PUT", f"{STUDY}/state/", json={"state": "closed"})
-    made = call("POST", f"{STUDY}/releases/", json={"licence": "CC0-1.0", "authors": ["Venire"]})
-    url = f"{STUDY}/releases/{result_of(made)['version']}"
-    print(result_of(call("POST", f"{url}/verify/"))["summary"])
-    Path("release.zip").write_bytes(call("GET", f"{url}/bundle/").content)
-    print("Wrote release.zip")
-
-
-if __name__ == "__main__":
-    set_up()
-    import_simulated_ratings()
-    release()
+study.set_state("closed")
+made = study.request("POST", "releases/", json={"licence": "CC0-1.0", "authors": ["Venire"]})
+print(study.request("POST", f"releases/{made['version']}/verify/")["summary"])
+Path("release.zip").write_bytes(study.request("GET", f"releases/{made['version']}/bundle/"))
+print("Wrote release.zip")

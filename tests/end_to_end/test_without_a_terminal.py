@@ -1,13 +1,15 @@
-"""From an empty installation to a verified release: in Chromium, and by a script."""
+"""From an empty installation to a verified release: in Chromium, and from Python."""
 
 import csv
 import io
+import os
 import re
-import subprocess
-import sys
+import runpy
 import zipfile
 from pathlib import Path
 
+import nbformat
+from nbclient import NotebookClient
 from PIL import Image
 
 from tests.support.scenes import run_command
@@ -92,18 +94,30 @@ def test_in_the_browser(installation, browser, tmp_path):
     assert all(int(row["value"]) == APPEAL[row["pool"]][row["item"]] for row in appeal)
 
 
-def test_through_the_api(installation, tmp_path):
-    server = installation.serve("serve")
-    variables = {"VENIRE_URL": server.url, "VENIRE_TOKEN": installation.run("token").stdout.strip()}
-    done = subprocess.run(
-        [sys.executable, ROOT / "examples/through-the-api/run.py"],
-        env=installation.environment | variables,
-        cwd=tmp_path,
-        capture_output=True,
-        text=True,
-        timeout=300,
-        check=False,
-    )
-    assert "Verified" in done.stdout, done.stderr
+def test_from_python(installation, model_server, tmp_path, monkeypatch, capsys):
+    """The notebook and the script share one server, since starting it is much of their cost."""
+    installation.environment |= {"OPENAI_BASE_URL": model_server.url, "OPENAI_API_KEY": "sk-test"}
+    monkeypatch.setenv("VENIRE_URL", installation.serve("serve").url)
+    monkeypatch.setenv("VENIRE_TOKEN", installation.run("token").stdout.strip())
+    monkeypatch.chdir(tmp_path)
+
+    notebook = nbformat.read(ROOT / "examples/notebook/conversations.ipynb", as_version=4)
+    cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    assert not any(cell.outputs or cell.execution_count for cell in cells)
+    environment = installation.environment | {"IPYTHONDIR": str(tmp_path / "ipython")}
+    environment |= {name: os.environ[name] for name in ("VENIRE_URL", "VENIRE_TOKEN")}
+    NotebookClient(notebook, timeout=600).execute(env=environment)
+    shown = [out.data["text/html"] for cell in cells[-4:] for out in cell.outputs if "data" in out]
+    decisions, report, _, judged = shown
+    assert re.search(r">us</td>\s*<td>sim-follows-us</td>\s*<td>use<", decisions)
+    assert not re.search(r">(india</td>\s*<td>sim-follows-us|sim-noisy)</td>\s*<td>use<", decisions)
+    assert "<iframe" in report
+    assert "simulated" in (tmp_path / "cooking-chats.html").read_text("utf-8").lower()
+    assert judged.count("<td>3.0</td>") == 5
+    assert "About an hour." in str(model_server.requests[0])
+    assert os.environ["VENIRE_TOKEN"] not in nbformat.writes(notebook)
+
+    runpy.run_path(str(ROOT / "examples/through-the-api/run.py"))
+    assert "Verified" in capsys.readouterr().out
     assert {row["simulated"].lower() for row in ratings_in(tmp_path / "release.zip")} == {"true"}
     run_command("verify", tmp_path / "release.zip")

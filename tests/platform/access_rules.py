@@ -64,6 +64,7 @@ API = {
     **_each("state", PUT=EDITORS),
     **_each("upload", GET=EDITORS, POST=EDITORS, DELETE=EDITORS),
     **_each("clone store-upload undo-import extra-ratings judge-estimate predict", POST=EDITORS),
+    **_each("load", POST=EDITORS),
     **_each("imports", GET=EDITORS, POST=EDITORS),
     **_each("members activity", GET=OWNERS),
     **_each("member", PUT=OWNERS, DELETE=OWNERS),

@@ -15,7 +15,7 @@ import venire
 from tests.support.full_study import routes
 from tests.surface import outlines
 from tests.surface.outlines import schema_outline, section
-from venire import cli, stats
+from venire import cli, client, stats
 from venire.crowd import payments
 from venire.exports import changes as feed
 from venire.exports.serializers import ROWS
@@ -35,6 +35,8 @@ from venire.taxonomy.reading import SORTED_COLUMNS
 
 SNAPSHOTS = Path(__file__).with_name("snapshots")
 PYTHON_NAMES = {
+    "venire": ("report",),
+    "venire.client": client.__all__,
     "venire.stats": stats.__all__,
     "venire.spec.questions": (
         *("Question", "ScaleField", "ChoiceField", "TextField", "Option", "Options", "Text"),

@@ -23,6 +23,7 @@ COMMANDS = {
     "Collect ratings": {
         "plan": "Say how many items and ratings a study needs, and the cost.",
         "simulate": "Write a simulated study, with known figures.",
+        "items": "Write an item table from a Hugging Face data set.",
         "links": "Print each pool's entry link.",
         "invite": "Print a personal link for each name.",
         "import": "Add ratings, norms or judgments that were made elsewhere.",

@@ -23,6 +23,7 @@ from venire.studies.progress import pool_progress
 from venire.studies.serializers import (
     Clone,
     HowToRevise,
+    LoadFiles,
     NewState,
     PendingUpload,
     Plan,
@@ -33,6 +34,7 @@ from venire.studies.serializers import (
 from venire.studies.states import set_state
 from venire.studies.study_files import editable_document
 from venire.studies.uploads import services as uploads
+from venire.studies.uploads.direct import start_load
 from venire.web.api import StudyView, TokenView, body_of, list_response, page_schema
 from venire.web.api_errors import ConflictError
 
@@ -216,6 +218,20 @@ class StoreUploadView(StudyView):
         return job_accepted(uploads.accept_upload(self.access, upload_id))
 
 
+class LoadView(StudyView):
+    rights = {"POST": Right.EDIT}
+    parser_classes = [parsers.MultiPartParser]
+    max_body_bytes = uploads.MAX_UPLOAD_BYTES
+
+    @extend_schema(operation_id="load_study", request=LoadFiles, responses={202: JobStatus})
+    def post(self, request: Request, name: str) -> Response:
+        """Checks and stores items and a study file in one job, all or none.
+
+        The job's result has `added`, `changed`, `removed` and `notices`.
+        """
+        return job_accepted(start_load(self.access, **self.parsed(LoadFiles)))
+
+
 site_urlpatterns = [path("studies/", StudiesView.as_view(), name="studies")]
 urlpatterns = [
     path("", OneStudyView.as_view(), name="study"),
@@ -224,6 +240,7 @@ urlpatterns = [
     path("study.zip", StudyZipView.as_view(), name="study-zip"),
     path("state/", StateView.as_view(), name="state"),
     path("clone/", CloneView.as_view(), name="clone"),
+    path("load/", LoadView.as_view(), name="load"),
     path("upload/", UploadView.as_view(), name="upload"),
     path("upload/<int:upload_id>/store/", StoreUploadView.as_view(), name="store-upload"),
 ]

@@ -25,12 +25,16 @@ class StudySummary(s.Serializer):
     items = s.IntegerField(source="item_count")
     pools = s.SerializerMethodField()
     questions = s.SerializerMethodField()
+    answers = s.SerializerMethodField(help_text="By question. Free text has an empty list.")
 
     def get_pools(self, study: Study) -> list[str]:
         return [pool.name for pool in study.spec.pools]
 
     def get_questions(self, study: Study) -> list[str]:
         return list(study.spec.form.fields)
+
+    def get_answers(self, study: Study) -> dict[str, list[int | str]]:
+        return {name: list(field.values) for name, field in study.spec.form.fields.items()}
 
 
 class PoolStatus(s.Serializer):
@@ -106,6 +110,15 @@ class UploadFiles(s.Serializer):
     )
     encoding = s.CharField(default="", allow_blank=True, help_text="If it is not UTF-8.")
     keep_translations = s.BooleanField(default=False, help_text=KEEP_TRANSLATIONS)
+
+
+class LoadFiles(UploadFiles):
+    study_file = s.JSONField(
+        binary=True, default=None, help_text="A study file's keys as JSON, in place of a file."
+    )
+    update = s.BooleanField(
+        default=False, help_text="Without it, only a study that has no items is added to."
+    )
 
 
 class UploadFindings(s.Serializer):

@@ -5,6 +5,7 @@ from venire.tables.messages import ProblemLog
 MEGABYTE = 1_000_000
 
 FILE_BYTES = 500 * MEGABYTE
+UPLOAD_BYTES = 1_000 * MEGABYTE  # a study's items with their images, in one request
 JSON_BYTES = 100 * MEGABYTE  # one JSON document is parsed whole, unlike JSON Lines
 UNPACKED_BYTES = 500 * MEGABYTE  # xlsx and Parquet are compressed
 XLSX_PART_BYTES = 50 * MEGABYTE  # what is parsed whole: styles and the list of texts

@@ -12,9 +12,10 @@ from venire.tables.options import Reading
 STATUS = "(assignment:?)?status"
 KINDS_OF_ROW = f"{STATUS}|trial_type|(is_?)?(rejected|excluded?|practice)"
 VALID = "|counted|approved|accepted|submitted|completed?|pending|ip address|imported|offline|0|4|16"
+UNCOUNTED = ("surplus", "excluded", "extra", "doubtful", "superseded")  # in Venire's own tables
 # A column's name, its cells that void a row, and a column that only its tool writes.
 MARKS = (
-    (STATUS, "surplus|excluded|extra|doubtful|superseded", ""),  # Venire
+    (STATUS, "|".join(UNCOUNTED), ""),  # Venire
     (STATUS, "rejected|returned|timed-out|expired|skipped|discarded|draft", ""),
     ("status", "1|2|8|9|12|17|survey test|.*(preview|spam)", "responseid"),  # Qualtrics
     ("reject", ".+", "assignmentstatus"),  # MTurk

@@ -5,6 +5,7 @@ import re
 import shutil
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from venire.annotation.models import Study
 from venire.problems import InputError, Problem
@@ -41,22 +42,30 @@ def kind_of(name: str) -> str:
 
 
 def read_upload(
-    study: Study, files: Mapping[str, tuple[str, Path]], encoding: str, folder: Path
+    study: Study,
+    files: Mapping[str, tuple[str, Path]],
+    encoding: str,
+    folder: Path,
+    data: Mapping[str, Any] | None = None,
 ) -> StudyFile:
-    """Reads the `files`, each a name and a path by kind. What is missing comes from the study."""
+    """Reads the `files`, each a name and a path by kind. What is missing comes from the study.
+
+    `data` holds a study file's keys, and stands in for any study file in the zip.
+    """
     notices: list[Problem] = []
     if ARCHIVE in files:
         unpack_zip(files[ARCHIVE][1], folder, name=files[ARCHIVE][0], encoding=encoding)
         folder = _study_folder(folder)
     table = _copy_into(*files[TABLE], folder) if TABLE in files else None
-    document = (
-        _copy_into(*files[DOCUMENT], folder) if DOCUMENT in files else _single(folder, DOCUMENT)
-    )
+    document = _copy_into(*files[DOCUMENT], folder) if DOCUMENT in files else None
+    if document is None and data is None:
+        document = _single(folder, DOCUMENT)
     is_generated = document is None
     if document is None:
         table = table or _single(folder, TABLE) or _table_of_images(folder, notices)
         document = folder / STUDY_FILE
-        document.write_text(study_yaml(editable_document(study.spec)), "utf-8")
+        text = study_yaml(editable_document(study.spec) if data is None else data)
+        document.write_text(text, "utf-8", errors="replace")
     write_files((file for file in judge_files(study) if not (folder / file[0]).exists()), folder)
     keys = {"name": study.name}
     keys |= {"items": table.name} if table else {}

@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -32,8 +32,12 @@ from venire.studies.loading.services import plan_study, store_study
 from venire.studies.models import Upload
 from venire.studies.uploads.reading import KINDS, kind_of, read_upload
 from venire.studies.uploads.summary import summarise_file, summarise_plan
+from venire.tables import limits
 
-MAX_UPLOAD_BYTES = 1_000_000_000
+MAX_UPLOAD_BYTES = limits.UPLOAD_BYTES
+
+# By kind: the name as uploaded, and the name in storage.
+SavedFiles = dict[str, list[str]]
 
 
 class SizeLimit(FileUploadHandler):
@@ -65,15 +69,7 @@ def receive_upload(
 
     Each replaces only the waiting file of its kind, so a mended table needs no second zip.
     """
-    by_kind = {kind_of(file.name or ""): file for file in files}
-    if len(by_kind) < len(files):
-        raise InputError(f"Upload at most one of each: {', '.join(KINDS)}.")
-    if not re.fullmatch(r"[\w-]{0,40}", encoding, re.ASCII):
-        raise InputError("The encoding is a name such as gb18030 or big5.")
-    saved = {
-        kind: [file.name, default_storage.save(f"uploads/{secrets.token_hex(16)}", file)]
-        for kind, file in by_kind.items()
-    }
+    saved = save_files(files, encoding)
     with lock_study(access.study.pk):
         earlier = pending_upload(access.study)
         waiting = earlier.files if earlier else {}
@@ -88,6 +84,18 @@ def receive_upload(
             keep_translations=keep_translations,
         )
         return start_job(access, check_upload, upload_id=upload.pk)
+
+
+def save_files(files: Sequence[UploadedFile], encoding: str) -> SavedFiles:
+    by_kind = {kind_of(file.name or ""): file for file in files}
+    if len(by_kind) < len(files):
+        raise InputError(f"Upload at most one of each: {', '.join(KINDS)}.")
+    if not re.fullmatch(r"[\w-]{0,40}", encoding, re.ASCII):
+        raise InputError("The encoding is a name such as gb18030 or big5.")
+    return {
+        kind: [file.name or "", default_storage.save(f"uploads/{secrets.token_hex(16)}", file)]
+        for kind, file in by_kind.items()
+    }
 
 
 def accept_upload(access: Access, upload_id: int) -> Job:
@@ -109,15 +117,15 @@ def check_upload(access: Access, progress: Progress, upload_id: int) -> dict[str
     """Makes the upload's plan, which the researcher then reads."""
     upload, summary = _find_upload(access, upload_id), summarise_file(None)
     try:
-        with _read(access, upload, progress) as (file, folder):
+        with read_saved(access.study, upload.files, upload.encoding, progress) as (file, folder):
             summary = summarise_file(file)
             options = LoadOptions(keep_translations=upload.keep_translations)
             plan = plan_study(file, progress, options)
             plan.strip_folder(folder)
     except InputError as error:
         plan = Plan(refusals=error.problems)
-    plan.notices = [_reworded(notice) for notice in plan.notices]
-    plan.refusals = [replace(each, message=_reworded(each.message)) for each in plan.refusals]
+    plan.notices = [reworded(notice) for notice in plan.notices]
+    plan.refusals = [replace(each, message=reworded(each.message)) for each in plan.refusals]
     Upload.objects.filter(pk=upload_id).update(findings=summary | summarise_plan(plan))
     return {"upload": upload_id, "can_be_stored": not plan.refusals, "url": _upload_url(access)}
 
@@ -130,7 +138,7 @@ def store_upload(access: Access, progress: Progress, upload_id: int) -> dict[str
     options = LoadOptions(keep_translations=upload.keep_translations, plan_id=seen)
     try:
         with (
-            _read(access, upload, progress) as (file, _),
+            read_saved(access.study, upload.files, upload.encoding, progress) as (file, _),
             store_study(file, progress, options) as loaded,
         ):
             _delete_upload(_find_upload(access, upload_id), kinds=upload.files)
@@ -158,7 +166,7 @@ def _upload_url(access: Access) -> str:
     return reverse("dashboard:upload", args=[access.study.name])
 
 
-def _reworded(message: str) -> str:
+def reworded(message: str) -> str:
     """Rewords advice about a study file's key or a command's option as the upload's field."""
     return re.sub(
         r"the study file's `items_encoding`|items_encoding:|--encoding",
@@ -180,11 +188,18 @@ def _delete_upload(upload: Upload, kinds: Iterable[str]) -> None:
 
 
 @contextmanager
-def _read(access: Access, upload: Upload, progress: Progress) -> Iterator[tuple[StudyFile, Path]]:
+def read_saved(
+    study: Study,
+    saved: SavedFiles,
+    encoding: str,
+    progress: Progress,
+    data: Mapping[str, Any] | None = None,
+) -> Iterator[tuple[StudyFile, Path]]:
+    """Reads saved files as `read_upload` does, and yields the result with its scratch folder."""
     progress("Reading the files", 0, 0)
     with scratch_folder() as fetched, scratch_folder() as folder:
         files = {
             kind: (name, fetch_upload(stored_name, fetched / kind, name=name))
-            for kind, (name, stored_name) in upload.files.items()
+            for kind, (name, stored_name) in saved.items()
         }
-        yield read_upload(access.study, files, upload.encoding, folder), folder
+        yield read_upload(study, files, encoding, folder, data), folder
