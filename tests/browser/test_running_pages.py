@@ -36,14 +36,14 @@ def test_gaps_and_a_cost_estimate_pass_axe_and_the_content_policy(
     answer(study, "cn", appeal=[5, 2, 4, 4])
     editor = member(study, "editor")
     editor.post("/studies/taste/extra/", {"question": "appeal", "items": 1, "ratings": 2})
-    editor.post("/studies/taste/judge-estimate/")
+    editor.post("/studies/taste/judges/all/estimate/")
     editor.post("/studies/taste/report/")
     run_waiting_jobs()
 
     page, refused = signed_in(open_page, live_server, editor), []
     page.on("console", lambda message: message.type == "error" and refused.append(message.text))
     item = f"items/{study.items.get(name='i0').pk}/"
-    for path in ("extra/", "judge-estimate/", item):
+    for path in ("extra/", "judges/all/estimate/", item):
         response = page.goto(f"{live_server.url}/studies/taste/{path}")
         assert (response.status, page.url.endswith(f"taste/{path}")) == (200, True)
         assert "default-src 'self'" in response.headers["content-security-policy"]

@@ -43,8 +43,8 @@ def test_people_rate_a_model_judges_and_the_report_compares_them(
 
     page = browser.new_page()
     page.goto(re.search(r"Sign in: (\S+)", server.log.read_text())[1])
-    page.goto(f"{server.url}/studies/taste/")
-    page.get_by_role("button", name="Run", exact=True).click()
+    page.goto(f"{server.url}/studies/taste/judges/")
+    page.get_by_role("button", name="Run on all items").click()
     engineer = Visitor({"Authorization": f"Token {installation.run('token').stdout.strip()}"})
 
     def table(name):

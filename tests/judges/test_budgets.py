@@ -199,7 +199,7 @@ def test_ctrl_c_keeps_the_replies_in_flight(spend, model_server):
 def test_calls_without_a_price_cost_an_unknown_sum(load, run, model_server, admin_client):
     judge = run(load(items=3, judges=[{"name": "j", "model": MODEL}]))
     assert judge_progress(judge.study)[0].spent == "an unknown sum for 3 calls with no price"
-    assert "US$0" not in admin_client.get("/studies/taste/").text
+    assert "US$0" not in admin_client.get("/studies/taste/judges/").text
 
 
 def test_a_failure_that_ran_no_model_costs_nothing(load, run, model_server, monkeypatch):

@@ -21,11 +21,11 @@ def test_the_dashboard_shows_spending_and_cancels_and_retries(
 ):
     model_server.answer = lambda body: completion("Hm")
     study = run(load(judges=[GPT], prices=PRICES, budget=6)).study
-    page = admin_client.get("/studies/taste/").text
+    page = admin_client.get("/studies/taste/judges/").text
     for shown in (
         "US$6.00 of a budget of US$6.00",
         "4 unreadable",
-        "costing US$2.00",
+        "US$2.00 spent",
         "Retry failures",
     ):
         assert shown in page
@@ -58,9 +58,9 @@ def test_a_model_without_a_price_has_no_cost_and_the_price_box_shows_what_to_typ
     load, run, model_server, admin_client
 ):
     study = load(judges=[GPT], budget=1)
-    admin_client.post("/studies/taste/judge-estimate/")
+    admin_client.post("/studies/taste/judges/all/estimate/")
     run_waiting_jobs()
-    estimate = admin_client.get("/studies/taste/judge-estimate/").text
+    estimate = admin_client.get("/studies/taste/judges/all/estimate/").text
     assert "<dt>At most</dt><dd>Not known" in estimate
     assert "among the study's prices" in run(study).stop_reason
     box = admin_client.get("/studies/taste/setup/general/").text
@@ -78,6 +78,6 @@ def test_progress_the_report_and_a_release_count_judgments_alike(
     released(study, tmp_path)
     admin_client.get("/studies/taste/report/")
     run_waiting_jobs()
-    assert "3 judgments, one for each item" in admin_client.get("/studies/taste/").text
+    assert "3 judgments, one for each item" in admin_client.get("/studies/taste/judges/").text
     assert "<b>3</b> judgments" in admin_client.get("/studies/taste/report/").text
     assert "and 3 judgments" in admin_client.get("/studies/taste/releases/").text

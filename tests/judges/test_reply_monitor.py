@@ -23,7 +23,7 @@ def test_the_model_that_answered_is_recorded_and_a_change_is_told(load, run, mod
     assert run(load(items=2, judges=[GPT])).warnings == []
     judge = run(study := load(items=3, judges=[GPT]))
     assert [j.answered_by for j in judge.judgments.order_by("pk")] == ["may", "may", "june"]
-    assert "changed from may to june" in member(study, "viewer").get("/studies/taste/").text
+    assert "changed from may to june" in member(study, "viewer").get("/studies/taste/judges/").text
     [listed] = api(study, "viewer").get("/api/v1/studies/taste/judge-runs/").json()["results"]
     assert listed["answered_by"] == {"openai/alias": ["may", "june"]}
     assert "changed from may to june" in listed["warnings"][0]

@@ -13,7 +13,7 @@ def test_judges_are_estimated_run_stopped_and_cancelled(load, model_server):
     editor = api(study, "editor")
     estimate = outcome(editor, post(editor, "judge-estimate", judge="gpt*"))["result"]["judges"]
     assert [(row["judge"], row["calls"]) for row in estimate] == [("gpt-a", 4), ("gpt-b", 4)]
-    assert "Appealing?" in member(study, "editor").get("/studies/taste/judge-estimate/").text
+    assert "Appealing?" in member(study, "editor").get("/studies/taste/judges/all/estimate/").text
     assert not model_server.requests
 
     post(editor, "judge-runs", judge="gpt*")

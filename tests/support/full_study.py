@@ -114,6 +114,7 @@ def full_study(load):
         **{"table": "ratings", "file_format": "csv", "which": "everyone", "version": 1},
         **{"kind": "questions", "index": 0, "number": 1, "user": team.join(study, "viewer")},
         "item_id": study.items.first().pk,
+        "judge_id": study.judges.get(name="a-model").pk,
         "job_id": job.pk,
         "upload_id": pending_upload(study).pk,
         "invitation_id": invitation.pk,

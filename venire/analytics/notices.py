@@ -11,6 +11,7 @@ from venire.analytics.scores import analysed_fields
 from venire.analytics.tables.ratings import uncounted_ratings
 from venire.annotation.models import Annotator, Rating, Study
 from venire.judges.current import current_judges
+from venire.judges.progress import judge_progress
 from venire.spec.questions import CANNOT_JUDGE
 from venire.stats import Scale
 from venire.stats.analysis import agreement
@@ -56,6 +57,18 @@ def instructions_notice(study: Study, judged: Collection[str]) -> Iterator[str]:
         yield (
             f"The annotators read the study's instructions, and {and_list(names, SHOWN_JUDGES)} did"
             " not. That alone can set a judge apart from them."
+        )
+
+
+def trial_notice(study: Study) -> Iterator[str]:
+    """Names the judges that have only been tried, since their figures rest on a few items."""
+    limited = current_judges(study).exclude(item_limit=0)
+    runs = judge_progress(study, limited) if limited else []
+    if names := [run.judge.name for run in runs if 0 < run.done < run.total]:
+        has = "has" if len(names) == 1 else "have"
+        yield (
+            f"{and_list(names, SHOWN_JUDGES)} {has} only been tried on some of the items. Run a"
+            " judge on all of them before you rely on its figures."
         )
 
 

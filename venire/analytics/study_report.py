@@ -13,6 +13,7 @@ from venire.analytics.notices import (
     held_out_notice,
     instructions_notice,
     pipeline_notice,
+    trial_notice,
 )
 from venire.analytics.report.build import Report, ReportInput, build_report, none_if_empty
 from venire.analytics.scores import analysed_fields, scale_of, score_rows
@@ -101,6 +102,7 @@ def report_input(
             *counting_notices(study, given, with_excluded=with_excluded),
             *pipeline_notice(study),
             *instructions_notice(study, set(judgments["judge"].unique())),
+            *trial_notice(study),
             *held_out_notice(held_out, judgments),
             *exclusion_effect_notices(scores_on_record, scales),
             *ensemble_notices(study),

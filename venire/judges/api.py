@@ -32,7 +32,11 @@ class JudgeRun(s.Serializer):
     total = s.IntegerField()
     trial = JudgeTrial(allow_null=True, help_text="The same counts for a run with a `limit`.")
     failures = s.DictField(child=s.IntegerField(), help_text="By status.")
-    spent = s.SerializerMethodField(help_text="In US dollars. Null if no call had a price.")
+    spent = s.FloatField(
+        source="judge.known_spending",
+        allow_null=True,
+        help_text="In US dollars. Null if no call had a price.",
+    )
     unpriced_calls = s.IntegerField(
         source="judge.unpriced_calls", help_text="Calls with no price, whose cost is unknown."
     )
@@ -42,9 +46,6 @@ class JudgeRun(s.Serializer):
         help_text="For each model, the names that its server gave it.",
     )
     warnings = s.ListField(source="judge.warnings", child=s.CharField())
-
-    def get_spent(self, run: JudgeProgress) -> float | None:
-        return None if run.judge.unpriced_calls and not run.judge.spent else run.judge.spent
 
     def get_simulated(self, run: JudgeProgress) -> bool:
         return run.judge.source == Judge.Source.SIMULATED

@@ -26,15 +26,21 @@ def current_judgments(study: Study) -> QuerySet[Judgment]:
 def judge_costs(study: Study) -> dict[str, float]:
     """Returns what a thousand items cost in US dollars, for each judge and ensemble where known."""
     asked = current_judgments(study).filter(judge__source=Judge.Source.MODEL)
-    totals = asked.values_list("judge__name").annotate(
+    by_id = costs_by_version(asked)
+    costs = {judge.name: by_id[judge.pk] for judge in current_judges(study) if judge.pk in by_id}
+    costs |= study.spec.decisions.costs
+    ensembles = [each for each in study.spec.ensembles if set(each.members) <= costs.keys()]
+    return {each.name: sum(costs[member] for member in each.members) for each in ensembles} | costs
+
+
+def costs_by_version(judgments: QuerySet[Judgment]) -> dict[int, float]:
+    """Returns what a thousand items cost by the id of each judge's version, where that is known."""
+    totals = judgments.values_list("judge").annotate(
         total=Sum("cost"),
         items=Count("item", distinct=True),
         unknown=Count("pk", filter=Q(cost=None)),
     )
-    costs = {name: 1000 * total / items for name, total, items, unknown in totals if not unknown}
-    costs |= study.spec.decisions.costs
-    ensembles = [each for each in study.spec.ensembles if set(each.members) <= costs.keys()]
-    return {each.name: sum(costs[member] for member in each.members) for each in ensembles} | costs
+    return {judge: 1000 * total / items for judge, total, items, unknown in totals if not unknown}
 
 
 def unreported_items(study: Study) -> QuerySet[Item]:

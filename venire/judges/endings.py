@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from venire.hooks import hooks
 from venire.judges.models import Judge
 
-Ending = Literal["done", "failed", "stopped"]
+Ending = Literal["done", "tried", "failed", "stopped"]
 
 
 @transaction.atomic

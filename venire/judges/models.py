@@ -74,6 +74,11 @@ class Judge(Leased):
         return bool(self.recipe.get("instructions"))
 
     @property
+    def known_spending(self) -> float | None:
+        """What its calls have cost in US dollars, or None if none of them had a price."""
+        return None if self.unpriced_calls and not self.spent else self.spent
+
+    @property
     def is_running(self) -> bool:
         return self.runner_until > timezone.now()
 

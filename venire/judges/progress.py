@@ -79,6 +79,10 @@ class JudgeProgress:
         return self.judge.is_wanted or self.judge.judgments_of_unfinished_run().exists()
 
     @property
+    def can_be_retried(self) -> bool:
+        return bool(self.failures) and self.state in ("tried", "finished")
+
+    @property
     def judgments(self) -> int:
         """The report's count, in which all of a judge's answers on one item are one judgment."""
         study = self.judge.study

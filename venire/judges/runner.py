@@ -92,7 +92,7 @@ class Runner:
                 same_run = self._lease.row.filter(item_limit=again.item_limit)
                 with transaction.atomic():
                     same_run.update(finished_through=finished)
-                    end_runs(same_run, "done")
+                    end_runs(same_run, "tried" if again.item_limit else "done")
 
     def _tasks(self, pending: PendingItem) -> Iterator[Task]:
         """Returns a task for each topic that the item's answers so far call for."""

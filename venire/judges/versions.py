@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Sequence
 
 from django.db.models import Exists, Max, OuterRef, QuerySet
+from django.utils import timezone
 
 from venire.annotation.locks import lock_study
 from venire.annotation.models import Study
@@ -61,4 +62,6 @@ def fresh_versions(study: Study, judges: Sequence[Judge]) -> list[Judge]:
             judge.reply_scope = scope
             judge.save()
             fresh.append(judge)
+        # A report that is being computed must not be taken for one on these versions.
+        Study.objects.filter(pk=study.pk).update(revised_at=timezone.now())
     return fresh

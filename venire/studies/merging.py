@@ -54,6 +54,23 @@ def merge_edit(
     return MergedEdit(data, clashes, gaps)
 
 
+def with_variants_following(
+    judges: list[dict[str, Any]], old: dict[str, Any], new: dict[str, Any]
+) -> list[dict[str, Any]]:
+    """Carries an edit of a judge to the variants that its grid made, where they were like it.
+
+    They would otherwise differ from their baseline in more than their condition.
+    """
+    keys = (old.keys() | new.keys()) - {"name", "baseline", "robustness"}
+    changed = [key for key in keys if old.get(key) != new.get(key)]
+    return [
+        judge | {key: new.get(key) for key in changed if judge.get(key) == old.get(key)}
+        if judge.get("baseline") and judge["name"].startswith(f"{old['name']}.")
+        else judge
+        for judge in judges
+    ]
+
+
 def _spec_of(study: Study, data: Data) -> StudySpec:
     with read_study_data(data, study, ItemTable()) as file:
         if file.spec is None:

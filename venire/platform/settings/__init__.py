@@ -16,6 +16,7 @@ INSTALLED_APPS = [
     "venire.platform",
     "venire.platform.operations",
     "venire.exports",
+    "venire.judge_browser",
     "venire.releases",
     "venire.taxonomy",
     "venire.webhooks",

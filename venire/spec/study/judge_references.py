@@ -93,10 +93,17 @@ def _read_files(judge: JudgeSpec, folder: Path, files: dict[str, str]) -> Iterat
                 files[typed] = _read_file(file_inside(folder, typed))
         except ValueError as error:
             yield key, f"{typed!r} {error}"
-    for name in re.findall(r"\{(\w+)\}", files.get(judge.template, "")):
+    for fault in template_faults(files.get(judge.template, "")):
+        yield "template", f"{judge.template!r} {fault}"
+
+
+def template_faults(template: str) -> Iterator[str]:
+    if "\0" in template:
+        yield "is not plain text"
+    for name in re.findall(r"\{(\w+)\}", template):
         if name not in PLACEHOLDERS:
             known = ", ".join(f"{{{each}}}" for each in PLACEHOLDERS)
-            yield "template", f"{judge.template!r} holds {{{name}}}; the placeholders are {known}"
+            yield f"holds {{{name}}}; the placeholders are {known}"
 
 
 def _read_file(path: Path) -> str:

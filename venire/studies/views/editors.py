@@ -14,6 +14,7 @@ from venire.spec.study.crowd import CheckSpec
 from venire.spec.study.dumping import study_yaml
 from venire.spec.study.judges import JudgeSpec
 from venire.spec.study.schema import ITEM_SOURCE_KEYS, PoolSpec, StudySpec
+from venire.studies.merging import with_variants_following
 from venire.studies.study_files import editable_document
 from venire.studies.views.controls import Control, Group
 from venire.studies.views.controls_by_type import group_for
@@ -89,6 +90,9 @@ def entry(
         changed = document | {kind: [*entries[:place], *edited, *entries[place + 1 :]]}
         if kind == "pools" and index is not None and edited and "name" in edited[0]:
             _follow_rename(changed, entries[index]["name"], edited[0]["name"])
+        if kind == "judges" and index is not None and edited:
+            after = with_variants_following(entries, entries[index], edited[0])
+            changed[kind] = [*after[:place], *edited, *after[place + 1 :]]
         return changed
 
     if index is not None and "remove" in request.POST and "edit" not in request.POST:

@@ -12,7 +12,6 @@ from venire.accounts.models import Via
 from venire.annotation.lookups import entry_link
 from venire.judges.current import current_judges
 from venire.judges.models import Judge
-from venire.judges.views import judges_section
 from venire.palette import pool_colour
 from venire.studies.progress import PoolProgress, pool_progress
 from venire.web.pages import current_user, render_study_page, study_view
@@ -33,10 +32,7 @@ def studies(request: HttpRequest) -> HttpResponse:
 def study(request: HttpRequest, access: Access) -> HttpResponse:
     if not access.allows(Right.SEE_POOL):
         return redirect("dashboard:writing", access.study.name)
-    context = _overview(access)
-    if access.allows(Right.SEE_ALL):
-        context |= judges_section(access.study)
-    return render_study_page(request, access, "studies/study.html", context)
+    return render_study_page(request, access, "studies/study.html", _overview(access))
 
 
 def _overview(access: Access) -> dict[str, Any]:
