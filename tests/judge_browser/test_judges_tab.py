@@ -101,7 +101,7 @@ def test_a_prompt_is_edited_tried_compared_and_taken_back(load, rate, model_serv
     assert set(us["mended"]) == set(cn["broke"]) == {f"i{n}" for n in range(1, 50, 2)}
     new, old = viewer.get("/api/v1/studies/taste/judge-versions/").json()["results"]
     assert (new["judge"], new["changes"], old["answers"]) == ("gpt@2", ["prompt"], 50)
-    assert [each["decisions"][0]["decision"] for each in (new, old)] == ["use", "avoid"], (new, old)
+    assert [each["decisions"][0]["decision"] for each in (new, old)] == ["use", "avoid"]
     assert "Avoid for us" in editor.get(TAB).text
 
     editor.post(first)

@@ -10,6 +10,7 @@ from django.urls import reverse
 from venire.accounts.access import Access, Right
 from venire.analytics.services import latest_report
 from venire.analytics.views import RELOAD_SECONDS, redirect_to_refresh, render_snapshot_page
+from venire.annotation.models import Item
 from venire.item_browser.answers import label_of
 from venire.judge_browser.comparison import Comparison, PoolComparison
 from venire.judge_browser.listing import Version, list_versions
@@ -18,7 +19,9 @@ from venire.judges.models import Judge, Judgment
 from venire.judges.progress import judge_progress
 from venire.judges.trials import TRIAL_SIZE
 from venire.problems import InputError
+from venire.spec.study.items import MESSAGES
 from venire.spec.text import translate
+from venire.tables.conversations import opening_of
 from venire.web.pages import study_view
 
 PAGE_SIZE = 12
@@ -92,6 +95,12 @@ def _context(request: HttpRequest, comparison: Comparison) -> dict[str, Any]:
     }
 
 
+def _opening(item: Item) -> str:
+    texts = item.texts_in("en")
+    conversation = MESSAGES in texts and opening_of(texts[MESSAGES])
+    return texts.get("prompt") or conversation or texts.get("response", "")
+
+
 def _cards(comparison: Comparison, pool: PoolComparison, names: list[str]) -> list[dict[str, Any]]:
     """Returns each item with the three answers in words, and the reasons that the judges gave."""
     field, study = comparison.field, comparison.study
@@ -103,10 +112,13 @@ def _cards(comparison: Comparison, pool: PoolComparison, names: list[str]) -> li
         is_current=True,
     ).exclude(method__in=[Judgment.Method.LOGITS, Judgment.Method.SAMPLES, Judgment.Method.TEXT])
     replies = {(j, i): reply for j, i, reply in explained.values_list("judge", "item", "reply")}
+    language = study.spec.pool(pool.pool).language
     return [
         {
             "item": item,
-            "text": next(iter(dict(sorted(item.texts_in("en").items())).values()), ""),
+            "text": _opening(item),
+            # The pool may have been shown an image in its own language.
+            "image": next((item.images.index(own) + 1 for own in item.images_in(language)), 0),
             "answers": [
                 "no answer" if pd.isna(answer) else label_of(field, answer)
                 for answer in pool.rows.loc[name, ["people", "before", "after"]]
