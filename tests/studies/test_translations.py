@@ -42,7 +42,7 @@ def gaps(name="taste"):
         ({"items": [HELLO], "pools": [pools()[1], KOREAN]}, "items.prompt.ko"),
         ({"instructions": {"en": "Be frank."}}, "missing in zh-Hans: instructions"),
         ({"care": {"content_warning": {"en": "Gore."}}}, "care.content_warning"),
-        ({"form": "safety", "pools": [{"name": "fr", "language": "fr"}]}, "missing in fr"),
+        ({"form": "safety", "pools": [{"name": "it", "language": "it"}]}, "missing in it"),
     ],
 )
 def test_a_study_with_a_missing_translation_opens_only_with_the_fallback(load, keys, cause):

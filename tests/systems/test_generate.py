@@ -5,10 +5,12 @@ import itertools
 import json
 import re
 
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 from PIL import Image
 
+from tests.support.conversations import chat
 from tests.support.model_server import completion, failure, prompt_of
 from tests.support.studies import write_study
 from venire.analytics.study_report import report_input
@@ -194,3 +196,22 @@ def test_a_folder_keeps_its_responses_on_another_installation(generate, tmp_path
     Call.objects.all().delete()
     generate(*MODELS)
     assert (read(tmp_path), len(model_server.requests)) == (before, 8)
+
+
+def test_a_conversation_is_continued_in_its_own_turns(generate, tmp_path, model_server):
+    Image.new("RGB", (8, 8)).save(tmp_path / "small.png")
+    messages = chat(
+        "やあ", "はい", [{"type": "image"}, {"type": "text", "text": "何？"}], system="短く"
+    )
+    row = {"item": "a", "messages.ja": messages, "image": "wide.png", "image.ja": "small.png"}
+    pd.DataFrame([row]).to_csv(tmp_path / "prompts.csv", index=False)
+    generate("--model", "openai/alpha")
+    [body] = model_server.requests
+    assert [turn["role"] for turn in body["messages"]] == ["system", "user", "assistant", "user"]
+    assert (prompt_of(body), len(body["messages"][-1]["content"])) == ("何？", 2)
+    [written] = read(tmp_path)
+    assert (written["messages.ja"], written["response"]) == (messages, "First 0")
+    assert Image.open(tmp_path / "out" / written["image"]).size == (8, 8)
+
+    pd.DataFrame([row | {"messages.ja": chat("a", "b")}]).to_csv(tmp_path / "prompts.csv")
+    assert "speak first and last" in generate("--model", "openai/alpha", fails=True)

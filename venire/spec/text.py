@@ -30,6 +30,13 @@ LANGUAGES_BY_NAME = {
     "bengali": "bn",
     "malay": "ms",
     "urdu": "ur",
+    "spanish": "es",
+    "portuguese": "pt",
+    "french": "fr",
+    "german": "de",
+    "japanese": "ja",
+    "arabic": "ar",
+    "indonesian": "id",
 }
 _RIGHT_TO_LEFT = {"ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi"}
 

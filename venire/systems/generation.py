@@ -1,12 +1,13 @@
 """Asks the systems for the responses that the journal lacks."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from venire.judges.batches import Batch, StoppedError
 from venire.judges.calls import ModelCall, Task
 from venire.judges.estimates import TOKENS_OF_PROSE, Estimate
 from venire.judges.ledger import stored_replies
-from venire.judges.providers.base import Reply, Request
+from venire.judges.providers.base import Reply
 from venire.judges.reply_monitor import ReplyMonitor
 from venire.progress import Progress
 from venire.spec.study.judges import calls_at_once
@@ -53,10 +54,13 @@ class Generation:
         """Yields each missing response's key and call. No two items or folders share a draw."""
         settings = self._settings
         for prompt in filter(self._missing, self._prompts):
-            images = [image.for_model(settings.image_side) for image in prompt.images]
-            limits = settings.max_tokens, settings.temperature
+            asked = replace(
+                prompt.request(settings.image_side),
+                max_tokens=settings.max_tokens,
+                temperature=settings.temperature,
+            )
             for sample, key in self._missing(prompt).items():
-                request = Request(prompt.text, images, (), *limits, sample=sample)
+                request = replace(asked, sample=sample)
                 yield key, ModelCall(self.model, request, scope=self._journal.secret_hash(key))
 
 

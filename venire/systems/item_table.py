@@ -9,7 +9,7 @@ from pathlib import Path
 from venire.judges.folders import write_csv
 from venire.judges.providers.base import Reply
 from venire.spec.questions.reasoning import without_reasoning
-from venire.spec.study.items import IMAGE_COLUMNS
+from venire.spec.study.items import IMAGE_COLUMNS, text_cells
 from venire.stats.systems import NO_RESPONSE, SOURCE, SYSTEM
 from venire.systems.journal import Journal
 from venire.systems.prompts import GenerationSettings, Prompt
@@ -89,6 +89,4 @@ def _shared_cells(prompt: Prompt, folder: Path) -> dict[str, str]:
     cells = {"group": item.group or item.name}
     for column, image in zip(IMAGE_COLUMNS, prompt.images, strict=False):
         cells[column] = image.copied_into(folder).path.relative_to(folder).as_posix()
-    for language, text in item.texts["prompt"].items():
-        cells[f"prompt.{language}" if language else "prompt"] = text
-    return cells | {SOURCE: item.name} | item.metadata
+    return cells | text_cells(item.texts) | {SOURCE: item.name} | item.metadata

@@ -1,15 +1,18 @@
-"""What the systems are asked: each item's own prompt and images, and nothing of ours."""
+"""What the systems are asked: each item's own words and images, and nothing of ours."""
 
 import hashlib
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from venire.annotation.images import BadImageError
 from venire.judges.folders import ImageFile
+from venire.judges.providers.base import Example, Request
 from venire.problems import InputError
 from venire.spec.study.item_reading import read_items
-from venire.spec.study.items import ItemSpec
+from venire.spec.study.item_turns import Turn, split_conversation
+from venire.spec.study.items import MESSAGES, ItemSpec, images_in
 from venire.spec.text import (
     ANY_LANGUAGE,
     LANGUAGES_BY_NAME,
@@ -36,6 +39,22 @@ class Prompt:
     item: ItemSpec
     text: str
     images: Sequence[ImageFile]
+    turns: Sequence[Turn] = ()
+    """The conversation to continue. `text` is then its cell."""
+
+    def request(self, image_side: int) -> Request:
+        """Returns what a system is sent. An image that no turn shows goes with the first."""
+        images = [image.for_model(image_side) for image in self.images]
+        if not self.turns:
+            return Request(self.text, images)
+        system = [turn.text for turn in self.turns if turn.role == "system"]
+        turns = self.turns[len(system) :]
+        shown = [[images[part.image - 1] for part in turn.parts if part.image] for turn in turns]
+        shown[0] += images[sum(map(len, shown)) :]
+        earlier = [
+            Example(turns[n].text, shown[n], turns[n + 1].text) for n in range(0, len(turns) - 1, 2)
+        ]
+        return Request(turns[-1].text, shown[-1], examples=earlier, system_prompt="\n".join(system))
 
     def key(self, model: str, sample: int, settings: GenerationSettings) -> str:
         """Returns the journal's key, which changes with anything that the model is sent."""
@@ -49,11 +68,12 @@ def read_prompts(path: Path, language: str | None, encoding: str) -> list[Prompt
     """Reads each row in `language`, or else its own. All are checked before any call is made."""
     table = read_items(path, path.parent, encoding)
     prompts, problems = [], list(table.problems)
-    translated = {tag for item in table.items for tag in item.texts.get("prompt", ())}
+    translated = {tag for item in table.items for tag in item.texts.get(_part_of(item), ())}
     for item in table.items:
-        faults, images = [], []
+        faults, images, turns, read_in = [], [], [], ANY_LANGUAGE
         try:
-            text = _prompt_in(item, language, translated)
+            read_in = _language_of(item, language, translated)
+            turns = _turns_to_continue(item, read_in)
         except ValueError as error:
             faults.append(str(error))
         if "response" in item.texts:
@@ -61,25 +81,45 @@ def read_prompts(path: Path, language: str | None, encoding: str) -> list[Prompt
         for column in item.metadata:
             if column.lower() in ADDED_COLUMNS:
                 faults.append(f"the new table has a column {column!r} of its own; rename this one")
-        for image in item.images:
+        for image in images_in(item.images_by_column, read_in):
             try:
                 images.append(ImageFile.checked(image.path))
             except BadImageError as error:
                 faults.append(f"image {image.typed!r} {error}")
         problems += [table.problem(item, fault) for fault in faults]
         if not faults:
-            prompts.append(Prompt(item, text, images))
+            text = translate(item.texts[_part_of(item)], read_in)
+            prompts.append(Prompt(item, text, images, turns))
     if problems:
         raise InputError(problems)
     return prompts
 
 
-def _prompt_in(item: ItemSpec, asked: str | None, translated: set[str]) -> str:
-    """Returns the prompt in the language asked for or named in its row, and never in another.
+def _part_of(item: ItemSpec) -> str:
+    return MESSAGES if MESSAGES in item.texts else "prompt"
+
+
+def _turns_to_continue(item: ItemSpec, language: str) -> list[Turn]:
+    """Returns the item's conversation, if it has one, as every provider can take it."""
+    turns, others = split_conversation({p: translate(t, language) for p, t in item.texts.items()})
+    if turns and "prompt" in others:
+        raise ValueError("the item has both a prompt and messages; make the prompt a turn")
+    roles = " ".join(turn.role for turn in turns)
+    has_other_parts = any(p.tool or (p.image and t.role != "user") for t in turns for p in t.parts)
+    if turns and (has_other_parts or not re.fullmatch("(system )*(user assistant )*user", roles)):
+        raise ValueError(
+            "after any system turn, the user and the assistant must take turns, without tools,"
+            " and the user must speak first and last"
+        )
+    return turns
+
+
+def _language_of(item: ItemSpec, asked: str | None, translated: set[str]) -> str:
+    """Returns the language asked for or named in the row, if the item is written in it.
 
     `translated` has the languages that the table has a column for.
     """
-    if not (texts := item.texts.get("prompt")):
+    if not (texts := item.texts.get(part := _part_of(item))):
         raise ValueError("the item has no prompt to answer")
     typed = next((cell for name, cell in item.metadata.items() if name.lower() == "language"), "")
     try:
@@ -98,5 +138,5 @@ def _prompt_in(item: ItemSpec, asked: str | None, translated: set[str]) -> str:
     # The plain column is the original. It never stands in for a translation that is missing.
     may_be_original = not tags & translated and (own or "en" in tags or not asked)
     if not (tags & set(texts) or (ANY_LANGUAGE in texts and may_be_original)):
-        raise ValueError(f"the item has no prompt in {language}; fill in prompt.{language}")
-    return translate(texts, language)
+        raise ValueError(f"the item has no {part} in {language}; fill in {part}.{language}")
+    return language

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from django.db.models import QuerySet
 
 from venire.annotation.chunks import in_chunks
+from venire.annotation.models import Item
 from venire.judges.models import Judge, Judgment
 from venire.problems import Problem
 from venire.spec.questions.changes import changes_meaning
@@ -42,6 +43,21 @@ def review_judgments(edit: StudyEdit) -> Iterator[Problem | str]:
                     ("questions",),
                     f"question {name!r} has imported judgments by {judge.name!r}, so it cannot be"
                     f" {change}. Keep it and add a question under a new name",
+                )
+
+
+def review_demonstrations(edit: StudyEdit) -> Iterator[Problem]:
+    """Refuses to replace an image of a judge's frozen demonstrations, since its file would go."""
+    replaced = [item for item in edit.items.edited if item.old.images != item.new.images]
+    for judge in edit.study.judges.order_by("pk") if replaced else ():
+        frozen, language = judge.examples.get("items", {}), judge.recipe.get("language", "")
+        for item in (item for item in replaced if item.old.name in frozen):
+            shown = Item(**frozen[item.old.name])
+            if {*shown.images_in(language), *shown.images[:1]} - {*item.new.images}:
+                yield edit.file.table.problem(
+                    item.row,
+                    f"judge {judge.name!r} has item {item.old.name!r} among its demonstrations, so"
+                    " that image cannot change. Put it back, and add the new one under a new id",
                 )
 
 
