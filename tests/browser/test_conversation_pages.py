@@ -78,7 +78,7 @@ def test_a_conversation_with_markdown_fits_a_phone(
     unscripted = open_page(link(study), width=360, java_script_enabled=False)
     unscripted.click("form button")
     assert LINK in unscripted.inner_text(".rated")
-    for box in unscripted.locator('input[value="4"]').all():
+    for box in unscripted.locator('.scale [value="4"]').all():
         box.check()
     unscripted.click("#answers .button")
     assert list(study.ratings.get().answers.values()) == [4, 4, 4]

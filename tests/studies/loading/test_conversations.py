@@ -21,11 +21,16 @@ from venire.annotation.added_items import add_item
 from venire.annotation.assignment import next_assignment
 from venire.annotation.models import Assignment, Study
 from venire.exports.hugging_face import dataset_files
+from venire.jobs.queue import run_waiting_jobs
 from venire.judges.related_items import find_related_items
 from venire.problems import InputError
 from venire.studies.hooks import stored_files
-from venire.studies.loading.services import load_study
-from venire.studies.study_files import study_files, write_files
+from venire.studies.loading.edit import LoadOptions
+from venire.studies.loading.services import load_study, plan_study
+from venire.studies.services import read_study_data
+from venire.studies.study_files import editable_document, kept_items, study_files, write_files
+from venire.studies.uploads.reading import TABLE, read_upload
+from venire.studies.uploads.summary import summarise_file
 
 pytestmark = pytest.mark.django_db
 
@@ -206,3 +211,40 @@ def test_a_pipeline_can_add_a_conversation(loaded):
     assert item.texts == {"messages": {"": chat("Hi", "Ho")}}
     with pytest.raises(InputError, match="Item 'b': messages has a turn 1 that has no role"):
         add_item(study, name="b", texts={"messages": {"ja": [{"content": "Hi"}]}}, images=[])
+
+
+def test_demonstrations_show_conversations_and_keep_their_images(loaded, run, model_server):
+    rows = [MEME | {"item": name, "messages": chat(name, "Ho")} for name in "ab"]
+    shown_one = {"language": "zh-Hans", "demonstrations": {"pool": "us", "count": 1}}
+    judges = [{"name": "j", "model": "openai/m"} | shown_one]
+    study = loaded(*rows, judges=judges).study
+    rate(join(study))
+    model_server.answer = lambda body: completion("3")
+    run(study)
+    sent = json.dumps(model_server.requests[0])
+    assert (sent.count("Turn 1, user"), sent.count("base64,")) == (2, 4)
+    with pytest.raises(InputError, match="among its demonstrations"):
+        loaded(*(row | {"image.zh-Hans": "40.png"} for row in rows), judges=judges)
+
+
+def test_a_sheet_alone_finds_the_stored_images_and_a_clone_has_them_all(loaded, tmp_path):
+    study = loaded(TALK, MEME, markdown=True).study
+    sheet = tmp_path / "study" / "items.csv"
+    (folder := tmp_path / "upload").mkdir()
+    file = read_upload(study, {TABLE: ("items.csv", sheet)}, "", folder)
+    plan = plan_study(file, lambda *_: None, LoadOptions())
+    assert (plan.refusals, plan.changes) == ([], [])
+    assert summarise_file(file)["sample"][0]["texts"][1]["text"] == "user: 你好\nassistant: **好**"
+
+    member(study, "owner").post("/studies/taste/setup/clone/", {"name": "copy"})
+    run_waiting_jobs()
+    clone = Study.objects.get(name="copy")
+    assert (shown(clone), clone.spec.markdown) == (shown(study), True)
+
+
+def test_a_stored_column_is_read_another_way_only_with_its_table(loaded):
+    study = loaded(TALK).study
+    document = editable_document(study.spec) | {"metadata_columns": ["messages"]}
+    with read_study_data(document, study, kept_items(study)) as file:
+        [refusal] = plan_study(file, lambda *_: None, LoadOptions()).refusals
+    assert "upload the item table together" in refusal.message

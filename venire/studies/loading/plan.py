@@ -14,7 +14,7 @@ from venire.spec.study.differences import Change, compare_specs, shorten
 from venire.spec.study.translations import Gap
 from venire.studies.loading.consequences import consequences_of
 from venire.studies.loading.edit import StudyEdit
-from venire.studies.loading.judgments import review_judgments
+from venire.studies.loading.judgments import review_demonstrations, review_judgments
 from venire.studies.loading.markdown import review_markdown
 from venire.studies.loading.refusals import refused_edits
 
@@ -85,13 +85,8 @@ class StalePlanError(InputError):
 
 def make_plan(edit: StudyEdit) -> Plan:
     # Each of these yields a `Problem` to refuse the edit, and a string as a notice.
-    reviews = [
-        refused_edits,
-        review_markdown,
-        consequences_of,
-        review_judgments,
-        *hooks("review_edit"),
-    ]
+    reviews = [refused_edits, review_markdown, consequences_of, review_judgments]
+    reviews += [review_demonstrations, *hooks("review_edit")]
     said = [each for review in reviews for each in review(edit)]
     changes, notices = list(_changes(edit)), [each for each in said if isinstance(each, str)]
     return Plan(
