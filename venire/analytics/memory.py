@@ -63,7 +63,8 @@ def check_import_fits(study: Study, path: Path, rows: int = 0) -> None:
 
 
 def _planned_bytes(spec: StudySpec, items: int) -> float:
-    answers = len(spec.form.fields) * sum(pool.ratings_per_item for pool in spec.pools)
+    ratings = spec.sample_share * sum(pool.ratings_per_item for pool in spec.pools)
+    answers = len(spec.form.fields) * ratings
     judged = len(spec.form.judged_fields) * len(spec.judges)
     return ROW_BYTES * items * (1 + len(spec.pools) + answers + judged) + _comparing_bytes(spec)
 

@@ -15,6 +15,7 @@ from venire.judges.progress import judge_progress
 from venire.spec.questions import CANNOT_JUDGE
 from venire.stats import Scale
 from venire.stats.analysis import agreement
+from venire.tables.cells import IN_SAMPLE
 from venire.tables.messages import plural
 
 SHOWN_CHANGES = 6
@@ -50,6 +51,15 @@ def pipeline_notice(study: Study) -> Iterator[str]:
         )
 
 
+def sample_notice(items: pd.DataFrame) -> Iterator[str]:
+    """Says how many items are in the random sample that people rate, if there is one."""
+    if IN_SAMPLE in items:
+        counts = items[IN_SAMPLE].value_counts()
+        inside, outside = counts.get("true", 0), counts.get("false", 0)
+        if inside and outside:
+            yield f"People rate a random sample of {inside:,} of the {inside + outside:,} items."
+
+
 def instructions_notice(study: Study, judged: Collection[str]) -> Iterator[str]:
     """Names the judges whose task differed from the annotators' by the study's instructions."""
     blind = [j.name for j in current_judges(study) if j.had_instructions is False]
@@ -73,7 +83,7 @@ def trial_notice(study: Study) -> Iterator[str]:
 
 
 def held_out_notice(held_out: pd.DataFrame, scored: pd.DataFrame) -> Iterator[str]:
-    """Says which judgments are in no figure because their items were demonstrations."""
+    """Says which judgments are in no figure because the judge learned from their items."""
     sizes = held_out.groupby("judge", sort=False)["item"].nunique()
     if sizes.empty:
         return
@@ -81,8 +91,8 @@ def held_out_notice(held_out: pd.DataFrame, scored: pd.DataFrame) -> Iterator[st
     if len(counts) > SHOWN_JUDGES:
         counts = [f"up to {plural(sizes.max(), 'item')} for each of {len(sizes)} judges"]
     yield (
-        "No judge is scored on its demonstrations or the items related to them, which leaves out"
-        f" {and_list(counts)}."
+        "No judge is scored on its demonstrations, on the items that it was aligned on, or on"
+        f" items related to those, which leaves out {and_list(counts)}."
     )
     if unscored := [str(judge) for judge in sizes.index.difference(scored["judge"].unique())]:
         yield (

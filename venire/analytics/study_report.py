@@ -13,6 +13,7 @@ from venire.analytics.notices import (
     held_out_notice,
     instructions_notice,
     pipeline_notice,
+    sample_notice,
     trial_notice,
 )
 from venire.analytics.report.build import Report, ReportInput, build_report, none_if_empty
@@ -82,13 +83,14 @@ def report_input(
     for judge, names in stored_judgments.held_out.items():
         is_held_out |= (judgments["judge"] == judge) & judgments["item"].isin(names)
     held_out, judgments = judgments[is_held_out], judgments[~is_held_out]
+    items = _item_table(study)
     return ReportInput(
         title=study.title,
         ratings=ratings[RATING_COLUMNS],
         judgments=none_if_empty(judgments[JUDGMENT_COLUMNS]),
         judges=none_if_empty(_judge_table(study, judgments)),
         norms=none_if_empty(norms),
-        items=_item_table(study),
+        items=items,
         raters=rater_attributes(study),
         scales=scales,
         question_texts=_question_texts(study),
@@ -101,6 +103,7 @@ def report_input(
         notices=(
             *counting_notices(study, given, with_excluded=with_excluded),
             *pipeline_notice(study),
+            *sample_notice(items),
             *instructions_notice(study, set(judgments["judge"].unique())),
             *trial_notice(study),
             *held_out_notice(held_out, judgments),

@@ -9,6 +9,7 @@ from django.db.models import Count, F, Q
 from venire.annotation.chunks import in_chunks
 from venire.annotation.locks import consistent_read, lock_study
 from venire.annotation.models import Assignment, Item, Pool, Rating, Slot, Study
+from venire.hooks import hooks
 from venire.spec.study.item_pools import POOLS, is_for_pool, pools_cell, pools_named
 
 LAST_POSITION = 2**63 - 1
@@ -34,6 +35,8 @@ def sync_slots(pool: Pool, *, is_new_pilot: bool = False) -> None:
     given_out = [
         n for _, n, metadata in items if n not in checks and is_for_pool(metadata, pool.name)
     ]
+    left_out = {name for hook in hooks("items_not_to_rate") for name in hook(pool.study)}
+    given_out = [name for name in given_out if name not in left_out]
     wanted_names = set(given_out)
     if pool.study.pilot_items:
         kept = set() if is_new_pilot else wanted_names & _in_pilot(pool)

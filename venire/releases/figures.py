@@ -9,6 +9,7 @@ from venire.problems import InputError
 from venire.releases.bundle import Bundle, figures_file
 from venire.releases.table_files import read_csv
 from venire.stats import DataError, analyze
+from venire.stats.benchmark.scores import KEYS as BENCHMARK_KEYS
 from venire.stats.follow_up import measure_gaps
 from venire.stats.results import KEY_COLUMNS
 from venire.systems.benchmark import benchmark_results
@@ -32,7 +33,7 @@ KEYS = {
     "calibration_maps": ("question", "pool", "judge", "method"),
     "with_excluded": KEY_COLUMNS,
     "gaps": ("question", "item", "pool", "versus"),
-    "benchmark": ("system", "task", "language", "modality", "question", "label", "metric", "pool"),
+    "benchmark": (*BENCHMARK_KEYS, "versus"),
 }
 TEXT_COLUMNS = ("note", "reason", "signature")
 

@@ -79,4 +79,9 @@ CORRECTIONS = [
         "headline. All its sentences are now one family.",
         columns=("q",),
     ),
+    Correction(
+        "Venire 0.1.0 fitted a prediction-powered mean to the very ratings that correct it, which "
+        "understates its error with few rated items. The fit now leaves each group out in turn.",
+        ("ppi_mean",),
+    ),
 ]

@@ -33,6 +33,8 @@ class BenchmarkFigure(s.Serializer):
     n = s.IntegerField(help_text="How many items it rests on.")
     note = s.CharField(allow_blank=True)
     signature = s.CharField(allow_blank=True, help_text="How the text was split and counted.")
+    versus = s.CharField(allow_blank=True, help_text="For a difference, the system taken away.")
+    q = s.FloatField(allow_null=True, help_text="A difference is clear if this is 0.05 or less.")
 
 
 class BenchmarkView(StoredReportView):

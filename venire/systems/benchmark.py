@@ -3,13 +3,13 @@
 import pandas as pd
 
 from venire.analytics.report.build import ReportInput
-from venire.analytics.report.terminal import table_lines
+from venire.analytics.report.terminal import table_lines, wrapped
 from venire.analytics.report.text import printable
 from venire.problems import InputError
 from venire.stats import DataError, score_systems
 from venire.stats.benchmark.scores import BREAKDOWNS
 from venire.stats.benchmark.tokens import CHARACTERS, MECAB
-from venire.systems.benchmark_sections import benchmark_sections, signatures
+from venire.systems.benchmark_sections import DIFFERENCES, benchmark_sections, signatures
 
 VIEWS = {"-".join(by) or "system": by for by in BREAKDOWNS}
 
@@ -27,6 +27,7 @@ def benchmark_results(inputs: ReportInput, like: pd.DataFrame | None = None) -> 
         return score_systems(
             inputs.items,
             inputs.ratings,
+            inputs.judgments,
             scales=inputs.scales,
             level=inputs.level,
             resamples=inputs.resamples,
@@ -44,9 +45,11 @@ def benchmark_text(inputs: ReportInput, results: pd.DataFrame, view: str) -> str
     if not sections:
         lines += ["", f"There are no figures by {view}: that takes references or ratings."]
     for section in sections:
-        lines += table_lines(section.tables[0])
+        lines += [line for table in section.tables for line in table_lines(table)]
     if signed := signatures(results, VIEWS[view]):
         lines += ["", "Signatures", *(f"  {name}: {signature}" for name, signature in signed)]
+    if (results["versus"] != "").any():
+        lines += ["", *wrapped(DIFFERENCES)]
     others = ", ".join(name for name in VIEWS if name != view)
     lines += ["", f"Brackets hold 95% intervals. --by also takes {others}."]
     return "".join(f"{printable(line)}\n" for line in lines).replace("\u00a0", " ")

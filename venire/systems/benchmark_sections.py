@@ -15,7 +15,9 @@ from venire.analytics.report.pools_and_judges import PoolOrJudge, find_pools
 from venire.analytics.report.tables import Column, Entry, ReportTable
 from venire.analytics.report.text import and_list, bidi_safe, shortened
 from venire.palette import JUDGE_COLOUR
+from venire.stats.benchmark.differences import SUFFIX
 from venire.stats.benchmark.responses import FACETS
+from venire.stats.metrics import SHARES
 from venire.tables.messages import plural
 
 CHART_ROWS = 24
@@ -42,6 +44,10 @@ REMARKS = {
     REFERENCES: "These scores compare systems on the same items. They do not compare languages.",
     RATINGS: "Each response weighs the same, and pools are never merged.",
 }
+DIFFERENCES = (
+    "A difference is the system's figure less that of the one it is set against, on the prompts"
+    " that both answered. It is called clear after allowing for the number of differences."
+)
 
 
 class Measure(NamedTuple):
@@ -50,7 +56,8 @@ class Measure(NamedTuple):
     metric: str
 
 
-# A value for each facet of the breakdown, then the system and the pool.
+# A value for each facet of the breakdown, then the system and the pool. In a difference, the
+# first system comes last among the facets.
 Subject = tuple[str, ...]
 Figures = dict[Measure, dict[Subject, Figure]]
 
@@ -73,14 +80,18 @@ def benchmark_sections(
     view, rows = _View(inputs, by, find_pools(inputs)), rows_by(results, by)
     hazards = set(rows["question"][rows["metric"] == "violation_rate"])
     topics: dict[str, Figures] = defaultdict(lambda: defaultdict(dict))
+    differences: dict[str, Figures] = defaultdict(lambda: defaultdict(dict))
     row: Any
     for row in rows.astype(object).where(rows.notna(), None).itertuples():
-        measure = Measure(row.question, row.label, row.metric)
-        subject = (*(getattr(row, facet) for facet in by), row.system, row.pool)
-        figure = Figure(row.metric, row.value, row.low, row.high, row.n, row.note)
-        topics[_topic(measure, hazards)][measure][subject] = figure
+        measure = Measure(row.question, row.label, row.metric.removesuffix(SUFFIX))
+        topic, subject = _topic(measure, hazards), (*(getattr(row, f) for f in by), row.system)
+        figure = Figure(row.metric, row.value, row.low, row.high, row.n, row.note, row.q)
+        if row.versus:
+            differences[topic][measure][*subject, row.versus, row.pool] = figure
+        else:
+            topics[topic][measure][*subject, row.pool] = figure
     order = sorted(topics, key=lambda topic: (topic != REFERENCES, topic != RATINGS))
-    return [_section(view, topic, topics[topic]) for topic in order]
+    return [_section(view, topic, topics[topic], differences[topic]) for topic in order]
 
 
 def signatures(results: pd.DataFrame, by: Sequence[str]) -> list[tuple[str, str]]:
@@ -107,7 +118,7 @@ def _topic(measure: Measure, hazards: set[str]) -> str:
     return RATINGS if measure.metric == "mean" else f"Labels: {stem}"
 
 
-def _section(view: _View, topic: str, figures: Figures) -> Section:
+def _section(view: _View, topic: str, figures: Figures, differences: Figures) -> Section:
     unused = [
         measure
         for measure, found in figures.items()
@@ -125,7 +136,9 @@ def _section(view: _View, topic: str, figures: Figures) -> Section:
     charts = [
         _chart(view, each, found, _span(view, each, charted)) for each, found in charted.items()
     ]
-    return Section(topic, charts, [_table(view, topic, caption, figures)], remark=remark)
+    tables = [_table(view, topic, caption, figures)]
+    tables += [_differences_table(view, topic, differences)] if differences else []
+    return Section(topic, charts, tables, remark=remark)
 
 
 def _is_category(measure: Measure) -> bool:
@@ -171,6 +184,40 @@ def _table(view: _View, topic: str, caption: str, figures: Figures) -> ReportTab
     ]
     title = f"{topic}, by {' and '.join(view.by) or 'system'}"
     return ReportTable("benchmark", title, caption, columns, rows)
+
+
+def _differences_table(view: _View, topic: str, figures: Figures) -> ReportTable:
+    keys = [*view.by, *["pool"] * (topic != REFERENCES), "system", "against"]
+    places = {name: place for place, name in enumerate(view.pools)}
+    subjects = {subject for found in figures.values() for subject in found}
+    rows: list[list[Entry]] = []
+    for subject in sorted(subjects, key=lambda each: (each[:-3], places.get(each[-1], 0), each)):
+        *part, system, versus, pool = subject
+        cells = [_difference(measure, found.get(subject)) for measure, found in figures.items()]
+        rows.append([*part, *([view.pools[pool]] if pool else []), system, versus, *cells])
+    columns = [Column(key, key.title(), essential=True) for key in keys]
+    for measure in figures:
+        unit = ["points"] * (measure.metric in SHARES)
+        name, heading = ":".join(filter(None, [*measure, *unit])), [_heading(measure), *unit]
+        columns.append(Column(name, ", ".join(heading), noted=True, essential=True))
+    caption = DIFFERENCES + " Points are percentage points." * any(
+        measure.metric in SHARES for measure in figures
+    )
+    title = f"{topic}: differences, by {' and '.join(view.by) or 'system'}"
+    return ReportTable("benchmark", title, caption, columns, rows)
+
+
+def _difference(measure: Measure, figure: Figure | None) -> Figure:
+    """Marks a clear difference, and gives that of two shares in percentage points."""
+    if figure is None:
+        return Figure(measure.metric, computed=False)
+    factor = 100 if measure.metric in SHARES else 1
+    value, low, high = (x and x * factor for x in (figure.value, figure.low, figure.high))
+    # The table above has the other notes, which would give every cell a mark.
+    clauses = figure.note.split("; ")
+    kept = [each for each in clauses if each == "simulated" or each.startswith("no interval")]
+    note = "; ".join(kept + ["a clear difference"] * bool(figure.direction))
+    return replace(figure, value=value, low=low, high=high, note=note)
 
 
 def _note_fewer_items(figure: Figure, items: int) -> Figure:

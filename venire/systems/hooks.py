@@ -1,13 +1,32 @@
+from collections.abc import Iterator
 from typing import Any
 
 from django.template.loader import render_to_string
 
 from venire.analytics.report.build import Report
 from venire.annotation.models import Study
-from venire.problems import InputError
+from venire.problems import InputError, Problem
 from venire.systems.benchmark import VIEWS, benchmark_results
 from venire.systems.benchmark_sections import benchmark_sections, rows_by, signatures
+from venire.systems.sample import items_outside_sample, review_sample
 from venire.systems.services import CONTENTS, RESULTS, view_part
+
+FEW_ITEMS = 20
+
+items_not_to_rate = items_outside_sample
+
+
+def review_edit(edit: Any) -> Iterator[Problem | str]:
+    return review_sample(edit.study, edit.before, edit.spec)
+
+
+def after_load(loaded: Any) -> None:
+    if (study := loaded.study).spec.sample_share < 1:
+        listed = study.items.filter(in_study_file=True).count()
+        drawn = listed - len(items_outside_sample(study))
+        advice = " That is too few for averages, so raise `sample_share`." * (drawn < FEW_ITEMS)
+        if listed:
+            loaded.notices.append(f"The sample has {drawn:,} of the {listed:,} items.{advice}")
 
 
 def snapshot_parts(study: Study, report: Report, columns: list[str]) -> dict[str, Any]:

@@ -4,6 +4,8 @@ from datetime import date, time
 
 # The value of an answer that says so. It is counted, and is in no statistic.
 CANNOT_JUDGE = "cannot_judge"
+# The item column that says whether an item is in the random sample that people rate.
+IN_SAMPLE = "in_sample"
 # A spreadsheet runs CSV text that starts like this as a formula. An apostrophe in front keeps
 # it text. Text that already has apostrophes there gets one more, so the guard can be undone.
 FORMULA_START = r"'*[=+\-@\t\r]"

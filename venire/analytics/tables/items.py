@@ -1,10 +1,12 @@
+from functools import cached_property
 from typing import Any
 
 from django.db.models import QuerySet
 
 from venire.analytics.tables.base import NO_FILTERS, Filters, Row, StoredTable
-from venire.annotation.models import Study
+from venire.annotation.models import Slot, Study
 from venire.spec.study.items import image_columns, text_cells
+from venire.tables.cells import IN_SAMPLE
 
 FIRST_COLUMNS = ("item", "image", "prompt", "group")
 
@@ -29,9 +31,20 @@ class ItemsTable(StoredTable):
         cells = self._cells(record)
         return [cells.get(column, "") for column in self.columns]
 
-    @staticmethod
-    def _cells(record: Any) -> dict[str, str]:
+    @cached_property
+    def _sample_marks(self) -> dict[str, str]:
+        """Whether each item was drawn for people to rate. Checks and added items are in no draw."""
+        checks = [check.item for check in self.study.spec.checks]
+        listed = self.study.items.filter(in_study_file=True).exclude(name__in=checks)
+        slots = Slot.objects.filter(item__in=listed, quota__gt=0, extra_for="")
+        drawn = dict.fromkeys(slots.values_list("item__name", flat=True).distinct(), "true")
+        return dict.fromkeys(listed.values_list("name", flat=True), "false") | drawn
+
+    def _cells(self, record: Any) -> dict[str, str]:
         _, name, group, images, files, texts, metadata = record
         columns = image_columns(image.get("column", "") for image in images)
         cells = {"item": name, "group": group, **dict(zip(columns, files, strict=False))}
-        return cells | text_cells(texts) | dict(sorted(metadata.items()))
+        cells |= text_cells(texts) | dict(sorted(metadata.items()))
+        if self.study.spec.sample_share < 1:
+            cells[IN_SAMPLE] = self._sample_marks.get(name, "")
+        return cells

@@ -101,6 +101,9 @@ class StudySpec(Section):
     """People and judges answer these questions about each item."""
     pools: Annotated[list[PoolSpec], Field(min_length=1, max_length=100)]
     """These groups of annotators rate the items. Their ratings are never merged."""
+    sample_share: Annotated[float, Field(gt=0, le=1)] = 1
+    """People rate a random sample of this share of the items, such as `0.1`, while judges answer
+    about them all. Related items, such as the responses to one prompt, are drawn together."""
     judges: Judges = []
     """These models fill in the same form as the annotators."""
     ensembles: Annotated[list[EnsembleSpec], Field(max_length=50)] = []
@@ -114,7 +117,7 @@ class StudySpec(Section):
     budget: Money | None = None
     """All the study's judges together may spend at most this many US dollars."""
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
-    """This number fixes the order in which all pools work through the items."""
+    """This number fixes the order in which all pools work through the items, and the sample."""
     lease_minutes: Annotated[float, Field(gt=0, le=7 * 24 * 60)] = 10
     """An unanswered item is held for this many minutes before it is offered to others."""
     language_fallback: bool = False

@@ -9,13 +9,18 @@ import numpy as np
 import pandas as pd
 
 from venire.stats.dependence import find_dependence
+from venire.stats.errors import DataError
 from venire.stats.inputs import as_text
 from venire.stats.systems import NO_RESPONSE, SOURCE, SYSTEM
 from venire.stats.uncertainty.estimate import Estimate
+from venire.tables.cells import IN_SAMPLE
 
 FACETS = ("task", "language", "modality")
 SECOND_SYSTEM = f"{SYSTEM}_b"
 REFERENCE = re.compile(r"references?([ _.]?\d+)?")
+MARKS = dict.fromkeys(["true", "yes", "1", "1.0"], 1) | dict.fromkeys(
+    ["false", "no", "0", "0.0"], 0
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +35,13 @@ class Responses:
     """None where it is unclear which of several translations the system wrote."""
     references: list[tuple[str, ...]]
     confidences: list[str]
+    in_sample: np.ndarray
+    """1 for an item that was drawn for people to rate, 0 for one that was not, or else NaN."""
+    pools: list[set[str]]
+    """The pools that are to rate each item. Empty for all."""
+
+    def for_pool(self, pool: str) -> np.ndarray:
+        return np.array([pool in named or not named for named in self.pools], bool)
 
 
 @dataclass(frozen=True)
@@ -45,6 +57,9 @@ class Score:
     simulated: bool = False
     span: tuple[float, float] = (-math.inf, math.inf)
     """The ends of the scale, which the interval stays within."""
+    is_predicted: bool = False
+    doubt: str = ""
+    """Why it may have no interval."""
 
 
 def names_one_system(cells: Iterable[tuple[object, object]]) -> bool:
@@ -87,7 +102,17 @@ def read_responses(items: pd.DataFrame) -> Responses:
             for row in range(len(names))
         ],
         confidences=column("confidence").tolist(),
+        in_sample=_read_marks(column(IN_SAMPLE), names),
+        pools=[set(re.findall(r"[^\s,;，、]+", cell)) for cell in column("pools")],
     )
+
+
+def _read_marks(cells: pd.Series, names: pd.Index) -> np.ndarray:
+    marks = cells.str.lower().map(MARKS).to_numpy(float)
+    if len(wrong := np.flatnonzero(np.isnan(marks) & (cells != ""))):
+        name, cell = names[wrong[0]], cells.iloc[wrong[0]][:20]
+        raise DataError(f"items: {name!r} has {cell!r} for {IN_SAMPLE}, which takes true or false")
+    return marks
 
 
 def _original_response(versions: dict[str, str], language: str) -> str | None:

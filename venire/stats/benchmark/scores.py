@@ -1,30 +1,38 @@
 """Every figure for every system: over all its items, and by task, language and modality."""
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
+from itertools import combinations, groupby
 
 import numpy as np
 import pandas as pd
 
 from venire.stats.benchmark.correctness import calibration_error, matches_exactly
+from venire.stats.benchmark.differences import SUFFIX, rating_differences, reference_differences
 from venire.stats.benchmark.overlap import Overlap
-from venire.stats.benchmark.ratings import rating_scores, read_answers
+from venire.stats.benchmark.ratings import Answers, rating_scores, read_answers
 from venire.stats.benchmark.responses import FACETS, Responses, Score, read_responses
+from venire.stats.benchmark.sampled import with_sample
 from venire.stats.errors import DataError
 from venire.stats.inputs import check_table
-from venire.stats.results import Recorder
+from venire.stats.results import Figure, Recorder
 from venire.stats.scale import Scale
 from venire.stats.systems import SYSTEM
 from venire.stats.uncertainty.estimate import undefined
+from venire.stats.uncertainty.intervals import false_discovery_rates
 from venire.stats.uncertainty.item_values import ItemValues
 from venire.stats.uncertainty.resampling import Resampler, Sample
 
 KEYS = (SYSTEM, *FACETS, "question", "label", "metric", "pool")
-BENCHMARK_COLUMNS = (*KEYS, "value", "low", "high", "n", "note", "signature")
+BENCHMARK_COLUMNS = (*KEYS, "value", "low", "high", "n", "note", "signature", "versus", "q")
 # Overlap with references means most within one task and language, so that pair is there too.
 BREAKDOWNS = ((), ("task",), ("language",), ("modality",), ("task", "language"))
 REFERENCE_METRICS = ("bleu", "chrf", "cider", "exact_match")
 MAX_PARTS = 5000
+# A breakdown gets no differences if it would bring the pairs of systems to more than this.
+MAX_PAIRS = 500
 
 Part = tuple[tuple[str, ...], np.ndarray]
 """A system and a value for each facet ("" for all), with the rows of its items."""
@@ -35,6 +43,7 @@ Part = tuple[tuple[str, ...], np.ndarray]
 def score_systems(
     items: pd.DataFrame | None,
     ratings: pd.DataFrame | None = None,
+    judgments: pd.DataFrame | None = None,
     *,
     scales: Mapping[str, Scale] | None = None,
     level: str | None = None,
@@ -46,11 +55,13 @@ def score_systems(
 
     Args:
         items: Has the columns item, system and response, and may have reference, confidence, task,
-            language and modality. Items that name no system are left out.
-        ratings, scales, level, resamples, seed: As for `analyze`.
+            language and modality. Items that name no system are left out. If the column in_sample
+            marks the items that were drawn at random for rating, the judges stand in for the rest.
+        ratings, judgments, scales, level, resamples, seed: As for `analyze`.
         korean: The tokeniser for Korean, `ko-mecab` or `char`. By default the first, if installed.
 
-    Returns a row for each figure with its 95% interval. docs/systems.md describes the columns.
+    Returns a row for each figure, and for each paired difference between two systems, with its 95%
+    interval. docs/systems.md describes the columns.
 
     >>> items = pd.DataFrame({"item": [1, 2], "system": "a", "response": ["Paris.", "Bern"]})
     >>> scores = score_systems(items.assign(reference=["paris", "Rome"]))
@@ -58,18 +69,59 @@ def score_systems(
     0.5
     """
     responses, resampler = read_responses(check_table(items, "items")), Resampler(resamples, seed)
-    parts, table = _parts(responses.labels), []
-    if parts:
-        answers = read_answers(
-            check_table(ratings, "ratings"), responses.items, scales or {}, level
-        )
-        overlap = Overlap(responses, korean)
+    if not (parts := _parts(responses.labels)):
+        return pd.DataFrame([], columns=list(BENCHMARK_COLUMNS))
+    rated = read_answers(check_table(ratings, "ratings"), responses.items, scales or {}, level)
+    has_sample = (responses.in_sample == 0).any()
+    judged = check_table(judgments if has_sample else None, "judgments")
+    answers, overlap = with_sample(rated, responses, judged), Overlap(responses, korean)
+
+    @lru_cache(maxsize=MAX_PAIRS)
+    def reference_scores(rows: tuple[int, ...]) -> list[Score]:
+        return list(_reference_scores(responses, overlap, np.array(rows, int), resampler))
+
+    table = []
     for keys, rows in parts:
-        scores = list(_reference_scores(responses, overlap, rows, resampler))
+        scores = [*reference_scores(tuple(r for r in rows if responses.references[r]))]
         for each in answers:
             scores += rating_scores(each, responses, rows, resampler)
-        table += [(*keys, *_cells(score)) for score in scores]
+        table += [_row(keys, score, _figure(score)) for score in scores]
+    for pairs in _pairs_by_breakdown(parts):
+        table += _difference_rows(pairs, answers, reference_scores, responses, resampler)
     return pd.DataFrame(table, columns=list(BENCHMARK_COLUMNS))
+
+
+def _pairs_by_breakdown(parts: Sequence[Part]) -> Iterator[list[tuple[Part, Part]]]:
+    """Yields each breakdown's pairs of systems within one task, language or modality."""
+    room = MAX_PAIRS
+    for _, breakdown in groupby(parts, lambda part: [bool(facet) for facet in part[0][1:]]):
+        alike = [list(own) for _, own in groupby(breakdown, lambda part: part[0][1:])]
+        if (count := sum(math.comb(len(own), 2) for own in alike)) <= room:
+            room -= count
+            yield [pair for own in alike for pair in combinations(own, 2)]
+
+
+def _difference_rows(
+    pairs: Sequence[tuple[Part, Part]],
+    answers: Sequence[Answers],
+    reference_scores: Callable[[tuple[int, ...]], list[Score]],
+    responses: Responses,
+    resampler: Resampler,
+) -> list[tuple[object, ...]]:
+    """Returns one breakdown's differences. Their tests are one family."""
+    found = []
+    for (keys, first), ((versus, *_), second) in pairs:
+        scores = [*reference_differences(reference_scores, responses, (first, second), resampler)]
+        for each in answers:
+            scores += rating_differences(each, responses, (first, second), resampler)
+        for score in scores:  # an estimate is large, and its figure is all that is needed
+            found.append((keys, replace(score, estimate=undefined("")), _figure(score), versus))
+    tested = [figure for _, _, figure, _ in found if not math.isnan(figure.p)]
+    for figure, q in zip(
+        tested, false_discovery_rates(np.array([each.p for each in tested])), strict=True
+    ):
+        figure.q = float(q)
+    return [_row(*each) for each in found]
 
 
 def _parts(labels: pd.DataFrame) -> list[Part]:
@@ -94,7 +146,7 @@ def _parts(labels: pd.DataFrame) -> list[Part]:
 def _reference_scores(
     responses: Responses, overlap: Overlap, rows: np.ndarray, resampler: Resampler
 ) -> Iterator[Score]:
-    rows = rows[[bool(responses.references[row]) for row in rows]]
+    """Yields the scores of the items at `rows`, which all have references."""
     if not len(rows):
         return
     texts = [responses.texts[row] for row in rows]
@@ -114,8 +166,21 @@ def _reference_scores(
         yield Score("calibration_error", error)
 
 
-def _cells(score: Score) -> tuple[object, ...]:
-    figure = Recorder(simulated=score.simulated).add(score.metric, score.estimate)
+def _figure(score: Score) -> Figure:
+    # The metric's name decides how its interval is made. A corrected rate is no count of cases.
+    metric = "ppi_mean" if score.is_predicted else score.metric
+    metric = "mean_difference" if score.metric.endswith(SUFFIX) else metric
+    figure = Recorder(simulated=score.simulated).add(metric, score.estimate)
+    if score.doubt:
+        figure.low = figure.high = figure.p = math.nan
+        figure.notes.append(score.doubt)
+    return figure
+
+
+def _row(
+    keys: tuple[str, ...], score: Score, figure: Figure, versus: str = ""
+) -> tuple[object, ...]:
     low, high = np.clip([figure.low, figure.high], *score.span).tolist()
-    keys = (score.question, score.label, score.metric, score.pool)
-    return (*keys, figure.value, low, high, figure.items, figure.note, score.signature)
+    about = (*keys, score.question, score.label, score.metric, score.pool)
+    numbers = (figure.value, low, high, figure.items)
+    return (*about, *numbers, figure.note, score.signature, versus, figure.q)
