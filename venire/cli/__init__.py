@@ -35,6 +35,7 @@ COMMANDS = {
     },
     "Work with models": {
         "judge": "Run a study's judges.",
+        "align": "Improve a judge's instructions for one pool.",
         "predict": "Predict each pool's answers with the calibrated judge.",
         "generate": "Have systems respond to prompts, as new items to rate.",
         "benchmark": "Score the systems that wrote a study's responses.",

@@ -23,7 +23,7 @@ from venire.judges.providers.base import Example, Reply, Request, turns_with_sys
 from venire.judges.reading import Reading
 from venire.spec.questions import Answers, Field
 from venire.spec.study.item_turns import item_text
-from venire.spec.study.judges import INFERRED, MAX_SAMPLES
+from venire.spec.study.judges import INFERRED, MAX_SAMPLES, JudgeSpec
 from venire.spec.text import translate
 
 BETWEEN_CALLS = "\n\n-----\n\n"
@@ -31,8 +31,9 @@ IMAGES_IN_MEMORY = 128
 
 
 class Evaluator:
-    def __init__(self, judge: Judge) -> None:
-        self._judge, self._spec, self._study = judge, judge.spec, judge.study.spec
+    def __init__(self, judge: Judge, spec: JudgeSpec | None = None) -> None:
+        """With `spec`, the judge is asked as that says, to try out other guidance."""
+        self._judge, self._spec, self._study = judge, spec or judge.spec, judge.study.spec
         self._fields = form_for(self._spec, self._study.form).fields
         self._notes = Notes(judge.notes) if self._spec.notes else None
         shown = self._spec.demonstrations
@@ -149,11 +150,11 @@ class Evaluator:
         question = prompts.write_question(
             topic, spec.language, with_reasons=self._wants_reasons(topic)
         )
+        instructions = prompts.write_instructions(self._judge.recipe.get("instructions"))
+        orders = filter(None, [instructions, spec.guidance_for(topic[0].name)])
         parts = {
             "persona": persona,
-            "instructions": prompts.write_instructions(
-                self._judge.recipe.get("instructions") if first else ""
-            ),
+            "instructions": "\n\n".join(orders) if first else "",
             "notes": prompts.quote_notes(self._passages(item, topic) if notes else []),
             "item": prompts.quote_item(item, spec.language, spec.context, swapped=swapped),
             "question": prompts.write_earlier_answers(causes, as_seen, spec.language) + question,

@@ -79,6 +79,10 @@ class Judge(Leased):
         return None if self.unpriced_calls and not self.spent else self.spent
 
     @property
+    def has_learned_from_items(self) -> bool:
+        return bool(self.recipe.get("demonstrations") or self.recipe.get("guidance"))
+
+    @property
     def is_running(self) -> bool:
         return self.runner_until > timezone.now()
 

@@ -15,7 +15,8 @@ from venire.spec.section import did_you_mean
 
 def all_versions(study: Study) -> QuerySet[Judge]:
     """Returns every version of every judge, with those of removed judges, the newest first."""
-    return study.judges.defer("notes", "examples").order_by("-version", "pk")
+    versions = study.judges.filter(version__gt=0)  # version 0 only holds a search's calls
+    return versions.defer("notes", "examples").order_by("-version", "pk")
 
 
 def find_version(study: Study, name: str) -> Judge:

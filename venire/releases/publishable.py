@@ -10,7 +10,7 @@ import pandas as pd
 
 from venire.analytics.study_report import JUDGMENT_COLUMNS
 from venire.annotation.models import Rating
-from venire.annotation.people.redaction import Redactor, map_strings
+from venire.annotation.people.redaction import REMOVED, Redactor, map_strings
 from venire.judges.models import Judgment
 from venire.problems import InputError
 from venire.releases.bundle import DATA, REQUIRED_COLUMNS
@@ -93,8 +93,27 @@ class Publishable:
         # A provider's error message can name an account, a key or a private address.
         table["reply"] = table["reply"].where(table["status"] != Judgment.Status.ERROR, "")
         for column in ("prompt", "reply"):
-            table[column] = table[column].fillna("").map(self.redactor.text)
+            table[column] = table[column].fillna("").map(self._without_guidance)
+            table[column] = table[column].map(self.redactor.text)
         return table.astype({"valid_mass": float, "version": "Int64"}).sort_values(JUDGMENT_KEYS)
+
+    @cached_property
+    def _private_guidance(self) -> list[str]:
+        """The guidance that may retell what annotators wrote. It is left out if their words are."""
+        spec = self._frozen.study.spec
+        texts = {
+            text
+            for judge in spec.judges
+            if judge.guidance and judge.guidance.learned_from and not self._with_free_text
+            for question, text in judge.guidance.questions.items()
+            if f"{question}.rationale" in spec.form.fields
+        }
+        return sorted(texts, key=len, reverse=True)
+
+    def _without_guidance(self, text: str) -> str:
+        for private in self._private_guidance:
+            text = text.replace(private, REMOVED)
+        return text
 
     def judges(self) -> pd.DataFrame:
         judges = _or_empty(self._frozen.inputs.judges, ["judge", *JUDGE_COLUMNS])
@@ -150,6 +169,8 @@ class Publishable:
         moved = {typed: path for typed, (path, _) in self.judge_files.items()}
         for judge in data["judges"]:
             judge["template"] = moved.get(judge["template"], "")
+            if guidance := judge["guidance"]:
+                guidance["questions"] = map_strings(guidance["questions"], self._without_guidance)
             if notes := judge["notes"]:
                 notes["files"] = [moved.get(file, file) for file in notes["files"]]
         return StudySpec.model_validate(map_strings(data, self.redactor.text))

@@ -48,7 +48,7 @@ class JudgmentsTable(StoredTable):
     @cached_property
     def held_out(self) -> dict[str, set[str]]:
         """The items that each judge was shown people's answers to, and is not scored on."""
-        if not any(judge.recipe.get("demonstrations") for judge in self._judges.values()):
+        if not any(judge.has_learned_from_items for judge in self._judges.values()):
             return {}
         from venire.judges.conditions.held_out import held_out_items  # slow to import
 

@@ -16,6 +16,7 @@ from venire.annotation.people.masking import mask_stored_mentions
 from venire.annotation.people.payments import due_to, forget_paid_ids
 from venire.annotation.people.redaction import is_ambiguous_id
 from venire.annotation.slots import recount_slots
+from venire.hooks import hooks
 
 # A file for each erased person. It outlives the database, so that a restore can erase them again.
 MARKS = "erasures/"
@@ -38,6 +39,8 @@ def erase(annotator: Annotator, *, keep_pay: bool = True) -> None:
         else:
             annotator.payment_lines.update(panel_id="")
         mask_stored_mentions(annotator)
+        for before_erasure in hooks("before_erasure"):
+            before_erasure(annotator)
         _store_digests(annotator)
         slot_ids = {
             *annotator.assignments.values_list("slot", flat=True),

@@ -15,6 +15,7 @@ HOME = home()
 INSTALLED_APPS = [
     "venire.platform",
     "venire.platform.operations",
+    "venire.alignment",
     "venire.exports",
     "venire.judge_browser",
     "venire.releases",

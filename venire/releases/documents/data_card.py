@@ -136,6 +136,8 @@ def _privacy(tables: Tables, spec: StudySpec) -> Iterator[str]:
     ]
     if texts and not has_free_text:
         lines.append(f"What annotators wrote in their own words: {escape(and_list(texts))}.")
+        if any(j.guidance and REMOVED in j.guidance.questions.values() for j in spec.judges):
+            lines.append("The guidance that a judge learned from those words.")
     attribute = list(tables["raters"].columns[2:])
     exception = f", but for their group on {escape(attribute[0])}" if attribute else ""
     lines.append(f"What any one annotator said of themselves{exception}.")

@@ -52,12 +52,14 @@ def _unknown_names(
     fields = spec.form.judged_fields
     others = [other.name for other in spec.judges if other is not judge]
     demonstrated = [judge.demonstrations.pool] if judge.demonstrations else []
+    guided = judge.guidance.questions if judge.guidance else {}
     named: list[tuple[str, Collection[str], Collection[str], str]] = [
         ("persona", [judge.persona] if judge.persona != INFERRED else [], pools, "pools"),
         ("demonstrations", demonstrated, pools, "pools"),
         ("context", judge.context, sorted(columns), "item table's further columns"),
         ("models", judge.models, sorted({*fields, *(q.name for q in spec.questions)}), "questions"),
         ("rewording", judge.rewording, [question.name for question in spec.questions], "questions"),
+        ("guidance", guided, [question.name for question in spec.questions], "questions"),
         ("baseline", [judge.baseline], others, "other judges"),
     ]
     for key, names, known, what in named:

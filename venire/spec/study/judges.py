@@ -93,6 +93,16 @@ class NotesSpec(Section):
     """The judge is shown this many passages, those that best match the item."""
 
 
+class GuidanceSpec(Section):
+    """Further instructions for a judge, which `venire align` writes from a pool's ratings."""
+
+    questions: dict[str, Annotated[str, Field(min_length=1, max_length=20_000)]]
+    """The model reads this text with each of these questions. People never see it."""
+    learned_from: dict[str, str] = {}
+    """The guidance was learned from these items, so the judge is never scored on them. Each has a
+    digest of its content, which finds it under another id too."""
+
+
 def _expand_robustness(given: Any) -> Any:
     """Accepts `true`, `false`, and a question's one rewording without a list around it."""
     if isinstance(given, dict):
@@ -201,6 +211,8 @@ class JudgeSpec(Section):
     """The model sees the images. Turn this off as a control, or for a model without vision."""
     instructions: bool | None = None
     """The model reads the study's instructions, as people do, unless this is turned off."""
+    guidance: GuidanceSpec | None = None
+    """The model also reads these instructions of its own. `venire align` writes them."""
     language: Language = "en"
     """The model reads the instructions, items and questions in this language."""
     reading: Reading = "logits"
@@ -274,6 +286,9 @@ class JudgeSpec(Section):
 
     def model_for(self, field: str) -> str:
         return self.models.get(field) or self.models.get(field.partition(".")[0]) or self.model
+
+    def guidance_for(self, field: str) -> str:
+        return self.guidance.questions.get(field.partition(".")[0], "") if self.guidance else ""
 
     def cells(self) -> Iterator["JudgeSpec"]:
         """Yields this judge, and then the variants that its grids make."""

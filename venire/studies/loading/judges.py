@@ -25,7 +25,7 @@ from venire.studies.loading.judgments import retire_judgments
 _NO_EFFECT = {"name", "origin", "concurrency", "timeout", "baseline", "grid", "robustness"}
 # These are in a recipe only when they are set, so that a judge without them keeps its version.
 _OPTIONAL = {"system_prompt", "reasoning_effort", "structured_output", "options"}
-_OPTIONAL |= {"reversed", "rewording", "repeated"}
+_OPTIONAL |= {"reversed", "rewording", "repeated", "guidance"}
 
 
 def store_judges(edit: StudyEdit) -> list[str]:

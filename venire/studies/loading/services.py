@@ -113,6 +113,8 @@ def store_study(
             )
             with lock_study(study.pk):
                 study.refresh_from_db()
+                for amend_spec in hooks("amend_spec"):
+                    spec = amend_spec(study.spec, spec, file)
                 items = compare_items(study, file, images)
                 yield _apply(StudyEdit(study, is_new, study.spec, spec, file, items, options))
             if options.dry_run:

@@ -48,10 +48,7 @@ KINDS = {
         "judge",
         JudgeSpec,
         ("name", "model", "persona", "language"),
-        hidden=(
-            "grid",
-            "robustness",
-        ),
+        hidden=("grid", "robustness", "guidance"),
     ),
     "checks": EditorLayout("check", CheckSpec, tuple(CheckSpec.model_fields)),
 }
