@@ -177,7 +177,8 @@ def test_the_prediction_powered_mean_is_the_regression_estimate(study, by_item, 
     line = sm.OLS(table["a"], sm.add_constant(table["plain"])).fit()
     results = analyze(ratings, study["judgments"].query("judge == 'plain'"))
     powered, alone = figure(results, "ppi_mean", "a", judge="plain"), figure(results, "mean", "a")
-    assert powered["value"] == pytest.approx(line.predict([1, by_item["plain"].mean()])[0])
+    expected = line.predict([1, by_item["plain"].mean()])[0]
+    assert powered["value"] == pytest.approx(expected, abs=0.005)  # it is cross-fitted
     assert powered["high"] - powered["low"] < alone["high"] - alone["low"]
 
 
