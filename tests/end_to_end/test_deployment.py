@@ -79,7 +79,7 @@ def test_the_doctor_and_the_deployment_checks_find_nothing(deployed):
     verdicts = {line.split()[1]: line.split()[0] for line in findings}
     del verdicts["disk"]  # it is small on purpose
     parts = ("database", "broker", "storage", "workers", "backups", "security", "proxy")
-    assert verdicts == dict.fromkeys((*parts, "webhook"), "ok"), findings
+    assert verdicts == dict.fromkeys((*parts, "webhook", "prolific"), "ok"), findings
     assert checked == "System check identified no issues (0 silenced)."
 
 

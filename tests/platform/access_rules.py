@@ -38,6 +38,8 @@ PAGES = {
     **_each("item-image", GET=SEE_A_POOL),
     **_each("exclusion invite payment", POST=RUN_US),
     **_each("erasure", POST=OWNERS),
+    **_each("prolific", GET=OWNERS),
+    **_each("prolific-order", POST=NOBODY),  # none of them has staff status
     **_each("payments", GET=RUN_US),
     **_each("report benchmark", GET=VIEWERS, POST=VIEWERS),
     **_each(

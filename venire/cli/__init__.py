@@ -32,6 +32,7 @@ COMMANDS = {
         "extra": "Open the most contested items for extra ratings.",
         "close": "Stop giving out items.",
         "payments": "List whom to pay, and record what was paid.",
+        "prolific": "Recruit and pay through Prolific.",
     },
     "Work with models": {
         "judge": "Run a study's judges.",

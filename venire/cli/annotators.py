@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 PAYMENT_NUMBER = click.IntRange(1, MAX_INTEGER)
 
 
-def _uses_pool(command: Callable[..., None]) -> Callable[..., None]:
+def uses_pool(command: Callable[..., None]) -> Callable[..., None]:
     """Works as `uses_study`, and passes the `Pool` that the argument `pool` names."""
 
     @uses_study
@@ -45,7 +45,7 @@ def links(access: "Access") -> None:
 @click.argument("study")
 @click.argument("pool")
 @click.argument("names", nargs=-1, required=True)
-@_uses_pool
+@uses_pool
 def invite(access: "Access", pool: "Pool", names: tuple[str, ...]) -> None:
     """Invite people to a pool, and print each name, a tab, and that person's own link."""
     from venire.annotation.lookups import personal_link
@@ -61,7 +61,7 @@ def invite(access: "Access", pool: "Pool", names: tuple[str, ...]) -> None:
 @click.argument("annotator")
 @click.option("--reason", default="", show_default=False, help="Record why they are excluded.")
 @click.option("--undo", is_flag=True, help="Count the annotator again.")
-@_uses_pool
+@uses_pool
 def exclude(access: "Access", pool: "Pool", annotator: str, reason: str, undo: bool) -> None:
     """Leave an annotator's ratings out, and reopen their places.
 
@@ -82,7 +82,7 @@ def exclude(access: "Access", pool: "Pool", annotator: str, reason: str, undo: b
 @click.argument("pool")
 @click.argument("annotator")
 @click.confirmation_option("--yes", "-y", prompt="This cannot be undone. Erase all their data?")
-@_uses_pool
+@uses_pool
 def erase(access: "Access", pool: "Pool", annotator: str) -> None:
     """Erase an annotator and all that they gave, as when they withdraw.
 
@@ -109,7 +109,7 @@ def erase(access: "Access", pool: "Pool", annotator: str) -> None:
 @click.option("--payment", type=PAYMENT_NUMBER, help="Write this recorded payment's list again.")
 @click.option("--undo", type=PAYMENT_NUMBER, help="Make this recorded payment due again.")
 @out_option
-@_uses_pool
+@uses_pool
 def list_payments(
     *,
     access: "Access",

@@ -11,6 +11,7 @@ from venire.annotation.locks import lock_study
 from venire.annotation.models import Annotator, Payment, PaymentKind, PaymentLine, Pool
 from venire.annotation.people.outcomes import complete
 from venire.annotation.people.payments import bonus_earned, forget_paid_ids, payees, unpaid_lines
+from venire.hooks import hooks
 from venire.problems import InputError
 from venire.tables.writing import write_table
 from venire.web.downloads import attachment
@@ -20,7 +21,7 @@ COLUMNS = (
     *("panel_id", "rater", "outcome", "ratings", "bonus", "exclusion_reason", "parameters"),
     *("approved", "bonus_paid"),
 )
-PAID_COLUMNS = ("payment", "list", "recorded_at", "panel_id", "bonus")
+PAID_COLUMNS = ("payment", "list", "recorded_at", "panel_id", "bonus", "state")
 
 
 def payments_due(pool: Pool, kind: str) -> list[PaymentLine]:
@@ -31,19 +32,31 @@ def payments_due(pool: Pool, kind: str) -> list[PaymentLine]:
 
 def record(access: Access, pool: Pool, kind: str) -> Payment | None:
     """Records all approvals or all bonuses that are due as one payment. None if none is due."""
+    _check_with_panel(access, pool, kind)
     with lock_study(pool.study_id):
         forget_paid_ids()
         if not (lines := payments_due(pool, kind)):
             return None
-        payment = pool.payments.create(kind=kind)
-        pool.payment_lines.filter(kind=kind, payment=None).update(payment=payment)
-        for line in lines:
-            line.payment = payment
-            if kind == PaymentKind.APPROVE and line.annotator and not line.annotator.outcome:
-                complete(line.annotator)
-        PaymentLine.objects.bulk_create([line for line in lines if not line.pk], 1000)
+        payment = record_lines(pool, kind, lines, Payment.State.LISTED)
         access.record("recorded a payment", f"{payment}: {kind}, for {pool}")
         return payment
+
+
+def _check_with_panel(access: Access, pool: Pool, kind: str) -> None:
+    for before_payment_list in hooks("before_payment_list"):
+        before_payment_list(access, pool, kind)
+
+
+def record_lines(pool: Pool, kind: str, lines: Sequence[PaymentLine], state: str) -> Payment:
+    """Stores lines of `payments_due` as one payment. Get them inside the same `lock_study`."""
+    payment = pool.payments.create(kind=kind, state=state)
+    for line in lines:
+        line.payment = payment
+        if kind == PaymentKind.APPROVE and line.annotator and not line.annotator.outcome:
+            complete(line.annotator)
+    PaymentLine.objects.bulk_update([line for line in lines if line.pk], ["payment"], 300)
+    PaymentLine.objects.bulk_create([line for line in lines if not line.pk], 1000)
+    return payment
 
 
 def undo(access: Access, pool: Pool, number: int) -> None:
@@ -51,8 +64,13 @@ def undo(access: Access, pool: Pool, number: int) -> None:
     with lock_study(pool.study_id):
         payment = _find_payment(pool, number)
         access.record("undid a payment", f"{payment}: {payment.kind}, for {pool}")
-        payment.lines.filter(Q(annotator__isnull=False) | Q(panel_id="")).delete()
-        payment.delete()
+        make_due_again(payment)
+
+
+def make_due_again(payment: Payment) -> None:
+    """Deletes a payment. Erased people's lines stay, as the only record of what they are owed."""
+    payment.lines.filter(Q(annotator__isnull=False) | Q(panel_id="")).delete()
+    payment.delete()
 
 
 def recorded_payments(pool: Pool) -> QuerySet[Payment]:
@@ -85,6 +103,8 @@ def payment_list(access: Access, pool: Pool, which: str, number: int | None) -> 
     payment = _find_payment(pool, number) if number else None
     access.record("exported a payment list", f"{payment or which}, for {pool}")
     if payment is None:
+        if which in PaymentKind.values:
+            _check_with_panel(access, pool, which)
         return write_list(pool, which)
     return _panel_file(pool, payment.kind, list(payment.lines.exclude(panel_id="").order_by("pk")))
 
@@ -95,8 +115,9 @@ def write_list(pool: Pool, which: str) -> Iterator[bytes]:
         return write_table(COLUMNS, _payee_rows(pool), "csv")
     if which == "paid":
         lines = pool.payment_lines.exclude(payment=None).order_by("payment", "pk")
-        rows = lines.values_list("payment", "kind", "payment__created_at", "panel_id", "amount")
-        return write_table(PAID_COLUMNS, ((*row[:-1], float(row[-1])) for row in rows), "csv")
+        columns = ("payment", "kind", "payment__created_at", "panel_id", "amount", "payment__state")
+        rows = ((*row, float(amount), state) for *row, amount, state in lines.values_list(*columns))
+        return write_table(PAID_COLUMNS, rows, "csv")
     return _panel_file(pool, which, payments_due(pool, which))
 
 
@@ -111,7 +132,7 @@ def _panel_file(pool: Pool, kind: str, lines: Sequence[PaymentLine]) -> Iterator
 
 def _payee_rows(pool: Pool) -> Iterator[tuple[object, ...]]:
     for person in payees(pool):
-        is_imported = person.source == Annotator.Source.IMPORTED
+        is_imported = person.source != Annotator.Source.BROWSER
         yield (
             *(person.identity.panel_id, person.pseudonym),
             person.source if is_imported else person.outcome or "unfinished",
@@ -125,6 +146,9 @@ def _payee_rows(pool: Pool) -> Iterator[tuple[object, ...]]:
 
 
 def _find_payment(pool: Pool, number: int) -> Payment:
-    if payment := pool.payments.filter(pk=number).first():
-        return payment
-    raise InputError(f"Pool {pool.name!r} has no payment {number}. The `paid` list has them all.")
+    """Finds a payment that was listed. Pasting or undoing any other would pay its people twice."""
+    if not (payment := pool.payments.filter(pk=number).first()):
+        raise InputError(f"Pool {pool.name!r} has no payment {number}. The `paid` list has all.")
+    if payment.state != Payment.State.LISTED:
+        raise InputError(f"The panel has payment {number} already, so it has no list and no undo.")
+    return payment

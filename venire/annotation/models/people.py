@@ -142,10 +142,20 @@ class PaymentKind(models.TextChoices):
 
 
 class Payment(models.Model):
-    """One list that was handed to the panel."""
+    """One list that was handed to the panel, by a person or by Venire."""
+
+    class State(models.TextChoices):
+        LISTED = "listed", "Listed for the panel"
+        SENDING = "sending", "Uncertain"
+        ACCEPTED = "accepted", "On its way"
+        PAID = "paid", "Paid by Venire"
+        FOUND = "found", "Found at the panel"
+
+    UNSETTLED = (State.SENDING, State.ACCEPTED)
 
     pool = models.ForeignKey(Pool, models.CASCADE, related_name="payments")
     kind = models.CharField(max_length=10, choices=PaymentKind)
+    state = models.CharField(max_length=10, choices=State, default=State.LISTED)
     created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:

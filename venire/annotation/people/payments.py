@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from datetime import timedelta
 from decimal import ROUND_UP, Decimal
 
-from django.db.models import Count, Q, QuerySet, Sum
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum
 from django.utils import timezone
 
-from venire.annotation.models import Annotator, PaymentKind, PaymentLine, Pool
+from venire.annotation.models import Annotator, Payment, PaymentKind, PaymentLine, Pool
 
 # An erased person's id stays on their payment this long, so that its list can be fetched again.
 KEEP_ERASED_IDS = timedelta(days=30)
@@ -25,13 +25,13 @@ def payees(pool: Pool) -> QuerySet[Annotator]:
 def bonus_earned(annotator: Annotator) -> Decimal:
     """Returns the bonus for every rating given here, surplus or not. Parts of a cent round up."""
     rate = max(annotator.pool.spec.bonus_per_item, annotator.promised_bonus)
-    ratings = 0 if annotator.source == Annotator.Source.IMPORTED else annotator.rated_count
+    ratings = annotator.rated_count if annotator.source == Annotator.Source.BROWSER else 0
     return (rate * ratings).quantize(Decimal("0.01"), ROUND_UP)
 
 
 def unpaid_lines(people: QuerySet[Annotator]) -> Iterator[PaymentLine]:
     """Yields an unsaved line for each approval and bonus that is due to these `payees`."""
-    for person in people.filter(excluded_at=None):
+    for person in people.filter(excluded_at=None, source=Annotator.Source.BROWSER):
         payee = {"pool": person.pool, "annotator": person, "panel_id": person.identity.panel_id}
         if _has_earned_approval(person) and not vars(person)["approvals"]:
             yield PaymentLine(kind=PaymentKind.APPROVE, **payee)
@@ -43,7 +43,7 @@ def _has_earned_approval(person: Annotator) -> bool:
     if person.outcome:
         return person.outcome == Annotator.Outcome.COMPLETE
     # They may have done their share, and left before the page that would have completed them.
-    return person.source == Annotator.Source.BROWSER and person.has_done_share
+    return person.has_done_share
 
 
 def due_to(annotator: Annotator) -> list[PaymentLine]:
@@ -57,6 +57,11 @@ def is_being_paid(annotator: Annotator) -> bool:
 
 
 def forget_paid_ids() -> None:
-    """Clears the panel ids of erased people from the payments that are old enough."""
+    """Clears the panel ids of erased people from the payments that are old enough.
+
+    An id stays while more is owed to it, since the panel's record is compared with the whole sum.
+    """
+    is_open = Q(payment=None) | Q(payment__state__in=Payment.UNSETTLED)
+    owed = PaymentLine.objects.filter(is_open, pool=OuterRef("pool"), panel_id=OuterRef("panel_id"))
     old = PaymentLine.objects.filter(payment__created_at__lt=timezone.now() - KEEP_ERASED_IDS)
-    old.filter(annotator=None).exclude(panel_id="").update(panel_id="")
+    old.filter(annotator=None).exclude(panel_id="").exclude(Exists(owed)).update(panel_id="")

@@ -22,13 +22,15 @@ from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 from kombu.exceptions import KombuError
 
-from venire.annotation.models import Item
+from venire.annotation.models import Item, Payment
 from venire.home import public_url
 from venire.platform.celery import app
 from venire.platform.health import PROBE_HEADER, PROBE_SALT
 from venire.platform.operations.heartbeats import count_live_workers
 from venire.platform.operations.logs import first_line
 from venire.platform.operations.metrics import last_backup_time
+from venire.prolific.client import Prolific, ProlificError
+from venire.prolific.records import PAYMENT_DELAY
 from venire.webhooks.models import Event
 
 LOW_DISK_BYTES = 1_000_000_000
@@ -178,6 +180,21 @@ def _webhook() -> Outcome:
     return "ok", "the last event was delivered" if last else "no event yet"
 
 
+def _prolific() -> Outcome:
+    if not settings.PROLIFIC_TOKEN:
+        return "ok", "not set"
+    try:
+        with Prolific() as prolific:
+            prolific.check_token()
+    except ProlificError as error:
+        return "failed", str(error)
+    sent_before = timezone.now() - PAYMENT_DELAY
+    held = Payment.objects.filter(state__in=Payment.UNSETTLED, created_at__lt=sent_before)
+    if names := sorted(set(held.values_list("pool__study__name", flat=True))):
+        return "warning", f"Payments wait for you to settle them, in: {', '.join(names)}."
+    return "ok", "the token is accepted"
+
+
 CHECKS: dict[str, Callable[[], Outcome]] = {
     "database": _database,
     "broker": _broker,
@@ -188,4 +205,5 @@ CHECKS: dict[str, Callable[[], Outcome]] = {
     "security": _security,
     "proxy": _proxy,
     "webhook": _webhook,
+    "prolific": _prolific,
 }

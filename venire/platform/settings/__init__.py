@@ -18,6 +18,7 @@ INSTALLED_APPS = [
     "venire.alignment",
     "venire.exports",
     "venire.judge_browser",
+    "venire.prolific",
     "venire.releases",
     "venire.taxonomy",
     "venire.webhooks",

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import quote
 
@@ -49,6 +50,13 @@ class PanelSpec(Section):
     return_urls: dict[Outcome, str] = {}
     """For each outcome, people are sent back to this address. It may hold `{id}`, `{code}` and the
     kept parameters. Prolific's addresses are built from its codes."""
+    minutes: Annotated[int, Field(ge=1, le=1440)] | None = None
+    """One person's part takes about this long. On Prolific, the reward is this much time at the
+    pool's `pay_per_hour`."""
+    countries: Annotated[OneOrMore, Field(max_length=300)] = []
+    """Prolific sends only people who live in these countries, such as `United States`."""
+    screened_out_reward: Annotated[Decimal, Field(gt=0, le=1000, decimal_places=2)] | None = None
+    """Prolific pays this amount to each person who is screened out."""
 
     @model_validator(mode="before")
     @classmethod
@@ -77,6 +85,9 @@ class PanelSpec(Section):
 
     @model_validator(mode="after")
     def _require_id_and_code(self) -> Self:
+        for key in ("minutes", "countries", "screened_out_reward"):
+            if getattr(self, key) and self.kind != "prolific":
+                raise invalid_at(key, "only a panel of the kind `prolific` uses this")
         if self.kind == "invitation":
             return self
         if not self.id_parameter:

@@ -43,7 +43,7 @@ class PoolSpec(Section):
     bonus_per_item: Annotated[Decimal, Field(ge=0, le=1000, decimal_places=4)] = Decimal(0)
     """The payment list gives each person this amount for every rating."""
     pay_per_hour: Annotated[Decimal, Field(ge=0, le=1_000_000, decimal_places=4)] | None = None
-    """The pool's hourly pay is used only to estimate the cost that is left."""
+    """This hourly pay gives the cost that is left, and the reward of a draft on Prolific."""
 
     @property
     def screening_questions(self) -> set[str]:

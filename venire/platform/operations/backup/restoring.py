@@ -23,6 +23,7 @@ from venire.annotation.models import Rating, Study
 from venire.annotation.models.work import StatusChange
 from venire.annotation.people.erasure import reapply_erasures
 from venire.exports.models import Restore
+from venire.hooks import hooks
 from venire.judges.models import Judge
 from venire.platform.operations.backup import layout
 from venire.platform.operations.backup.erasures import surviving_marks
@@ -70,6 +71,8 @@ def restore_backup(
                 _replace_tables(archive, manifest, progress)
                 apply_all_migrations()
                 _record_restore()
+                for after_restore in hooks("after_restore"):
+                    after_restore()
                 erased = reapply_erasures(marks)
     except UNREADABLE as error:
         raise InputError(Problem("is damaged, or is not a Venire backup", str(path))) from error
