@@ -198,6 +198,11 @@ def test_nobody_is_paid_both_by_a_list_and_by_venire(live, prolific):
     live.takes_part("pasted-unrecorded", status="APPROVED")
     prolific.of("pasted-unrecorded")["bonus_payments"].append(10)
     live.takes_part("sent")
+    assert services.status_of(*live.on).notes == [
+        "Given a bonus on Prolific that the record lacked, which now counts as paid:"
+        " pasted-unrecorded.",
+        "Recorded as approved, but still awaiting review on Prolific: listed.",
+    ]
     live.pay()
     assert paid(prolific) == {
         "listed": ("AWAITING REVIEW", []),

@@ -17,12 +17,13 @@ from tests.support.studies import pools
 from venire.accounts.access import Access
 from venire.annotation.assignment import next_assignment
 from venire.annotation.people.annotators import exclude
+from venire.hooks import hooks
 from venire.judges.current import current_judges
 from venire.judges.services import cancel_runs, start_run, stop_runs
 from venire.platform.operations.doctor import run_checks
 from venire.webhooks import delivery
 from venire.webhooks.delivery import deliver_due_events
-from venire.webhooks.events import record_budget_exhausted, record_filled_pools
+from venire.webhooks.events import record_budget_exhausted
 from venire.webhooks.models import Event
 
 pytestmark = pytest.mark.django_db
@@ -62,8 +63,8 @@ def receiver(settings, monkeypatch):
 
 def received(receiver):
     """Does a worker's chores, and returns the events that have come since the last call."""
-    record_filled_pools()
-    deliver_due_events()
+    for _, chore in (each for chores in hooks("chores") for each in chores()):
+        chore()
     requests, receiver.requests = receiver.requests, []
     return [Webhook(receiver.secret).verify(*request) for request in requests]
 
@@ -139,20 +140,24 @@ def test_a_budget_runs_out_once_until_it_is_changed(receiver, load, run, model_s
 
 
 @pytest.mark.django_db(transaction=True)
-def test_a_command_sends_its_own_events_with_no_worker(receiver, load, model_server, monkeypatch):
+def test_a_command_sends_its_own_events_with_no_worker(
+    receiver, load, model_server, monkeypatch, tmp_path
+):
     monkeypatch.setenv("VENIRE_PRICES", "openai/m=1000,1000")
     study = load(judges=[GPT])
     start_run(current_judges(study).get())
     run_command("judge", "taste", "--stop")
-    assert [Webhook(receiver.secret).verify(*r)["type"] for r in receiver.requests] == [
-        "judge.stopped"
-    ]
+    table, out = tmp_path / "study" / "items.csv", tmp_path / "out.csv"
+    run_command("generate", table, "--model=openai/m", "--budget=0", "--out", out, fails=True)
+    stopped, budget = (Webhook(receiver.secret).verify(*r)["data"] for r in receiver.requests)
+    assert stopped["ending"] == "stopped"
+    assert budget == {"study": None, "url": None, "budget": 0, "spent": 0}
     receiver.status = 500
     start_run(current_judges(study).get())
     assert "a worker will try it again" in run_command("judge", "taste", "--stop").stderr
     Event.objects.filter(attempts=1, error__gt="").update(due_at=timezone.now())
     run_command("links", "taste")  # other commands do not wait for a dead receiver
-    assert len(receiver.requests) == 2
+    assert len(receiver.requests) == 3
 
 
 def test_a_failing_delivery_keeps_its_id_and_is_given_up_in_the_end(receiver, caplog):

@@ -8,14 +8,16 @@ a person says that it was not paid.
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import timedelta
 from decimal import Decimal
 
 from django.db.models import Max
+from django.utils import timezone
 from pydantic import BaseModel
 
 from venire.accounts.access import Access
 from venire.annotation.locks import lock_study
-from venire.annotation.models import Payment, Pool
+from venire.annotation.models import Payment, PaymentKind, Pool
 from venire.crowd.payments import make_due_again, payments_due, record_lines
 from venire.problems import InputError
 from venire.prolific.client import Prolific, ProlificError, UncertainError
@@ -36,6 +38,8 @@ from venire.tables.messages import listing as in_words
 from venire.tables.messages import plural
 
 BATCH_SIZE = 200  # the most that Prolific recommends for bonuses
+MAX_IDS_NAMED = 20
+MENTION_FOUND = timedelta(days=7)
 
 
 class Batch(BaseModel):
@@ -81,7 +85,11 @@ def left_out(listing: Listing, statement: Statement) -> list[str]:
     with_status = defaultdict(set)
     for person, submission in people.items():
         with_status[submission.status].add(person)
-    waiting, unsettled = with_status["AWAITING REVIEW"], unsettled_ids(pool, APPROVE)
+    waiting = with_status["AWAITING REVIEW"] - approvals - unsettled_ids(pool, APPROVE)
+    recorded = pool.payment_lines.exclude(payment=None).values_list("panel_id", flat=True)
+    on_a_list = set(recorded.filter(kind=APPROVE))
+    lately = {"payment__created_at__gt": timezone.now() - MENTION_FOUND}
+    found = set(recorded.filter(kind=BONUS, payment__state=Payment.State.FOUND, **lately)) - {""}
     groups = {
         "Due, but not in this Prolific study": (approvals | bonuses) - people.keys(),
         "Complete, but yet to give Prolific their code": approvals & with_status["ACTIVE"],
@@ -90,11 +98,15 @@ def left_out(listing: Listing, statement: Statement) -> list[str]:
         ),
         "Due, but rejected on Prolific": (approvals | bonuses) & with_status["REJECTED"],
         "Due a bonus once their last one is settled": bonuses & unsettled_ids(pool, BONUS),
+        "Given a bonus on Prolific that the record lacked, which now counts as paid": found,
+        "Recorded as approved, but still awaiting review on Prolific": waiting & on_a_list,
         "Awaiting review, but unfinished or excluded here, so yours to decide on Prolific": (
-            waiting - approvals - unsettled
+            waiting - on_a_list
         ),
     }
-    notes = [f"{what}: {in_words(sorted(ids))}." for what, ids in groups.items() if ids]
+    notes = [
+        f"{what}: {in_words(sorted(ids), MAX_IDS_NAMED)}." for what, ids in groups.items() if ids
+    ]
     if bonuses and (wait := why_bonuses_wait(listing)):
         notes.append(wait)
     return notes
@@ -121,7 +133,9 @@ def quote_payment(access: Access, prolific: Prolific, pool: Pool) -> PaymentQuot
     if bonuses:
         label = f"{len(bonuses):,} bonus{'es' * (len(bonuses) > 1)}"
         largest = money(max(bonuses.values()), listing.currency)
-        charges.append(Charge(label=f"{label} of up to {largest}", amount=sum(bonuses.values())))
+        charges.append(
+            Charge(label=f"{label} of up to {largest}", amount=Decimal(sum(bonuses.values())))
+        )
     return PaymentQuote(
         verb="Pay",
         currency=listing.currency,
@@ -146,7 +160,7 @@ def pay(access: Access, prolific: Prolific, pool: Pool, quote: PaymentQuote) -> 
     """Pays what was quoted, if it is all still due. What has been earned since stays due."""
     listing, _ = require_listing(prolific, pool)
     statement = look_up(access, prolific, listing)
-    still_payable = {kind: payable(listing, statement, kind) for kind in (APPROVE, BONUS)}
+    still_payable = {kind: payable(listing, statement, kind) for kind in PaymentKind.values}
     if not all(_covers(still_payable[batch.kind], batch.amounts) for batch in quote.batches):
         raise StaleQuoteError
     last_payment, sent = quote.last_payment, Decimal(0)

@@ -50,22 +50,29 @@ def look_up(access: Access, prolific: Prolific, listing: Listing) -> Statement:
     pool = listing.pool
     # Prolific is read first, so that whatever another process has sent is on record by then.
     statement = _read_statement(prolific, listing)
-    with lock_study(pool.study_id):
-        recorded = _recorded_bonuses(pool)
-        for payment in unsettled_payments(pool):
-            if _has_arrived(payment, statement, recorded):
-                Payment.objects.filter(pk=payment.pk).update(state=Payment.State.PAID)
-        approved = dict.fromkeys(filter(statement.is_approved, statement.by_person), Decimal(0))
-        unrecorded = {
-            person: extra
-            for person, paid in statement.bonuses.items()
-            if (extra := paid - recorded.get(person, 0)) > 0
-        }
-        for kind, amounts in ((APPROVE, approved), (BONUS, unrecorded)):
-            if lines := take_due_lines(pool, kind, amounts):
-                payment = record_lines(pool, kind, lines, Payment.State.FOUND)
-                access.record("found a payment on Prolific", f"{payment}: {kind}, for {pool}")
+    unsettled, recorded = list(unsettled_payments(pool)), _recorded_bonuses(pool)
+    arrived = [each.pk for each in unsettled if _has_arrived(each, statement, recorded)]
+    if arrived:
+        Payment.objects.filter(pk__in=arrived).update(state=Payment.State.PAID)
+    for kind in (APPROVE, BONUS):
+        if _unrecorded(pool, statement, kind):  # seldom, so annotators seldom wait for the lock
+            with lock_study(pool.study_id):
+                if lines := take_due_lines(pool, kind, _unrecorded(pool, statement, kind)):
+                    payment = record_lines(pool, kind, lines, Payment.State.FOUND)
+                    access.record("found a payment on Prolific", f"{payment}: {kind}, for {pool}")
     return statement
+
+
+def _unrecorded(pool: Pool, statement: Statement, kind: str) -> Amounts:
+    """Returns what Prolific has paid beyond the record, to the people who seem to be due."""
+    due = {line.panel_id for line in payments_due(pool, kind)}
+    if kind == APPROVE:
+        return dict.fromkeys(filter(statement.is_approved, due), Decimal(0))
+    recorded = _recorded_bonuses(pool)
+    extra = {
+        one: statement.bonuses[one] - recorded.get(one, 0) for one in due & {*statement.bonuses}
+    }
+    return {person: amount for person, amount in extra.items() if amount > 0}
 
 
 def _read_statement(prolific: Prolific, listing: Listing) -> Statement:
