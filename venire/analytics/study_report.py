@@ -19,6 +19,7 @@ from venire.analytics.notices import (
 from venire.analytics.report.build import Report, ReportInput, build_report, none_if_empty
 from venire.analytics.scores import analysed_fields, scale_of, score_rows
 from venire.analytics.tables.annotators import attribute_fields, rater_attributes
+from venire.analytics.tables.base import Filters
 from venire.analytics.tables.items import ItemsTable
 from venire.analytics.tables.judgments import JudgmentsTable
 from venire.analytics.tables.norms import NormsTable
@@ -58,11 +59,15 @@ def report_input(
     epsilon: float = 0.1,
     bar: float | None = None,
     recall: float | None = None,
+    judges: Sequence[str] = (),
     with_excluded: bool = False,
 ) -> ReportInput:
-    """Reads the tables and notices of a study's report from the database."""
+    """Reads the tables and notices of a study's report from the database.
+
+    `judges` names the only stored judges to read, and may name earlier versions, such as `gpt@1`.
+    """
     fields = analysed_fields(study)
-    stored_judgments = JudgmentsTable(study)
+    stored_judgments = JudgmentsTable(study, Filters(judge=judges))
     tables = (
         RatingsTable(study, with_excluded=True).frame(),
         NormsTable(study).frame(),

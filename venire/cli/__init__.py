@@ -17,7 +17,7 @@ COMMANDS = {
         "demo": "Serve an example study, with simulated ratings.",
         "load": "Create or update a study from its file, and open it.",
         "serve": "Serve the annotator pages, the dashboard and the API.",
-        "report": "Compare a study's pools and judges.",
+        "report": "Say which judge to use for each pool, and compare the pools.",
         "analyze": "Make the same report from a file of ratings, with no database.",
     },
     "Collect ratings": {
@@ -37,6 +37,7 @@ COMMANDS = {
     "Work with models": {
         "judge": "Run a study's judges.",
         "align": "Improve a judge's instructions for one pool.",
+        "check": "Check in CI that a judge is good enough, or has not changed.",
         "predict": "Predict each pool's answers with the calibrated judge.",
         "generate": "Have systems respond to prompts, as new items to rate.",
         "benchmark": "Score the systems that wrote a study's responses.",

@@ -1,7 +1,6 @@
 """Options that several commands share."""
 
 import csv
-import dataclasses
 import functools
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -44,6 +43,9 @@ def _parse_columns(context: click.Context, option: object, texts: Iterable[str])
     return columns
 
 
+file_pool_option = click.option(
+    "--pool", metavar="NAME", help="The pool of a file that has no pool column."
+)
 _READING_OPTIONS = (
     click.option(
         "--columns",
@@ -69,7 +71,6 @@ _READING_OPTIONS = (
         metavar="COLUMN=VALUE,...",
         help="Read only these rows, as in trial_type=survey-likert.",
     ),
-    click.option("--pool", metavar="NAME", help="The pool of a file that has no pool column."),
     click.option(
         "--missing",
         multiple=True,
@@ -106,7 +107,7 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def with_options(*args: Any, **values: Any) -> None:
-        given = {field.name: values.pop(field.name) for field in dataclasses.fields(ReadOptions)}
+        given = {name: values.pop(name) for name in ReadOptions.__annotations__ if name in values}
         command(*args, options=ReadOptions(**given), **values)
 
     for option in reversed(_READING_OPTIONS):
@@ -122,6 +123,16 @@ resamples_option = click.option(
 )
 seed_option = click.option(
     "--seed", type=click.IntRange(min=0), default=0, help="The same seed gives the same intervals."
+)
+bar_option = click.option(
+    "--bar",
+    type=click.FloatRange(0, 100, min_open=True, max_open=True),
+    help="How many annotators a judge must be worth to be used.  [default: 1, or the study's]",
+)
+recall_option = click.option(
+    "--recall",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    help="The recall to find each judge's threshold for.  [default: 0.9, or the study's]",
 )
 
 
@@ -141,6 +152,14 @@ def report_options(command: Callable[..., None]) -> Callable[..., None]:
         type=click.FloatRange(0, 1, max_open=True),
         default=0.1,
         help="The alternative annotator test's allowance: 0.2 for experts, 0.1 for a crowd.",
+    )
+    @bar_option
+    @recall_option
+    @click.option(
+        "--table",
+        type=click.Choice(["results", "decisions", "comparisons", "confusion"]),
+        default="results",
+        help="The table to write. As text or html, the results are the whole report.",
     )
     @click.option(
         "--format",

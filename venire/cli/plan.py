@@ -8,7 +8,7 @@ import click
 import pandas as pd
 
 from venire.cli.console import open_output, out_option, say
-from venire.cli.options import reading_options
+from venire.cli.options import file_pool_option, reading_options
 from venire.problems import InputError, Problem
 from venire.stats import DataError, Design, JudgeDesign, PoolDesign, Scale, design_from_pilot, plan
 from venire.stats.simulation.design import MAX_JUDGES
@@ -91,6 +91,7 @@ DECIMALS = {"half_width": 3, "power": 3, "cost": 2}
     help="The output's format.",
 )
 @out_option
+@file_pool_option
 @reading_options
 def command(
     *,

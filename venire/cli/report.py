@@ -20,9 +20,11 @@ if TYPE_CHECKING:
 @click.option("--with-excluded", is_flag=True, help="Count the excluded annotators too.")
 @out_option
 @uses_study
-def command(access: "Access", report_format: str, out: Path | None, **analysis: Any) -> None:
-    """Compare a study's pools and judges."""
+def command(
+    access: "Access", report_format: str, table: str, out: Path | None, **analysis: Any
+) -> None:
+    """Say which judge to use for each pool, and compare the pools."""
     from venire.analytics.study_report import study_report
 
-    write_report(study_report(access.study, **analysis), report_format, out)
+    write_report(study_report(access.study, **analysis), report_format, table, out)
     access.record("exported the report", report_format)

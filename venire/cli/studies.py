@@ -9,7 +9,7 @@ import click
 
 from venire.cli.console import ANY_PATH, MAX_INTEGER, say
 from venire.cli.installation import uses_installation, uses_study
-from venire.cli.options import reading_options
+from venire.cli.options import file_pool_option, reading_options
 from venire.cli.progress import showing_progress
 from venire.problems import InputError
 from venire.tables.messages import quote, quote_all
@@ -104,6 +104,7 @@ def close(access: "Access") -> None:
     metavar="NUMBER",
     help="Take out what this import added, and put back what it revised.",
 )
+@file_pool_option
 @reading_options
 @uses_study
 def import_table(

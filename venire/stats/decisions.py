@@ -32,6 +32,7 @@ DECISION_COLUMNS = {
 MAX_UNANSWERED = 0.05  # of a judge's items
 RECALL_MARGIN = 0.2  # how far below an annotator's the recall of a rare label may plausibly lie
 RESCALING_GAIN = 1.25  # a raw error so many times the rescaled one is worth a mention
+RESCALE = "must first be put on the pool's scale, which a fitted judge does."
 SETTLING_CHANCE = 2 / 3
 NOTABLE_SHARE = 0.15  # of a figure's variance
 
@@ -151,7 +152,7 @@ def _decide_one(judge: Candidate, bar: float, level: float) -> Outcome:
     if doubtful := _doubt(judge, said):
         return doubtful
     if judge.value("mae") > RESCALING_GAIN * judge.value("mae_linear"):
-        said += " Its scores must first be put on the pool's scale, as `venire fit` does."
+        said += f" Its scores {RESCALE}"
     return Outcome(USE, said)
 
 

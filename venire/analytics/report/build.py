@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
 from venire.stats import Analysis, Scale, analyze_in_full
 from venire.stats.decisions import DECISION_COLUMNS
+from venire.stats.inputs import as_text
 from venire.stats.judges.comparisons import COMPARISON_COLUMNS
 from venire.stats.judges.confusion import CONFUSION_COLUMNS
 from venire.stats.results import RESULT_COLUMNS
@@ -54,6 +56,14 @@ class ReportInput:
     image: Callable[[str], bytes | None] | None = None
     #: From an item's name to the address of its page, where the report is shown beside one.
     item_url: Callable[[str], str] = lambda _: ""
+
+    @cached_property
+    def item_texts(self) -> dict[str, list[str]]:
+        """Each item's prompt and response, as far as it has them."""
+        if self.items is None:
+            return {}
+        table = self.items.reindex(columns=["item", "prompt", "response"]).apply(as_text)
+        return {item: list(filter(None, texts)) for item, *texts in table.itertuples(index=False)}
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,7 @@ def csv_text(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return b"".join(write_table(columns, rows, "csv")).decode()
 
 
-def thumbnail(content: bytes | None) -> bytes | None:
+def thumbnail(content: bytes | None, size: tuple[int, int] = THUMBNAIL_SIZE) -> bytes | None:
     """Returns a small JPEG on white, as annotators saw the image, or None if it is unreadable."""
     if not content:
         return None
@@ -56,7 +56,7 @@ def thumbnail(content: bytes | None) -> bytes | None:
         small = open_clean(io.BytesIO(content))
     except BadImageError:
         return None
-    small.thumbnail(THUMBNAIL_SIZE)
+    small.thumbnail(size)
     saved = io.BytesIO()
     small.save(saved, "JPEG", quality=80)
     return saved.getvalue()

@@ -1,10 +1,12 @@
 """One row of the results table, and how it is printed."""
 
 from dataclasses import dataclass, replace
+from decimal import ROUND_FLOOR, Context
 
-from venire.stats.metrics import FALSE_DISCOVERY_RATE, MAX_WORTH, NULLS, SHARES
+from venire.stats.metrics import FALSE_DISCOVERY_RATE, LABEL_METRICS, MAX_WORTH, NULLS, SHARES
 
-PERCENTAGES = SHARES | {
+DECIMALS = {f"{who}{metric}" for who in ("", "human_") for metric in LABEL_METRICS[2:]}
+PERCENTAGES = SHARES - DECIMALS | {
     "alt_test_winning_rate",
     "control_winning_rate",
     "control_pluralistic_accuracy",
@@ -95,6 +97,8 @@ class Figure:
             return "yes" if value else "no"
         if self.metric == "annotators_worth" and value >= 2:
             return f"{MAX_WORTH}+" if value >= MAX_WORTH else f"{value:.1f}"
+        if self.metric == "threshold":  # rounding up would lose the items that lie on it
+            return f"{Context(3, ROUND_FLOOR).create_decimal(str(value)).normalize():f}"
         if self.metric in P_VALUES:
             return "< 0.001" if value < 0.001 else f"{value:.3f}"
         if self.metric in PERCENTAGES:

@@ -35,7 +35,14 @@ SENTENCES = {
     "contested_items": "Contested items are selected and measured on the same ratings, which "
     "overstates their gaps.",
     "annotators_worth": "A judge's worth is the number of annotators whose mean would be as "
-    "reliable as the judge, by the Spearman-Brown formula.",
+    "reliable as the judge, by the Spearman-Brown formula. A judge is recommended for a pool "
+    "only if its worth is shown to be at least {bar:g} (Holm's correction over the pool's judges), "
+    "it answers at least 95% of its items, and its recall of a rare answer is not below an "
+    "annotator's.",
+    "recall": "Recall, precision, F1 and the areas under the ROC and precision-recall curves are "
+    "against a pool's majority answer, with ties left out.",
+    "threshold": "Thresholds are chosen for a recall of {recall:g} by split conformal prediction, "
+    "and evaluated by five-fold cross-fitting.",
     "gap_to_best": "Judges are compared with each other in pairs, on the items that both answered.",
     "mae": "A judge is compared with each pool's item means by mean absolute error (MAE) and bias.",
     "cohen_kappa": "Cohen's κ is against a pool's majority answer, with ties left out.",
@@ -80,7 +87,7 @@ def methods(
         text for word, text in CRONBACH.items() if notes.str.contains(word).any()
     )
     words += [
-        text.format(levels=named, variants=variants, epsilon=report.inputs.epsilon)
+        text.format_map(vars(report.inputs) | {"levels": named, "variants": variants})
         for metric, text in SENTENCES.items()
         if metric in computed
     ]

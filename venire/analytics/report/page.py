@@ -1,23 +1,37 @@
 """Puts a report's content in order, for any format to print."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
+from venire.analytics.report.blocks import Section
 from venire.analytics.report.build import Report
+from venire.analytics.report.decisions.grid import Grid
 from venire.analytics.report.findings import findings
 from venire.analytics.report.methods import methods
 from venire.analytics.report.pools_and_judges import PoolOrJudge, find_judges, find_pools
 from venire.analytics.report.question import Question
 from venire.analytics.report.sections import sections
+from venire.analytics.report.sections.comparisons import comparison_table
+from venire.analytics.report.sections.labels import confusion_table
 from venire.analytics.report.text import and_list, bidi_safe, printable
 from venire.analytics.report.warnings import dependence_notice, detailed_warnings, merged_warnings
 from venire.stats import Scale
 from venire.stats.criteria import criteria_by_question
+from venire.stats.judges.comparisons import MAX_JUDGES
 
 OPENING_FINDINGS = 6
 MAIN_FINDINGS = 3  # whether pools differ, whom judges follow, and whether a pool agrees
 FEW_QUESTIONS = 6
 OPEN_QUESTIONS = 2
+OPEN_GRIDS = 3
+MAX_PANELS = 240
+WHOLE_REPORT = "results"
+NOTHING = {
+    "decisions": "A decision takes a judge and a pool that answered the same question.",
+    "comparisons": f"Judges are compared in pairs where a question has 2 to {MAX_JUDGES} of them.",
+    "confusion": "A confusion matrix takes a judge and ratings, on a question with labels.",
+}
 NO_RATINGS = (
     "No ratings yet. Send each pool its entry link (venire links STUDY), or bring in ratings made "
     "elsewhere (venire import STUDY RATINGS.csv). Findings appear with the first ratings, and "
@@ -25,25 +39,40 @@ NO_RATINGS = (
 )
 
 
+LEGEND = (
+    "A number says how many of the pool's annotators a judge is worth. Use: it is shown to be "
+    "worth at least {bar:g}. Assist: it is good for averages and triage, but not for an item's "
+    "verdict. Avoid: it is not shown to beat a constant answer. ★ marks the best judge, or those "
+    "tied for best. “Very likely” gives a 95% interval."
+)
+# The tables that can be printed alone, beside the decisions.
+SINGLE_TABLES = {"comparisons": comparison_table, "confusion": confusion_table}
+
+
 class Chapter:
     """The findings and sections on one question, which is number `index` of `total`."""
 
-    def __init__(self, question: Question, index: int, total: int) -> None:
-        found, labels = findings(question), question.inputs.answer_labels.get(question.name, {})
+    def __init__(self, question: Question, index: int, total: int, table: str) -> None:
+        found = findings(question) if table == WHOLE_REPORT else []
+        labels = question.inputs.answer_labels.get(question.name, {})
         room = max(OPENING_FINDINGS // total, MAIN_FINDINGS if total <= FEW_QUESTIONS else 1)
         self.anchor = f"question-{index + 1}"
         self.name = bidi_safe(question.name)
         self.text = question.text
         self.opening, self.further = found[:room], found[room:]
         self.coding = coding_of(question.scale, labels)
-        self.sections = sections(question)
         self.folded = total > OPEN_QUESTIONS and index > 0
+        if table == WHOLE_REPORT:
+            self.sections = sections(question)
+        else:
+            tables = [replace(each, folded=False) for each in SINGLE_TABLES[table](question)]
+            self.sections = [Section("In figures", tables=tables)] if tables else []
 
 
 class Page:
-    """Everything that a report prints, whatever the format."""
+    """Everything that a report prints, whatever the format. `table` can narrow it to one."""
 
-    def __init__(self, report: Report) -> None:
+    def __init__(self, report: Report, table: str = WHOLE_REPORT) -> None:
         inputs = report.inputs
         by_name = find_pools(inputs), find_judges(inputs)
         questions = questions_of(report, *by_name)
@@ -53,14 +82,36 @@ class Page:
         self.title = printable(inputs.title)
         self.totals = _totals(report, pools, judges)
         self.pools = pools
-        self.simulation = _simulation(pools, judges)
+        self.simulation = simulation_notice(pools, judges)
         self.notices = [printable(notice) for notice in notices if notice]
         self.first_step = "" if any(pool.count or pool.has_norms for pool in pools) else NO_RATINGS
         self.warnings = merged_warnings(questions, pools=len(pools))
+        self.cautions = len(self.notices) + len(self.warnings)
         #: Every single warning, where `warnings` merges some.
         self.warning_details = details if details != self.warnings else []
-        self.chapters = [Chapter(q, index, len(questions)) for index, q in enumerate(questions)]
-        self.methods = methods(report, questions, pools, judges)
+        self.is_whole = table == WHOLE_REPORT
+        self.grids = [] if table in SINGLE_TABLES else _grids(questions)
+        self.first_grids, self.further_grids = self.grids[:OPEN_GRIDS], self.grids[OPEN_GRIDS:]
+        self.legend = LEGEND.format(bar=inputs.bar)
+        self.chapters = [
+            Chapter(question, index, len(questions), table)
+            for index, question in enumerate(questions if table != "decisions" else ())
+        ]
+        self.methods = methods(report, questions, pools, judges) if self.is_whole else ""
+        is_empty = not (self.grids or any(chapter.sections for chapter in self.chapters))
+        self.nothing = NOTHING[table] if is_empty and not self.is_whole else ""
+
+
+def _grids(questions: list[Question]) -> list[Grid]:
+    """Returns a grid for each judged question. Follow-ups, such as a severity, come last."""
+    judged = [question for question in questions if len(question.table("decisions"))]
+    names = {question.name for question in judged}
+    judged.sort(key=lambda question: question.name.rpartition(".")[0] in names)
+    grids, left = [], MAX_PANELS
+    for index, question in enumerate(judged):
+        grids.append(Grid(question, f"grid-{index + 1}", left // (len(judged) - index)))
+        left -= sum(cell.evidence is not None for cell in grids[-1].cells)
+    return grids
 
 
 def questions_of(
@@ -104,7 +155,7 @@ def _totals(
     return [(f"{n:,}", noun if n == 1 else f"{noun}s") for noun, n in counts.items() if n]
 
 
-def _simulation(pools: list[PoolOrJudge], judges: list[PoolOrJudge]) -> str:
+def simulation_notice(pools: list[PoolOrJudge], judges: list[PoolOrJudge]) -> str:
     clauses = [
         f"{party.simulated:,} of {party.count:,} ratings in the {party} pool"
         if party.simulated < party.count

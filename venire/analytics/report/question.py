@@ -1,6 +1,7 @@
 """Looks up what the analysis found on one question."""
 
 import math
+from collections import defaultdict
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -9,11 +10,12 @@ import pandas as pd
 from venire.analytics.report.build import ReportInput
 from venire.analytics.report.figures import Figure
 from venire.analytics.report.pools_and_judges import PoolOrJudge
-from venire.analytics.report.text import bidi_safe, printable
+from venire.analytics.report.text import bidi_safe, printable, shortened
 from venire.stats import Analysis, Scale
 from venire.stats.scale import answer_text
 
 SUBJECT = ["pool", "versus", "judge", "slice"]
+EXCERPT_WIDTH = 140
 
 Pair = tuple[PoolOrJudge, PoolOrJudge]
 
@@ -148,6 +150,23 @@ class Question:
         """Returns this question's rows of one of the analysis's tables."""
         table: pd.DataFrame = getattr(self.analysis, name)
         return table[table["question"] == self.name]
+
+    @property
+    def flagged(self) -> str:
+        """The label of the harmful answer, if the question has two."""
+        return self.answer_label(self.analysis.flagged.get(self.name, ""))
+
+    @cached_property
+    def misses(self) -> dict[tuple[str, str], list[Any]]:
+        """The rows of each judge's worst misses, by the names of the pool and the judge."""
+        found = defaultdict(list)
+        for row in self.table("misses").itertuples():
+            found[str(row.pool), str(row.judge)].append(row)
+        return found
+
+    def excerpt(self, item: str) -> str:
+        """Returns the start and end of an item's prompt and response."""
+        return shortened(bidi_safe(" — ".join(self.inputs.item_texts.get(item, ()))), EXCERPT_WIDTH)
 
     def pool(self, name: str) -> PoolOrJudge:
         return self._pools[name]

@@ -132,7 +132,9 @@ class ReportTable:
             text = entry.number if entry.computed else ""
             return Cell(text, entry.interval, mark, numeric=True, found=bool(entry.direction))
         if isinstance(entry, PoolOrJudge):
-            return Cell(entry.label, colour="" if column.name == "judge" else entry.colour)
+            return Cell(
+                entry.label, colour="" if column.name in ("judge", "other") else entry.colour
+            )
         return Cell(bidi_safe(entry), url=self.item_urls.get(entry, "") * (column.name == "item"))
 
 

@@ -3,9 +3,11 @@
 import textwrap
 from collections.abc import Iterator
 
+from venire.analytics.report.decisions.grid import Grid
 from venire.analytics.report.page import Chapter, Page
 from venire.analytics.report.tables import Cell, ReportTable
 from venire.analytics.report.text import display_width, shortened
+from venire.tables.messages import plural
 
 WIDTH = 100
 NAME_WIDTH = 30
@@ -21,9 +23,13 @@ def as_text(page: Page) -> str:
         lines.append(", ".join(" ".join(total) for total in page.totals))
     for pool in page.pools:
         lines.append(f"  {pool}: {', '.join(filter(None, [pool.size, pool.simulation]))}")
-    for notice in filter(None, [page.simulation, page.first_step]):
+    for notice in filter(None, [page.simulation, page.first_step, page.nothing]):
         lines += ["", *wrapped(notice)]
-    for chapter in page.chapters:
+    for grid in page.grids:
+        lines += _decisions(grid)
+    if page.grids:
+        lines += ["", *wrapped(page.legend)]
+    for chapter in page.chapters if page.is_whole else ():
         lines += _findings(chapter)
     for notice in page.notices:
         lines += ["", *wrapped(notice)]
@@ -33,9 +39,24 @@ def as_text(page: Page) -> str:
         lines += wrapped(warning, "Warning: ")
     for chapter in page.chapters:
         lines += _tables(chapter)
-    if page.chapters:
+    if page.chapters and page.is_whole:
         lines += ["", *wrapped(CLOSING)]
     return "\n".join(lines).replace("\u00a0", " ") + "\n"
+
+
+def _decisions(grid: Grid) -> Iterator[str]:
+    title = f"Which judge to use: {grid.text}"
+    yield from ("", title, "-" * min(display_width(title), WIDTH))
+    for advice in grid.advice:
+        yield from wrapped(f"{', '.join(map(str, advice.pools))}: {advice.headline}", "* ")
+        yield from wrapped(advice.detail, "  ")
+    rows = [[Cell(""), *(Cell(column.label) for column in grid.columns)]]
+    for heading, cells in grid.rows:
+        texts = (f"{cell.row.decision} {cell.worth}{' ★' * cell.is_starred}" for cell in cells)
+        rows.append([Cell(heading.label), *map(Cell, texts)])
+    yield from ("", *_aligned(rows))
+    if grid.judges_left_out:
+        yield f"  --table decisions --format csv has {plural(grid.judges_left_out, 'more judge')}."
 
 
 def _findings(chapter: Chapter) -> Iterator[str]:
@@ -51,6 +72,8 @@ def _findings(chapter: Chapter) -> Iterator[str]:
 
 
 def _tables(chapter: Chapter) -> Iterator[str]:
+    if not chapter.sections:
+        return
     title = f"{chapter.name}, in figures"
     yield from ("", title, "-" * min(display_width(title), WIDTH))
     for section in chapter.sections:
@@ -63,17 +86,20 @@ def _tables(chapter: Chapter) -> Iterator[str]:
 def table_lines(table: ReportTable) -> Iterator[str]:
     kept = [index for index, column in enumerate(table.columns) if column.essential]
     grid = [[row[index] for index in kept] for row in [table.header, *table.shown]]
+    yield from ("", table.title, *_aligned(grid))
+    for note in filter(None, [table.overflow, *table.notes_on(grid)]):
+        yield from wrapped(note, "  ")
+
+
+def _aligned(grid: list[list[Cell]]) -> Iterator[str]:
     texts = [[_cell(cell) for cell in row] for row in grid]
     widths = [max(map(display_width, column)) for column in zip(*texts, strict=True)]
-    yield from ("", table.title)
     for row, line in zip(grid, texts, strict=True):
         padded = []
         for cell, text, width in zip(row, line, widths, strict=True):
             gap = " " * (width - display_width(text))
             padded.append(gap + text if cell.numeric else text + gap)
         yield "  " + "  ".join(padded).rstrip()
-    for note in filter(None, [table.overflow, *table.notes_on(grid)]):
-        yield from wrapped(note, "  ")
 
 
 def _cell(cell: Cell) -> str:

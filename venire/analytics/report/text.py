@@ -46,11 +46,11 @@ def shortened(text: str, width: int) -> str:
     return bidi_safe(f"{text[:keep]}…{text[-keep:]}")
 
 
-def and_list(names: Sequence[str], limit: int = 6) -> str:
+def and_list(names: Sequence[str], limit: int = 6, word: str = "and") -> str:
     """Returns `a, b and c`, or past the limit `a, b and 7 more`."""
     if len(names) > limit:
         names = [*names[: limit - 1], f"{len(names) - limit + 1} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    return f" {word} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def sentence(text: str) -> str:

@@ -1,9 +1,9 @@
 """The files of a bundle that people read."""
 
+from venire.analytics.report.markdown import document, escape, table
 from venire.analytics.report.page import Page
 from venire.analytics.report.render import render_report
 from venire.releases.documents.examples import examples
-from venire.releases.documents.markdown import document, escape, table
 from venire.releases.figures import ReleaseFigures
 
 

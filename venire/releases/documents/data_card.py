@@ -5,13 +5,13 @@ from textwrap import indent
 
 import pandas as pd
 
+from venire.analytics.report.markdown import block_quote, document, escape, table
 from venire.analytics.report.text import and_list
 from venire.annotation.people.redaction import REMOVED
 from venire.releases.bundle import data_file, figures_file, first_images
 from venire.releases.demographics import SMALLEST_CELL
 from venire.releases.documents.citation import bibtex, citation
 from venire.releases.documents.contents import DATA_TABLES, DOCUMENTS, FIGURE_TABLES
-from venire.releases.documents.markdown import block_quote, document, escape, table
 from venire.releases.licences import LICENCES, licence_url
 from venire.releases.manifest import Manifest
 from venire.spec.study.schema import StudySpec

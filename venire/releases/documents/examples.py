@@ -7,9 +7,9 @@ from itertools import combinations
 import pandas as pd
 
 from venire.analytics.report.build import Report
+from venire.analytics.report.markdown import block_quote, document, escape, table
 from venire.analytics.report.pools_and_judges import SIMULATED_NOTE, find_judges, find_pools
 from venire.releases.bundle import DATA, first_images
-from venire.releases.documents.markdown import block_quote, document, escape, table
 from venire.spec.study.item_turns import readable
 from venire.spec.study.items import MESSAGES, TEXT_COLUMNS
 from venire.tables.conversations import read_conversation

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from venire.releases.documents.markdown import block_quote, document, escape
+from venire.analytics.report.markdown import block_quote, document, escape
 from venire.spec.questions import Field, ScaleField
 from venire.spec.study.schema import StudySpec
 from venire.spec.text import translate

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 from venire.analytics.report.blocks import Finding
 from venire.analytics.report.findings import (
+    failures,
     judges,
     pairwise,
     pools,
     robustness,
     stand_in,
     taste,
-    worth,
 )
 from venire.analytics.report.question import Question
 from venire.analytics.report.warnings import KINDS
@@ -21,9 +21,7 @@ FINDERS = (
     pools.verdict,
     taste.orientation,
     pools.agreement,
-    worth.worth,
-    worth.best,
-    worth.selective_failures,
+    failures.selective_failures,
     taste.tilt_without_taste,
     taste.origin,
     robustness.flips,
@@ -42,7 +40,6 @@ ASKS = {
     pools.verdict: "Do the pools differ?",
     taste.orientation: "Whose taste do the judges have?",
     pools.agreement: "Do annotators agree with each other?",
-    worth.worth: "How good are the judges?",
 }
 
 

@@ -3,7 +3,9 @@
 from venire.analytics.report.blocks import Section
 from venire.analytics.report.question import Question
 from venire.analytics.report.sections.between import between_pools
+from venire.analytics.report.sections.comparisons import between_judges
 from venire.analytics.report.sections.judges import ensembles, judges_against_pools
+from venire.analytics.report.sections.labels import finding_labels
 from venire.analytics.report.sections.pairwise import across_criteria, order_and_length
 from venire.analytics.report.sections.slices import by_slice
 from venire.analytics.report.sections.systems import self_agreement
@@ -15,6 +17,8 @@ SECTIONS = (
     between_pools,
     judges_between_pools,
     judges_against_pools,
+    finding_labels,
+    between_judges,
     order_and_length,
     ensembles,
     self_agreement,

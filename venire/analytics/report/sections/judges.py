@@ -46,8 +46,7 @@ EASY_ITEMS = (
 DETAILS = [
     (
         "Judges against the best",
-        "A judge's correlation with the pool minus the leader's, on the items that both answered. "
-        "A variant is compared but cannot lead.",
+        "A judge's correlation with the pool minus the leader's, on the items that both answered.",
         [Column("gap_to_best", "Gap to the best", noted=True), Column("tied_for_best", "Tied")],
     ),
     (

@@ -1,0 +1,1 @@
+"""The report's first screen: which judge to use for which pool."""

@@ -1,0 +1,124 @@
+"""What to do for each pool, in plain words."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from venire.analytics.report.pools_and_judges import PoolOrJudge
+from venire.analytics.report.question import Question
+from venire.analytics.report.text import and_list, printable
+from venire.stats.decisions import ASSIST, AVOID, RESCALE, UNDECIDED, USE, worth_text
+
+NAMED = 4
+EXPLAINED_POOLS = 8  # more than this share their sentences, and the grid has the rest
+KEEP_PEOPLE = "No judge is good enough. Keep people."
+
+
+@dataclass(frozen=True)
+class Decision:
+    """A row of the decisions table."""
+
+    pool: PoolOrJudge
+    judge: PoolOrJudge
+    decision: str
+    best: bool
+    worth: float
+    low: float
+    high: float
+    reason: str
+    recommended: bool
+    n: int
+    more_items: float
+    cost: float
+
+    @property
+    def reason_with_name(self) -> str:
+        return self.reason.replace("It ", f"{self.judge} ", 1)
+
+
+@dataclass(frozen=True)
+class Advice:
+    pools: Sequence[PoolOrJudge]
+    #: The decision that it rests on.
+    decision: str
+    headline: str
+    detail: str = ""
+
+
+def decisions_by_pool(question: Question) -> dict[PoolOrJudge, list[Decision]]:
+    """Returns each pool's decisions, the judge of the highest worth first."""
+    judges, found = {judge.name: judge for judge in question.judges}, defaultdict(list)
+    table = question.table("decisions").sort_values("worth", ascending=False, kind="stable")
+    for row in table.drop(columns=["question", "simulated"]).to_dict("records"):
+        row |= {"pool": question.pool(row["pool"]), "judge": judges[row["judge"]]}
+        row["reason"] = printable(row["reason"])
+        found[row["pool"]].append(Decision(**row))  # type: ignore[misc]
+    return {pool: found[pool] for pool in question.pools if pool in found}
+
+
+def advise(by_pool: dict[PoolOrJudge, list[Decision]], bar: float) -> list[Advice]:
+    advice = [Advice([pool], *_advise_one(rows, bar)) for pool, rows in by_pool.items()]
+    if len(advice) <= EXPLAINED_POOLS:
+        return advice
+    alike = defaultdict(list)
+    for each in advice:
+        alike[each.decision, each.headline].extend(each.pools)
+    return [Advice(pools, *words) for words, pools in alike.items()]
+
+
+def _advise_one(rows: list[Decision], bar: float) -> tuple[str, str, str]:
+    if chosen := [row for row in rows if row.recommended]:
+        names = and_list(sorted(str(row.judge) for row in chosen), NAMED, "or")
+        return USE, f"Use {names}.", _why_these(chosen, rows)
+    undecided, helpers = ([row for row in rows if row.decision == d] for d in (UNDECIDED, ASSIST))
+    help_offered = ""
+    if helpers:
+        names = and_list([str(row.judge) for row in helpers], NAMED)
+        help_offered = f"{names} can assist with averages and triage."
+    if hopeful := [row for row in undecided if not math.isnan(row.low)]:
+        is_likely = hopeful[0].worth >= bar
+        headline = "Undecided." if is_likely else "No judge is shown to be good enough."
+        detail = f"{hopeful[0].reason_with_name} {help_offered}"
+        return UNDECIDED, f"{headline} Keep people for now.", detail.strip()
+    if undecided:
+        detail = undecided[0].reason.replace("Its worth", f"The worth of {undecided[0].judge}", 1)
+        return UNDECIDED, "Undecided. Keep people for now.", f"{detail} {help_offered}".strip()
+    if helpers:
+        tied = [row for row in helpers if row.best] or helpers
+        # The highest of several tied figures is partly luck, so the middle one is quoted.
+        return ASSIST, KEEP_PEOPLE, f"{help_offered} {tied[len(tied) // 2].reason_with_name}"
+    detail = rows[0].reason_with_name if len(rows) == 1 else "None is shown to be of any help."
+    return AVOID, KEEP_PEOPLE, detail
+
+
+def _why_these(chosen: list[Decision], rows: list[Decision]) -> str:
+    tied = [row for row in rows if row.best]
+    usable = [row for row in tied if row.decision == USE]
+    first = chosen[0]
+    if len(chosen) == 1:
+        words = [first.reason, _price("It", first.cost)]
+        if len(usable) > 1:
+            words.append(f"It is the cheapest of {len(usable)} usable judges tied for best.")
+        elif tied == [first] and len(rows) > 1:
+            words.append(f"It is the best of the {len(rows)} judges.")
+        return " ".join(filter(None, words))
+    least = worth_text(min(row.low for row in chosen))
+    words = ["They are tied for best."] * first.best
+    words.append(f"Each is very likely worth {least} annotators or more.")
+    if raw := [str(row.judge) for row in chosen if RESCALE in row.reason]:
+        words.append(f"The scores of {and_list(raw, NAMED)} {RESCALE}")
+    is_priced = all(row.cost == first.cost for row in chosen)
+    words.append(_price("Each", first.cost) if is_priced else "Pick the cheapest.")
+    return " ".join(filter(None, words))
+
+
+def _price(subject: str, cost: float) -> str:
+    return "" if math.isnan(cost) else f"{subject} costs {describe_cost(cost)}."
+
+
+def describe_cost(cost: float) -> str:
+    if cost == 0:
+        return "nothing in fees"
+    amount = f"{cost:,.2f}" if cost >= 0.1 else f"{max(cost, 0.0001):.2g}"
+    return f"US${amount} a thousand items"

@@ -1,0 +1,65 @@
+"""The grid of judges by pools, with the sentences that go with it."""
+
+import math
+from dataclasses import dataclass
+
+from venire.analytics.report.decisions.advice import Decision, advise, decisions_by_pool
+from venire.analytics.report.decisions.evidence import Evidence, evidence_for
+from venire.analytics.report.pools_and_judges import PoolOrJudge
+from venire.analytics.report.question import Question
+from venire.stats.decisions import ASSIST, AVOID, UNDECIDED, USE, worth_text
+from venire.stats.metrics import MAX_WORTH
+
+SHOWN_JUDGES = 12
+POOLS_ACROSS = 8  # with more, each pool gets a row instead
+BEST_FIRST = (USE, UNDECIDED, ASSIST, AVOID)
+
+
+@dataclass
+class GridCell:
+    row: Decision
+    #: Whether it is marked as best or tied for best, which says little of a judge to avoid.
+    is_starred: bool
+    evidence: Evidence | None = None
+
+    @property
+    def word(self) -> str:
+        return self.row.decision.capitalize()
+
+    @property
+    def worth(self) -> str:
+        if math.isnan(self.row.worth):
+            return ""
+        return worth_text(self.row.worth) + "+" * (self.row.worth >= MAX_WORTH)
+
+
+class Grid:
+    """One question's decisions. Up to `panels` cells open their evidence, the best ones first."""
+
+    def __init__(self, question: Question, anchor: str, panels: int) -> None:
+        by_pool = decisions_by_pool(question)
+        everything = [row for rows in by_pool.values() for row in rows]
+        everything.sort(key=lambda row: (not row.recommended, BEST_FIRST.index(row.decision)))
+        judges = list(dict.fromkeys(row.judge for row in everything))
+        cells = {
+            (row.judge, row.pool): GridCell(row, _is_starred(row, len(judges)))
+            for row in everything
+            if row.judge in judges[:SHOWN_JUDGES]
+        }
+        for number, cell in enumerate(list(cells.values())[:panels], 1):
+            cell.evidence = evidence_for(question, cell.row, f"{anchor}-evidence-{number}")
+        self.text = question.text
+        self.advice = advise(by_pool, question.inputs.bar)
+        self.cells = list(cells.values())
+        self.judges_left_out = max(len(judges) - SHOWN_JUDGES, 0)
+        self.has_judges_across = len(by_pool) > POOLS_ACROSS
+        judges, pools = judges[:SHOWN_JUDGES], list(by_pool)
+        self.columns: list[PoolOrJudge] = pools
+        self.rows = [(judge, [cells[judge, pool] for pool in pools]) for judge in judges]
+        if self.has_judges_across:
+            self.columns = judges
+            self.rows = [(pool, [cells[judge, pool] for judge in judges]) for pool in pools]
+
+
+def _is_starred(row: Decision, judges: int) -> bool:
+    return row.best and judges > 1 and row.decision != AVOID and not math.isnan(row.low)
