@@ -41,6 +41,11 @@ class Requirement(NamedTuple):
     sign: str = ""
     bar: float = 0
 
+    @property
+    def words(self) -> str:
+        sign = {">=": "at least", "<=": "at most", ">": "over", "<": "under"}[self.sign]
+        return f"{self.metric} {sign} {self.bar:g}"
+
 
 class CheckRow(NamedTuple):
     passed: bool
@@ -68,7 +73,7 @@ class CheckResult:
         return markdown.document(
             [
                 f"## {'Passed' if self.passed else 'Failed'}: {markdown.escape(who)}",
-                f"Checks: {len(rows) - failed:,} passed, {failed:,} failed. Brackets hold 95% "
+                f"Checks: {len(rows) - failed:,} passed, {failed:,} failed. Parentheses hold 95% "
                 "intervals, and a figure passes only if its whole interval clears the bar.",
                 markdown.table(
                     ["Result", "Question", "Pool", "Requirement", "Found"],
@@ -194,7 +199,7 @@ class _Figures:
 
     def against_bar(self, wanted: Requirement) -> list[CheckRow]:
         rows = [
-            CheckRow(_clears(figure, wanted), question.name, pools, wanted.text, str(figure))
+            CheckRow(_clears(figure, wanted), question.name, pools, wanted.words, _in_words(figure))
             for question, pools, figure in self.of(wanted.metric)
         ]
         if not rows:
@@ -207,11 +212,21 @@ class _Figures:
         return rows
 
 
+def _in_words(figure: Figure) -> str:
+    """Prints a figure without brackets, which Markdown would have to escape."""
+    if not figure.interval:
+        return str(figure) if _lacks_interval(figure) else figure.number
+    return f"{figure.number} ({figure.interval[1:-1].replace(', ', ' to ')})"
+
+
+def _lacks_interval(figure: Figure) -> bool:
+    return figure.value is None or "no interval" in figure.note
+
+
 def _clears(figure: Figure, wanted: Requirement) -> bool:
     """Whether the whole interval clears the bar. A metric that never has one goes by its value."""
-    if figure.value is None or "no interval" in figure.note:
-        return False
-    return all(COMPARISONS[wanted.sign](end, wanted.bar) for end in figure.extent)
+    clears = COMPARISONS[wanted.sign]
+    return not _lacks_interval(figure) and all(clears(end, wanted.bar) for end in figure.extent)
 
 
 def _usable(report: Report, judge: str, pools: Sequence[str]) -> list[CheckRow]:
@@ -234,7 +249,9 @@ def _unchanged(found: _Figures) -> list[CheckRow]:
             if figure.interval:
                 span = np.ptp(question.span or [0, 1]) if metric in CHANGES[:2] else 1
                 p = p_values[question.name, pool, metric, found.judge]
-                row = CheckRow(True, question.name, pool, UNCHANGED, f"{metric} {figure}")
+                row = CheckRow(
+                    True, question.name, pool, UNCHANGED, f"{metric} {_in_words(figure)}"
+                )
                 tested.append((row, p if figure.size >= NEGLIGIBLE * span else 1))
     compared = {row.question for row, _ in tested}
     rows = [

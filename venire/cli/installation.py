@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import wraps
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 import django
@@ -21,6 +21,8 @@ from venire.platform.operations.cleanup import clean_up_dead_processes, own_temp
 from venire.platform.operations.upgrade import upgrade_tables
 
 TABLES_LOCK = -1  # the locks on studies have their ids
+
+Result = TypeVar("Result")
 
 
 def start_django() -> None:
@@ -75,17 +77,17 @@ def explaining_outages() -> Iterator[None]:
         raise click.ClickException(str(error)) from error
 
 
-def uses_installation(command: Callable[..., None]) -> Callable[..., None]:
+def uses_installation(command: Callable[..., Result]) -> Callable[..., Result]:
     """Starts Django and brings the database up to date before the command runs."""
 
     @wraps(command)
-    def with_database(*args: Any, **options: Any) -> None:
+    def with_database(*args: Any, **options: Any) -> Result:
         start_django()
         with explaining_outages(), own_temporary_folder():
             migrate()
             clean_up_dead_processes()
             with _delivering_events():
-                command(*args, **options)
+                return command(*args, **options)
 
     return with_database
 
@@ -104,15 +106,15 @@ def _delivering_events() -> Iterator[None]:
                 say(f"The webhook failed, and a worker will try it again. {error}")
 
 
-def uses_study(command: Callable[..., None]) -> Callable[..., None]:
+def uses_study(command: Callable[..., Result]) -> Callable[..., Result]:
     """Works as `uses_installation`, and passes `access` in place of the argument `study`."""
 
     @uses_installation
     @wraps(command)
-    def with_access(*, study: str, **options: Any) -> None:
+    def with_access(*, study: str, **options: Any) -> Result:
         from venire.accounts.access import Access
         from venire.annotation.lookups import find_study
 
-        command(access=Access.of_command_line(find_study(study)), **options)
+        return command(access=Access.of_command_line(find_study(study)), **options)
 
     return with_access

@@ -32,5 +32,7 @@ questions:
 pools:
   - {name: us, language: en, ratings_per_item: 12, description: adults in the United States}
   - {name: cn, language: zh-Hans, ratings_per_item: 12, description: adults in mainland China}
+decisions:
+  costs: {sim-leans-us: 2.5, sim-leans-cn: 0.4, sim-lenient: 0.15}  # made up, as these judges are
 judges:
   - {name: smolvlm, model: local/HuggingFaceTB/SmolVLM-256M-Instruct}

@@ -148,7 +148,7 @@ def _decide_one(judge: Candidate, bar: float, level: float) -> Outcome:
     if worth.low < bar:
         doubt = f"{said}, so it may be over or under the bar of {bar:g}."
         return _undecided(doubt, judge, worth, _p_against(worth, bar), level)
-    said += f", which clears the bar of {bar:g}."
+    said += "."
     if doubtful := _doubt(judge, said):
         return doubtful
     if judge.value("mae") > RESCALING_GAIN * judge.value("mae_linear"):
@@ -183,7 +183,7 @@ def _doubt(judge: Candidate, said: str) -> Outcome | None:
     """Returns what keeps a judge that clears the bar from being used just yet, if anything."""
     claimed = (figure.is_claimed for name, figure in judge.figures.items() if name in FAILURE_GAPS)
     if _unjudged(judge) and any(claimed):
-        return Outcome(UNDECIDED, f"{said} {_unjudged(judge)} Those are unlike the others.")
+        return Outcome(UNDECIDED, f"{said} {_unjudged(judge)} They are unlike those it judged.")
     if (gap := judge.figures.get("rare_recall_over_human")) is None:
         return None
     if gap.errors is None:

@@ -18,30 +18,38 @@ CLOSING = (
 
 
 def as_text(page: Page) -> str:
-    lines = [page.title, "=" * min(display_width(page.title), WIDTH)]
-    if page.totals:
-        lines.append(", ".join(" ".join(total) for total in page.totals))
-    for pool in page.pools:
-        lines.append(f"  {pool}: {', '.join(filter(None, [pool.size, pool.simulation]))}")
-    for notice in filter(None, [page.simulation, page.first_step, page.nothing]):
-        lines += ["", *wrapped(notice)]
+    lines = list(_heading(page))
     for grid in page.grids:
         lines += _decisions(grid)
     if page.grids:
         lines += ["", *wrapped(page.legend)]
     for chapter in page.chapters if page.is_whole else ():
         lines += _findings(chapter)
-    for notice in page.notices:
-        lines += ["", *wrapped(notice)]
-    if page.warnings:
-        lines.append("")
-    for warning in page.warnings:
-        lines += wrapped(warning, "Warning: ")
+    lines += _cautions(page)
     for chapter in page.chapters:
         lines += _tables(chapter)
     if page.chapters and page.is_whole:
         lines += ["", *wrapped(CLOSING)]
     return "\n".join(lines).replace("\u00a0", " ") + "\n"
+
+
+def _heading(page: Page) -> Iterator[str]:
+    yield from (page.title, "=" * min(display_width(page.title), WIDTH))
+    if page.totals:
+        yield ", ".join(" ".join(total) for total in page.totals)
+    for pool in page.pools:
+        yield f"  {pool}: {', '.join(filter(None, [pool.size, pool.simulation]))}"
+    for notice in filter(None, [page.simulation, page.first_step or page.nothing]):
+        yield from ("", *wrapped(notice))
+
+
+def _cautions(page: Page) -> Iterator[str]:
+    for notice in page.notices:
+        yield from ("", *wrapped(notice))
+    if page.warnings:
+        yield ""
+    for warning in page.warnings:
+        yield from wrapped(warning, "Warning: ")
 
 
 def _decisions(grid: Grid) -> Iterator[str]:
@@ -50,6 +58,7 @@ def _decisions(grid: Grid) -> Iterator[str]:
     for advice in grid.advice:
         yield from wrapped(f"{', '.join(map(str, advice.pools))}: {advice.headline}", "* ")
         yield from wrapped(advice.detail, "  ")
+    yield from wrapped(grid.note)
     rows = [[Cell(""), *(Cell(column.label) for column in grid.columns)]]
     for heading, cells in grid.rows:
         texts = (f"{cell.row.decision} {cell.worth}{' ★' * cell.is_starred}" for cell in cells)

@@ -5,13 +5,15 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from venire.analytics.report.findings.comparable import follows
 from venire.analytics.report.pools_and_judges import PoolOrJudge
-from venire.analytics.report.question import Question
+from venire.analytics.report.question import Question, Subject
 from venire.analytics.report.text import and_list, printable
 from venire.stats.decisions import ASSIST, AVOID, RESCALE, UNDECIDED, USE, worth_text
 
 NAMED = 4
 EXPLAINED_POOLS = 8  # more than this share their sentences, and the grid has the rest
+UNFINISHED = 0.85  # of the rated items
 KEEP_PEOPLE = "No judge is good enough. Keep people."
 
 
@@ -31,6 +33,8 @@ class Decision:
     n: int
     more_items: float
     cost: float
+    #: Whether the judge is shown to beat a constant answer.
+    follows: bool
 
     @property
     def reason_with_name(self) -> str:
@@ -53,6 +57,7 @@ def decisions_by_pool(question: Question) -> dict[PoolOrJudge, list[Decision]]:
     for row in table.drop(columns=["question", "simulated"]).to_dict("records"):
         row |= {"pool": question.pool(row["pool"]), "judge": judges[row["judge"]]}
         row["reason"] = printable(row["reason"])
+        row["follows"] = follows(question, Subject(row["pool"], judge=row["judge"]))
         found[row["pool"]].append(Decision(**row))  # type: ignore[misc]
     return {pool: found[pool] for pool in question.pools if pool in found}
 
@@ -71,15 +76,16 @@ def _advise_one(rows: list[Decision], bar: float) -> tuple[str, str, str]:
     if chosen := [row for row in rows if row.recommended]:
         names = and_list(sorted(str(row.judge) for row in chosen), NAMED, "or")
         return USE, f"Use {names}.", _why_these(chosen, rows)
-    undecided, helpers = ([row for row in rows if row.decision == d] for d in (UNDECIDED, ASSIST))
+    undecided = [row for row in rows if row.decision == UNDECIDED]
+    helpers = [row for row in rows if row.decision == ASSIST or row.follows]
     help_offered = ""
     if helpers:
         names = and_list([str(row.judge) for row in helpers], NAMED)
-        help_offered = f"{names} can assist with averages and triage."
+        help_offered = f"{names} can help with averages and triage."
     if hopeful := [row for row in undecided if not math.isnan(row.low)]:
         is_likely = hopeful[0].worth >= bar
         headline = "Undecided." if is_likely else "No judge is shown to be good enough."
-        detail = f"{hopeful[0].reason_with_name} {help_offered}"
+        detail = f"{_how_unsure(hopeful[0], bar)} {help_offered}"
         return UNDECIDED, f"{headline} Keep people for now.", detail.strip()
     if undecided:
         detail = undecided[0].reason.replace("Its worth", f"The worth of {undecided[0].judge}", 1)
@@ -90,6 +96,38 @@ def _advise_one(rows: list[Decision], bar: float) -> tuple[str, str, str]:
         return ASSIST, KEEP_PEOPLE, f"{help_offered} {tied[len(tied) // 2].reason_with_name}"
     detail = rows[0].reason_with_name if len(rows) == 1 else "None is shown to be of any help."
     return AVOID, KEEP_PEOPLE, detail
+
+
+def _how_unsure(row: Decision, bar: float) -> str:
+    if row.low >= bar:
+        return row.reason_with_name
+    ends = f"as low as {worth_text(row.low)}"
+    if row.worth < bar:
+        ends = f"as high as {worth_text(row.high)}"
+    settle = "".join(row.reason[row.reason.index("About ") :].partition(".")[:2])
+    seems = f"{row.judge} seems worth {worth_text(row.worth)} annotators"
+    return f"{seems}, but that may be {ends}. {settle}"
+
+
+def unfinished_note(question: Question, judges: Sequence[PoolOrJudge]) -> str:
+    """Names the judges that have yet to judge many of the rated items."""
+    names = []
+    for judge in judges:
+        share = min(
+            question.figure("judged_share", p, judge=judge).value or 1 for p in question.pools
+        )
+        unanswered = question.figure("failure_rate", judge=judge).size
+        if (
+            not question.figure("coverage", judge=judge).computed
+            and share + unanswered < UNFINISHED
+        ):
+            names.append(f"{judge} ({share:.0%})")
+    if not names:
+        return ""
+    return (
+        f"Only some of the rated items were judged by {and_list(names, NAMED)}. Judging the rest "
+        "is the cheapest way to be surer."
+    )
 
 
 def _why_these(chosen: list[Decision], rows: list[Decision]) -> str:

@@ -3,7 +3,12 @@
 import math
 from dataclasses import dataclass
 
-from venire.analytics.report.decisions.advice import Decision, advise, decisions_by_pool
+from venire.analytics.report.decisions.advice import (
+    Decision,
+    advise,
+    decisions_by_pool,
+    unfinished_note,
+)
 from venire.analytics.report.decisions.evidence import Evidence, evidence_for
 from venire.analytics.report.pools_and_judges import PoolOrJudge
 from venire.analytics.report.question import Question
@@ -50,6 +55,7 @@ class Grid:
             cell.evidence = evidence_for(question, cell.row, f"{anchor}-evidence-{number}")
         self.text = question.text
         self.advice = advise(by_pool, question.inputs.bar)
+        self.note = unfinished_note(question, judges[:SHOWN_JUDGES])
         self.cells = list(cells.values())
         self.judges_left_out = max(len(judges) - SHOWN_JUDGES, 0)
         self.has_judges_across = len(by_pool) > POOLS_ACROSS
