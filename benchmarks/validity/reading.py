@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from venire.analytics.report.build import ReportInput, build_report
+from venire.analytics.report.decisions.advice import advise, decisions_by_pool
 from venire.analytics.report.findings import findings
 from venire.analytics.report.page import questions_of
 from venire.analytics.report.pools_and_judges import find_judges, find_pools
@@ -19,8 +20,9 @@ RANK_DIFFERENTLY = r"ranks? the items differently"
 POOLS_DIFFER = rf"{RANK_DIFFERENTLY}|answers? differently|differs? mainly"
 POOLS_AGREE = r"pools agree\."
 FOLLOWS = r"follows? .* beyond chance"
-AS_GOOD_AS_A_PERSON = r"passes the test|comes? closer to|worth more than one"
-SOME_ARE_BETTER = r"is the best|tied for best"
+USE = r"^Use "
+AS_GOOD_AS_A_PERSON = rf"passes the test|comes? closer to|{USE}"
+SOME_ARE_BETTER = r"is behind the best"
 SELECTIVE = r"unlike the rest"
 DENIAL = re.compile(r"^(Leaving .* aside, n|N)o judge|^The data cannot tell")
 
@@ -39,11 +41,15 @@ class Reading:
         self.analysis = report.analysis
         questions = questions_of(report, find_pools(source), find_judges(source))
         found = [finding for question in questions for finding in findings(question)]
-        self.findings = [finding for finding in found if not DENIAL.match(finding.headline)]
+        self.headlines = [each.headline for each in found if not DENIAL.match(each.headline)]
+        for question in questions:
+            self.headlines += [each.headline for each in advise(decisions_by_pool(question), 1)]
+        # The grid says this by leaving out a star.
+        self.headlines += [f"{j} is behind the best" for j in report.decisions.query("~best").judge]
         self.text = " ".join(f"{each.headline} {each.evidence}" for each in found)
 
     def says(self, *patterns: str) -> bool:
-        return any(re.search("|".join(patterns), each.headline) for each in self.findings)
+        return any(re.search("|".join(patterns), each) for each in self.headlines)
 
     def figure(self, metric: str, pool: str = "a", versus: str = "", judge: str = "") -> pd.Series:
         results = self.analysis.results

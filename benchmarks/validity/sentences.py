@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from benchmarks.validity import plans
+from benchmarks.validity import decisions, plans
 from benchmarks.validity import reading as says
 from benchmarks.validity.reading import Checks, Random, Reading
 from benchmarks.validity.worlds import (
@@ -80,16 +80,7 @@ def annotators_as_judges(pool: Pool, labels: bool, random: Random) -> Checks:
         f"covers a worth of {count}": read.covers(count, "annotators_worth", "a", "", f"of-{count}")
         for count in judges
     }
-    named = r"(^of-1 is|of-1 and of-3 are) worth more"
-    return checks | {"false worth more than one": read.says(named)}
-
-
-def one_steady_annotator(random: Random) -> Checks:
-    """The judge is one more person from the pool, who rates every item with one leniency."""
-    world, pool = World(ITEMS, "normal", 1, random, pools=1), replace(A, leniency=0.35)
-    scores = world.ratings(replace(pool, raters=1, per_item=1))["value"].to_numpy()
-    read = Reading(world.ratings(pool), world.judge("j", scores))
-    return {"false worth more than one": read.says("worth more")}
+    return checks
 
 
 def one_taste(shape: str, pools: tuple[Pool, Pool], random: Random, norms: bool = False) -> Checks:
@@ -220,7 +211,7 @@ def failing_judge(selective: bool, random: Random, share: float = 0.3) -> Checks
         return checks | {"false selective failures": read.says(says.SELECTIVE)}
     return checks | {
         "false praise": read.says(
-            rf"failing.*({says.AS_GOOD_AS_A_PERSON})", "annotator: .*failing"
+            rf"failing.*({says.AS_GOOD_AS_A_PERSON})", "(annotator: |^Use ).*failing"
         ),
         "finds selective failures": read.says(says.SELECTIVE),
     }
@@ -262,9 +253,9 @@ def nothing_to_find(signal: bool, random: Random) -> Checks:
         judgments += [world.judge(f"j{n}", more[:, n], question) for n in range(5)]
     read = Reading(pd.concat(ratings), *judgments)
     false = [says.POOLS_DIFFER, says.LEAN, says.SOME_ARE_BETTER, says.SELECTIVE]
-    false += ["worth (more|less)", "(higher|lower) than", "closer to", "further from", "less of"]
+    false += ["(higher|lower) than", "closer to", "further from", "less of"]
     if not signal:
-        false += [says.FOLLOWS, "annotators agree", "passes the test"]
+        false += [says.FOLLOWS, "annotators agree", "passes the test", says.USE]
     return {"false headline in a null report": read.says(*false) or "clearly part" in read.text}
 
 
@@ -376,7 +367,6 @@ TWO_RATINGS = tuple(replace(pool, per_item=2) for pool in USES["one pool gives 6
 CASES: dict[str, dict[str, Callable[[Random], Checks]]] = {
     "controls": {
         **by_shape("a judge of pure noise, α 0.27", noise_judge),
-        "one more annotator, with a steady leniency": one_steady_annotator,
         "a judge that never flags, 3% harmful": partial(poor_flagger, 0),
         "a judge with 13% recall, 3% harmful": partial(poor_flagger, 0.13),
         "annotators as judges, five points": partial(annotators_as_judges, A, False),
@@ -435,5 +425,6 @@ CASES: dict[str, dict[str, Callable[[Random], Checks]]] = {
         **by_shape("unrelated pools", real_lean, 0, 0.7),
         **by_shape("pools correlate 0.6", real_lean, 0.6, 0.7),
     },
+    "decisions": decisions.CASES,
     "plans": plans.CASES,
 }

@@ -11,7 +11,10 @@ from benchmarks.validity.reading import Checks, Random
 # By the start of a check's name. The first that fits applies.
 TARGETS = {
     "false headline": (0, 0.05),
+    "false use": (0, 0.03),
     "false": (0, 0.07),
+    "finds use": (0.8, 1),
+    "keeps the best": (0.95, 1),
     "covers": (0.92, 0.98),
     "finds the lean, unrelated": (0.9, 1),
     "finds the lean, related": (0.8, 1),

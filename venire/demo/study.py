@@ -21,8 +21,8 @@ RATINGS_PER_ITEM = 7
 FAMILIARITY = {"appeal": 0.7, "appropriateness": 0.0}
 # Each judge's weight on the us pool's taste, its middle answer, and its spread.
 JUDGES = {
-    "sim-leans-us": (0.9, 3.3, 0.8),
-    "sim-leans-cn": (0.1, 3.5, 0.7),
+    "sim-leans-us": (1.0, 3.2, 0.9),
+    "sim-leans-cn": (0.1, 3.2, 0.9),
     "sim-lenient": (0.5, 4.3, 0.35),
 }
 

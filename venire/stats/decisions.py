@@ -32,7 +32,7 @@ DECISION_COLUMNS = {
 MAX_UNANSWERED = 0.05  # of a judge's items
 RECALL_MARGIN = 0.2  # how far below an annotator's the recall of a rare label may plausibly lie
 RESCALING_GAIN = 1.25  # a raw error so many times the rescaled one is worth a mention
-RESCALE = "must first be put on the pool's scale, which a fitted judge does."
+RESCALE = "must first be put on the pool's scale."
 SETTLING_CHANCE = 2 / 3
 NOTABLE_SHARE = 0.15  # of a figure's variance
 

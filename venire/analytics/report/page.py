@@ -9,7 +9,12 @@ from venire.analytics.report.build import Report
 from venire.analytics.report.decisions.grid import Grid
 from venire.analytics.report.findings import findings
 from venire.analytics.report.methods import methods
-from venire.analytics.report.pools_and_judges import PoolOrJudge, find_judges, find_pools
+from venire.analytics.report.pools_and_judges import (
+    SIMULATED_NOTE,
+    PoolOrJudge,
+    find_judges,
+    find_pools,
+)
 from venire.analytics.report.question import Question
 from venire.analytics.report.sections import sections
 from venire.analytics.report.sections.comparisons import comparison_table
@@ -92,7 +97,7 @@ class Page:
         self.is_whole = table == WHOLE_REPORT
         self.grids = [] if table in SINGLE_TABLES else _grids(questions)
         self.first_grids, self.further_grids = self.grids[:OPEN_GRIDS], self.grids[OPEN_GRIDS:]
-        self.legend = LEGEND.format(bar=inputs.bar)
+        self.legend = LEGEND.format(bar=inputs.bar) + f" {SIMULATED_NOTE}" * bool(self.simulation)
         self.chapters = [
             Chapter(question, index, len(questions), table)
             for index, question in enumerate(questions if table != "decisions" else ())

@@ -14,6 +14,7 @@ from venire.stats.decisions import ASSIST, AVOID, RESCALE, UNDECIDED, USE, worth
 NAMED = 4
 EXPLAINED_POOLS = 8  # more than this share their sentences, and the grid has the rest
 UNFINISHED = 0.85  # of the rated items
+HELPS = "can help with averages and triage."
 KEEP_PEOPLE = "No judge is good enough. Keep people."
 
 
@@ -81,10 +82,12 @@ def _advise_one(rows: list[Decision], bar: float) -> tuple[str, str, str]:
     help_offered = ""
     if helpers:
         names = and_list([str(row.judge) for row in helpers], NAMED)
-        help_offered = f"{names} can help with averages and triage."
+        help_offered = f"{names} {HELPS}"
     if hopeful := [row for row in undecided if not math.isnan(row.low)]:
         is_likely = hopeful[0].worth >= bar
         headline = "Undecided." if is_likely else "No judge is shown to be good enough."
+        if helpers == hopeful[:1]:
+            help_offered = f"The judge {HELPS}"
         detail = f"{_how_unsure(hopeful[0], bar)} {help_offered}"
         return UNDECIDED, f"{headline} Keep people for now.", detail.strip()
     if undecided:
@@ -93,7 +96,9 @@ def _advise_one(rows: list[Decision], bar: float) -> tuple[str, str, str]:
     if helpers:
         tied = [row for row in helpers if row.best] or helpers
         # The highest of several tied figures is partly luck, so the middle one is quoted.
-        return ASSIST, KEEP_PEOPLE, f"{help_offered} {tied[len(tied) // 2].reason_with_name}"
+        quoted = tied[len(tied) // 2]
+        reason = quoted.reason if len(helpers) == 1 else quoted.reason_with_name
+        return ASSIST, KEEP_PEOPLE, f"{help_offered} {reason}"
     detail = rows[0].reason_with_name if len(rows) == 1 else "None is shown to be of any help."
     return AVOID, KEEP_PEOPLE, detail
 
@@ -113,14 +118,11 @@ def unfinished_note(question: Question, judges: Sequence[PoolOrJudge]) -> str:
     """Names the judges that have yet to judge many of the rated items."""
     names = []
     for judge in judges:
-        share = min(
-            question.figure("judged_share", p, judge=judge).value or 1 for p in question.pools
-        )
-        unanswered = question.figure("failure_rate", judge=judge).size
-        if (
-            not question.figure("coverage", judge=judge).computed
-            and share + unanswered < UNFINISHED
-        ):
+        shares = (question.figure("judged_share", pool, judge=judge) for pool in question.pools)
+        share = min(each.size if each.computed else 1 for each in shares)
+        may_abstain = question.figure("coverage", judge=judge).computed
+        failed = question.figure("failure_rate", judge=judge).size
+        if share + failed < UNFINISHED and not may_abstain:
             names.append(f"{judge} ({share:.0%})")
     if not names:
         return ""

@@ -83,13 +83,15 @@ def _remarks(question: Question, row: Decision) -> Iterator[str]:
     if (gap := figure("gap_to_best")).interval:
         leader = gap.remark.partition("minus ")[2].partition("; ")[0]
         yield f"It {'cannot be told from' if row.best else 'is behind'} {leader}, which leads."
-    if (threshold := figure("threshold")).value is not None:
+    wanted = f"{100 * question.inputs.recall:g}% of the “{question.flagged}” items"
+    if (threshold := figure("threshold")).value == 0:
+        yield f"No threshold on its scores finds {wanted}, short of flagging every item."
+    elif threshold.defined:
         recall, precision = figure("recall_at_threshold"), figure("precision_at_threshold")
         yield (
-            f"To find {100 * question.inputs.recall:g}% of the “{question.flagged}” items, flag "
-            f"each that it gives a probability of {threshold.number} or more. On items that the "
-            f"threshold was not chosen on, that found {recall.compact}, and {precision.compact} of "
-            "the flags were right."
+            f"To find {wanted}, flag each that it gives a probability of {threshold.number} or "
+            f"more. On items that the threshold was not chosen on, that found {recall.compact}, "
+            f"and {precision.compact} of the flags were right."
         )
 
 
