@@ -131,6 +131,10 @@ def check_judge(
         if name not in judged_for
     ]
     notes = [simulation_notice([*known_pools.values()], [*judges.values()]), *inputs.notices]
+    notes += [
+        f"On {q.name}, {judge} gives another answer than {against} on {_in_words(rate)} of items."
+        for q, _, rate in found.of("verdict_flip_rate")
+    ]
     if skipped := [q.name for q in found.questions if q.pools and judges[judge] not in q.judges]:
         notes.append(f"Not checked, since {judge} has no answers: {and_list(skipped)}.")
     return CheckResult(judge, against, rows, list(filter(None, notes)))

@@ -143,6 +143,7 @@ def test_in_a_browser_nothing_spills_or_collides_and_a_chart_saves(browser, tmp_
     path.write_text(render_report(report(pools, judges, resamples=30), "html"), encoding="utf-8")
     tab = browser.new_page()
     tab.goto(path.as_uri())
+    tab.evaluate("document.querySelectorAll('.report-question').forEach(d => d.open = true)")
     for width in (360, 1280):
         tab.set_viewport_size({"width": width, "height": 800})
         assert tab.evaluate("document.documentElement.scrollWidth") == width

@@ -94,7 +94,7 @@ def test_without_intervals_nothing_is_claimed():
     assert "(no interval)" in text
     for claim in (
         "more closely",
-        "worth more than one annotator of",
+        ": Use ",
         "scores higher",
         "annotators agree only",
         "annotators agree well",
@@ -216,15 +216,15 @@ def test_a_constant_that_passes_the_alternative_test_voids_it():
     assert "passes the test" not in prose(built)
 
 
-def test_a_variant_never_leads_however_well_it_does():
+def test_a_variant_that_does_best_is_the_best():
     blurred = [
         EAST + np.random.default_rng(seed).normal(0, sd, ITEMS) for seed, sd in ((8, 1), (9, 3))
     ]
     models = [judge("good", blurred[0]), judge("poor", blurred[1]), judge("poor-persona", EAST)]
     about = pd.DataFrame({"judge": ["poor-persona"], "baseline": ["poor"]})
     text = prose(report([pool("a", EAST)], models, judges=about))
-    assert "For the a pool, good is the best judge." in text
-    assert "Variants are not ranked, but poor-persona is" in text
+    assert "a: Use poor-persona." in text
+    assert "It is the best of the 3 judges." in text
 
 
 def test_warnings_are_merged_by_kind_and_follow_the_findings():

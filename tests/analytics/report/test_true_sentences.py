@@ -24,7 +24,7 @@ STUDIES = 4
         ("one-taste", "flags of 7% and 50%, items that differ in ambiguity by 0.5, no judge"),
         ("one-taste", "norms of 60, 75% fives, skewed"),
         ("one-taste", "tie-breaks in one pool, 30% flagged"),
-        ("controls", "one more annotator, with a steady leniency"),
+        ("decisions", "five points"),
         ("judges", "two like judges, one has no rows for the hard 8%"),
         ("few-and-rare", "three labels, one of them at 2% and 5%"),
         ("two-tastes", "one pool gives 75% fives, normal"),
