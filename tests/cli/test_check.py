@@ -100,7 +100,7 @@ def test_a_study_decides_by_its_own_settings_and_catches_a_changed_model(
         return completion("A" if is_hateful else "B", usage=(100, 1))
 
     model_server.answer = answer
-    gpt = {"name": "gpt", "model": "openai/m", "reading": "text"}
+    gpt = {"name": "gpt", "model": "openai/m"}
     keys = {
         "items": 45,
         "questions": [HATEFUL | {"flagged": "hateful"}],

@@ -117,7 +117,10 @@ def test_what_is_simulated_is_marked_in_every_format_and_download():
     for name, text in {**files, **{f: render_report(built, f) for f in FORMATS}}.items():
         assert "simulated" in text.lower(), name
         if name.endswith("csv"):
-            assert all("simulated" in row["note"] for row in rows(text)), name
+            marks = [
+                row.get("simulated") == "true" or "simulated" in row["note"] for row in rows(text)
+            ]
+            assert all(marks), name
 
 
 def test_real_ratings_beside_simulated_ones_are_told_apart():

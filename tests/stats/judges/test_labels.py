@@ -104,7 +104,7 @@ def test_a_judge_that_never_flags_has_no_precision_and_a_bounded_recall(harms):
 
 
 @pytest.mark.parametrize(
-    ("settings", "message"),
+    ("options", "message"),
     [
         ({"flagged": {"q": "toxic"}}, "'toxic' cannot be flagged: 'q' has 'safe' and 'unsafe'"),
         ({"flagged": {"other": "safe"}}, "no question 'other'"),
@@ -117,6 +117,6 @@ def test_a_judge_that_never_flags_has_no_precision_and_a_bounded_recall(harms):
         ({"judges": pd.DataFrame({"judge": ["j"], "cost": ["cheap"]})}, "row 1 has a cost"),
     ],
 )
-def test_wrong_settings_are_refused(harms, settings, message):
+def test_wrong_settings_are_refused(harms, options, message):
     with pytest.raises(DataError, match=message):
-        analyze(*harms[2:], resamples=0, **settings)
+        analyze(*harms[2:], resamples=0, **options)
