@@ -95,7 +95,7 @@ def test_conversations_keep_their_turns_and_the_images_in_them(venire):
 
 def test_last_weeks_cell_undoes_no_edit_and_touches_no_waiting_upload(venire):
     study = venire.create_study("taste", prompts("a", "b"), **KEYS)
-    edited = study.request("GET", "study-file/") | {"instructions": "Be fair."}
+    edited = study.request("GET", "study-file") | {"instructions": "Be fair."}
     study.request("PUT", "study-file/", json=edited)
     study.request("POST", "upload/", files={"file": ("theirs.csv", b"item,prompt\nz,Z")})
 
@@ -122,6 +122,7 @@ def test_a_mistake_names_its_row_and_leaves_no_study(venire, owner, live_server)
         (two.assign(mask=[png("red"), None]), {}, '"mask" holds files that nobody would see'),
         (two.assign(images=[[], [png("red")] * 5]), {}, "row 2: has 5 images"),
         (two.drop(columns="item"), {}, "no column is named 'item'"),
+        (two.assign(note=pd.Series(["", "\ud83d"], dtype=object)), {}, "row 2: holds half of"),
         (two[:0], {}, "has no rows"),
         ([{"item": "a"}], {}, "must be a pandas DataFrame, not list"),
         (two, {"pool": "us"}, "pool"),
@@ -150,7 +151,8 @@ def test_tables_have_the_right_types_and_give_the_studys_own_figures(venire, mon
     questions = [APPEAL | {"cannot_judge": True}, CODE, WHY]
     study = venire.create_study("taste", items, questions=questions, pools=pools()[:1])
     assert study.ratings().empty
-    assert study.decisions()["worth"].dtype == float
+    assert list(study.decisions().dtypes[["best", "worth"]]) == ["boolean", float]
+    assert study.judgments()["created_at"].dt.tz == UTC
 
     rows = [
         (item, rater, "us", question, value, True)

@@ -114,11 +114,16 @@ class Client:
                 loaded = study.request("POST", "load/", data=data, files=upload)
             except VenireError as error:
                 if not found and error.code in ("invalid", "too_large"):
-                    with suppress(VenireError):  # without the scope `manage`, an empty draft stays
-                        study.request("DELETE", "")
+                    _delete_if_empty(study)
                 raise
         self._api.console.notes([*notices, *loaded["notices"]])
         return study
+
+
+def _delete_if_empty(study: Study) -> None:
+    with suppress(VenireError):  # without the scope `manage`, the draft stays
+        if not study.summary()["items"]:
+            study.request("DELETE", "")
 
 
 def _stored_images(study: Study) -> set[str]:

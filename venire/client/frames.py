@@ -14,8 +14,13 @@ from venire.tables.cells import CANNOT_JUDGE, cell_text
 from venire.tables.writing.batches import plain
 
 ANSWER_TABLES = ("ratings", "judgments", "ensembles")
-# A Parquet column that holds nothing comes as text.
-NUMBER_COLUMNS = ("value", "low", "high", "worth", "more_items", "cost", "valid_mass")
+# The server takes a column's type from its cells, so one that holds nothing comes as text.
+EMPTY_TYPES = {
+    **dict.fromkeys(("value", "low", "high", "worth", "more_items", "cost", "valid_mass"), "float"),
+    **dict.fromkeys(("best", "recommended", "simulated", "in_report", "instructions"), "boolean"),
+    **dict.fromkeys(("n", "version"), "Int64"),
+    "created_at": "datetime64[us, UTC]",
+}
 
 
 def plain_frame(frame: object, name: str) -> pd.DataFrame:
@@ -53,10 +58,18 @@ def to_parquet(frame: pd.DataFrame, name: str) -> bytes:
     """Writes a table in which one column may mix numbers, labels and dicts."""
     frame = plain_frame(frame, name)
     try:
-        mixed = frame.select_dtypes(["object", "category"], exclude="str").astype(object)
-        return frame.assign(**dict(mixed.map(as_text).items())).to_parquet(index=False)
+        columns = {
+            column: cells if _is_plain(cells) else cells.astype(object).map(as_text)
+            for column, cells in frame.reset_index(drop=True).items()
+        }
+        return pd.DataFrame(columns).to_parquet(index=False)
     except UnicodeError as error:
         raise InputError(Problem(f"holds text that is not valid Unicode: {error}.", name)) from None
+
+
+def _is_plain(cells: pd.Series) -> bool:
+    """Tells whether a column has one type, which Parquet holds as it is."""
+    return cells.dtype.kind in "biufM" or isinstance(cells.dtype, pd.StringDtype)
 
 
 def read_parquet(content: bytes, table: str, numeric: Collection[str]) -> pd.DataFrame:
@@ -73,8 +86,8 @@ def read_parquet(content: bytes, table: str, numeric: Collection[str]) -> pd.Dat
             frame[column] = numbers
         elif numbers.notna().any():
             frame[column] = cells.astype(object).where(is_text, numbers)
-    empty = [c for c in frame.columns.intersection(NUMBER_COLUMNS) if frame[c].isna().all()]
-    return frame.astype(dict.fromkeys(empty, float))
+    empty = (column for column in EMPTY_TYPES if column in frame and frame[column].isna().all())
+    return frame.astype({column: EMPTY_TYPES[column] for column in empty})
 
 
 def _messages(cell: str) -> Any:

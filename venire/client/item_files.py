@@ -85,7 +85,8 @@ class ItemFiles:
                 raise InputError(Problem(message, self.source))
             else:
                 cells[column] = as_text(cell)
-        "".join(cells.values()).encode()  # half of an emoji is refused here, where its row is known
+        if re.search("[\ud800-\udfff]", "".join(cells.values())):
+            raise ValueError("holds half of a Unicode character, such as a cut emoji. Remove it.")
         return cells
 
     def _turn(self, turn: Any) -> Any:

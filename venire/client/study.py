@@ -1,5 +1,6 @@
 """One study on a server."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Literal
@@ -81,7 +82,8 @@ class Study:
 
     def progress(self) -> pd.DataFrame:
         """Returns how far each pool has come, and the time and cost that are left."""
-        return pd.DataFrame(self.request("GET", "progress/")["results"]).drop(columns="entry_link")
+        pools = pd.DataFrame(self.request("GET", "progress/")["results"]).drop(columns="entry_link")
+        return pools.astype(dict.fromkeys(pools.columns[pools.isna().all()], "float"))
 
     def entry_links(self) -> dict[str, str]:
         """Returns the link at which each pool's annotators join."""
@@ -161,7 +163,10 @@ class Study:
         `path` is like `releases/`, or is a link from an earlier answer. `body` is `json`, or
         `data` and `files`.
         """
-        path = path_in(path) if API in path else self._path + path.lstrip("/")
+        if API in path:
+            path = path_in(path)
+        else:  # the server would redirect to the path with its last slash
+            path = self._path + path.lstrip("/") + "/" * bool(re.fullmatch(r"[^.?]*[^./?]", path))
         return self._api.call(method.upper(), path, params or {}, **body)
 
 
