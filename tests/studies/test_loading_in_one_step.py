@@ -39,8 +39,8 @@ def test_the_keys_keep_their_order_and_mistakes_are_refused_at_once(load):
     for files, text, message in [
         ({}, keys, "Send a spreadsheet"),
         (TABLE, "[1]", "JSON object"),
-        (TABLE, "{", "valid JSON"),
-        (TABLE, "[" * 100_000, "JSON"),
+        (TABLE, "{", "JSON object"),
+        (TABLE, "[" * 100_000, "JSON object"),
         (TABLE | {"study.yaml": b"venire: 1"}, keys, "not both"),
     ]:
         assert message in send(client, files, study_file=text).json()["error"]["message"]

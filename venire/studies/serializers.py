@@ -113,8 +113,8 @@ class UploadFiles(s.Serializer):
 
 
 class LoadFiles(UploadFiles):
-    study_file = s.JSONField(
-        binary=True, default=None, help_text="A study file's keys as JSON, in place of a file."
+    study_file = s.CharField(
+        default="", help_text="A study file's keys as JSON, in place of a file."
     )
     update = s.BooleanField(
         default=False, help_text="Without it, only a study that has no items is added to."

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -20,19 +21,27 @@ from venire.studies.uploads.services import SavedFiles, read_saved, reworded, sa
 
 
 def start_load(
-    access: Access, files: Sequence[UploadedFile], encoding: str, study_file: Any, **options: bool
+    access: Access, files: Sequence[UploadedFile], encoding: str, study_file: str, **options: bool
 ) -> Job:
     """Keeps the files, and starts the job that stores them. `options` are those of the job."""
     if not files:
         raise InputError("Send a spreadsheet, a zip of images, or both, each as `file`.")
-    if study_file is not None and not isinstance(study_file, dict):
-        raise InputError("Send the keys of a study file as a JSON object, in `study_file`.")
-    if study_file is not None and DOCUMENT in (kind_of(file.name or "") for file in files):
+    if _keys_in(study_file) is not None and DOCUMENT in (kind_of(f.name or "") for f in files):
         raise InputError("Send the study file either as a `file` or in `study_file`, not both.")
-    # As text, because PostgreSQL's JSON forgets the order of keys, which is that of options.
-    keys = json.dumps(study_file)
     saved = save_files(files, encoding)
-    return start_job(access, load_upload, files=saved, encoding=encoding, keys=keys, **options)
+    # The keys stay text, because PostgreSQL's JSON would forget the order of a question's options.
+    return start_job(
+        access, load_upload, files=saved, encoding=encoding, keys=study_file, **options
+    )
+
+
+def _keys_in(text: str) -> dict[str, Any] | None:
+    if not text:
+        return None
+    with suppress(ValueError, RecursionError):
+        if isinstance(keys := json.loads(text), dict):
+            return keys
+    raise InputError("Send the keys of a study file as a JSON object, in `study_file`.")
 
 
 @job("load_upload", "Loading the study")
@@ -49,7 +58,7 @@ def load_upload(
     options = LoadOptions(keep_translations=keep_translations)
     try:
         with (
-            read_saved(access.study, files, encoding, progress, json.loads(keys)) as (file, folder),
+            read_saved(access.study, files, encoding, progress, _keys_in(keys)) as (file, folder),
             store_study(file, progress, options) as loaded,
         ):
             if not update:
