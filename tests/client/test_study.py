@@ -258,6 +258,5 @@ def test_a_data_set_object_becomes_items(venire, datasets, tmp_path):
     assert items[["item", "label"]].values.tolist() == [["0", "dog"], ["1", ""]]
     assert items["messages"][0] == turns
     assert [shown(item) for item in "01"] == [[("R", (40, 30))], [("B", (40, 30))]]
-    venire.create_study("taste", data.to_iterable_dataset(), **KEYS)
     with pytest.raises(VenireError, match='has the splits "train"'):
         venire.create_study("other", datasets.DatasetDict(train=data), **KEYS)

@@ -116,7 +116,7 @@ class LoadFiles(UploadFiles):
     study_file = s.CharField(
         default="", help_text="A study file's keys as JSON, in place of a file."
     )
-    update = s.BooleanField(
+    update = s.BooleanField(  # type: ignore[assignment]
         default=False, help_text="Without it, only a study that has no items is added to."
     )
 
