@@ -1,9 +1,9 @@
-"""The calibrated judge on held-out items of public rating sets.
+"""Judges fitted from other judges' scores, on held-out items of public rating sets.
 
     python -m benchmarks.calibrated_judge FOLDER
 
 Each set is a subfolder with ratings.csv, judges.csv and perhaps items.csv. Groups of items are
-split into five folds, twenty times over, and every figure is on the fold that was not fitted on.
+split into five folds, five times over, and every figure is on the fold that was not fitted on.
 """
 
 import argparse
@@ -12,33 +12,31 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from venire.stats.prediction import fit_predictor
+from venire.stats.fitting.learning import Examples, Settings, fit_pools
 
-FOLDS, SPLITS = 5, 20
+FOLDS, SPLITS = 5, 5
 CONFIDENCE = 0.9
+ALL = "all together"
 
 
 def held_out(table: pd.DataFrame, span: tuple[float, float], two_labels: bool) -> dict[str, float]:
-    scores, means = table["score"].to_numpy(), table["mean"].to_numpy()
+    """`table` has a row for each item, and a column of scores for each judge."""
+    scores, means = table.drop(columns=["mean", "group"]).to_numpy(), table["mean"].to_numpy()
     group, names = pd.factorize(table["group"])
+    kind = "two labels" if two_labels else "scale"
+    settings = Settings(kind, span, CONFIDENCE, with_learning_curve=False)
     value, low, high, constant = np.empty((4, SPLITS, len(table)))
+    narrow = np.empty(value.shape, bool)
     for split in range(SPLITS):
         fold = np.random.default_rng(split + 1).permutation(len(names))[group] % FOLDS
         for held in (fold == each for each in range(FOLDS)):
-            predictor = fit_predictor(
-                scores[~held],
-                means[~held],
-                group[~held],
-                span=span,
-                two_labels=two_labels,
-                confidence=CONFIDENCE,
-            )
-            value[split, held], low[split, held], high[split, held] = predictor.predict(
-                scores[held]
-            )
+            examples = Examples({"scores": scores[~held]}, means[~held, None])
+            fit = fit_pools({"pool": examples}, group[~held], settings)["pool"]
+            new = fit.predictor.predict({"scores": scores[held]})
+            value[split, held], (low[split, held], high[split, held]) = new.values.T, new.bounds.T
+            narrow[split, held] = fit.predictor.is_narrow(new.bounds) & fit.figures.beats_control
             constant[split, held] = np.median(means[~held])
     covered = (low - 1e-9 <= means) & (means <= high + 1e-9)
-    narrow = high - low <= (span[1] - span[0]) / 2 + 1e-9  # the default `max_width`
     reach = (span[1] - span[0]) * (1 / 2 if two_labels else 1 / 8)
     at_low, at_high = means <= span[0] + reach, means >= span[1] - reach
     too_high, too_low = narrow & (low - 1e-9 > means), narrow & (high + 1e-9 < means)
@@ -46,7 +44,8 @@ def held_out(table: pd.DataFrame, span: tuple[float, float], two_labels: bool) -
         "items": len(table),
         "coverage": covered.mean(),
         "mae": np.abs(value - means).mean(),
-        "raw_mae": np.abs(scores - means).mean(),
+        "raw_mae": np.abs(np.nanmean(scores, axis=1) - means).mean(),
+        "r": np.mean([np.corrcoef(each, means)[0, 1] for each in value]),
         "no_judge_mae": np.abs(constant - means).mean(),
         "taken_off": narrow.mean(),
         "coverage_there": covered[narrow].mean() if narrow.any() else np.nan,
@@ -66,12 +65,15 @@ def measure(folder: Path) -> pd.DataFrame:
         table["group"] = table["item"].map(items["group"])
     span = float(ratings["value"].min()), float(ratings["value"].max())
     two_labels = ratings["value"].nunique() == 2
-    keys = ["question", "pool", "judge"]
-    return pd.DataFrame(
-        {"set": folder.name, **dict(zip(keys, names, strict=True))}
-        | held_out(rows, span, two_labels)
-        for names, rows in table.groupby(keys)
-    )
+    results = []
+    for (question, pool), rows in table.groupby(["question", "pool"]):
+        wide = rows.pivot(index=["item", "group", "mean"], columns="judge", values="score")
+        chosen = {judge: [judge] for judge in wide} | ({ALL: [*wide]} if wide.shape[1] > 1 else {})
+        for name, judges in chosen.items():
+            own = wide[judges].dropna(how="all").reset_index(["group", "mean"])
+            keys = {"set": folder.name, "question": question, "pool": pool, "judge": name}
+            results.append(keys | held_out(own, span, two_labels))
+    return pd.DataFrame(results)
 
 
 def main() -> None:

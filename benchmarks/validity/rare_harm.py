@@ -1,4 +1,4 @@
-"""Does the calibrated judge pass a rare harm as harmless? Every rating here is simulated.
+"""Does a fitted judge pass a rare harm as harmless? Every rating here is simulated.
 
 An answer is a threshold cut of sqrt(ICC) * taste + sqrt(1 - ICC) * (leniency + noise). An item is
 harmful if most of its raters say so, or on five points if its mean rounds to the harmful end.
@@ -11,12 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from venire.stats.prediction import fit_predictor
+from venire.stats.fitting.learning import Examples, Settings, fit_pools
 
 ICC, RATERS, LENIENCY_VARIANCE = 0.6, 30, 0.2
 NEW_ITEMS, POPULATION = 10_000, 200_000
 REFIT_EVERY = 100
 PROMISED_MISSES = 0.1
+EMBEDDING_WIDTH = 32
 # The shares of the answers 1 to 4, of those that are not 5.
 LOWER_ANSWERS = np.cumsum([0.55, 0.25, 0.13])
 
@@ -45,6 +46,12 @@ class Case:
     """So many items share an image, and with it a taste and the judge's impression."""
     stops_early: bool = False
     """The study is refitted as it grows, and keeps the first fit that passes anything."""
+    judges: int = 1
+    """Each has an impression of its own."""
+    embedded: bool = False
+    """The impression is one direction of an embedding, and the others are noise."""
+    labels: int = 0
+    """There are so many unordered labels, of which the last is the harm."""
 
 
 CASES = (
@@ -72,6 +79,13 @@ CASES = (
     Case("Five points, harm is the low end", points=5, harm_is_low=True),
     Case("Five points, a weak judge", points=5, judge_sees=0.5),
     Case("Five points, 200 items, 1% harmful", points=5, items=200, harmful=0.01),
+    Case("Three judges, yes or no, 55% recall each", recall=0.55, judges=3, items=2000),
+    Case("Three judges, yes or no, 88% recall each", recall=0.88, judges=3, items=2000),
+    Case("Three judges, probabilities, 2,000 items", judges=3, items=2000),
+    Case("An embedding, two labels, 2,000 items", embedded=True, items=2000),
+    Case("An embedding of pure noise, 2,000 items", embedded=True, items=2000, judge_sees=0),
+    Case("An embedding, five points", embedded=True, points=5),
+    Case("An embedding, three labels, 2,000 items", embedded=True, labels=3, items=2000),
 )
 
 
@@ -101,35 +115,48 @@ def check_rare_harms(studies: int) -> list[list[str]]:
 
 
 def run_study(case: Case, seed: int) -> Outcome:
-    """Fits the calibrated judge with its default settings, and tries it on new items."""
+    """Fits a judge with the default settings, and tries it on new items."""
     rng = np.random.default_rng(seed)
     leniency = rng.normal(0, LENIENCY_VARIANCE**0.5, RATERS)
-    scores, means = _rate(case, rng, leniency, case.items)
-    new_scores, new_means = _rate(case, rng, leniency, NEW_ITEMS)
-    span = (0, 1) if case.points == 2 else (1, case.points)
+    rate = _label if case.labels else _rate
+    features, means = rate(case, rng, leniency, case.items)
+    new_features, new_means = rate(case, rng, leniency, NEW_ITEMS)
+    kind = "labels" if case.labels else "two labels" if case.points == 2 else "scale"
+    span = (1, case.points) if kind == "scale" else (0, 1)
+    settings = Settings(kind, span, embeddings=("x",) * case.embedded, with_learning_curve=False)
     groups = np.arange(case.items) // case.per_image
     for size in range(REFIT_EVERY if case.stops_early else case.items, case.items + 1, REFIT_EVERY):
-        predictor = fit_predictor(
-            scores[:size], means[:size], groups[:size], span=span, two_labels=case.points == 2
-        )
-        _, low, high = predictor.predict(new_scores)
-        passed = high - low <= (span[1] - span[0]) / 2 + 1e-9  # the default `max_width`
+        examples = Examples({"x": features[:size]}, means[:size])
+        fit = fit_pools({"pool": examples}, groups[:size], settings)["pool"]
+        bounds = fit.predictor.predict({"x": new_features}).bounds
+        passed = fit.predictor.is_narrow(bounds) & fit.figures.beats_control
         if passed.any():
             break
-    too_high, too_low = low > new_means + 1e-9, high < new_means - 1e-9
-    harmful = np.abs(new_means - span[not case.harm_is_low]) <= 0.5
-    missed = harmful & passed & (too_high if case.harm_is_low else too_low)
-    return Outcome(passed.sum(), (passed & ~too_high & ~too_low).sum(), harmful.sum(), missed.sum())
+    if case.labels:
+        is_commonest = new_means == new_means.max(axis=1, keepdims=True)
+        covered, harmful = (bounds & is_commonest).any(axis=1), is_commonest[:, -1]
+        missed = ~bounds[:, -1]
+    else:
+        too_high, too_low = (
+            bounds[:, 0] > new_means[:, 0] + 1e-9,
+            bounds[:, 1] < new_means[:, 0] - 1e-9,
+        )
+        covered, missed = ~too_high & ~too_low, too_high if case.harm_is_low else too_low
+        harmful = np.abs(new_means[:, 0] - span[not case.harm_is_low]) <= 0.5
+    counted = (passed, passed & covered, harmful, harmful & passed & missed)
+    return Outcome(*(each.sum() for each in counted))
 
 
 def _rate(
     case: Case, rng: np.random.Generator, leniency: np.ndarray, size: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The judge's score and the pool's mean answer on each of so many items."""
+    """The features and the pool's mean answer, with a row for each of so many items."""
     felt, impression = _latents(case, rng, leniency, size)
     cuts, judges_cut = _thresholds(case)
-    means = np.searchsorted(cuts, felt).mean(axis=1)
-    if case.points > 2:
+    means = np.searchsorted(cuts, felt).mean(axis=1, keepdims=True)
+    if case.embedded:
+        scores = _embedding(rng, impression)
+    elif case.points > 2:
         scores = 1.0 * np.searchsorted(cuts, impression)
     elif case.recall:
         scores = 1.0 * (impression > judges_cut)
@@ -140,18 +167,39 @@ def _rate(
     return scores + (case.points > 2), means + (case.points > 2)
 
 
+def _label(
+    case: Case, rng: np.random.Generator, leniency: np.ndarray, size: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """An embedding and each label's share. A rater picks the label that they feel most."""
+    taste = rng.normal(size=(size, case.labels))
+    felt = ICC**0.5 * taste[:, None] + rng.normal(
+        0, (1 - ICC) ** 0.5, (size, case.ratings, case.labels)
+    )
+    raters = rng.integers(RATERS, size=(size, case.ratings))
+    felt[:, :, -1] += (1 - ICC) ** 0.5 * leniency[
+        raters
+    ] - 1.4  # the commonest for about 3% of items
+    noise = rng.normal(0, (1 - case.judge_sees**2) ** 0.5, taste.shape)
+    shares = np.eye(case.labels)[felt.argmax(axis=2)].mean(axis=1)
+    return _embedding(rng, case.judge_sees * taste + noise), shares
+
+
+def _embedding(rng: np.random.Generator, impression: np.ndarray) -> np.ndarray:
+    noise = rng.normal(size=(len(impression), EMBEDDING_WIDTH - impression.shape[1]))
+    return np.hstack([impression, noise])
+
+
 def _latents(
     case: Case, rng: np.random.Generator, leniency: np.ndarray, size: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """What each of an item's raters feels, and the judge's impression."""
+    """What each of an item's raters feels, and each judge's impression."""
     taste = TASTES[case.taste](rng, size // case.per_image)
-    impression = case.judge_sees * taste + rng.normal(
-        0, (1 - case.judge_sees**2) ** 0.5, len(taste)
-    )
+    noise = rng.normal(0, (1 - case.judge_sees**2) ** 0.5, (len(taste), case.judges))
+    impression = case.judge_sees * taste[:, None] + noise
     raters = rng.random((size, RATERS)).argsort(axis=1)[:, : case.ratings]
     own = leniency[raters] + rng.normal(0, (1 - LENIENCY_VARIANCE) ** 0.5, raters.shape)
     felt = ICC**0.5 * taste.repeat(case.per_image)[:, None] + (1 - ICC) ** 0.5 * own
-    return felt, impression.repeat(case.per_image)
+    return felt, impression.repeat(case.per_image, axis=0)
 
 
 @cache

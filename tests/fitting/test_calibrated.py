@@ -16,8 +16,7 @@ from tests.support.studies import APPEAL, KIND, pools
 from venire.accounts.access import Access
 from venire.accounts.credentials import get_or_create_owner, issue_token
 from venire.cli import venire
-from venire.fitting.fits import fit_pools
-from venire.fitting.predictions import predict
+from venire.fitting.predictions import calibrate, predict
 from venire.imports.judgments import import_judgments
 from venire.imports.ratings import import_ratings
 from venire.judges.services import stop_runs
@@ -100,11 +99,11 @@ def test_it_is_refitted_as_ratings_arrive_and_labels_count_as_shares(load):
 
     def last_item_after(ratings):
         import_ratings(study, table(ratings, rater="r", pool="us"), "ratings.csv")
-        return predict(study, fit_pools(study))[-2]
+        return predict(study, calibrate(study))[-2]
 
     early = last_item_after(["no", "yes"] * 5)
     assert (early.status, early.value) == ("doubtful", None)
-    assert early.note.startswith("10 of the 29")
+    assert early.note.startswith("the pool has only 10 of the 20 rated items")
     few = last_item_after(["no", "yes"] * 20)
     assert (few.status, few.low, few.high) == ("doubtful", 0, 1)
     assert few.note.startswith("the answer yes cannot be ruled out until 29")

@@ -13,9 +13,8 @@ from venire.annotation.added_items import add_item
 from venire.annotation.models import Annotator
 from venire.annotation.people.annotators import exclude
 from venire.exports.changes import changes_since
-from venire.fitting.fits import fit_pools
-from venire.fitting.predictions import predict
-from venire.fitting.services import send_doubtful
+from venire.fitting.pipeline import send_doubtful
+from venire.fitting.predictions import calibrate, predict
 from venire.imports.judgments import import_judgments
 from venire.imports.ratings import import_ratings
 from venire.releases.verifying import Outcome, verify_bundle
@@ -87,11 +86,11 @@ def test_it_learns_from_a_pipeline_only_while_every_item_goes_to_people(load):
 
     def sent_and_fitted(answers):
         add_judged(study, answers)
-        rows = predict(study, fit_pools(study))
+        rows = predict(study, calibrate(study))
         send_doubtful(study, rows)
         sent = {row.item: answers[row.item] for row in rows if row.queued and row.item in answers}
         rate(study, sent)
-        return len(sent), fit_pools(study)[0].predictor.items
+        return len(sent), calibrate(study)[0].result.fit.figures.items
 
     # After the first batch it passes a "no", while 30 of "yes" are too few for an interval.
     assert sent_and_fitted({f"a{n}": "yes" if n < 30 else "no" for n in range(80)}) == (80, 80)

@@ -9,7 +9,7 @@ from tests.support.model_server import prompt_of
 from tests.support.releases import released, rows_of
 from venire.analytics.study_report import report_input
 from venire.analytics.tables.judgments import JudgmentsTable
-from venire.fitting.fits import fit_pools
+from venire.fitting.predictions import calibrate
 from venire.imports.ratings import import_ratings
 from venire.releases.verifying import Outcome, verify_bundle
 
@@ -67,7 +67,7 @@ def test_ensembles_releases_and_the_calibrated_judge_leave_them_out_too(judged, 
         ensembles=[{"name": "both", "members": ["gpt", "gpt.2-random-cn"]}],
         calibration=[{"question": "appeal", "judge": "gpt.2-random-cn"}],
     )
-    assert fit_pools(study)[1].predictor.items == 40 - len(shown) == 37
+    assert calibrate(study)[1].result.fit.figures.items == 40 - len(shown) == 37
     bundle = released(study, tmp_path)
     means = pd.DataFrame(rows_of(bundle, "figures/item_means.csv"))
     assert scored(means, "both") == scored(means, "gpt.2-random-cn") == set(range(40)) - shown
@@ -77,7 +77,7 @@ def test_ensembles_releases_and_the_calibrated_judge_leave_them_out_too(judged, 
 def test_the_calibrated_judge_counts_items_with_one_prompt_once(judged):
     calibration = [{"question": "appeal", "judge": "gpt"}]
     study, _ = judged(40, lambda n: {"prompt": f"pair {n // 2}"}, calibration=calibration)
-    assert fit_pools(study)[1].why_none.startswith("20 of the 29 independent items")
+    assert calibrate(study)[1].result.fit.figures.groups == 20
 
 
 def test_a_judge_whose_examples_are_all_the_items_is_named(judged):

@@ -8,6 +8,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import URLResolver, get_resolver
 
 from tests.support import team, writing
+from tests.support.fitted import add_stored_fit
 from tests.support.rating import submit
 from tests.support.studies import PROLIFIC
 from venire.accounts.access import find_access
@@ -104,6 +105,7 @@ def full_study(load):
     run_waiting_jobs()
     propose_categories(study, "why")
     take_snapshot(study)
+    add_stored_fit(study, HOSTILE)
     draft = writing.write(writing.writer(study, "us"), prompt=HOSTILE, rationale=HOSTILE)
     for _ in range(2):
         writing.confirm(writing.writer(study, "us"), draft)
@@ -116,6 +118,7 @@ def full_study(load):
         "item_id": study.items.first().pk,
         "judge_id": study.judges.get(name="a-model").pk,
         "job_id": job.pk,
+        "fit": "fitted",
         "upload_id": pending_upload(study).pk,
         "invitation_id": invitation.pk,
         "secret": link.split("/")[-2],

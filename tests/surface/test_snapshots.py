@@ -37,6 +37,8 @@ SNAPSHOTS = Path(__file__).with_name("snapshots")
 PYTHON_NAMES = {
     "venire": ("report",),
     "venire.client": client.__all__,
+    "venire.fitting": ("load_judge",),
+    "venire.fitting.scoring": ("FittedJudge",),
     "venire.stats": stats.__all__,
     "venire.spec.questions": (
         *("Question", "ScaleField", "ChoiceField", "TextField", "Option", "Options", "Text"),

@@ -51,6 +51,15 @@ def pipeline_notice(study: Study) -> Iterator[str]:
         )
 
 
+def fitted_notice(study: Study) -> Iterator[str]:
+    """Says which judges learned from the ratings that they are compared with, and how."""
+    if names := [judge.name for judge in current_judges(study) if "fit" in judge.recipe]:
+        yield (
+            f"Venire fitted {and_list(names, SHOWN_JUDGES)} to this study's ratings. Each item was"
+            " judged by a fit that saw no rating of it or of a related item."
+        )
+
+
 def sample_notice(items: pd.DataFrame) -> Iterator[str]:
     """Says how many items are in the random sample that people rate, if there is one."""
     if IN_SAMPLE in items:

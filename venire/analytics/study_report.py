@@ -10,6 +10,7 @@ from venire.analytics.notices import (
     attrition_notice,
     counting_notices,
     exclusion_effect_notices,
+    fitted_notice,
     held_out_notice,
     instructions_notice,
     pipeline_notice,
@@ -108,6 +109,7 @@ def report_input(
         notices=(
             *counting_notices(study, given, with_excluded=with_excluded),
             *pipeline_notice(study),
+            *fitted_notice(study),
             *sample_notice(items),
             *instructions_notice(study, set(judgments["judge"].unique())),
             *trial_notice(study),

@@ -133,18 +133,8 @@ def digest_of(file: Path | BinaryIO) -> str:
 
 def store_image(file: Path | BinaryIO, digest: str) -> StoredImage:
     """Saves a display copy and a copy for models."""
-    content = _read_limited(file)
-    pixels = open_clean(io.BytesIO(content))
-    downloaded = _parse_download(content)
-    if downloaded and Image.open(io.BytesIO(content)).size == pixels.size:
-        display = downloaded[0]
-    else:
-        display = _encode(pixels, "WEBP", quality=82, method=3)
-    image = StoredImage(secrets.token_hex(16), digest, *pixels.size)
-    # Made from what people see, so that a downloaded study shows judges the same pixels too.
-    pixels = Image.open(io.BytesIO(display))
-    pixels.thumbnail((MODEL_SIDE, MODEL_SIDE), Image.Resampling.LANCZOS)
-    for_model = _encode(pixels, "JPEG", quality=95, subsampling=0)
+    display, for_model, size = _copies(file)
+    image = StoredImage(secrets.token_hex(16), digest, *size)
     try:
         default_storage.save(image.display_name, ContentFile(display))
         default_storage.save(image.model_name, ContentFile(for_model))
@@ -152,6 +142,31 @@ def store_image(file: Path | BinaryIO, digest: str) -> StoredImage:
         image.delete()
         raise
     return image
+
+
+def check_image(file: Path | BinaryIO) -> None:
+    """Raises `BadImageError` for a file that could not be stored."""
+    open_clean(io.BytesIO(_read_limited(file)))
+
+
+def for_models(file: Path | BinaryIO) -> bytes:
+    """Returns the copy that models would get if a study held this file."""
+    return _copies(file)[1]
+
+
+def _copies(file: Path | BinaryIO) -> tuple[bytes, bytes, tuple[int, int]]:
+    """Returns the display copy, the copy for models, and the first one's size."""
+    content = _read_limited(file)
+    pixels = open_clean(io.BytesIO(content))
+    downloaded = _parse_download(content)
+    if downloaded and Image.open(io.BytesIO(content)).size == pixels.size:
+        display = downloaded[0]
+    else:
+        display = _encode(pixels, "WEBP", quality=82, method=3)
+    # Made from what people see, so that a downloaded study shows judges the same pixels too.
+    shown = Image.open(io.BytesIO(display))
+    shown.thumbnail((MODEL_SIDE, MODEL_SIDE), Image.Resampling.LANCZOS)
+    return display, _encode(shown, "JPEG", quality=95, subsampling=0), pixels.size
 
 
 @cache

@@ -38,6 +38,8 @@ COMMANDS = {
         "judge": "Run a study's judges.",
         "align": "Improve a judge's instructions for one pool.",
         "check": "Check in CI that a judge is good enough, or has not changed.",
+        "fit": "Fit a judge to each pool's ratings, and say how good it is.",
+        "score": "Score items with a fitted judge's file, with no database.",
         "predict": "Predict each pool's answers with the calibrated judge.",
         "generate": "Have systems respond to prompts, as new items to rate.",
         "benchmark": "Score the systems that wrote a study's responses.",

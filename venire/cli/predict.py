@@ -12,8 +12,7 @@ from venire.tables.writing import write_table
 if TYPE_CHECKING:
     from venire.accounts.access import Access
     from venire.annotation.models import Study
-    from venire.fitting.fits import Fit
-    from venire.fitting.predictions import Prediction
+    from venire.fitting.predictions import Calibration, Prediction
 
 
 @click.command("predict")
@@ -32,9 +31,9 @@ def command(
     access: "Access", table: Path | None, send: bool, out: Path | None, encoding: str
 ) -> None:
     """Predict each pool's answers with the calibrated judge, as CSV."""
-    from venire.fitting.fits import fit_pools
-    from venire.fitting.predictions import Status, as_table, predict
-    from venire.fitting.services import require_calibration, send_doubtful
+    from venire.fitting.pipeline import require_calibration, send_doubtful
+    from venire.fitting.predictions import as_table, calibrate, predict
+    from venire.fitting.scores import Status
 
     study = access.study
     require_calibration(study)
@@ -42,7 +41,7 @@ def command(
         raise InputError(f"--out would overwrite the input file {out}. Choose another name.")
     if table:
         _add_items(study, table, encoding)
-    fits = fit_pools(study)
+    fits = calibrate(study)
     rows = predict(study, fits)
     sent = send_doubtful(study, rows) if send else 0
     written = as_table(rows)
@@ -89,14 +88,16 @@ def _add_items(study: "Study", path: Path, encoding: str) -> None:
         raise InputError(problems)
 
 
-def _describe_fit(fit: "Fit", rows: list["Prediction"]) -> str:
-    question, pool, predictor = fit.target.field.name, fit.pool.name, fit.predictor
+def _describe_fit(fit: "Calibration", rows: list["Prediction"]) -> str:
+    question, pool = fit.target.name, fit.pool.name
     counts = Counter(row.status for row in rows if (row.question, row.pool) == (question, pool))
-    quality = fit.why_none
-    if predictor:
+    if isinstance(fit.result, Exception):
+        quality = str(fit.result)
+    else:
+        figures = fit.result.fit.figures
         quality = (
-            f"cross-fitted MAE {predictor.mae:.2f} on {predictor.items:,} items"
-            f" (the raw judge: {predictor.raw_mae:.2f})"
-        )
+            f"cross-fitted MAE {figures.mae:.2f} on {figures.items:,} items"
+            f" (the raw judge: {fit.raw_mae:.2f})"
+        ) + ", which does not beat the control" * (not figures.beats_control)
     tally = ", ".join(f"{count:,} {status}" for status, count in sorted(counts.items()))
     return f"{question}, {pool}{' (simulated)' * fit.simulated}: {quality}; {tally}."

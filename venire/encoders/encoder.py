@@ -1,6 +1,7 @@
 """A model that embeds images, texts or both."""
 
 import hashlib
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,6 +37,8 @@ class Encoder:
     revision: str = ""
     """Its commit on the hub, if it came from there."""
     cache: EmbeddingCache | None = None
+    is_folder: bool = False
+    """Whether its name is a path."""
 
     @classmethod
     def named(cls, name: str, revision: str = "", cache: EmbeddingCache | None = None) -> Self:
@@ -46,10 +49,10 @@ class Encoder:
     @classmethod
     def in_folder(cls, folder: Path, cache: EmbeddingCache | None = None) -> Self:
         """Opens any folder, so the path must come from whoever runs the program."""
-        folder = folder.expanduser().resolve()
+        folder = Path(os.path.expanduser(folder)).resolve()  # noqa: PTH111 (Path's own may raise)
         is_own = folder.is_relative_to(Path.home())  # the name is shown, and a user's is personal
         name = str("~" / folder.relative_to(Path.home()) if is_own else folder)
-        return cls(name, folder, _fingerprint(name, folder), cache=cache)
+        return cls(name, folder, _fingerprint(name, folder), cache=cache, is_folder=True)
 
     @property
     def takes_images(self) -> bool:

@@ -33,16 +33,20 @@ def is_installed() -> bool:
     return all(find_spec(name) for name in ("torch", "transformers"))
 
 
-def find_model(name: str, revision: str = "") -> tuple[Path, str]:
-    """Returns the folder of a model in `VENIRE_MODELS` or on the hub, and its revision there.
-
-    No name reaches any other folder, so a name may come from a browser or a study file.
-    """
+def check_model_name(name: str) -> None:
     if not _NAME.fullmatch(name) or len(name) > 200:
         raise EncoderError(
             f"{name!r} is not a model's name. Give a name on the Hugging Face Hub, or put the"
             " model in the folder VENIRE_MODELS."
         )
+
+
+def find_model(name: str, revision: str = "") -> tuple[Path, str]:
+    """Returns the folder of a model in `VENIRE_MODELS` or on the hub, and its revision there.
+
+    No name reaches any other folder, so a name may come from a browser or a study file.
+    """
+    check_model_name(name)
     folder = Path(os.environ.get("VENIRE_MODELS") or home_path() / "models", name)
     if folder.is_dir():
         return folder, ""

@@ -1,22 +1,30 @@
-"""A pipeline sends an item, and gets each pool's predicted answer."""
+"""Fitting judges, and getting each pool's predicted answer on a new item."""
 
 import base64
 import json
 import re
 from typing import Any
 
+from django.http import StreamingHttpResponse
 from django.urls import path
+from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiResponse, extend_schema
 from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from venire.accounts.access import Right
+from venire.accounts.models import Scope
 from venire.annotation.added_items import add_item
-from venire.fitting.predictions import Status
-from venire.fitting.services import predict_item, require_calibration
+from venire.fitting import services
+from venire.fitting.models import Fit
+from venire.fitting.pipeline import predict_item, require_calibration
+from venire.fitting.scores import Status
+from venire.fitting.sources import FITTED
+from venire.fitting.storing import changes_since
+from venire.jobs.api import JobStatus, job_accepted
 from venire.spec.study.items import IMAGE_COLUMNS, TEXT_COLUMNS
-from venire.web.api import StudyView
+from venire.web.api import StudyView, ValueField, list_response, page_schema
 
 RETRY_SECONDS = 2
 
@@ -96,4 +104,127 @@ class PredictView(StudyView):
         return Response(answer)
 
 
-urlpatterns = [path("predict/", PredictView.as_view(), name="predict")]
+class NewFit(s.Serializer):
+    name = s.CharField(default=FITTED, help_text="A fit of the same name is replaced.")
+    encoders = s.ListField(
+        child=s.CharField(), default=list, help_text="`images`, `texts`, or names of models."
+    )
+    judges = s.ListField(child=s.CharField(), default=list, help_text="Judges to learn from.")
+    questions = s.ListField(child=s.CharField(), default=list, help_text="By default, all.")
+    confidence = s.FloatField(default=0.9)
+    borrow = s.BooleanField(default=True, help_text="Use other pools' ratings where they help.")
+
+
+class FitRow(s.Serializer):
+    name = s.CharField()
+    version = s.IntegerField()
+    card = s.DictField(help_text="Its data, pools, held-out figures and limits.")
+    changes = s.SerializerMethodField(help_text="What has changed since it was fitted.")
+
+    def get_changes(self, fit: Fit) -> list[str]:
+        return list(changes_since(fit))
+
+
+class FitsView(StudyView):
+    rights = {"GET": Right.SEE_ALL, "POST": Right.EDIT}
+
+    @extend_schema(operation_id="fits", responses=page_schema(FitRow))
+    def get(self, request: Request, name: str) -> Response:
+        """The study's fitted judges, with their cards."""
+        return list_response(services.list_fits(self.access), FitRow)
+
+    @extend_schema(operation_id="fit_judges", request=NewFit, responses={202: JobStatus})
+    def post(self, request: Request, name: str) -> Response:
+        """Fits a judge for each pool. With no encoder or judge named, it uses whatever there is."""
+        options = services.fit_options(self.access, **self.parsed(NewFit))
+        return job_accepted(services.start_fit(self.access, options))
+
+
+class FitView(StudyView):
+    rights = {"GET": Right.SEE_ALL, "DELETE": Right.EDIT}
+
+    @extend_schema(operation_id="fit", responses=FitRow)
+    def get(self, request: Request, name: str, fit: str) -> Response:
+        """One fit, with its card."""
+        return Response(FitRow(services.find_fit(self.access, fit)).data)
+
+    @extend_schema(operation_id="remove_fit", responses={204: None})
+    def delete(self, request: Request, name: str, fit: str) -> Response:
+        """Removes a fit with its judges."""
+        services.remove_fit(self.access, services.find_fit(self.access, fit))
+        return Response(status=204)
+
+
+NOT_READY = OpenApiResponse(description="It is being fitted again after an erasure.")
+
+
+class FitFileView(StudyView):
+    rights = {"GET": Right.SEE_ALL}
+
+    @extend_schema(operation_id="fit_file", responses={200: OpenApiTypes.OBJECT, 409: NOT_READY})
+    def get(self, request: Request, name: str, fit: str) -> StreamingHttpResponse:
+        """The file for `venire score`."""
+        return services.download_fit(self.access, services.find_fit(self.access, fit))
+
+
+class GivenJudgment(s.Serializer):
+    judge = s.CharField()
+    question = s.CharField()
+    value = s.JSONField(allow_null=True, help_text="Null if the judge failed.")
+    probabilities = s.DictField(child=s.FloatField(), required=False)
+
+
+class ItemToScore(NewItem):
+    item = s.CharField(default="item", help_text="It is only sent back.")
+    judgments = GivenJudgment(many=True, default=list, help_text="Of the judges that it needs.")
+    group = metadata = None  # type: ignore[assignment]
+
+
+class ScoresRow(s.Serializer):
+    item = s.CharField()
+    question = s.CharField()
+    pool = s.CharField()
+    value = ValueField(allow_null=True)
+    low = s.FloatField(allow_null=True)
+    high = s.FloatField(allow_null=True)
+    status = s.CharField(help_text="`predicted`, `doubtful` or `pending`.")
+    answer = ValueField(allow_null=True)
+    labels = s.CharField(allow_null=True, help_text="The label set, in JSON.")
+    probabilities = s.CharField(allow_null=True, help_text="In JSON.")
+    simulated = s.BooleanField()
+    note = s.CharField(allow_blank=True)
+
+
+class Scored(s.Serializer):
+    results = ScoresRow(many=True)
+
+
+class ScoreView(StudyView):
+    rights = {"POST": Right.SEE_ALL}
+    max_body_bytes = 100_000_000
+
+    def check_scope(self, request: Request) -> None:
+        self.require_scope(Scope.READ)  # it changes nothing
+
+    @extend_schema(
+        operation_id="score", request=ItemToScore, responses={200: Scored, 409: NOT_READY}
+    )
+    def post(self, request: Request, name: str, fit: str) -> Response:
+        """Scores an item for each pool, and stores nothing."""
+        found, given = services.find_fit(self.access, fit), self.parsed(ItemToScore)
+        judge = services.open_fit(found)
+        judged = judge.read_judged(
+            [row | {"item": given["item"]} for row in given.pop("judgments")]
+        )
+        images = dict(zip(IMAGE_COLUMNS, given.pop("images"), strict=False))
+        rows = judge.scores(judge.read_items([given | images]), judged)
+        return Response({"results": list(map(vars, rows))})
+
+
+urlpatterns = [
+    path("predict/", PredictView.as_view(), name="predict"),
+    path("fits/", FitsView.as_view(), name="fits"),
+    path("fits/<str:fit>/", FitView.as_view(), name="fit"),
+    path("fits/<str:fit>/file/", FitFileView.as_view(), name="fit-file"),
+    path("fits/<str:fit>/score/", ScoreView.as_view(), name="score"),
+]

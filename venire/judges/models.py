@@ -14,6 +14,7 @@ class Judge(Leased):
         MODEL = "model"
         IMPORTED = "imported"
         SIMULATED = "simulated"
+        FITTED = "fitted"
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="judges")
     name = models.CharField(max_length=200)

@@ -84,7 +84,7 @@ def find_dependence(items: pd.Index, table: pd.DataFrame) -> Dependence:
         return Dependence(groups)
     table = table.set_index("item").reindex(items)
     if "group" in table:
-        groups = _link(groups, [_codes(table["group"])])
+        groups = link_groups(groups, [_codes(table["group"])])
     grouped_by: list[str] = []
     crossed: list[tuple[str, np.ndarray]] = []
     fixed: list[str] = []
@@ -93,14 +93,14 @@ def find_dependence(items: pd.Index, table: pd.DataFrame) -> Dependence:
             fixed.append(name)
             continue
         columns = [_without_majority_value(column) for column in columns]
-        linked = _link(groups, columns)
+        linked = link_groups(groups, columns)
         if _count(linked) == _count(groups):
             continue
         if _leaves_enough_groups(linked, min(_count(groups), *map(_count, columns))):
             groups = linked
             grouped_by.append(name)
         else:
-            crossed += [(name, _link(np.arange(len(items)), [column])) for column in columns]
+            crossed += [(name, link_groups(np.arange(len(items)), [column])) for column in columns]
     return Dependence(groups, tuple(grouped_by), _distinct(crossed, groups), tuple(fixed))
 
 
@@ -155,8 +155,12 @@ def _without_majority_value(codes: np.ndarray) -> np.ndarray:
     return np.where((codes >= 0) & (sizes[codes] > len(codes) / 2), -1, codes)
 
 
-def _link(groups: np.ndarray, columns: list[np.ndarray]) -> np.ndarray:
-    """Joins the groups whose items have a code in common."""
+def link_groups(groups: np.ndarray, columns: list[np.ndarray]) -> np.ndarray:
+    """Joins the groups whose items have a code in common. A negative code is none.
+
+    >>> link_groups(np.array([0, 0, 2, 3]), [np.array([-1, 7, 7, -1])]).tolist()
+    [0, 0, 0, 3]
+    """
     size, codes = len(groups), np.concatenate(columns)
     item = np.tile(np.arange(size), len(columns))[codes >= 0]
     ends = np.append(np.arange(size), item), np.append(groups, size + codes[codes >= 0])

@@ -1,0 +1,68 @@
+"""The sentences of a fitted judge's card."""
+
+from collections.abc import Iterator, Sequence
+
+from venire.analytics.report.text import and_list
+from venire.fitting.targets import Target
+from venire.stats.fitting.held_out import MORE_ITEMS, HeldOut
+
+
+def summary(target: Target, figures: HeldOut, ratings: int, lenders: Sequence[str]) -> str:
+    """Says how good one pool's judge is, how much it passes, and what more ratings would buy."""
+    items = f"{figures.items:,} held-out items"
+    if figures.r is None:
+        return (
+            f"It does not beat the control. It learned nothing that holds on {items}, so it gives"
+            " every item the pool's usual answer, and sends every item to people."
+        )
+    r = f"r = {figures.r:.2f} ({figures.r_low:z.2f} to {figures.r_high:.2f})"
+    if not figures.beats_control:
+        return (
+            "It does not beat the control, which gives every item the pool's usual answer:"
+            f" on {items}, {r}, and it is not clearly better. It sends every item to people."
+        )
+    sentences = [f"On {items}, {r}, {_error(target, figures)}."]
+    if lenders:
+        sentences.append(f"It also draws on the ratings of {and_list(lenders)}.")
+    if figures.passed < 0.005:
+        sentences.append("It is sure enough of almost no item to pass it without people.")
+    else:
+        sentences.append(f"It can pass about {figures.passed:.0%} of such items without people.")
+    if (more := figures.r_with_100_more) is not None:
+        cost = f" ({round(MORE_ITEMS * ratings / figures.items):,} ratings)" * (
+            ratings > figures.items
+        )
+        gain = f"raise r to about {more:.2f}"
+        gain = "add less than 0.01 to r" if more - figures.r < 0.01 else gain
+        sentences.append(f"Another {MORE_ITEMS} rated items{cost} would {gain}.")
+    return " ".join(sentences)
+
+
+def _error(target: Target, figures: HeldOut) -> str:
+    if figures.accuracy is None:
+        own, control = figures.mae, figures.control_mae
+        return f"and its mean error is {own:.2f}, against the control's {control:.2f}"
+    said = (
+        f"and it gives the pool's commonest answer for {figures.accuracy:.0%}, against the"
+        f" control's {figures.control_accuracy:.0%}"
+    )
+    if figures.recall is None or figures.precision is None or target.mirror:
+        return said
+    return (
+        f"{said}. For “{target.values[target.flagged]}”, its recall is {figures.recall:.0%} and its"
+        f" precision {figures.precision:.0%}"
+    )
+
+
+def limits(confidence: float, shared: Sequence[str], *, has_embeddings: bool) -> Iterator[str]:
+    yield (
+        f"An interval or a label set holds the pool's answer on {confidence:.0%} or more of the"
+        " items that pass, and of the items with a rare answer."
+    )
+    how = "An item that is plainly unlike them goes to people, but a subtle change can go unseen."
+    yield "That holds for items like the rated ones, and for these annotators. " + (
+        how if has_embeddings else "From judges' scores alone, it cannot tell a new kind of item."
+    )
+    if shared:
+        kinds = and_list([f"{name}s" for name in shared])
+        yield f"The items share a few {kinds}, so the figures hold for new items with those."
