@@ -7,6 +7,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from tests.support.forms import send_back
 from tests.support.importing import import_path
 from tests.support.model_server import completion, prompt_of
 from tests.support.studies import APPEAL
@@ -125,14 +126,18 @@ def test_a_mistaken_prompt_changes_nothing_and_keeps_what_was_typed(load):
 def test_a_judges_variants_follow_its_edits_and_other_judges_do_not(load, write):
     write("shared.txt", "Look closely. {question}")
     judges = [GPT | {"template": "shared.txt"}, GPT | {"name": "other", "template": "shared.txt"}]
-    study = load(judges=judges)
+    guided = {"name": "gpt.aligned", "baseline": "gpt", "guidance": {"questions": {"appeal": "Hm"}}}
+    study = load(judges=[*judges, judges[0] | guided])
     editor = member(study, "editor")
     editor.post(f"{TAB}gpt/", {"robustness": 1})
+    send_back(editor, "/studies/taste/setup/edit/judges/0/", key__model="openai/new")
     edit_prompt(Access.of_command_line(study), "gpt", "Be brief.", "")
-    assert {judge.name: judge.recipe["template"] for judge in current_judges(study)} == {
-        **dict.fromkeys(["gpt", "gpt.reversed", "gpt.repeated"], "Be brief."),
-        "other": "Look closely. {question}",
+    assert {j.name: (j.recipe["model"], j.recipe["template"]) for j in current_judges(study)} == {
+        **dict.fromkeys(["gpt", "gpt.reversed", "gpt.repeated"], ("openai/new", "Be brief.")),
+        **dict.fromkeys(["other", "gpt.aligned"], ("openai/m", "Look closely. {question}")),
     }
+    assert find_version(study, "gpt.reversed").spec.reversed
+    assert "Its 2 variants get" in editor.get(f"{TAB}versions/{study.judges.first().pk}/").text
 
 
 def test_what_counts_as_mended_on_a_scale(load, rate):

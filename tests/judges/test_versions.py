@@ -116,6 +116,7 @@ def test_every_version_is_tried_on_the_same_rated_items(load, control, rate, mod
     assert len(judged(study, "gpt") - first) == 2
     run = control(study)
     assert (run.state, run.trial, len(model_server.requests)) == ("finished", None, 3 + 14)
+    assert control(study, limit=3).judge.item_limit == 0  # a trial does not make it less finished
 
 
 def test_a_trial_from_before_the_ratings_gives_way_to_rated_items(

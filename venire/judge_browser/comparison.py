@@ -144,7 +144,7 @@ class Comparison:
         )
         was_right, is_right = (error <= MAX_RIGHT * self.is_scale for error in (old, new))
         moved = (old - new).round(9)
-        change = np.sign(moved).where(moved.abs() >= MIN_MOVE, 0)
+        change = (moved >= MIN_MOVE).astype(int) - (moved <= -MIN_MOVE).astype(int)
         # Where one gave no answer, it counts whether the other's is right.
         change = change.where(moved.notna(), is_right.astype(int) - was_right.astype(int))
         return rows.assign(
@@ -185,6 +185,8 @@ class Comparison:
         simulated = pool in self._outline["simulated_pools"] or any(
             judge and judge.source == Judge.Source.SIMULATED for judge in self.judges
         )
+        decided = (row for name in self.names for row in self._outline["decisions"].get(name, ()))
+        simulated |= any(row["simulated"] for row in decided if row["pool"] == pool)  # if derived
         return PoolComparison(self.field.name, pool, rows, verdict, sentence, simulated)
 
     def _reservation(self, rows: pd.DataFrame, claim: int) -> str:

@@ -48,7 +48,7 @@ class Version:
 
     @property
     def cost_text(self) -> str:
-        spent = self.judge and describe_spent(self.judge.spent, self.judge.unpriced_calls)
+        spent = describe_spent(self.judge.spent, self.judge.unpriced_calls) if self.judge else ""
         rate = "" if self.cost is None else f"{dollars(self.cost)} a thousand items"
         return ", ".join(filter(None, [spent and f"{spent} spent", rate]))
 

@@ -10,8 +10,9 @@ from venire.judges.current import current_judges
 from venire.judges.models import Judge
 from venire.judges.versions import all_versions
 from venire.problems import InputError
+from venire.spec.study.dumping import plain_data
 from venire.spec.study.judge_references import template_faults
-from venire.studies.merging import with_variants_following
+from venire.studies.merging import is_grid_variant, with_variants_following
 from venire.studies.services import revise_study
 from venire.studies.study_files import editable_document
 
@@ -56,6 +57,12 @@ def add_robustness(access: Access, name: str) -> None:
     with lock_study(access.study.pk):
         access.study.refresh_from_db()
         _edit_judge(access, _model_judge(access.study, name).name, {"robustness": True})
+
+
+def count_variants(judge: Judge) -> int:
+    """Counts the judges that an edit of this one would be carried to."""
+    own = plain_data(judge.spec)
+    return sum(is_grid_variant(entry, own) for entry in plain_data(judge.study.spec.judges))
 
 
 def _model_judge(study: Study, name: str) -> Judge:

@@ -102,7 +102,7 @@ def _answer_parts(report: Report, derived: list[str]) -> Iterator[tuple[str, pd.
         return
     means = report.analysis.item_means
     kept = means[(means["pool"] != "") | means["judge"].isin(derived)]
-    columns = {"item": "str", "pool": "str", "judge": "str", "mean": float, "majority": "str"}
+    columns = {"item": "str", "pool": "str", "judge": "str", "mean": "float", "majority": "str"}
     for question in report.analysis.scales:
         rows = kept[kept["question"] == question]
         yield f"judges/answers/{question}", rows[list(columns)].astype(columns)

@@ -14,7 +14,12 @@ from venire.jobs.views import redirect_to_job
 from venire.judge_browser.comparison_page import compare, comparison_url, judge_choices
 from venire.judge_browser.listing import changes_between, list_versions
 from venire.judge_browser.prompts import example_prompts
-from venire.judge_browser.services import USUAL_TEMPLATE, add_robustness, edit_prompt
+from venire.judge_browser.services import (
+    USUAL_TEMPLATE,
+    add_robustness,
+    count_variants,
+    edit_prompt,
+)
 from venire.judges.costs import describe_spent, dollars
 from venire.judges.current import current_judges, runnable_judges
 from venire.judges.ledger import spending_of
@@ -35,7 +40,7 @@ def judges(request: HttpRequest, access: Access) -> HttpResponse:
     study = access.study
     runs = {run.judge.name: run for run in judge_progress(study)}
     stored = latest_report(access) if study.judges.exists() else None
-    listed = list_versions(study, stored and stored.snapshot)
+    listed = list_versions(study, stored.snapshot if stored else None)
     context = {
         "stored": stored,
         "judges": [(name, runs.get(name), versions) for name, versions in listed.items()],
@@ -97,10 +102,9 @@ def version(request: HttpRequest, access: Access, judge_id: int) -> HttpResponse
         "typed": typed,
         "mistake": mistake,
         "can_go_back": differences and differences <= {"prompt", "system prompt"},
-        "variants": sum(
-            j.name.startswith(f"{judge.name}.") for j in study.spec.judges if j.baseline
-        ),
-        "has_robustness": names & {f"{judge.name}.reversed", f"{judge.name}.repeated"},
+        "variants": count_variants(current) if current else 0,
+        "has_robustness": names & {f"{judge.name}.reversed", f"{judge.name}.repeated"}
+        or judge.recipe.keys() & {"reversed", "rewording", "repeated"},
         "trial_size": min(TRIAL_SIZE, study.item_count),
     }
     return render_study_page(request, access, "judge_browser/version.html", context)

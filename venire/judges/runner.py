@@ -87,12 +87,18 @@ class Runner:
             # The study may have been loaded again during the run.
             again = wanted.select_related("study").first()
             if again and next(pending_items(again, items_to_ask(again)), None) is None:
-                last = self._judge.judgments.aggregate(last=Max("pk", default=0))["last"]
-                finished = again.finished_through if again.item_limit else last
-                same_run = self._lease.row.filter(item_limit=again.item_limit)
-                with transaction.atomic():
-                    same_run.update(finished_through=finished)
-                    end_runs(same_run, "tried" if again.item_limit else "done")
+                self._finish(again)
+
+    def _finish(self, judge: Judge) -> None:
+        """Ends the run. A trial finishes the judge only if it leaves nothing else to ask."""
+        same_run = self._lease.row.filter(item_limit=judge.item_limit)
+        if judge.item_limit and next(pending_items(judge), None):
+            end_runs(same_run, "tried")
+        else:
+            last = judge.judgments.aggregate(last=Max("pk", default=0))["last"]
+            with transaction.atomic():
+                same_run.update(finished_through=last)
+                end_runs(same_run, "done", item_limit=0)
 
     def _tasks(self, pending: PendingItem) -> Iterator[Task]:
         """Returns a task for each topic that the item's answers so far call for."""

@@ -65,10 +65,16 @@ def with_variants_following(
     changed = [key for key in keys if old.get(key) != new.get(key)]
     return [
         judge | {key: new.get(key) for key in changed if judge.get(key) == old.get(key)}
-        if judge.get("baseline") and judge["name"].startswith(f"{old['name']}.")
+        if is_grid_variant(judge, old)
         else judge
         for judge in judges
     ]
+
+
+def is_grid_variant(judge: dict[str, Any], of: dict[str, Any]) -> bool:
+    """Tells whether an entry came from the other's grid. An aligned judge is only named alike."""
+    is_named_so = "baseline" in judge and judge["name"].startswith(f"{of['name']}.")
+    return is_named_so and judge.get("guidance") == of.get("guidance")
 
 
 def _spec_of(study: Study, data: Data) -> StudySpec:
