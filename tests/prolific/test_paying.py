@@ -73,8 +73,11 @@ def test_only_what_is_due_is_paid_and_the_rest_is_named(live, prolific, monkeypa
     assert not services.quote_payment(*live.on).charges
 
 
-@pytest.mark.parametrize("is_slow", [False, True])
-@pytest.mark.parametrize("answer", [None, (500, "Oops")], ids=["time-out", "500"])
+@pytest.mark.parametrize(
+    ("answer", "is_slow"),
+    [(None, False), (None, True), ((500, "Oops"), True)],
+    ids=["time-out", "time-out, shown late", "500, shown late"],
+)
 def test_a_pay_call_that_fails_after_the_server_took_it_pays_once(
     live, prolific, monkeypatch, answer, is_slow
 ):

@@ -3,7 +3,9 @@
 import time
 from collections.abc import Mapping
 from decimal import ROUND_UP, Decimal
+from functools import cache
 from itertools import count
+from ssl import SSLContext
 from typing import Annotated, Any, Self, TypeVar
 
 from django.conf import settings
@@ -88,6 +90,14 @@ def in_cents(amount: Decimal) -> int:
     return int(amount * 100)
 
 
+@cache
+def _certificates() -> SSLContext:
+    """Loads the trusted certificates once. That takes longer than most calls."""
+    import httpx2
+
+    return httpx2.create_ssl_context()
+
+
 class Prolific:
     """A connection with the installation's token. Only calls that read are ever repeated."""
 
@@ -100,6 +110,7 @@ class Prolific:
             base_url=f"{settings.PROLIFIC_URL.rstrip('/')}/api/v1/",
             headers={"Authorization": f"Token {settings.PROLIFIC_TOKEN}"},
             timeout=TIMEOUT_SECONDS,
+            verify=_certificates(),
         )
 
     def __enter__(self) -> Self:

@@ -18,7 +18,7 @@ from pydantic import BaseModel
 from venire.accounts.access import Access
 from venire.annotation.locks import lock_study
 from venire.annotation.models import Payment, PaymentKind, Pool
-from venire.crowd.payments import make_due_again, payments_due, record_lines
+from venire.crowd.payments import make_due_again, record_lines
 from venire.problems import InputError
 from venire.prolific.client import Prolific, ProlificError, UncertainError
 from venire.prolific.listings import require_listing
@@ -29,6 +29,7 @@ from venire.prolific.records import (
     BONUS,
     Amounts,
     Statement,
+    amounts_due,
     look_up,
     take_due_lines,
     unsettled_ids,
@@ -57,16 +58,9 @@ class PaymentQuote(Quote):
     """Any later payment makes the quote stale, its own among them."""
 
 
-def _due(pool: Pool, kind: str) -> dict[str, Decimal]:
-    amounts: dict[str, Decimal] = defaultdict(Decimal)
-    for line in payments_due(pool, kind):
-        amounts[line.panel_id] += line.amount
-    return amounts
-
-
 def payable(listing: Listing, statement: Statement, kind: str) -> dict[str, Decimal]:
     """Returns what is due, to those whom Prolific can pay it."""
-    due = _due(listing.pool, kind)
+    due = statement.due[kind]
     status = {person: each.status for person, each in statement.by_person.items()}
     if kind == APPROVE:
         return {person: due[person] for person in due if status.get(person) == "AWAITING REVIEW"}
@@ -81,7 +75,7 @@ def payable(listing: Listing, statement: Statement, kind: str) -> dict[str, Deci
 def left_out(listing: Listing, statement: Statement) -> list[str]:
     """Says whom Venire does not pay, though they are due or wait for a decision."""
     pool, people = listing.pool, statement.by_person
-    approvals, bonuses = set(_due(pool, APPROVE)), set(_due(pool, BONUS))
+    approvals, bonuses = set(statement.due[APPROVE]), set(statement.due[BONUS])
     with_status = defaultdict(set)
     for person, submission in people.items():
         with_status[submission.status].add(person)
@@ -182,9 +176,8 @@ def _covers(due: Amounts, quoted: Amounts) -> bool:
 def _record_intent(access: Access, listing: Listing, batch: Batch, last_payment: int) -> Payment:
     pool = listing.pool
     with lock_study(pool.study_id):
-        if _last_payment(pool) != last_payment or not _covers(
-            _due(pool, batch.kind), batch.amounts
-        ):
+        is_due = _covers(amounts_due(pool, batch.kind), batch.amounts)
+        if not is_due or _last_payment(pool) != last_payment:
             raise StaleQuoteError
         lines = take_due_lines(pool, batch.kind, batch.amounts)
         payment = record_lines(pool, batch.kind, lines, Payment.State.SENDING)

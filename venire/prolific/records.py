@@ -6,7 +6,7 @@ payment has arrived once every person on it has had all that the record says.
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from decimal import Decimal
 
@@ -40,6 +40,8 @@ class Statement:
     by_person: dict[str, Submission]
     bonuses: dict[str, Decimal]
     """All that a person has had, for those whose bonus is due or unsettled."""
+    due: dict[str, Amounts] = field(default_factory=dict)
+    """By kind, what is due once the record holds all of that."""
 
     def is_approved(self, panel_id: str) -> bool:
         return panel_id in self.by_person and self.by_person[panel_id].status in APPROVED
@@ -54,24 +56,31 @@ def look_up(access: Access, prolific: Prolific, listing: Listing) -> Statement:
     arrived = [each.pk for each in unsettled if _has_arrived(each, statement, recorded)]
     if arrived:
         Payment.objects.filter(pk__in=arrived).update(state=Payment.State.PAID)
-    for kind in (APPROVE, BONUS):
-        if _unrecorded(pool, statement, kind):  # seldom, so annotators seldom wait for the lock
+    for kind in PaymentKind.values:
+        statement.due[kind] = amounts_due(pool, kind)
+        if _unrecorded(statement, kind, recorded):  # seldom, so annotators seldom wait for the lock
             with lock_study(pool.study_id):
-                if lines := take_due_lines(pool, kind, _unrecorded(pool, statement, kind)):
+                amounts = _unrecorded(statement, kind, _recorded_bonuses(pool))
+                if lines := take_due_lines(pool, kind, amounts):
                     payment = record_lines(pool, kind, lines, Payment.State.FOUND)
                     access.record("found a payment on Prolific", f"{payment}: {kind}, for {pool}")
+                statement.due[kind] = amounts_due(pool, kind)
     return statement
 
 
-def _unrecorded(pool: Pool, statement: Statement, kind: str) -> Amounts:
+def amounts_due(pool: Pool, kind: str) -> Amounts:
+    amounts: dict[str, Decimal] = defaultdict(Decimal)
+    for line in payments_due(pool, kind):
+        amounts[line.panel_id] += line.amount
+    return dict(amounts)
+
+
+def _unrecorded(statement: Statement, kind: str, recorded: Amounts) -> Amounts:
     """Returns what Prolific has paid beyond the record, to the people who seem to be due."""
-    due = {line.panel_id for line in payments_due(pool, kind)}
+    due, paid = statement.due[kind], statement.bonuses
     if kind == APPROVE:
         return dict.fromkeys(filter(statement.is_approved, due), Decimal(0))
-    recorded = _recorded_bonuses(pool)
-    extra = {
-        one: statement.bonuses[one] - recorded.get(one, 0) for one in due & {*statement.bonuses}
-    }
+    extra = {person: paid.get(person, Decimal(0)) - recorded.get(person, 0) for person in due}
     return {person: amount for person, amount in extra.items() if amount > 0}
 
 

@@ -6,6 +6,8 @@ import logging
 import time
 from base64 import b64encode
 from datetime import datetime, timedelta
+from functools import cache
+from typing import Any
 
 from django.conf import settings
 from django.utils import timezone
@@ -73,16 +75,23 @@ def _attempt(event: Event) -> str:
     return error
 
 
+@cache
+def _client() -> Any:
+    import httpx2  # it would slow every command's start
+
+    return httpx2.Client(follow_redirects=False)
+
+
 def _post(event: Event) -> str:
     """Returns why the receiver did not take the event. It never quotes the address, a secret."""
-    import httpx2  # it would slow every command's start
+    import httpx2
 
     payload = {"type": event.type, "timestamp": event.created_at.isoformat(), "data": event.data}
     body = json.dumps(payload, sort_keys=True).encode()
     headers = {"Content-Type": "application/json", **_signature_headers(event.message_id, body)}
     try:
         # As a stream, so that the answer's body is never read.
-        with httpx2.stream(
+        with _client().stream(
             "POST", settings.WEBHOOK_URL, content=body, headers=headers, timeout=TIMEOUT_SECONDS
         ) as response:
             status = response.status_code
