@@ -169,13 +169,14 @@ class Comparison:
     ) -> PoolComparison:
         side = int(claim > 0)
         winner, but = self.judges[side], self._reservation(rows, claim)
+        is_edited = winner and winner.source == Judge.Source.MODEL and winner.version > 1
         if not claim:
             verdict = (
                 "no_items" if rows.empty else "unclear" if rows["change"].any() else "unchanged"
             )
         elif but:
             verdict = "mixed"
-        elif winner and winner.version > 1 and on_others != claim:
+        elif is_edited and on_others != claim:
             verdict = "promising"
         else:
             verdict = "better" if side else "worse"
