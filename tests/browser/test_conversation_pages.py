@@ -35,7 +35,7 @@ TALKS = {
     ),
 }
 HEADER_BYTES = 700
-TOO_WIDE = """[...document.querySelectorAll("html, .card, .chat li, pre")]
+TOO_WIDE = """[...document.querySelectorAll("html, .card, .chat li, .scroll, pre")]
     .filter((box) => box.scrollWidth > box.clientWidth).length"""
 
 

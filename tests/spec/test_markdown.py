@@ -37,6 +37,8 @@ def test_the_usual_formatting_is_rendered():
         '<pre dir="ltr"><small>py</small><code>if a &lt; b:    go()</code></pre>'
     )
     assert '<td class="number">2</td>' in html_of("| a | b |\n|---|--:|\n| 1 | 2 |")
+    wide = html_of('| a | `b` | "c" | d |\n|---|---|---|---|\n| 1 | 2 |\n| 3 | 4 | 5 | 6 |')
+    assert re.findall('data-label="(.*?)"', wide) == ["a", "b", "&quot;c&quot;", "d"] * 2
 
 
 @pytest.mark.parametrize(

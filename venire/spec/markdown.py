@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from html import escape
+from itertools import cycle
 from typing import Any, NamedTuple
 
 from markdown_it import MarkdownIt
@@ -17,6 +18,8 @@ from markdown_it.token import Token
 
 from venire.spec.text import direction_of
 
+MAX_CHARACTERS = 100_000  # a longer text would keep the page waiting
+MAX_COLUMNS_ON_A_PHONE, MAX_LABEL_LENGTH = 3, 100
 MAX_NESTING = 14  # deeper lists and quotes would leave no room on a phone
 # The signs that formatting may take the place of.
 SIGNS = "#*_`~|>-=:\\"
@@ -41,13 +44,14 @@ def looks_like_markdown(text: str) -> bool:
 @lru_cache(maxsize=512)
 def render_markdown(text: str) -> Rendered | None:
     """Returns None for a text to show as typed: it has no formatting, or that would hide a part."""
-    for parser in _PARSERS:
+    for parser in _PARSERS if len(text) <= MAX_CHARACTERS else ():
         tokens = parser.parse(text)
         if all(token.type in _PLAIN_TOKENS for token in _flattened(tokens)):
             return None
         if not _hidden_characters(text, tokens):
             direction = direction_of(_prose(tokens))
             _set_attributes(tokens, direction)
+            _label_cells(tokens)
             return Rendered(parser.renderer.render(tokens, parser.options, {}), direction)
     return None
 
@@ -89,6 +93,21 @@ def _set_attributes(tokens: Sequence[Token], direction: str) -> None:
         elif token.level == 0 and token.nesting == -1:
             own = _block_direction(_prose(tokens[start:index]), direction)
             tokens[start].attrs |= {"dir": own} if own != direction else {}
+
+
+def _label_cells(tokens: Sequence[Token]) -> None:
+    """Gives a wide table's cells their column's heading, so that a phone can list them."""
+    for index, token in enumerate(tokens):
+        if token.type == "table_open":
+            table, labels = token, list[str]()
+        elif token.type == "th_open":
+            labels.append("".join(part.content for part in tokens[index + 1].children or ()))
+        elif token.type == "tbody_open":
+            columns = cycle(labels)
+            if len(labels) > MAX_COLUMNS_ON_A_PHONE and max(map(len, labels)) <= MAX_LABEL_LENGTH:
+                table.attrs["data-wide"] = ""
+        elif token.type == "td_open" and "data-wide" in table.attrs:
+            token.attrs["data-label"] = next(columns)
 
 
 def _block_direction(prose: str, around: str) -> str:

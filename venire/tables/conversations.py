@@ -3,7 +3,6 @@
 import ast
 import json
 import re
-import warnings
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -80,8 +79,7 @@ def _parse(cell: str) -> Any:
     try:
         if not re.match(r"\s*\[\s*\{\s*'", cell) or len(cell) > CELL_CHARACTERS:
             return parse_json(cell)
-        with warnings.catch_warnings(action="ignore"):
-            return parse_json(json.dumps(ast.literal_eval(cell.strip())))
+        return parse_json(json.dumps(ast.literal_eval(cell.strip())))
     except json.JSONDecodeError as error:
         if not cell.lstrip().startswith("["):
             return None
