@@ -97,7 +97,7 @@ def _read_turn(turn: Any, conversation: Conversation) -> Message:
     for alias, key in _KEY_ALIASES.items():
         if alias in given and key not in given:
             given[key] = given.pop(alias)
-    typed = json_cell(given.pop("role", None))
+    typed = json_cell(given.pop("role", None)).strip()
     if typed.lower() not in ROLES:
         role = f"the role {quote(typed)}" if typed else "no role"
         raise ValueError(f"has {role}; the roles are system, user, assistant and tool")

@@ -16,6 +16,7 @@ from tests.support.rating import join, rate
 from tests.support.releases import released
 from tests.support.studies import APPEAL, write_study
 from tests.support.team import member
+from venire.analytics.tables.items import ItemsTable
 from venire.analytics.tables.relations import ItemRelations
 from venire.annotation.added_items import add_item
 from venire.annotation.assignment import next_assignment
@@ -24,6 +25,7 @@ from venire.exports.hugging_face import dataset_files
 from venire.jobs.queue import run_waiting_jobs
 from venire.judges.related_items import find_related_items
 from venire.problems import InputError
+from venire.stats.dependence import find_dependence
 from venire.studies.hooks import stored_files
 from venire.studies.loading.edit import LoadOptions
 from venire.studies.loading.services import load_study, plan_study
@@ -31,6 +33,8 @@ from venire.studies.services import read_study_data
 from venire.studies.study_files import editable_document, kept_items, study_files, write_files
 from venire.studies.uploads.reading import TABLE, read_upload
 from venire.studies.uploads.summary import summarise_file
+from venire.tables.dataset import read_dataset
+from venire.tables.options import ReadOptions
 
 pytestmark = pytest.mark.django_db
 
@@ -196,13 +200,17 @@ def test_markdown_cannot_change_how_a_rated_item_looks(loaded):
         loaded(PLAIN, TALK)
 
 
-def test_conversations_that_open_alike_are_related(loaded):
+def test_conversations_that_open_alike_are_related(loaded, tmp_path):
     rows = [{"item": f"i{n}", "messages": chat(f"Ask {n // 2}", f"Say {n}")} for n in range(24)]
     study = loaded(*rows).study
     groups = find_related_items(list(study.items.order_by("pk"))).groups
     assert groups.tolist() == [n - n % 2 for n in range(24)]
     first, twin, other = ItemRelations(study).cells(["i0", "i1", "i2"])
     assert first == twin != other
+    (path := tmp_path / "items.csv").write_bytes(b"".join(ItemsTable(study).write("csv")))
+    (ratings := tmp_path / "ratings.csv").write_text("item,rater,pool,value\ni0,r,us,1\n")
+    table = read_dataset([ratings], ReadOptions(), items=path).items
+    assert find_dependence(pd.Index(table["item"]), table).groups.tolist() == groups.tolist()
 
 
 def test_a_pipeline_can_add_a_conversation(loaded):
