@@ -41,7 +41,7 @@ def conversation_notices(table: ItemTable, left_out: Collection[str]) -> Iterato
     if left_out:
         message = f"these parts of the turns are left out: {quote_all(sorted(left_out))}."
         yield Problem(message, table.file)
-    followed, unanswered = [], []
+    followed, unanswered = list[int](), list[int]()
     for item in table.items:
         for stored in item.texts.get(MESSAGES, {}).values():
             is_answered = [turn.role for turn in read_turns(stored)[-1:]] == ["assistant"]
