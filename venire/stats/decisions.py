@@ -30,6 +30,7 @@ DECISION_COLUMNS = {
 }
 
 MAX_UNANSWERED = 0.05  # of a judge's items
+MIN_CONSTANT_ITEMS = 20
 RECALL_MARGIN = 0.2  # how far below an annotator's the recall of a rare label may plausibly lie
 RESCALING_GAIN = 1.25  # a raw error so many times the rescaled one is worth a mention
 RESCALE = "must first be put on the pool's scale."
@@ -137,6 +138,9 @@ def _decide_one(judge: Candidate, bar: float, level: float) -> Outcome:
             return Outcome(AVOID, _unanswered(judge))
         why = worth.notes[-1].removeprefix("no interval: ")
         return Outcome(UNDECIDED, f"Its worth cannot be measured: {why}.")
+    if _may_only_seem_constant(judge):
+        why = f"It gave all {worth.items:,} items the same answer, but they are too few to tell."
+        return Outcome(UNDECIDED, f"{why} {_unjudged(judge)}".strip())
     said = f"It is worth {describe_worth(worth.value, worth.low, worth.high)}"
     if worth.high < bar:
         if judge.follows_pool:
@@ -154,6 +158,13 @@ def _decide_one(judge: Candidate, bar: float, level: float) -> Outcome:
     if judge.value("mae") > RESCALING_GAIN * judge.value("mae_linear"):
         said += f" Its scores {RESCALE}"
     return Outcome(USE, said)
+
+
+def _may_only_seem_constant(judge: Candidate) -> bool:
+    """Whether a judge's one answer could be luck. No resample shows what it never said."""
+    rare = judge.figures.get("rare_recall_over_human") if judge.has_two_labels else None
+    is_few = judge.worth.items < MIN_CONSTANT_ITEMS or (rare is not None and not rare.high < 0)
+    return is_few and "the same in every resample" in judge.worth.notes
 
 
 def _unanswered(judge: Candidate) -> str:

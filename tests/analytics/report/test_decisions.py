@@ -135,6 +135,12 @@ def test_a_usable_judge_on_another_scale_is_said_to_need_rescaling():
     assert "Its scores must first be put on the pool's scale." in said(built)
 
 
+def test_one_answer_on_a_handful_of_items_condemns_no_judge():
+    built = report([pool("east", EAST)], [judge("m", np.full(8, 3.0))])
+    assert built.decisions["decision"].item() == "undecided"
+    assert "m gave all 8 items the same answer, but they are too few to tell." in said(built)
+
+
 def test_one_label_an_item_gives_no_decision_and_says_why():
     built = report([pool("gold", EAST, raters=1)], [judge("m", EAST)])
     assert "The worth of m cannot be measured: gold has only one annotator." in said(built)

@@ -104,7 +104,7 @@ def _advise_one(rows: list[Decision], bar: float) -> tuple[str, str, str]:
 
 
 def _how_unsure(row: Decision, bar: float) -> str:
-    if row.low >= bar:
+    if row.low >= bar or math.isnan(row.more_items):
         return row.reason_with_name
     ends = f"as low as {worth_text(row.low)}"
     if row.worth < bar:
