@@ -155,8 +155,7 @@ def analyze_in_full(
         compare_criteria(out, tables, used_scales, resampler)
         for key, part in split(tables, by):
             compare_criteria(out.about(slice=key), part, used_scales, resampler)
-    costs = tables.judges.set_index("judge").get("cost", pd.Series()).dropna().to_dict()
-    return _conclude(out, used_scales, harmful, bar, costs)
+    return _conclude(out, used_scales, harmful, bar, tables.judges)
 
 
 def _same_arguments_as(
@@ -268,7 +267,7 @@ def _conclude(
     scales: dict[str, Scale],
     flagged: dict[str, str],
     bar: float,
-    costs: Mapping[Any, float],
+    judges: pd.DataFrame,
 ) -> Analysis:
     """Adjusts the p-values, fills in the figures that depend on them, and builds the tables."""
     adjust_p_values(out.figures)
@@ -279,7 +278,7 @@ def _conclude(
     }
     details["contested"] = keep_claimed(details["contested"], out.figures)
     verdicts = decide_verdicts(out.figures)
-    decisions = decide(out.figures, scales, bar, costs)
+    decisions = decide(out.figures, scales, bar, judges)
     return Analysis(
         results=results_table(out.figures),
         decisions=decisions,

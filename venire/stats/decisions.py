@@ -12,7 +12,8 @@ import pandas as pd
 import scipy
 
 from venire.stats.claims import holm
-from venire.stats.metrics import FAILURE_GAPS, FALSE_DISCOVERY_RATE, MAX_WORTH
+from venire.stats.judges.worth_in_words import worth_in_words
+from venire.stats.metrics import FAILURE_GAPS, FALSE_DISCOVERY_RATE
 from venire.stats.results import Figure, Subject
 from venire.stats.scale import Scale
 from venire.stats.uncertainty.intervals import WORTH
@@ -31,6 +32,7 @@ DECISION_COLUMNS = {
 
 MAX_UNANSWERED = 0.05  # of a judge's items
 MIN_CONSTANT_ITEMS = 20
+MIN_TRIAL_ITEMS = 50
 RECALL_MARGIN = 0.2  # how far below an annotator's the recall of a rare label may plausibly lie
 RESCALING_GAIN = 1.25  # a raw error so many times the rescaled one is worth a mention
 RESCALE = "must first be put on the pool's scale."
@@ -71,17 +73,19 @@ class Candidate:
 
 
 def decide(
-    figures: Iterable[Figure], scales: Mapping[str, Scale], bar: float, costs: Mapping[str, float]
+    figures: Iterable[Figure], scales: Mapping[str, Scale], bar: float, judges: pd.DataFrame
 ) -> pd.DataFrame:
-    """Returns the decisions table. `costs` are in dollars for a thousand items, by judge.
+    """Returns the decisions table. `judges` gives their costs and baselines.
 
     It may widen a figure's interval, so it must run before the results table is made.
     """
-    rows = []
+    about = judges.set_index("judge")
+    costs = {str(name): cost for name, cost in about.get("cost", pd.Series()).dropna().items()}
+    baselines, rows = dict(zip(about.index, about["baseline"], strict=True)), []
     for candidates in _by_question_and_pool(figures, scales):
         level = _allow_for_luck([each.worth for each in candidates], bar)
         outcomes = [_decide_one(each, bar, level) for each in candidates]
-        chosen = _recommended(candidates, outcomes, costs)
+        chosen = _recommended(candidates, outcomes, costs, baselines)
         for each, outcome in zip(candidates, outcomes, strict=True):
             worth, subject = each.worth, each.worth.subject
             rows.append(
@@ -141,7 +145,7 @@ def _decide_one(judge: Candidate, bar: float, level: float) -> Outcome:
     if _may_only_seem_constant(judge):
         why = f"It gave all {worth.items:,} items the same answer, but they are too few to tell."
         return Outcome(UNDECIDED, f"{why} {_unjudged(judge)}".strip())
-    said = f"It is worth {describe_worth(worth.value, worth.low, worth.high)}"
+    said = f"It is worth {worth_in_words(worth.value, worth.low, worth.high)}"
     if worth.high < bar:
         if judge.follows_pool:
             return Outcome(ASSIST, f"{said}. That beats guessing, but not the bar of {bar:g}.")
@@ -195,6 +199,8 @@ def _doubt(judge: Candidate, said: str) -> Outcome | None:
     claimed = (figure.is_claimed for name, figure in judge.figures.items() if name in FAILURE_GAPS)
     if _unjudged(judge) and any(claimed):
         return Outcome(UNDECIDED, f"{said} {_unjudged(judge)} They are unlike those it judged.")
+    if judge.worth.items < MIN_TRIAL_ITEMS and judge.value("judged_share") < 0.5:
+        return Outcome(UNDECIDED, f"{said} {_unjudged(judge)}")  # its prompt may be tuned to these
     if (gap := judge.figures.get("rare_recall_over_human")) is None:
         return None
     if gap.errors is None:
@@ -236,39 +242,19 @@ def more_items(items: int, p: float, level: float = FALSE_DISCOVERY_RATE) -> int
 
 
 def _recommended(
-    candidates: list[Candidate], outcomes: list[Outcome], costs: Mapping[str, float]
+    candidates: list[Candidate],
+    outcomes: list[Outcome],
+    costs: Mapping[str, float],
+    baselines: Mapping[str, str],
 ) -> list[str]:
     """Names the cheapest of the usable judges that are tied for best; several if prices are equal.
 
     Unless all their prices are known, it names them all: the highest worth among them is luck.
+    A variant that is only tied with its baseline gives way to it.
     """
     usable = [c for c, outcome in zip(candidates, outcomes, strict=True) if outcome.decision == USE]
     names = [each.worth.subject.judge for each in [c for c in usable if c.is_best] or usable]
+    names = [name for name in names if baselines.get(name) not in names] or names
     if all(name in costs for name in names):
         return [name for name in names if costs[name] == min(costs[other] for other in names)]
     return names
-
-
-def describe_worth(value: float, low: float, high: float) -> str:
-    """Returns a worth and its interval in words.
-
-    >>> describe_worth(3.14, 2.2, 12.4)
-    'about 3.1 annotators (very likely 2.2 to 12)'
-    """
-    if low >= MAX_WORTH:
-        return f"{MAX_WORTH} annotators or more"
-    if high < 0.005:
-        return "0 annotators"
-    ends = f"{worth_text(low)} {'or more' if high >= MAX_WORTH else f'to {worth_text(high)}'}"
-    return f"about {worth_text(value)} annotators (very likely {ends})"
-
-
-def worth_text(worth: float) -> str:
-    """Rounds a worth to two digits.
-
-    >>> [worth_text(each) for each in (0, 0.456, 0.998, 7.84, 12.4)]
-    ['0', '0.46', '0.99', '7.8', '12']
-    """
-    if worth < 1:
-        return f"{min(round(worth, 2), 0.99):g}"
-    return f"{worth:.{int(worth < 9.95)}f}"

@@ -141,6 +141,22 @@ def test_one_answer_on_a_handful_of_items_condemns_no_judge():
     assert "m gave all 8 items the same answer, but they are too few to tell." in said(built)
 
 
+def test_a_trial_on_a_few_items_is_not_enough_to_use_a_judge():
+    built = report([pool("east", EAST, noise=0.65)], [judge("m", EAST[:30])])
+    assert built.decisions["low"].item() > 1
+    assert "east: Undecided. Keep people for now." in said(built)
+    assert "judged only 15% of the rated items, so run it on the rest first." in said(built)
+
+
+def test_a_test_of_robustness_is_no_rival_but_its_flips_are_noted():
+    judges = [judge("m", blurred(EAST, 0.3)), judge("m.reversed", blurred(EAST, 0.3, 6))]
+    about = pd.DataFrame({"judge": ["m.reversed"], "baseline": ["m"]})
+    text = said(report([pool("east", EAST, noise=0.65)], judges, judges=about))
+    assert "east: Use m. " in text
+    assert "m.reversed" not in text
+    assert "of items when the options are reversed." in text
+
+
 def test_one_label_an_item_gives_no_decision_and_says_why():
     built = report([pool("gold", EAST, raters=1)], [judge("m", EAST)])
     assert "The worth of m cannot be measured: gold has only one annotator." in said(built)

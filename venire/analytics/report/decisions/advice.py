@@ -9,7 +9,8 @@ from venire.analytics.report.findings.comparable import follows
 from venire.analytics.report.pools_and_judges import PoolOrJudge
 from venire.analytics.report.question import Question, Subject
 from venire.analytics.report.text import and_list, printable
-from venire.stats.decisions import ASSIST, AVOID, RESCALE, UNDECIDED, USE, worth_text
+from venire.stats.decisions import ASSIST, AVOID, RESCALE, UNDECIDED, USE
+from venire.stats.judges.worth_in_words import worth_text
 
 NAMED = 4
 EXPLAINED_POOLS = 8  # more than this share their sentences, and the grid has the rest

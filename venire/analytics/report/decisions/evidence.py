@@ -10,6 +10,7 @@ from venire.analytics.report.build import ReportInput
 from venire.analytics.report.decisions.advice import Decision, describe_cost
 from venire.analytics.report.embedded_files import data_url, thumbnail
 from venire.analytics.report.figures import Figure
+from venire.analytics.report.findings.robustness import Flips, flips_in_words
 from venire.analytics.report.question import Question
 from venire.analytics.report.text import bidi_safe
 from venire.tables.messages import plural
@@ -55,7 +56,9 @@ class Evidence:
     misses: Sequence[Miss]
 
 
-def evidence_for(question: Question, row: Decision, anchor: str) -> Evidence:
+def evidence_for(
+    question: Question, row: Decision, flips: Sequence[Flips], anchor: str
+) -> Evidence:
     def figure(metric: str) -> Figure:
         return question.figure(metric, row.pool, judge=row.judge)
 
@@ -68,9 +71,9 @@ def evidence_for(question: Question, row: Decision, anchor: str) -> Evidence:
         if figure(metric).defined
     ]
     misses = question.misses.get((row.pool.name, row.judge.name), [])
-    return Evidence(
-        anchor, facts, list(_remarks(question, row)), [_miss(question, each) for each in misses]
-    )
+    remarks = list(_remarks(question, row))
+    remarks += [f"{flips_in_words(question, f)}." for f in flips if f.baseline == row.judge]
+    return Evidence(anchor, facts, remarks, [_miss(question, each) for each in misses])
 
 
 def _remarks(question: Question, row: Decision) -> Iterator[str]:

@@ -10,13 +10,17 @@ from venire.analytics.report.decisions.advice import (
     unfinished_note,
 )
 from venire.analytics.report.decisions.evidence import Evidence, evidence_for
+from venire.analytics.report.findings.robustness import flips_in_words, variant_flips
 from venire.analytics.report.pools_and_judges import PoolOrJudge
 from venire.analytics.report.question import Question
-from venire.stats.decisions import ASSIST, AVOID, UNDECIDED, USE, worth_text
+from venire.stats.decisions import ASSIST, AVOID, UNDECIDED, USE
+from venire.stats.judges.worth_in_words import worth_text
 from venire.stats.metrics import MAX_WORTH
 
 SHOWN_JUDGES = 12
 POOLS_ACROSS = 8  # with more, each pool gets a row instead
+MANY_FLIPS = 0.1
+NOTED_FLIPS = 3
 BEST_FIRST = (USE, UNDECIDED, ASSIST, AVOID)
 
 
@@ -45,17 +49,23 @@ class Grid:
         by_pool = decisions_by_pool(question)
         everything = [row for rows in by_pool.values() for row in rows]
         everything.sort(key=lambda row: (not row.recommended, BEST_FIRST.index(row.decision)))
-        judges = list(dict.fromkeys(row.judge for row in everything))
+        flips = [each for each in variant_flips(question) if each.condition]
+        # A variant that only tests robustness shows in its baseline's evidence.
+        probes = {each.variant for each in flips} - {r.judge for r in everything if r.recommended}
+        judges = list(dict.fromkeys(row.judge for row in everything if row.judge not in probes))
         cells = {
             (row.judge, row.pool): GridCell(row, _is_starred(row, len(judges)))
             for row in everything
             if row.judge in judges[:SHOWN_JUDGES]
         }
         for number, cell in enumerate(list(cells.values())[:panels], 1):
-            cell.evidence = evidence_for(question, cell.row, f"{anchor}-evidence-{number}")
+            cell.evidence = evidence_for(question, cell.row, flips, f"{anchor}-cell-{number}")
         self.text = question.text
         self.advice = advise(by_pool, question.inputs.bar)
-        self.note = unfinished_note(question, judges[:SHOWN_JUDGES])
+        named = {row.judge for row in everything if row.recommended}
+        shaky = [each for each in flips if each.baseline in named and each.rate.size > MANY_FLIPS]
+        notes = [f"{flips_in_words(question, each)}." for each in shaky[:NOTED_FLIPS]]
+        self.note = " ".join([*notes, unfinished_note(question, judges[:SHOWN_JUDGES])]).strip()
         self.cells = list(cells.values())
         self.judges_left_out = max(len(judges) - SHOWN_JUDGES, 0)
         self.has_judges_across = len(by_pool) > POOLS_ACROSS

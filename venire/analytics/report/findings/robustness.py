@@ -30,14 +30,14 @@ class Flips(NamedTuple):
 
 def flips(question: Question) -> Finding | None:
     """Reports the variant that flips most, beside the flips of an unchanged second run."""
-    found = sorted(_variants(question), key=lambda each: -each.rate.size)
+    found = sorted(variant_flips(question), key=lambda each: -each.rate.size)
     found = [each for each in found if each.condition] or found
     if not found:
         return None
     worst, *others = [each for each in found if each.condition != "repeated"] or found
     repeats = (f for f in found if f.condition == "repeated" and f.baseline == worst.baseline)
     chance = next(repeats, None)
-    headline = _headline(question, worst)
+    headline = flips_in_words(question, worst)
     evidence = f"{worst.variant} differs from {worst.baseline} on {worst.rate} of {worst.rate.n:,}"
     evidence += " items (verdict flip rate)"
     evidence += f", the most of {len(others) + 1} variants." if others else "."
@@ -56,7 +56,7 @@ def flips(question: Question) -> Finding | None:
     return Finding(f"{headline}.", evidence, [worst.variant, worst.baseline], compares=False)
 
 
-def _headline(question: Question, worst: Flips) -> str:
+def flips_in_words(question: Question, worst: Flips) -> str:
     variant, baseline, condition, rate = worst
     values = question.scale.values or ()
     answer = "verdict" if values and isinstance(values[0], str) else "score"
@@ -72,7 +72,8 @@ def _headline(question: Question, worst: Flips) -> str:
     return f"{baseline} changes its {answer} on {rate.number} of items when {when}"
 
 
-def _variants(question: Question) -> list[Flips]:
+def variant_flips(question: Question) -> list[Flips]:
+    """Returns how often each variant that is meant to answer like its baseline does not."""
     table, judges = question.inputs.judges, {judge.name: judge for judge in question.judges}
     if table is None or "baseline" not in table:
         return []
