@@ -136,7 +136,7 @@ def _with_costs(judges: pd.DataFrame | None, texts: Iterable[str]) -> pd.DataFra
 
 def _flagged_answers(dataset: Dataset, texts: Iterable[str]) -> dict[str, float | str]:
     """Returns the flagged answer by question. Without a question, it is for each that has it."""
-    flagged = {}
+    flagged: dict[str, float | str] = {}
     for wanted, word in map(_split_question, texts):
         found = {}
         for question, values in dataset.ratings.groupby("question")["value"].unique().items():

@@ -60,7 +60,7 @@ def decisions_by_pool(question: Question) -> dict[PoolOrJudge, list[Decision]]:
         row |= {"pool": question.pool(row["pool"]), "judge": judges[row["judge"]]}
         row["reason"] = printable(row["reason"])
         row["follows"] = follows(question, Subject(row["pool"], judge=row["judge"]))
-        found[row["pool"]].append(Decision(**row))  # type: ignore[misc]
+        found[row["pool"]].append(Decision(**row))  # type: ignore[arg-type]
     return {pool: found[pool] for pool in question.pools if pool in found}
 
 
@@ -68,7 +68,7 @@ def advise(by_pool: dict[PoolOrJudge, list[Decision]], bar: float) -> list[Advic
     advice = [Advice([pool], *_advise_one(rows, bar)) for pool, rows in by_pool.items()]
     if len(advice) <= EXPLAINED_POOLS:
         return advice
-    alike = defaultdict(list)
+    alike: dict[tuple[str, str], list[PoolOrJudge]] = defaultdict(list)
     for each in advice:
         alike[each.decision, each.headline].extend(each.pools)
     return [Advice(pools, *words) for words, pools in alike.items()]

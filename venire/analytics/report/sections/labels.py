@@ -81,9 +81,9 @@ def confusion_table(question: Question) -> list[ReportTable]:
     columns += [Column(a, f"Says “{question.answer_label(a)}”", essential=True) for a in answers]
     rows: list[list[Entry]] = [
         [
-            question.pool(pool),
-            judges.get(judge, "(annotators)"),
-            question.answer_label(majority),
+            question.pool(str(pool)),
+            judges.get(str(judge), "(annotators)"),
+            question.answer_label(str(majority)),
             *(Figure("n", count) for count in counts),
         ]
         for (pool, judge, majority), counts in found.groupby(list(keys), sort=False)["count"]
