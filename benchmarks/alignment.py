@@ -79,7 +79,7 @@ def verdict(case: Case, seed: int) -> str:
         return "unchanged"
     new, old = ask(best, items[half:]), ask("", items[half:])
     group_of = dict(zip(names, group, strict=True))
-    correct_tests([found := compare(pool, group_of, new, old, measure.best_constant())])
+    correct_tests([found := compare(pool, group_of, new, old)])
     return found.verdict
 
 

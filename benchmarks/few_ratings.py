@@ -111,24 +111,26 @@ def coverage(case: Case, studies: int) -> dict[str, float]:
     return dict(100 * covered.groupby(runs["metric"].to_numpy()).mean()[truth.index].round(3))
 
 
-def real_draws(name: str, draws: int, rated: int = 100) -> dict[str, float]:
-    """Draws the rated items from a real set. Its items are the same in every draw."""
-    ratings, judgments = (pd.read_csv(DATA / name / f"{t}.csv") for t in ("ratings", "judges"))
-    question = ratings["question"].iloc[0]
-    ratings, judgments = (t[t["question"] == question] for t in (ratings, judgments))
+def real_draws(name: str, draws: int, *, new_items: bool = False) -> dict[str, float]:
+    """Rates 100 items of a real set, and compares the estimates with the whole set's mean.
+
+    With `new_items`, the set stands for all possible items, and each study draws its own from it.
+    """
+    ratings, judged = (pd.read_csv(DATA / name / f"{t}.csv") for t in ("ratings", "judges"))
     means, rows = ratings.groupby("item")["value"].mean(), []
     for seed in range(draws):
-        chosen = means.sample(rated, random_state=seed)
-        items = pd.DataFrame({"item": means.index, "system": "s"})
-        items["in_sample"] = items["item"].isin(chosen.index)
-        own = ratings[ratings["item"].isin(chosen.index)]
-        row = score_systems(items, own, judgments, level="interval", resamples=400).iloc[0]
-        rows.append((chosen.mean(), row["value"], row["low"], row["high"]))
+        order = means.sample(frac=1, replace=new_items, random_state=seed)
+        items = pd.DataFrame({"was": order.index, "item": range(len(order)), "system": "s"})
+        items["in_sample"] = items["item"] < 100
+        given, scores = (t.rename(columns={"item": "was"}).merge(items) for t in (ratings, judged))
+        # The set's annotators are not drawn again, so the interval must not allow for that.
+        given = given.assign(rater=range(len(given))).query("in_sample")
+        row = score_systems(items, given, scores, level="interval", resamples=400).iloc[0]
+        rows.append((order[:100].mean(), row["value"], row["low"], row["high"]))
     plain, powered, low, high = np.array(rows).T - means.mean()
     return {
-        "items": len(means),
-        "error variance falls": np.mean(plain**2) / np.mean(powered**2),
-        "holds the set's mean": 100 * np.mean((low <= 0) & (high >= 0)),
+        "variance falls": np.mean(plain**2) / np.mean(powered**2),
+        "covered": 100 * np.mean((low <= 0) & (high >= 0)),
     }
 
 
@@ -162,7 +164,8 @@ def main(studies: int) -> None:
     start = time.process_time()
     print(pd.DataFrame({name: coverage(case, studies) for name, case in CASES.items()}).T)
     if DATA.is_dir():
-        print(pd.Series(real_draws("review-stars", studies)).round(2).to_string())
+        for new_items in (False, True):
+            print(f"{new_items=}", real_draws("review-stars", studies, new_items=new_items))
         if find_spec("ppi_py"):
             print(against_ppi_python(60).to_string())
     print(f"{studies} studies a case, {time.process_time() - start:.0f} CPU seconds")

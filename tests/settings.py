@@ -11,6 +11,7 @@ for _variable in [*os.environ]:
         del os.environ[_variable]
 os.environ["VENIRE_HOME"] = tempfile.mkdtemp(prefix="venire-test-")
 atexit.register(shutil.rmtree, os.environ["VENIRE_HOME"], ignore_errors=True)
+os.environ["VENIRE_GROUPING"] = "words"  # only the tests of grouping by meaning load its model
 os.environ["DATABASE_URL"] = os.environ.get("VENIRE_TEST_DATABASE_URL", "")
 
 from venire.platform.settings import *  # noqa: E402, F403

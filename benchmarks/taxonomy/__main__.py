@@ -1,17 +1,16 @@
 """How well free-text answers are grouped: `python -m benchmarks.taxonomy`."""
 
-from collections import Counter
 from collections.abc import Iterator
-from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import yaml
 
-from venire.taxonomy.grouping import group_texts
+from venire.encoders import TEXT_ENCODER, Encoder, is_installed
+from venire.taxonomy.grouping import Embed, group_texts
 
-SHUFFLES = 200
+ACROSS = "across languages"
 
 
 def labelled(name: str) -> list[tuple[str, str, str]]:
@@ -25,37 +24,39 @@ def labelled(name: str) -> list[tuple[str, str, str]]:
     ]
 
 
-def precision(groups: list[list[int]], labels: Any) -> float:
-    return np.mean([labels[a] == labels[b] for group in groups for a, b in combinations(group, 2)])
-
-
-def measure(answers: list[tuple[str, str, str]]) -> Iterator[dict[str, Any]]:
-    """All languages are grouped at once, as in a study, and then scored apart."""
+def measure(
+    answers: list[tuple[str, str, str]], embed: Embed | None = None
+) -> Iterator[dict[str, Any]]:
+    """All languages are grouped at once, as in a study. Pairs are scored by their languages."""
     languages, labels, texts = map(np.array, zip(*answers, strict=True))
-    found = [[index for index, _ in group] for group in group_texts(texts.tolist())]
-    rng = np.random.default_rng(0)
-    for language in dict.fromkeys(languages):
-        own = np.flatnonzero(languages == language)
-        groups = [group for group in found if languages[group[0]] == language]
-        alike = sum(n * (n - 1) / 2 for n in Counter(labels[own]).values())
-        joined = sum(len(group) * (len(group) - 1) / 2 for group in groups)
-        shuffled = [
-            dict(zip(own, rng.permutation(labels[own]), strict=True)) for _ in range(SHUFFLES)
-        ]
+    group = -1 - np.arange(len(texts))
+    for number, members in enumerate(group_texts(texts.tolist(), embed)):
+        group[[index for index, _ in members]] = number
+    first, second = np.triu_indices(len(texts), 1)
+    joined, alike = group[first] == group[second], labels[first] == labels[second]
+    is_mixed = languages[first] != languages[second]
+    for language in [*dict.fromkeys(languages), ACROSS]:
+        own = (languages == language) | (language == ACROSS)
+        pairs = own[first] & (is_mixed == (language == ACROSS))
         yield {
             "language": str(language),
-            "answers": len(own),
-            "proposals": len(groups),
-            "grouped": sum(map(len, groups)) / len(own),
-            "precision": precision(groups, labels),
-            "by chance": np.mean([precision(groups, each) for each in shuffled]),
-            "recall": precision(groups, labels) * joined / alike,
+            "proposals": len(set(group[own & (group >= 0)])),
+            "grouped": np.mean(group[own] >= 0),
+            "precision": (joined & alike)[pairs].sum() / max(joined[pairs].sum(), 1),
+            "by chance": alike[pairs].mean(),
+            "recall": joined[pairs & alike].mean(),
         }
 
 
 if __name__ == "__main__":
+    ways: dict[str, Embed | None] = {"words": None}
+    if is_installed():
+        ways["meaning"] = Encoder.named(TEXT_ENCODER).embed_texts
     for name in ("tuning", "held_out"):
-        print(name)
-        for row in measure(labelled(name)):
-            cells = (f"{k} {v:.0%}" if isinstance(v, float) else f"{k} {v}" for k, v in row.items())
-            print(" ", ", ".join(cells))
+        for way, embed in ways.items():
+            print(f"{name}, by {way}")
+            for row in measure(labelled(name), embed):
+                cells = (
+                    f"{k} {v:.0%}" if isinstance(v, float) else f"{k} {v}" for k, v in row.items()
+                )
+                print(" ", ", ".join(cells))

@@ -22,7 +22,7 @@ def said(values):
 
 def sentence(truth, new, old, others=()):
     groups = {str(n): n for n in range(len(truth))}
-    found = compare(pool(SCALE, truth), groups, said(new), said(old), {"q": 3})
+    found = compare(pool(SCALE, truth), groups, said(new), said(old))
     correct_tests([found, *others])
     return found, found.describe("cn", "new", "old")
 

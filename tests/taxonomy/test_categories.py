@@ -5,11 +5,18 @@ from tests.support.reasons import QUESTIONS, give_reasons, study_with_reasons
 from venire.accounts.access import Access
 from venire.annotation.people.annotators import exclude, reinstate
 from venire.annotation.people.erasure import erase
+from venire.encoders import TEXT_ENCODER
 from venire.problems import InputError
 from venire.taxonomy import proposing
 from venire.taxonomy.proposing import propose_categories
 from venire.taxonomy.reading import counted_placements, read_answers, summarise
-from venire.taxonomy.services import drop_categories, merge_categories, move_answers, name_category
+from venire.taxonomy.services import (
+    drop_categories,
+    group_answers,
+    merge_categories,
+    move_answers,
+    name_category,
+)
 
 pytestmark = pytest.mark.django_db
 
@@ -116,3 +123,19 @@ def test_there_must_be_free_text_to_group(load):
     for question, refusal in (("why", "Nobody has answered"), ("kind", "no free-text question")):
         with pytest.raises(InputError, match=refusal):
             propose_categories(study, question)
+
+
+def test_the_worker_groups_by_meaning_or_says_that_it_could_not(
+    load, local_model, monkeypatch, tmp_path
+):
+    monkeypatch.delenv("VENIRE_GROUPING")
+    access = Access.of_command_line(study_with_reasons(load))
+    group_answers(access, lambda *_: None, "why")
+    taxonomy = access.study.taxonomies.get()
+    assert taxonomy.by_meaning
+    assert counts(taxonomy) == [[3, 2], [2, 2], [1, 0]]
+
+    (tmp_path / TEXT_ENCODER).mkdir(parents=True)  # a download that was cut short
+    monkeypatch.setenv("VENIRE_MODELS", str(tmp_path))
+    assert "could not be loaded" in group_answers(access, lambda *_: None, "why")["message"]
+    assert not access.study.taxonomies.get().by_meaning

@@ -92,7 +92,7 @@ class ErrorMeasure:
     def best_constant(self) -> Answers:
         """Returns what a judge that ignores the item would do best to say."""
         return {
-            field.name: round(float(np.median(self._means(field).values)), 1)
+            field.name: float(np.median(self._means(field).values))
             if isinstance(field, ScaleField)
             else self._rows[field.name].mode()[0]
             for field in self._fields

@@ -83,15 +83,14 @@ class Comparison:
         return " ".join(said + ["The ratings are simulated."] * self.answers.simulated)
 
 
-def compare(
-    answers: PoolAnswers, group_of: Mapping[str, int], new: Said, old: Said, constant: Answers
-) -> Comparison:
+def compare(answers: PoolAnswers, group_of: Mapping[str, int], new: Said, old: Said) -> Comparison:
     """Compares what the two judges said of the same items. Pass the results to `correct_tests`."""
     items = list(new)
     groups = np.array([group_of[item] for item in items])
     measure = ErrorMeasure(answers, items, groups)
     complete = [np.array([len(s[i]) == len(answers.fields) for i in items]) for s in (new, old)]
     resampler = Resampler(RESAMPLES, 0)
+    constant = measure.best_constant()  # chosen with hindsight, so that no constant can beat it
     errors = [measure.errors(said) for said in (new, old, dict.fromkeys(items, constant))]
     with np.errstate(all="ignore"):
         sample = Sample(complete[0] & complete[1], groups, resampler, "no answers")

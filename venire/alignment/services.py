@@ -123,11 +123,8 @@ class Alignment:
                 made.append(trials.judgments(answers, text, test))
             progress(step, 2, 2)
             new, old = new + made[0], old + made[1]
-            said, constant = list(map(answers_in, made)), search.measure.best_constant()
             result.guidance[answers.question] = guidance
-            result.comparisons.append(
-                compare(answers, self.split.group_of, said[0], said[1], constant)
-            )
+            result.comparisons.append(compare(answers, self.split.group_of, *map(answers_in, made)))
         if result.guidance:
             correct_tests(result.comparisons)
             result.judge = self._store(result.guidance, new, old).name

@@ -55,6 +55,7 @@ class CategorySummary(AnswerSummary):
 class TaxonomySummary(s.Serializer):
     question = s.CharField()
     grouped_at = s.DateTimeField()
+    by_meaning = s.BooleanField(help_text="Whether the text encoder grouped them, or shared words.")
     answers_found = s.IntegerField()
     sampled = s.BooleanField(help_text="Whether the counts are of a random sample of those.")
     simulated = s.BooleanField()

@@ -10,6 +10,7 @@ class Taxonomy(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="taxonomies", db_index=False)
     question = models.CharField(max_length=200, help_text="The free-text field.")
     grouped_at = models.DateTimeField()
+    by_meaning = models.BooleanField(default=False, help_text="Or else by shared words only.")
     answers_found = models.PositiveIntegerField(help_text="Before any were left out of the sample.")
     sampled = models.BooleanField(default=False)
     simulated = models.BooleanField(default=False, help_text="Whether any answer was simulated.")

@@ -2,6 +2,8 @@
 
 import hashlib
 import heapq
+import logging
+import os
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -9,14 +11,17 @@ from django.utils import timezone
 from venire.annotation.chunks import in_chunks
 from venire.annotation.locks import lock_study_shared
 from venire.annotation.models import Annotator, Rating, Study
+from venire.encoders import TEXT_ENCODER, Encoder, EncoderError, is_installed
 from venire.problems import InputError
 from venire.progress import Progress
 from venire.spec.questions import TextField
-from venire.taxonomy.grouping import group_texts
+from venire.taxonomy.grouping import Member, group_texts
 from venire.taxonomy.models import Category, Placement, Taxonomy
 
 # Clustering compares every pair, and a page counts the answers while someone waits.
 MAX_ANSWERS = 4000
+
+logger = logging.getLogger(__name__)
 
 
 def free_text_fields(study: Study) -> dict[str, TextField]:
@@ -27,7 +32,10 @@ def free_text_fields(study: Study) -> dict[str, TextField]:
 def propose_categories(
     study: Study, question: str, progress: Progress = lambda *_: None
 ) -> Taxonomy:
-    """Groups the answers afresh, apart from those in categories that someone has edited."""
+    """Groups the answers afresh, apart from those in categories that someone has edited.
+
+    It may load a model, so only a worker's job calls it.
+    """
     if question not in free_text_fields(study):
         raise InputError(f"The form has no free-text question {question!r}.")
     progress("Reading the answers", 0, 2)
@@ -40,9 +48,11 @@ def propose_categories(
     progress("Grouping them", 1, 2)
     texts = _texts(sample - _in_edited_categories(study, question), question)
     ids = list(texts)
-    groups = [{ids[i]: typical for i, typical in g} for g in group_texts([*texts.values()])]
+    found_groups, by_meaning = _group([*texts.values()], progress)
+    groups = [{ids[index]: typical for index, typical in group} for group in found_groups]
     facts = {
         "grouped_at": timezone.now(),
+        "by_meaning": by_meaning,
         "answers_found": found,
         "sampled": len(sample) < found,
         "simulated": answered.filter(annotator__source=Annotator.Source.SIMULATED).exists(),
@@ -52,6 +62,22 @@ def propose_categories(
         taxonomy = study.taxonomies.update_or_create(question=question, defaults=facts)[0]
         _store(taxonomy, sample, groups)
     return taxonomy
+
+
+def groups_by_meaning() -> bool:
+    """Whether this installation has the text encoder, and is to use it for the taxonomy."""
+    return os.environ.get("VENIRE_GROUPING") != "words" and is_installed()
+
+
+def _group(texts: list[str], progress: Progress) -> tuple[list[list[Member]], bool]:
+    """Returns the groups, and whether they rest on meaning. Without the encoder, words serve."""
+    if groups_by_meaning():
+        try:
+            encoder = Encoder.named(TEXT_ENCODER)  # with no cache, which would outlive an erasure
+            return group_texts(texts, lambda own: encoder.embed_texts(own, progress)), True
+        except EncoderError as error:
+            logger.warning("Answers are grouped by their words only. %s", error)
+    return group_texts(texts), False
 
 
 def _sample(study: Study, answered: QuerySet[Rating]) -> tuple[set[int], int]:

@@ -19,11 +19,15 @@ from venire.progress import Progress
 from venire.spec.questions.options import Options
 from venire.spec.text import Text
 from venire.taxonomy.models import Category, Taxonomy
-from venire.taxonomy.proposing import free_text_fields, propose_categories
+from venire.taxonomy.proposing import free_text_fields, groups_by_meaning, propose_categories
 
 # The value of the last option of a question that allows one answer.
 OTHER = "other"
 MAX_WORDING = 300
+NO_ENCODER = (
+    " They rest on shared words only, because the text encoder could not be loaded. The worker's"
+    " log says why."
+)
 _OPTIONS, _TEXT = TypeAdapter(Options), TypeAdapter(Text)
 
 
@@ -49,8 +53,9 @@ def group_answers(access: Access, progress: Progress, question: str) -> dict[str
     taxonomy = propose_categories(access.study, question, progress)
     access.record("grouped answers", question)
     proposed = taxonomy.categories.filter(edited=False).count()
+    has_failed = groups_by_meaning() and not taxonomy.by_meaning
     return {
-        "message": f"Categories proposed: {proposed}.",
+        "message": f"Categories proposed: {proposed}." + NO_ENCODER * has_failed,
         "url": reverse("dashboard:categories", args=[access.study.name, question]),
     }
 

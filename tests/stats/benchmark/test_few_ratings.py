@@ -56,7 +56,7 @@ def test_the_intervals_cover_although_judges_fail_on_bad_items_and_favour_a_syst
 
 def test_judges_cut_the_variance_on_real_reviews(real_data, monkeypatch):
     monkeypatch.setattr("benchmarks.few_ratings.DATA", real_data)
-    assert real_draws("review-stars", 12)["error variance falls"] > 2.5
+    assert real_draws("review-stars", 12)["variance falls"] > 2.5
 
 
 def test_ratings_of_chosen_items_move_no_figure():
