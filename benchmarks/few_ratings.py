@@ -162,7 +162,9 @@ def against_ppi_python(draws: int) -> pd.Series:
 
 def main(studies: int) -> None:
     start = time.process_time()
-    print(pd.DataFrame({name: coverage(case, studies) for name, case in CASES.items()}).T)
+    print(
+        pd.DataFrame({name: coverage(case, studies) for name, case in CASES.items()}).T.to_string()
+    )
     if DATA.is_dir():
         for new_items in (False, True):
             print(f"{new_items=}", real_draws("review-stars", studies, new_items=new_items))

@@ -8,6 +8,7 @@ import pytest
 from tests.support.model_server import completion, failure, prompt_of
 from tests.support.releases import released, rows_of
 from venire.accounts.access import Access
+from venire.alignment.services import Alignment, AlignOptions
 from venire.alignment.trials import Trials
 from venire.analytics.study_report import report_input
 from venire.analytics.tables.judgments import JudgmentsTable
@@ -192,6 +193,20 @@ def test_a_reflection_that_is_of_no_use_adds_no_judge(
     assert words in align(*options, fails=reply[0] != 200)
     assert "grandmother" not in reflections(model_server)[0]
     assert len(study.spec.judges) == 1
+
+
+def test_the_old_judges_demonstrations_are_in_no_test(study, load_dishes):
+    shown = {"pool": "cn", "count": 1}
+    sizes = set()
+    for seed in range(4):  # the judge has never run, so it has no demonstrations stored
+        load_dishes(
+            judges=[{"name": "gpt", "model": "openai/m", "demonstrations": shown | {"seed": seed}}]
+        )
+        study.refresh_from_db()
+        sizes.add(
+            len(Alignment(Access.of_command_line(study), "gpt", AlignOptions("cn")).split.test)
+        )
+    assert min(sizes) < 24
 
 
 def test_mistakes_are_refused_before_any_call(study, align, model_server):

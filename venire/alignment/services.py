@@ -67,7 +67,8 @@ class Alignment:
             for answers in read_pool_answers(study, options.pool, questions)
         ]
         rated = set().union(*(answers.items for answers in self._answers))
-        self.split = split_items(study, rated, held_out_items(study).get(self.judge.name, ()))
+        seen = held_out_items(study, {self.judge.name: self.judge}).get(self.judge.name, ())
+        self.split = split_items(study, rated, seen)
         for answers in self._answers:
             if not self.split.only(answers.items).is_large_enough:
                 raise InputError(
