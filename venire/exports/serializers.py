@@ -20,9 +20,9 @@ from venire.annotation.models.work import WITHDRAWN
 from venire.fitting.api import PredictionsRow
 from venire.judges.ensembles import COLUMNS as ENSEMBLE_COLUMNS
 from venire.judges.models import Judgment
-from venire.spec.study.references import RATER_COLUMNS
 from venire.stats.decisions import ASSIST, AVOID, DECISION_COLUMNS, UNDECIDED, USE
 from venire.stats.results import RESULT_COLUMNS
+from venire.tables.exported import RATER_COLUMNS
 from venire.tables.writing import FORMATS
 from venire.web.api import ValueField
 

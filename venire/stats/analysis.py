@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import combinations
 from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
@@ -15,7 +14,7 @@ from venire.stats.criteria import compare_criteria, criteria_by_question
 from venire.stats.decisions import decide
 from venire.stats.dependence import with_shared_columns
 from venire.stats.errors import DataError
-from venire.stats.inputs import ANSWERED, Tables, check_tables
+from venire.stats.inputs import ANSWERED, Tables, check_tables, only_pools
 from venire.stats.judge_evidence import flagged_label, record_judge_tables, record_label_figures
 from venire.stats.judges.calibration import MAP_COLUMNS
 from venire.stats.judges.comparisons import COMPARISON_COLUMNS
@@ -26,6 +25,7 @@ from venire.stats.metrics import MAX_WORTH
 from venire.stats.pools.alpha import krippendorff_alpha
 from venire.stats.pools.between import cross_replication
 from venire.stats.pools.contested import CONTESTED_COLUMNS, keep_claimed
+from venire.stats.pools.groups import drop_unclaimed_groups
 from venire.stats.pools.verdict import VERDICT_COLUMNS, decide_verdicts
 from venire.stats.question import build_question
 from venire.stats.question_figures import record_figures, warn_about_question
@@ -87,6 +87,7 @@ def analyze_in_full(
     scales: Mapping[str, Scale] | None = None,
     level: str | None = None,
     by: Iterable[str] = (),
+    compare: Iterable[str] = (),
     resamples: int = 1000,
     seed: int = 0,
     epsilon: float = 0.1,
@@ -100,12 +101,14 @@ def analyze_in_full(
         ratings: Has the columns item, rater, pool, question and value. None if there are norms.
         judgments: Has item, judge, question and value, and may have answer, probabilities, status.
         items: Has item, and any columns that relate items (such as group) or slice them.
-        raters: Has rater and pool, and any columns to slice by.
+        raters: Has rater and pool, and their attributes, such as age.
         judges: Has judge, and may have origin, persona, baseline and cost (a thousand items').
         norms: Has item, pool, question, mean, sd and n, for pools without single ratings.
         scales: Each question's level and possible answers. Others are inferred from the answers.
         level: The level of questions without a scale. By default numbers are ordinal.
         by: Columns of items, raters or ratings. Every figure is repeated for each of their values.
+        compare: Only these pools are analysed, and each pair of them in full. Otherwise more than
+            8 pools get a matrix in place of the figures on each pair.
         resamples: For the intervals and the permutation test. 0 gives the values alone.
         seed: For the resamples, permutations and folds.
         epsilon: The allowance of the alternative annotator test.
@@ -129,6 +132,8 @@ def analyze_in_full(
     _check_settings(declared, level, epsilon)
     _check_rules(tables, bar, recall, (flagged or {}).keys() - declared.keys())
     by = (by,) if isinstance(by, str) else tuple(dict.fromkeys(by))
+    compared = {compare} if isinstance(compare, str) else set(compare)
+    tables, is_paired = only_pools(tables, compared), True if compared else None
     rated = tables.ratings if len(tables.ratings) else tables.norms
     tables = replace(tables, items=with_shared_columns(tables.items, rated))
     check_slices(tables, by)
@@ -137,7 +142,8 @@ def analyze_in_full(
     for name, rows in _by_question(tables):
         scoped = out.about(question=name)
         rows = _choose_sources(scoped, rows)
-        question = build_question(rows, _coding(name, rows, declared.get(name), level), resampler)
+        coding = _coding(name, rows, declared.get(name), level)
+        question = build_question(rows, coding, resampler, is_paired=is_paired)
         used_scales[name] = question.coding.scale
         warn_about_question(scoped, question, declared.get(name))
         record_figures(scoped, question, epsilon)
@@ -148,7 +154,7 @@ def analyze_in_full(
         record_label_figures(scoped, question, label, recall, tables)
         record_judge_tables(scoped, question, label)
         for key, part in split(rows, by):
-            sliced = build_question(part, question.coding, resampler)
+            sliced = build_question(part, coding, resampler, is_paired=question.is_paired)
             record_figures(scoped.about(slice=key), sliced, epsilon)
             record_label_figures(scoped.about(slice=key), sliced, label, recall, None)
     if criteria_by_question(used_scales):
@@ -200,7 +206,7 @@ def agreement(
             (pool.name,): krippendorff_alpha(pool, question.sample(pool.rated), coding.level).value
             for pool in question.pools
         }
-        for a, b in combinations(question.pools, 2):
+        for a, b in question.pairs:
             sample = question.sample(a.rated & b.rated)
             figures[name][a.name, b.name] = cross_replication(sample, a, b, coding.has_means).value
     return figures
@@ -272,6 +278,7 @@ def _conclude(
     """Adjusts the p-values, fills in the figures that depend on them, and builds the tables."""
     adjust_p_values(out.figures)
     mark_ties(out.figures)
+    drop_unclaimed_groups(out.figures)
     details = {
         name: pd.concat(out.details[name] or [pd.DataFrame(columns=columns)], ignore_index=True)
         for name, columns in DETAIL_COLUMNS.items()

@@ -13,7 +13,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from venire.stats.metrics import FAILURE_GAPS, FALSE_DISCOVERY_RATE
+from venire.stats.metrics import FAILURE_GAPS, FALSE_DISCOVERY_RATE, OF_ATTRIBUTES
 from venire.stats.results import Figure
 from venire.stats.uncertainty.intervals import false_discovery_rates
 
@@ -22,7 +22,13 @@ WITH_OWN_SENTENCE = (
     *("krippendorff_alpha", "annotators_worth", "gap_to_best", "mae_over_human", "bias"),
     *("compression", "tilt", "origin_orientation_gap", "position_bias", "length_bias_over_human"),
 )
+# Tests of all pools at once. Where pairs of pools are tested too, the pairs decide the sentence.
+OVERALL = {
+    **dict.fromkeys(["overall_taste_correlation", "taste_groups", "variance_pool_taste"], TASTE),
+    "variance_pool_leniency": SCALE_USE,
+}
 SENTENCES = {
+    **OVERALL,
     **dict.fromkeys(["orientation", "accuracy_tilt"], LEAN),
     **dict.fromkeys(["taste_correlation", "xrr_normalized", "contested_items"], TASTE),
     **dict.fromkeys(["mean_difference", "spread_ratio", "risk_ratio", "permutation_p"], SCALE_USE),
@@ -54,7 +60,11 @@ def adjust_p_values(figures: Iterable[Figure]) -> None:
         key = figure.subject.question, _sentence(figure)
         sentences[key].append(index)
         metrics[*key, figure.metric].append(index)
-    simes = np.array([false_discovery_rates(p[rows]).min() for rows in sentences.values()])
+    deciding = (
+        [row for row in rows if tested[row].metric not in OVERALL] or rows
+        for rows in sentences.values()
+    )
+    simes = np.array([false_discovery_rates(p[rows]).min() for rows in deciding])
     weights = np.array([WEIGHTS.get(sentence, 1) for _, sentence in sentences])
     adjusted = dict(zip(sentences, holm(simes, weights), strict=True))
     for (question, sentence, _), rows in metrics.items():
@@ -93,6 +103,8 @@ def holm(p_values: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 def _sentence(figure: Figure) -> str:
+    if figure.metric in OF_ATTRIBUTES:
+        return figure.metric
     if figure.subject.slice:
         return SLICES
     if figure.metric == "pearson" and not figure.subject.judge:

@@ -4,7 +4,7 @@ The items with the widest observed gaps are partly those whose noise happened to
 their own ratings overstate the gaps. Fresh ratings do not.
 """
 
-from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,12 +28,25 @@ def widest_gaps(ratings: pd.DataFrame, scale: Scale) -> pd.DataFrame:
     for label in _labels(scale):
         scored = ratings.assign(score=_scores(ratings["value"], scale, label))
         means = scored.pivot_table(index="item", columns="pool", values="score")
-        for pool, versus in combinations(sorted(means.columns), 2):
-            gap = (means[pool] - means[versus]).dropna()
-            gaps += [(item, pool, versus, label, size) for item, size in gap.items()]
+        gaps += _highest_against_lowest(means[means.count(axis=1) > 1].sort_index(axis=1), label)
     gaps.sort(key=lambda gap: (-round(abs(gap[4]), 12), gap[0]))
     widest = pd.DataFrame(gaps, columns=GAP_COLUMNS[:5]).drop_duplicates("item")
     return widest.reset_index(drop=True)
+
+
+def _highest_against_lowest(means: pd.DataFrame, label: float | str) -> list[tuple[Any, ...]]:
+    """Returns a row for each item, whose pools are in name order. Of equal pools, the first."""
+    if means.empty:
+        return []
+    values, rows = means.to_numpy(), np.arange(len(means))
+    rounded = values.round(12)
+    highest = np.nanargmax(rounded, axis=1)
+    rounded[rows, highest] = np.nan
+    pool, versus = np.sort([highest, np.nanargmin(rounded, axis=1)], axis=0)
+    sizes, names = values[rows, pool] - values[rows, versus], means.columns
+    return list(
+        zip(means.index, names[pool], names[versus], [label] * len(rows), sizes, strict=True)
+    )
 
 
 def measure_gaps(selected: pd.DataFrame, fresh: pd.DataFrame, scale: Scale) -> pd.DataFrame:

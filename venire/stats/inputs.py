@@ -1,7 +1,7 @@
 """Checks the tables that come in, and gives them one shape."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -30,6 +30,10 @@ class Tables:
         """The tables whose rows have an item and a question, by name."""
         return {"ratings": self.ratings, "judgments": self.judgments, "norms": self.norms}
 
+    @property
+    def pools(self) -> set[str]:
+        return {*self.ratings["pool"].unique(), *self.norms["pool"].unique()}
+
 
 def check_tables(ratings: pd.DataFrame | None, **others: pd.DataFrame | None) -> Tables:
     """Returns checked copies of the tables, with an empty one for each that is not given."""
@@ -37,10 +41,20 @@ def check_tables(ratings: pd.DataFrame | None, **others: pd.DataFrame | None) ->
     tables = Tables(**{name: check_table(given.get(name), name) for name in CHECKS})
     if tables.ratings.empty and tables.norms.empty and tables.judgments.empty:
         raise DataError("there are no ratings")
-    pools = {*tables.ratings["pool"].unique(), *tables.norms["pool"].unique()}
-    if len(pools) > MAX_POOLS:
-        raise DataError(f"there are {len(pools):,} pools and the limit is {MAX_POOLS}")
+    if (pools := len(tables.pools)) > MAX_POOLS:
+        raise DataError(f"there are {pools:,} pools and the limit is {MAX_POOLS}")
     return tables
+
+
+def only_pools(tables: Tables, names: set[str]) -> Tables:
+    """Returns the tables without the other pools' rows, or whole if no pool is named."""
+    if not names:
+        return tables
+    if unknown := sorted(names - tables.pools, key=str):
+        known = ", ".join(sorted(tables.pools)) or "none"
+        raise DataError(f"the pool {unknown[0]!r} has no ratings to compare; these have: {known}")
+    ratings, norms = (table[table["pool"].isin(names)] for table in (tables.ratings, tables.norms))
+    return replace(tables, ratings=ratings, norms=norms)
 
 
 def check_table(table: pd.DataFrame | None, name: str) -> pd.DataFrame:

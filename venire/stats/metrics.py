@@ -6,6 +6,11 @@ FALSE_DISCOVERY_RATE = 0.05
 MAX_WORTH = 100  # stands for this many annotators or more
 LABEL_METRICS = ("recall", "precision", "f1", "roc_auc", "average_precision")
 FAILURE_GAPS = ("failure_mean_gap", "failure_spread_gap", "failure_error_gap")
+OF_ATTRIBUTES = ("variance_attribute_leniency", "variance_attribute_taste")
+VARIANCE_SHARES = (
+    *("variance_item", "variance_pool_leniency", "variance_pool_taste", *OF_ATTRIBUTES),
+    *("variance_scale_use", "variance_annotator", "variance_noise"),
+)
 
 # Shares that depend on raters and are often near 0 or 1, where a symmetric interval fits badly.
 RATES = {
@@ -39,6 +44,10 @@ RANGES = {
     **dict.fromkeys(SHARES | {"calibration_error", "pearson_ceiling"}, (0.0, 1.0)),
     **dict.fromkeys(["bleu", "chrf"], (0.0, 100.0)),
     "cider": (0.0, 10.0),
+    **dict.fromkeys(VARIANCE_SHARES, (0.0, 1.0)),
+    **dict.fromkeys(
+        ["overall_taste_correlation", "taste_within_groups", "taste_between_groups"], (-1.0, 1.0)
+    ),
     **dict.fromkeys(["length_bias", "position_bias", "rare_recall_over_human"], (-1.0, 1.0)),
     **dict.fromkeys(
         ["cohen_kappa", "human_kappa", "human_pearson", "icc", "pearson", "spearman"], (-1.0, 1.0)
@@ -67,6 +76,7 @@ NULLS = {
         [
             "annotators_worth",
             "compression",
+            "overall_taste_correlation",
             "risk_ratio",
             "spread_ratio",
             "taste_correlation",
@@ -107,6 +117,8 @@ NULLS = {
             "tilt_orientation",
             "tilt_stretched",
             "top_two_share_change",
+            "variance_attribute_taste",
+            "variance_pool_taste",
         ],
         0.0,
     ),

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,8 @@ from venire.stats.pools.tie_breaks import first_round
 from venire.stats.scale import Coding
 from venire.stats.uncertainty.item_values import ItemValues, RatingIndex
 from venire.stats.uncertainty.resampling import Resampler, Sample
+
+MAX_PAIRED_POOLS = 8  # more pools than this are compared all at once, and not pair by pair
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,12 +53,20 @@ class Question:
     judges: list[Judge]
     resampler: Resampler
     rows: Tables
+    #: Whether each pair of pools is compared in full.
+    is_paired: bool
+
+    @property
+    def pairs(self) -> list[tuple[Pool, Pool]]:
+        return list(combinations(self.pools, 2)) if self.is_paired else []
 
     def sample(self, chosen: np.ndarray, if_empty: str = "no items in common") -> Sample:
         return self.dependence.sample(chosen, self.resampler, if_empty)
 
 
-def build_question(tables: Tables, coding: Coding, resampler: Resampler) -> Question:
+def build_question(
+    tables: Tables, coding: Coding, resampler: Resampler, *, is_paired: bool | None = None
+) -> Question:
     """Turns one question's rows into arrays. Nothing built here depends on the rows' order."""
     named = pd.concat([table["item"] for table in tables.with_answers.values()])
     items = pd.Index(named.unique()).sort_values()
@@ -73,7 +84,9 @@ def build_question(tables: Tables, coding: Coding, resampler: Resampler) -> Ques
         for name, rows in rows_by(tables.judgments, "judge")
     ]
     pools.sort(key=lambda pool: pool.name)
-    return Question(coding, items, dependence, pools, judges, resampler, tables)
+    if is_paired is None:
+        is_paired = len(pools) <= MAX_PAIRED_POOLS
+    return Question(coding, items, dependence, pools, judges, resampler, tables, is_paired)
 
 
 def _positions(items: pd.Index, names: pd.Series) -> np.ndarray:

@@ -1,7 +1,6 @@
 """Decides which figures one question gets, for each pool, pair of pools and judge."""
 
 from collections.abc import Iterable
-from itertools import combinations
 
 import numpy as np
 
@@ -18,6 +17,7 @@ from venire.stats.pairwise import describe_length, describe_orders, longer_side
 from venire.stats.pool import Pool
 from venire.stats.pools.between import compare_pools
 from venire.stats.pools.contested import find_contested
+from venire.stats.pools.overall import compare_all_pools
 from venire.stats.pools.permutation import permutation_test
 from venire.stats.pools.within import describe_pool
 from venire.stats.question import Judge, Question
@@ -47,10 +47,9 @@ def warn_about_question(out: Recorder, question: Question, declared: Scale | Non
 
 def record_figures(out: Recorder, question: Question, epsilon: float) -> None:
     """Records every figure of one question, or of one slice of it."""
-    pairs = list(combinations(question.pools, 2))
     for pool in question.pools:
         describe_pool(_about(out, [pool]), question, pool)
-    for pair in pairs:
+    for pair in question.pairs:
         scoped = _about(out, pair)
         compare_pools(scoped, question, *pair)
         unbiased = [pool.first_round for pool in pair]
@@ -64,9 +63,10 @@ def record_figures(out: Recorder, question: Question, epsilon: float) -> None:
     for pool in question.pools:
         compare_with_best(_about(out, [pool]), question, pool)
     if question.coding.has_means:
-        for pair in pairs:
+        for pair in question.pairs:
             compare_origins(_about(out, pair), question, *pair)
     _record_length_bias(out, question)
+    compare_all_pools(out, question)
 
 
 def _record_judge(out: Recorder, question: Question, judge: Judge, epsilon: float) -> None:
@@ -83,7 +83,7 @@ def _record_judge(out: Recorder, question: Question, judge: Judge, epsilon: floa
         if question.coding.has_means:
             prediction_powered_mean(scoped, question, pool, judge)
             calibrate(scoped, question, pool, judge)
-    for pair in combinations(question.pools, 2):
+    for pair in question.pairs:
         compare_lean(_about(out, pair, judge), question, *pair, judge)
 
 
@@ -108,5 +108,5 @@ def _record_variant(out: Recorder, question: Question, judge: Judge) -> None:
     variants.change_in_answers(_about(out, [], *both), question, *both)
     for pool in question.pools:
         variants.change_in_fit(_about(out, [pool], *both), question, pool, *both)
-    for pair in combinations(question.pools, 2):
+    for pair in question.pairs:
         variants.change_in_lean(_about(out, pair, *both), question, *pair, *both)

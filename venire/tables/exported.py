@@ -16,6 +16,13 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 FREE_TEXT = "text"
+# Columns that the raters table has of its own, beside the answers about each person.
+RATER_COLUMNS = (
+    *("rater", "pool", "source", "outcome", "ratings", "skipped", "median_seconds"),
+    *("attention_missed", "attention_seen", "gold_missed", "gold_seen"),
+    *("repeats_seen", "repeat_distance", "flags", "excluded", "exclusion_reason"),
+    "consent_version",
+)
 SCALE = re.compile(r"(nominal|ordinal|interval|ratio) (\[.*\])", re.DOTALL)
 RELATION = re.compile(r"group|system|source_item|image.*|prompt.*", re.IGNORECASE)
 

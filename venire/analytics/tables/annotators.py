@@ -11,7 +11,7 @@ from venire.annotation.models import Annotator, CheckAnswer, Study
 from venire.annotation.people.checks import has_passed
 from venire.annotation.people.review import review_pool
 from venire.spec.questions import Field
-from venire.spec.study.references import RATER_COLUMNS
+from venire.tables.exported import RATER_COLUMNS
 
 
 def attribute_fields(study: Study) -> dict[str, Field]:

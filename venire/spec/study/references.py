@@ -9,14 +9,7 @@ from venire.spec.study.document import Document, KeyPath
 from venire.spec.study.item_pools import pools_named
 from venire.spec.study.items import ItemTable
 from venire.spec.study.schema import StudySpec
-
-# Columns that the raters table has of its own, beside the answers about each person.
-RATER_COLUMNS = (
-    *("rater", "pool", "source", "outcome", "ratings", "skipped", "median_seconds"),
-    *("attention_missed", "attention_seen", "gold_missed", "gold_seen"),
-    *("repeats_seen", "repeat_distance", "flags", "excluded", "exclusion_reason"),
-    "consent_version",
-)
+from venire.tables.exported import RATER_COLUMNS
 
 # A key, and what is wrong with it.
 Fault = tuple[KeyPath, str]

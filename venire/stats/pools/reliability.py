@@ -49,7 +49,7 @@ class PoolScores(Scores):
         paired = self.sample.chosen & (count > 1)
         if not paired.any():
             return undefined(self.pool.why_no_pairs, self.sample.size)
-        noise = self.sample.mean(variance / count - self._shared_noise(paired), paired)
+        noise = self.sample.mean(item_noise(self.pool, paired), paired)
         single = 1 - paired.sum() / self.sample.size
         if single == 0:
             return noise
@@ -58,22 +58,6 @@ class PoolScores(Scores):
             noise,
             self.sample.mean(variance, paired),
         )
-
-    def _shared_noise(self, paired: np.ndarray) -> ItemValues | float:
-        """Returns how an item's error covaries with others', through the raters they share.
-
-        Leniency that moves all means alike does not spread them. Taking it off gives Cronbach's
-        formula when every rater answers every item, and fades as the raters grow many.
-        """
-        ratings, items = self.pool.ratings, paired.sum()
-        if ratings is None or items < 2:
-            return 0.0
-        index = ratings.index
-        used = paired[index.item]
-        pull = np.where(used, ratings.mean.values[index.item] - ratings.others_mean, 0)
-        elsewhere = (np.bincount(index.rater, pull)[index.rater] - pull) / (items - 1)
-        raters = index.effective_raters(used)
-        return index.average(pull * elsewhere).needing_pairs() * (index.per_item * (1 - 1 / raters))
 
     @cached_property
     def true_variance(self) -> Estimate:
@@ -91,6 +75,28 @@ class PoolScores(Scores):
         if judge.why_flat:
             return undefined(judge.why_flat, self.sample.size)
         return combine(standardise, self.covariance(judge), judge.variance, self.true_variance)
+
+
+def item_noise(pool: Pool, paired: np.ndarray) -> ItemValues:
+    """Returns the variance that chance adds to the mean of each of these items."""
+    return pool.variance / pool.count - _shared_noise(pool, paired)
+
+
+def _shared_noise(pool: Pool, paired: np.ndarray) -> ItemValues | float:
+    """Returns how an item's error covaries with others', through the raters they share.
+
+    Leniency that moves all means alike does not spread them. Taking it off gives Cronbach's
+    formula when every rater answers every item, and fades as the raters grow many.
+    """
+    ratings, items = pool.ratings, paired.sum()
+    if ratings is None or items < 2:
+        return 0.0
+    index = ratings.index
+    used = paired[index.item]
+    pull = np.where(used, ratings.mean.values[index.item] - ratings.others_mean, 0)
+    elsewhere = (np.bincount(index.rater, pull)[index.rater] - pull) / (items - 1)
+    raters = index.effective_raters(used)
+    return index.average(pull * elsewhere).needing_pairs() * (index.per_item * (1 - 1 / raters))
 
 
 def pool_scores(pool: Pool, sample: Sample) -> PoolScores:

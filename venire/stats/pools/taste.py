@@ -56,9 +56,15 @@ def _highest_correlation(first: Curve, second: Curve) -> float:
 
 
 def _latent_correlation(observed: np.ndarray, first: Curve, second: Curve) -> np.ndarray:
-    """Returns the correlation of tastes at which curves correlate as observed (Mehler 1866)."""
     terms = first.full_shape * second.full_shape
-    at_one_taste = _highest_correlation(first, second)
+    return latent_correlation(observed, terms, _highest_correlation(first, second))
+
+
+def latent_correlation(observed: np.ndarray, terms: np.ndarray, at_one_taste: float) -> np.ndarray:
+    """Returns the correlation of tastes at which curves correlate as observed (Mehler 1866).
+
+    `terms` are the products of the curves' full shapes.
+    """
     rest = (at_one_taste - terms.sum()) * POWERS[:, -1, 0] * CORRELATIONS
     implied = np.maximum.accumulate(np.tensordot(POWERS, terms, 2) + rest)
     beyond = observed - np.clip(observed, implied[0], implied[-1])
