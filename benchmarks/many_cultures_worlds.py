@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -110,5 +111,5 @@ class Cultures:
         return {metric: part / sum(parts.values()) for metric, part in parts.items()}
 
 
-def _of(values: Sequence, pool: int):
+def _of(values: Sequence[Any], pool: int) -> Any:
     return values[pool % len(values)]

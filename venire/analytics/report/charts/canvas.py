@@ -6,6 +6,7 @@ legible on a phone and on a desktop without a script, and can also be saved at a
 
 import math
 import textwrap
+from collections.abc import Mapping
 from dataclasses import dataclass
 from html import escape
 from typing import Literal
@@ -111,6 +112,19 @@ class Canvas:
         style += f' opacity="{opacity:.2f}"' * (opacity < 1)
         self._shapes.append(("rect", {"x": x, "width": width}, style, ""))
 
+    def grid(
+        self,
+        corner: tuple[float, float],
+        extent: tuple[float, float],
+        size: int,
+        paths: Mapping[str, str],
+    ) -> None:
+        """Adds a path for each colour, drawn on `size` by `size` squares that fill the extent."""
+        style = f'y="{corner[1]:.1f}" height="{extent[1]:.1f}" viewBox="0 0 {size} {size}"'
+        style += ' preserveAspectRatio="none" shape-rendering="crispEdges"'
+        inner = "".join(f'<path {_paint("fill", c)} d="{path}"/>' for c, path in paths.items())
+        self._shapes.append(("svg", {"x": corner[0], "width": extent[0]}, style, inner))
+
     def dot(
         self,
         x: float,
@@ -165,7 +179,8 @@ class Canvas:
 
         elements = []
         for tag, shares, style, inner in self._shapes:
-            if tag == "svg" and width:  # drawing programs may clip a nested one
+            # Drawing programs may clip a nested one that has no size.
+            if tag == "svg" and width and "width" not in shares:
                 elements.append(f'<g transform="translate({across(shares["x"])})">{inner}</g>')
                 continue
             place = "".join(f' {name}="{across(share)}"' for name, share in shares.items())
