@@ -81,11 +81,11 @@ def groups(world: Cultures, random: Random) -> Checks:
 
 
 def variance(world: Cultures, random: Random) -> Checks:
-    found = {figure.metric: figure for figure in figures_of(world, random)}
+    found = {figure.metric.removesuffix(".age"): figure for figure in figures_of(world, random)}
     checks = {
         f"{'finds' if getattr(world, part) else 'false'} {part}": found[metric].is_claimed
         for metric, part in CLAIMS.items()
-        if metric in found and (part != "pool_leniency" or len(world.shares or [0]) == 1)
+        if metric in found and (part.endswith("taste") or len(world.shares or [0]) == 1)
     }
     for metric, truth in world.true_shares().items() if world.shares is None else ():
         if truth:

@@ -35,3 +35,10 @@ def test_plainly_true_claims_make_no_room_for_a_doubtful_one():
 def test_no_judge_leans_between_pools_that_may_have_one_taste():
     assert claimed(("orientation", "j", 0.001), ("taste_correlation", "", 0.4)) == [False, False]
     assert claimed(("orientation", "j", 0.001), ("taste_correlation", "", 0.001)) == [True, True]
+
+
+def test_an_overall_test_changes_no_claim_about_pairs_and_stands_alone_without_them():
+    overall = ("overall_taste_correlation", "", 1e-9)
+    assert claimed(("taste_correlation", "", 0.06), overall) == [False, False]
+    assert claimed(("taste_correlation", "", 0.04), ("taste_groups", "", 1)) == [True, False]
+    assert claimed(overall) == [True]

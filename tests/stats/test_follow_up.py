@@ -43,3 +43,8 @@ def test_between_identical_pools_the_picked_gaps_vanish_in_fresh_ratings():
     gaps = measure_gaps(widest_gaps(first, scale).head(60), fresh, scale)
     assert gaps["selected_gap"].abs().mean() > 1
     assert abs((gaps["gap"] * np.sign(gaps["selected_gap"])).mean()) < 0.25
+
+
+def test_the_widest_gap_among_many_pools_is_between_the_first_highest_and_the_first_lowest():
+    [gap] = widest_gaps(table(e=[1], d=[5], c=[5], b=[1], a=[3]), Scale("ordinal")).itertuples()
+    assert (gap.pool, gap.versus, gap.selected_gap) == ("b", "c", -4)

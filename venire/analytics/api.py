@@ -20,6 +20,8 @@ from venire.analytics.snapshots import PLAIN, Variant
 from venire.jobs.api import JobStatus, job_accepted
 from venire.web.api import StudyView
 
+COMPARE_HELP = "Analyse only these pools, and each pair of them in full."
+
 
 class StaleQuery(s.Serializer):
     allow_stale = s.BooleanField(
@@ -31,6 +33,7 @@ class StaleQuery(s.Serializer):
 class ReportQuery(StaleQuery):
     by = s.ListField(child=s.CharField(), default=list, help_text="Columns to slice by.")
     with_excluded = s.BooleanField(default=False)
+    compare = s.ListField(child=s.CharField(), default=list, help_text=COMPARE_HELP)
 
 
 class StoredReportView(StudyView):
@@ -68,7 +71,9 @@ class ReportView(StoredReportView):
     def get(self, request: Request, name: str) -> HttpResponse:
         """The report as one file. After a 202, wait for the job and ask again."""
         query = self.query(ReportQuery)
-        variant = checked_variant(query["by"], with_excluded=query["with_excluded"])
+        variant = checked_variant(
+            query["by"], with_excluded=query["with_excluded"], compare=query["compare"]
+        )
         stored = self.stored_report(query["allow_stale"], variant)
         return HttpResponse(export_report(self.access, stored))
 

@@ -14,13 +14,15 @@ from venire.annotation.models import Study
 from venire.problems import InputError, Problem
 from venire.spec.study.reading import StudyFile
 from venire.spec.study.schema import StudySpec
+from venire.stats.question import MAX_PAIRED_POOLS
 
 GIGABYTE = 1e9
 BASE_BYTES = 300e6
 ROW_BYTES = 1100  # an item, its place in a pool, an answer or a judge's answer
 IMPORTED_ROW_BYTES = 1500
 TEXT_COPIES, IMPORTED_TEXT_COPIES = 5, 8
-POOL_PAIR_BYTES = 100e3  # for each question
+# For each question: a pair of a few pools, and a pair of many.
+POOL_PAIR_BYTES, MATRIX_CELL_BYTES = 100e3, 20e3
 # The libraries reserve this much address space and never use it.
 RESERVED_BYTES = 1.3e9
 # Up to here nothing is refused, so that no misread limit can stop an ordinary study.
@@ -70,7 +72,8 @@ def _planned_bytes(spec: StudySpec, items: int) -> float:
 
 
 def _comparing_bytes(spec: StudySpec) -> float:
-    return POOL_PAIR_BYTES * math.comb(len(spec.pools), 2) * len(spec.form.fields)
+    each = POOL_PAIR_BYTES if len(spec.pools) <= MAX_PAIRED_POOLS else MATRIX_CELL_BYTES
+    return each * math.comb(len(spec.pools), 2) * len(spec.form.fields)
 
 
 def _check(needed: float, subject: str, advice: str, file: str) -> None:

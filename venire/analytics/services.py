@@ -18,6 +18,7 @@ from venire.jobs.models import Job
 from venire.jobs.queue import job, start_job
 from venire.problems import InputError
 from venire.progress import Progress
+from venire.stats.inputs import MAX_POOLS
 from venire.tables.writing import FORMATS
 from venire.web.downloads import attachment
 
@@ -55,11 +56,16 @@ class ReportPendingError(Exception):
         self.job = job
 
 
-def checked_variant(by: Sequence[str] = (), *, with_excluded: bool = False) -> Variant:
+def checked_variant(
+    by: Sequence[str] = (), *, with_excluded: bool = False, compare: Sequence[str] = ()
+) -> Variant:
     columns = tuple(dict.fromkeys(filter(None, by)))
     if len(columns) > MAX_SLICING_COLUMNS or any("\0" in name for name in columns):
         raise InputError(f"Slice by the names of at most {MAX_SLICING_COLUMNS} columns.")
-    return Variant(columns, with_excluded)
+    pools = tuple(sorted(set(filter(None, compare))))
+    if len(pools) > MAX_POOLS or any("\0" in name for name in pools):
+        raise InputError(f"Compare at most {MAX_POOLS} pools, by their names.")
+    return Variant(columns, with_excluded, pools)
 
 
 def latest_report(access: Access, variant: Variant = PLAIN) -> StoredReport:
@@ -117,10 +123,15 @@ def refresh_report(access: Access, variant: Variant = PLAIN) -> Job:
 
 @job(REPORT_JOB, "Computing the report", right=Right.VISIT)
 def compute_report(
-    access: Access, progress: Progress, by: list[str], with_excluded: bool
+    access: Access,
+    progress: Progress,
+    by: list[str],
+    with_excluded: bool,
+    compare: Sequence[str] = (),
 ) -> dict[str, Any]:
+    variant = Variant(tuple(by), with_excluded, tuple(compare))
     for _ in range(3):
-        if snapshot := _update_snapshot(access, Variant(tuple(by), with_excluded), progress):
+        if snapshot := _update_snapshot(access, variant, progress):
             return {"message": "The figures are ready.", "as_of": snapshot.as_of.isoformat()}
     raise InputError("People kept withdrawing while the figures were computed. Try again.")
 
@@ -143,7 +154,7 @@ def _failed_refresh(access: Access, variant: Variant, snapshot: Snapshot | None)
     )
     if snapshot:
         failed = failed.filter(created_at__gt=snapshot.as_of)
-    arguments = asdict(variant) | {"by": list(variant.by)}
+    arguments = asdict(variant) | {"by": list(variant.by), "compare": list(variant.compare)}
     return next((one for one in failed.order_by("-pk") if one.arguments == arguments), None)
 
 

@@ -30,10 +30,11 @@ STEPS = ("Reading the ratings", "Computing the figures", "Drawing the report", "
 
 @dataclass(frozen=True)
 class Variant:
-    """The options of a report: the columns to slice by, and whether the excluded count."""
+    """The options of a report: columns to slice by, whether the excluded count, and its pools."""
 
     by: tuple[str, ...] = ()
     with_excluded: bool = False
+    compare: tuple[str, ...] = ()
 
     @property
     def key(self) -> str:
@@ -89,7 +90,7 @@ def _compute_parts(
 ) -> tuple[dict[str, Any], str]:
     """Returns the snapshot's parts by name, and the error if the data could not be analysed."""
     begin(0)
-    inputs = report_input(study, by=variant.by, with_excluded=variant.with_excluded)
+    inputs = report_input(study, **asdict(variant))
     begin(1)
     try:
         report, error = build_report(inputs), ""

@@ -21,6 +21,7 @@ from venire.analytics.services import (
 from venire.analytics.snapshots import PLAIN, Variant
 from venire.annotation.models import Annotator
 from venire.jobs.views import redirect_to_job
+from venire.stats.question import MAX_PAIRED_POOLS
 from venire.web.double_submit import View
 from venire.web.downloads import attachment
 from venire.web.pages import render_study_page, study_view
@@ -50,6 +51,11 @@ def report(request: HttpRequest, access: Access) -> HttpResponse:
     stored = latest_report(access, variant)
     excluded = Annotator.objects.filter(pool__study=access.study).exclude(excluded_at=None)
     context = {"variant": variant, "has_excluded": excluded.exists()}
+    if len(pools := access.study.spec.pools) > MAX_PAIRED_POOLS or variant.compare:
+        context |= {
+            "pool_names": [pool.name for pool in pools],
+            "pair": [*variant.compare, "", ""][:2],
+        }
     if snapshot := stored.snapshot:
         context["columns"] = snapshot.read_json("slicing_columns")
         if not snapshot.error:
@@ -66,7 +72,10 @@ def offline_report(request: HttpRequest, access: Access) -> HttpResponseBase:
 
 
 def _variant(request: HttpRequest) -> Variant:
-    return checked_variant(request.GET.getlist("by"), with_excluded="with_excluded" in request.GET)
+    by, compare = (request.GET.getlist(name) for name in ("by", "compare"))
+    if len(set(compare) - {""}) < 2:  # one pool "with all pools"
+        compare = []
+    return checked_variant(by, with_excluded="with_excluded" in request.GET, compare=compare)
 
 
 def render_snapshot_page(

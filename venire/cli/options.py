@@ -145,6 +145,14 @@ def report_options(command: Callable[..., None]) -> Callable[..., None]:
         metavar="COLUMN",
         help="Slice by a column of the items or of the annotators.",
     )
+    @click.option(
+        "--compare",
+        multiple=True,
+        metavar="POOL,POOL",
+        callback=lambda _, __, lists: tuple(name for text in lists for name in split_list(text)),
+        help="Analyse only these pools, and each pair of them in full. Otherwise more than 8 pools "
+        "get a matrix in place of the figures on each pair.",
+    )
     @resamples_option
     @seed_option
     @click.option(

@@ -68,9 +68,15 @@ class Study:
         numeric = [q for q, values in answers.items() if values and not isinstance(values[0], str)]
         return read_parquet(response.content, name, numeric)
 
-    def report(self, by: str | Sequence[str] = (), *, with_excluded: bool = False) -> ReportPage:
+    def report(
+        self,
+        by: str | Sequence[str] = (),
+        *,
+        with_excluded: bool = False,
+        compare: Sequence[str] = (),
+    ) -> ReportPage:
         """Returns the report, which displays itself in a notebook and can be saved."""
-        params = {"by": by or None, "with_excluded": with_excluded}
+        params = {"by": by or None, "with_excluded": with_excluded, "compare": compare or None}
         return ReportPage(self.name, self._api.current(f"{self._path}report/", params).text)
 
     def set_state(

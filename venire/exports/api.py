@@ -112,7 +112,8 @@ def report_table_view(table_name: str) -> Any:
         )
         def get(self, request: Request, name: str) -> HttpResponseBase:
             query, filters = self.parse_query(ResultsQuery)
-            stored = self.stored_report(query["allow_stale"], checked_variant(query.get("by", ())))
+            variant = checked_variant(query.get("by", ()), compare=query.get("compare", ()))
+            stored = self.stored_report(query["allow_stale"], variant)
             return self.respond(report_table(stored, self.table).filtered(filters), query, filters)
 
     return ReportTableView.as_view()

@@ -9,7 +9,7 @@ from drf_spectacular.utils import inline_serializer
 from rest_framework import serializers as s
 
 from venire.analytics import gaps
-from venire.analytics.api import StaleQuery
+from venire.analytics.api import COMPARE_HELP, StaleQuery
 from venire.analytics.tables.annotators import ChecksTable
 from venire.analytics.tables.base import Filters
 from venire.analytics.tables.items import FIRST_COLUMNS
@@ -80,6 +80,7 @@ class TableQuery(FilterQuery, PageQuery):
 
 class ResultsQuery(TableQuery, StaleQuery):
     by = _names("A column to slice by.")
+    compare = _names(COMPARE_HELP)
 
 
 _TEXT = s.CharField(allow_blank=True)

@@ -96,19 +96,23 @@ class Bundle:
         judgments = judgments.assign(**{c: self.answers(judgments, c) for c in ("value", "answer")})
         items = self.frame("items")
         images = dict(zip(items["item"], first_images(items), strict=True))
+        ratings, norms, compare = self.scores("counted"), self.frame("norms"), analysis.compare
+        if compare is None:
+            compare = sorted({*ratings["pool"].unique(), *norms["pool"].unique()})
         return ReportInput(
             title=f"{self.manifest.title}, version {self.manifest.version}",
-            ratings=self.scores("counted"),
+            ratings=ratings,
             judgments=none_if_empty(judgments),
             judges=none_if_empty(self.frame("judges")),
-            norms=none_if_empty(self.frame("norms")),
+            norms=none_if_empty(norms),
             items=items,
             raters=self.frame("raters"),
             scales=self.scales,
             question_texts={name: each.text for name, each in analysis.questions.items()},
             answer_labels={name: dict(each.labels) for name, each in analysis.questions.items()},
             image=lambda item: self._read(f"{DATA}/{images.get(item)}"),
-            **analysis.model_dump(exclude={"questions"}),
+            compare=compare,
+            **analysis.model_dump(exclude={"questions", "compare"}),
         )
 
     def _read(self, file: str) -> bytes | None:

@@ -74,7 +74,8 @@ def _with_excluded(bundle: Bundle) -> pd.DataFrame | None:
     everyone = bundle.scores("counted", "excluded")
     if len(everyone) == len(bundle.inputs.ratings):
         return None
-    return analyze(everyone, scales=bundle.scales, resamples=0)
+    compare = everyone["pool"].unique() if bundle.inputs.compare else ()
+    return analyze(everyone, scales=bundle.scales, compare=compare, resamples=0)
 
 
 def _gaps(bundle: Bundle) -> pd.DataFrame | None:

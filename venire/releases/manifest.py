@@ -48,6 +48,8 @@ class AnalysisEntry(Part):
     pools: list[str]
     colours: dict[str, int] = {}
     by: list[str]
+    compare: list[str] | None = None
+    """Empty in a new release. One that lacks it compared every pair, however many pools it had."""
     resamples: int
     seed: int
     epsilon: float

@@ -59,9 +59,9 @@ def adjust_p_values(figures: Iterable[Figure]) -> None:
     for index, figure in enumerate(tested):
         key = figure.subject.question, _sentence(figure)
         sentences[key].append(index)
-        metrics[*key, figure.metric].append(index)
+        metrics[*key, _kind(figure)].append(index)
     deciding = (
-        [row for row in rows if tested[row].metric not in OVERALL] or rows
+        [row for row in rows if _kind(tested[row]) not in (*OVERALL, *OF_ATTRIBUTES)] or rows
         for rows in sentences.values()
     )
     simes = np.array([false_discovery_rates(p[rows]).min() for rows in deciding])
@@ -102,11 +102,16 @@ def holm(p_values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return np.minimum(adjusted, 1)
 
 
+def _kind(figure: Figure) -> str:
+    """Returns the metric without the name of an attribute."""
+    return figure.metric.partition(".")[0]
+
+
 def _sentence(figure: Figure) -> str:
-    if figure.metric in OF_ATTRIBUTES:
-        return figure.metric
     if figure.subject.slice:
         return SLICES
+    if _kind(figure) in OF_ATTRIBUTES:
+        return _kind(figure)
     if figure.metric == "pearson" and not figure.subject.judge:
         return TABLES
     return SENTENCES.get(figure.metric, TABLES)

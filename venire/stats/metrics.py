@@ -6,6 +6,7 @@ FALSE_DISCOVERY_RATE = 0.05
 MAX_WORTH = 100  # stands for this many annotators or more
 LABEL_METRICS = ("recall", "precision", "f1", "roc_auc", "average_precision")
 FAILURE_GAPS = ("failure_mean_gap", "failure_spread_gap", "failure_error_gap")
+# In the results, a dot and the attribute's name follow these.
 OF_ATTRIBUTES = ("variance_attribute_leniency", "variance_attribute_taste")
 VARIANCE_SHARES = (
     *("variance_item", "variance_pool_leniency", "variance_pool_taste", *OF_ATTRIBUTES),

@@ -36,6 +36,7 @@ class ReportInput:
     scales: Mapping[str, Scale] = field(default_factory=dict)
     level: str | None = None
     by: Sequence[str] = ()
+    compare: Sequence[str] = ()
     resamples: int = 1000
     seed: int = 0
     epsilon: float = 0.1
@@ -102,6 +103,7 @@ def build_report(inputs: ReportInput) -> Report:
         scales=inputs.scales,
         level=inputs.level,
         by=inputs.by,
+        compare=inputs.compare,
         resamples=inputs.resamples,
         seed=inputs.seed,
         epsilon=inputs.epsilon,

@@ -3,10 +3,18 @@
 from dataclasses import dataclass, replace
 from decimal import ROUND_FLOOR, Context
 
-from venire.stats.metrics import FALSE_DISCOVERY_RATE, LABEL_METRICS, MAX_WORTH, NULLS, SHARES
+from venire.stats.metrics import (
+    FALSE_DISCOVERY_RATE,
+    LABEL_METRICS,
+    MAX_WORTH,
+    NULLS,
+    SHARES,
+    VARIANCE_SHARES,
+)
 
 DECIMALS = {f"{who}{metric}" for who in ("", "human_") for metric in LABEL_METRICS[2:]}
 PERCENTAGES = SHARES - DECIMALS | {
+    *VARIANCE_SHARES,
     "alt_test_winning_rate",
     "control_winning_rate",
     "control_pluralistic_accuracy",

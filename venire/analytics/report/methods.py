@@ -34,6 +34,13 @@ SENTENCES = {
     "with a studentised statistic.",
     "contested_items": "Contested items are selected and measured on the same ratings, which "
     "overstates their gaps.",
+    "overall_taste_correlation": "All pools are compared at once by the one correlation of latent "
+    "tastes that fits their pairs' summed covariance.",
+    "taste_groups": "Groups of pools are found on half of the items, by average linkage at the "
+    "best silhouette, and are kept only if they hold on the other half.",
+    "variance_item": "Variance components are moment estimates, with pools as random effects.",
+    "variance_attribute_leniency": "Annotators' attributes are fixed effects, estimated within "
+    "pools, and the pools' components are adjusted for them.",
     "annotators_worth": "A judge's worth is the number of annotators whose mean would be as "
     "reliable as the judge, by the Spearman-Brown formula. A judge is recommended for a pool "
     "only if its worth is shown to be at least {bar:g} (Holm's correction over the pool's judges), "
@@ -75,7 +82,7 @@ def methods(
     if report.analysis is None:
         return ""
     defined = report.results[report.results["value"].notna()]
-    computed = set(defined["metric"])
+    computed = {metric.partition(".")[0] for metric in defined["metric"].unique()}
     with_alpha = set(defined.loc[defined["metric"] == "krippendorff_alpha", "question"])
     levels = {q.name: q.alpha_level for q in questions if q.name in with_alpha}
     named = and_list([f"{level} for {bidi_safe(q)}" for q, level in levels.items()], NO_LIMIT)

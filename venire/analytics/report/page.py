@@ -12,6 +12,7 @@ from venire.analytics.report.methods import methods
 from venire.analytics.report.pools_and_judges import (
     SIMULATED_NOTE,
     PoolOrJudge,
+    chosen_pools_notice,
     find_judges,
     find_pools,
 )
@@ -82,7 +83,7 @@ class Page:
         by_name = find_pools(inputs), find_judges(inputs)
         questions = questions_of(report, *by_name)
         pools, judges = (list(each.values()) for each in by_name)
-        notices = (*inputs.notices, dependence_notice(report.analysis))
+        notices = (chosen_pools_notice(inputs), *inputs.notices, dependence_notice(report.analysis))
         details = detailed_warnings(questions, pools=len(pools))
         self.title = printable(inputs.title)
         self.totals = _totals(report, pools, judges)

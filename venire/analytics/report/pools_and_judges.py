@@ -70,7 +70,20 @@ def find_pools(inputs: ReportInput) -> dict[str, PoolOrJudge]:
             name in norms,
         )
         for index, name in enumerate(names)
+        if name in (inputs.compare or names)
     }
+
+
+def chosen_pools_notice(inputs: ReportInput) -> str:
+    """Says that the report leaves some pools out, if it does."""
+    tables = (table for table in (inputs.ratings, inputs.norms) if table is not None and len(table))
+    pools = {str(name) for table in tables for name in table["pool"].unique()}
+    if not inputs.compare or pools <= set(inputs.compare):
+        return ""
+    return (
+        f"Only {len(set(inputs.compare))} of the {len(pools)} pools are analysed here. If they "
+        "were picked for how alike or unlike they looked, these figures overstate that."
+    )
 
 
 def find_judges(inputs: ReportInput) -> dict[str, PoolOrJudge]:

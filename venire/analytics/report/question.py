@@ -107,8 +107,17 @@ class Question:
             figures = (self.figure(m, *pair) for m in ("taste_correlation", "pearson", "xrr"))
             return next((each.value for each in figures if each.value is not None), math.inf)
 
-        subjects = self.subjects("pool", "versus")
+        subjects = [s for s in self.subjects("pool", "versus") if s in self.verdicts]
         return sorted([(s.pool, s.versus) for s in subjects if s.pool and s.versus], key=likeness)
+
+    @cached_property
+    def has_means(self) -> bool:
+        return self.has("mean")
+
+    @property
+    def has_scores(self) -> bool:
+        """Whether answers are higher or lower, and not one of two or a label."""
+        return self.has_means and len(self.scale.values or ()) != 2
 
     @cached_property
     def span(self) -> list[float]:
@@ -130,6 +139,9 @@ class Question:
     ) -> Figure:
         found = self._figures.get(Subject(pool, versus, judge, part), {}).get(metric)
         return found or Figure(metric, computed=False)
+
+    def metrics(self, subject: Subject) -> list[str]:
+        return list(self._figures.get(subject, ()))
 
     def has(self, metric: str) -> bool:
         return any(metric in figures for figures in self._figures.values())

@@ -24,6 +24,7 @@ SMALL_GROUP_SHARE = 0.1
 MIN_CONTRAST = 4
 UNKNOWN = -1
 NOT_AN_ATTRIBUTE = re.compile(r"rater|pool|simulated|(.*[\W_])?id", re.IGNORECASE)
+MAY_INCLUDE = "may include "
 INSEPARABLE = "it cannot be told from the pool"
 PARTLY_INSEPARABLE = "it cannot be told from the pool in some pools"
 
@@ -62,7 +63,7 @@ class Attribute:
 
 
 def read_attributes(pools: SideBySide) -> list[Attribute]:
-    """Returns an attribute for each column of the raters table that anyone has a value in."""
+    """Returns an attribute for each column of the raters table in which annotators differ."""
     attributes: list[Attribute] = []
     for name, texts in _columns(pools):
         attribute = Attribute(name, _groups(texts))
@@ -88,7 +89,7 @@ def _columns(pools: SideBySide) -> Iterator[tuple[str, pd.Series]]:
     table = table.set_index(["pool", "rater"]).astype(object).reindex(people)
     for name in names:
         texts = as_text(table[name]).str.strip().str.casefold().reset_index(drop=True)
-        if (texts != "").any():
+        if texts.nunique() > 1:
             yield str(name), texts
 
 
@@ -126,7 +127,7 @@ def _separated(attribute: Attribute, earlier: list[Attribute], pool: np.ndarray)
         return replace(attribute, reason="there are too few annotators for so many groups")
     if earlier and _least_contrast(attribute, earlier, pool) < MIN_CONTRAST / 2:
         twin = min(earlier, key=lambda each: _least_contrast(attribute, [each], pool))
-        twin.notes.append(f"may include {attribute.name}")
+        twin.notes.append(MAY_INCLUDE + attribute.name)
         return replace(attribute, reason=f"it cannot be told from {twin.name}")
     if (np.bincount(pool, attribute.group != UNKNOWN) < np.bincount(pool) * MIN_KNOWN_SHARE).any():
         attribute.notes.append(PARTLY_INSEPARABLE)

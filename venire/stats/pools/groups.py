@@ -60,13 +60,17 @@ def record_groups(out: Recorder, pools: SideBySide) -> None:
 
 
 def drop_unclaimed_groups(figures: list[Figure]) -> None:
-    """Removes the groups of each question on which the report may not claim them."""
+    """Removes the groups that the report may not claim."""
     unclaimed = set()
     for figure in figures:
         if figure.metric == "taste_groups" and figure.value > 0 and not figure.is_claimed:
             figure.value = 0
-            unclaimed.add(figure.subject.question)
-    figures[:] = [f for f in figures if f.metric not in OF_GROUPS or f.subject[0] not in unclaimed]
+            unclaimed.add(figure.subject)
+    figures[:] = [
+        f
+        for f in figures
+        if f.metric not in OF_GROUPS or f.subject._replace(pool="") not in unclaimed
+    ]
 
 
 def cluster_order(correlations: np.ndarray) -> list[int]:

@@ -13,11 +13,8 @@ NO_INTERVAL = "no interval: many pools"
 
 
 def compare_all_pools(out: Recorder, question: Question) -> None:
-    """Records the overall test, the groups and the variance, and the matrix if pairs have none.
-
-    A slice gets the overall test alone, and only where it has no pairs.
-    """
-    if len(question.pools) < 2 or (out.subject.slice and question.pairs):
+    """Records the overall test, the groups and the variance, and the matrix in place of pairs."""
+    if len(question.pools) < 2:
         return
     pools = SideBySide(question, [pool.first_round for pool in question.pools])
     matrix = TasteMatrix(pools)
@@ -27,12 +24,10 @@ def compare_all_pools(out: Recorder, question: Question) -> None:
         has_norms = any(pool.ratings is None for pool in pools.pools)
         caveat = "the interval leaves out annotator effects in pools known by norms" * has_norms
         scoped.about(caveat=caveat).add("overall_taste_correlation", matrix.overall())
-    if out.subject.slice:
-        return
     if is_many and not matrix.why_incomparable:
         record_groups(scoped, pools)
     record_variance(scoped, matrix)
-    if not question.pairs:
+    if not question.pairs and not out.subject.slice:
         _record_matrix(out, matrix)
 
 

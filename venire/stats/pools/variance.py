@@ -9,6 +9,7 @@ import scipy
 from venire.stats.metrics import OF_ATTRIBUTES, VARIANCE_SHARES
 from venire.stats.pools.attributes import (
     INSEPARABLE,
+    MAY_INCLUDE,
     PARTLY_INSEPARABLE,
     Attribute,
     read_attributes,
@@ -21,7 +22,6 @@ from venire.stats.results import Recorder
 from venire.stats.uncertainty.estimate import Estimate, combine, undefined
 from venire.stats.uncertainty.item_values import RatingIndex
 
-ATTRIBUTE = "attribute="  # starts the slice of a figure about an attribute
 MIN_FREEDOM = 10
 MAX_ITERATIONS = 300
 RATE_TOO_FEW = "annotators rated too few items each to tell their leniency from noise"
@@ -60,8 +60,8 @@ def record_variance(out: Recorder, matrix: TasteMatrix) -> None:
     total = _sum(part.variance for part in parts if part.variance.value > 0)
     for part in parts:
         share = _share(part.variance, total).on_items(matrix.pools.sample.size)
-        about = out.about(slice=part.attribute and ATTRIBUTE + part.attribute)
-        figure = about.add(part.metric, share.noting(*part.notes))
+        figure = out.add(part.metric, share.noting(*part.notes))
+        figure.metric += f".{part.attribute}" * (part.metric in OF_ATTRIBUTES)
         if part.p is not None and figure.errors:
             figure.p = part.p
 
@@ -132,7 +132,7 @@ def _parts(matrix: TasteMatrix) -> list[Part]:
 
 
 def _including(names: Iterable[str]) -> list[str]:
-    return [f"may include {name}" for name in names]
+    return [MAY_INCLUDE + name for name in names]
 
 
 def _sum(estimates: Iterable[Estimate]) -> Estimate:

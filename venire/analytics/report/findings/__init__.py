@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from venire.analytics.report.blocks import Finding
 from venire.analytics.report.findings import (
+    all_pools,
     failures,
     judges,
     pairwise,
@@ -11,6 +12,7 @@ from venire.analytics.report.findings import (
     robustness,
     stand_in,
     taste,
+    variance,
 )
 from venire.analytics.report.question import Question
 from venire.analytics.report.warnings import KINDS
@@ -19,8 +21,11 @@ from venire.analytics.report.warnings import KINDS
 FINDERS = (
     pairwise.criteria,
     pools.verdict,
+    all_pools.in_place_of_pairs,
     taste.orientation,
+    variance.pool_or_attribute,
     pools.agreement,
+    all_pools.beside_pairs,
     failures.selective_failures,
     taste.tilt_without_taste,
     taste.origin,
@@ -34,10 +39,13 @@ FINDERS = (
     stand_in.stand_ins,
     judges.variants,
     pools.verdict_by_slice,
+    variance.shares,
 )
 
 ASKS = {
     pools.verdict: "Do the pools differ?",
+    all_pools.in_place_of_pairs: "Do the pools differ?",
+    variance.pool_or_attribute: "Is it the pool, or who is in it?",
     taste.orientation: "Whose taste do the judges have?",
     pools.agreement: "Do annotators agree with each other?",
 }

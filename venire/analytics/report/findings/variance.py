@@ -1,14 +1,15 @@
 """Findings about where the variance of the answers comes from: is it the pool, or age?"""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from venire.analytics.report.blocks import Finding
 from venire.analytics.report.figures import Figure
 from venire.analytics.report.findings.phrases import chance_note
-from venire.analytics.report.question import Question
-from venire.analytics.report.text import and_list, bidi_safe, printable
+from venire.analytics.report.question import Question, Subject
+from venire.analytics.report.text import and_list, bidi_safe, without_bidi_marks
+from venire.stats.metrics import OF_ATTRIBUTES
 from venire.stats.pools.attributes import MAY_INCLUDE
-from venire.stats.pools.variance import ATTRIBUTE
 
 NAMED = 3
 
@@ -22,17 +23,20 @@ class Source(NamedTuple):
 
 
 def pool_source(question: Question) -> Source:
-    return Source("the pool", *(question.figure(f"variance_pool_{k}") for k in Source._fields[1:]))
+    taste, leniency = map(question.figure, ("variance_pool_taste", "variance_pool_leniency"))
+    return Source("the pool", taste, leniency)
 
 
 def attribute_sources(question: Question) -> list[Source]:
+    def share(metric: str, name: str) -> Figure:
+        return replace(question.figure(f"{metric}.{name}"), metric=metric)
+
+    leniency, taste = OF_ATTRIBUTES
+    parts = (metric.partition(".") for metric in question.metrics(Subject()))
     return [
-        Source(
-            bidi_safe(subject.slice.removeprefix(ATTRIBUTE)),
-            *(question.figure(f"variance_attribute_{k}", *subject) for k in Source._fields[1:]),
-        )
-        for subject in question.subjects("slice")
-        if question.figure("variance_attribute_taste", *subject).computed
+        Source(bidi_safe(name), share(taste, name), share(leniency, name))
+        for metric, _, name in parts
+        if metric == taste
     ]
 
 
@@ -78,7 +82,7 @@ def _mixed_with(figure: Figure, attributes: list[Source]) -> list[str]:
     return [
         a.name
         for a in attributes
-        if f"; {MAY_INCLUDE}{printable(a.name).strip()}; " in f"; {figure.note}; "
+        if f"; {MAY_INCLUDE}{without_bidi_marks(a.name)}; " in f"; {figure.note}; "
     ]
 
 
@@ -115,7 +119,6 @@ def _shares(question: Question, sources: list[Source]) -> str:
         if annotator.defined
         else f"The annotators' own leniency, taste and noise make {noise}."
     )
-    notes = (chance_note(figure) for each in sources for figure in each[1:])
-    return " ".join(words) + (
-        " A share that is not called real could be chance." if any(notes) else ""
-    )
+    if any(chance_note(figure) for each in sources for figure in (each.taste, each.leniency)):
+        words.append("Among so many comparisons, a small share could be chance.")
+    return " ".join(words)

@@ -2,6 +2,7 @@
 
 from venire.analytics.report.blocks import Section
 from venire.analytics.report.question import Question
+from venire.analytics.report.sections.all_pools import many_pools, sources_of_variance
 from venire.analytics.report.sections.between import between_pools
 from venire.analytics.report.sections.comparisons import between_judges
 from venire.analytics.report.sections.judges import ensembles, judges_against_pools
@@ -15,6 +16,8 @@ from venire.analytics.report.sections.within import within_pools
 SECTIONS = (
     across_criteria,
     between_pools,
+    many_pools,
+    sources_of_variance,
     judges_between_pools,
     judges_against_pools,
     finding_labels,

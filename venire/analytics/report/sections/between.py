@@ -7,6 +7,7 @@ from venire.analytics.report.charts.intervals import Row, interval_chart
 from venire.analytics.report.charts.scatter import draw_item_means
 from venire.analytics.report.pools_and_judges import PoolOrJudge, pair_label
 from venire.analytics.report.question import Question
+from venire.analytics.report.sections.all_pools import heat_map
 from venire.analytics.report.sections.contested import contested, contested_gallery, contested_table
 from venire.analytics.report.tables import Column, figure_table
 from venire.palette import JUDGE_COLOUR
@@ -41,8 +42,10 @@ LIKENESS = {
 
 
 def between_pools(question: Question) -> Section:
-    pairs = question.pairs
-    charts = [chart for pair in pairs[:FEATURED_PAIRS] for chart in _item_means(question, *pair)]
+    if not (pairs := question.pairs):
+        return Section("")
+    charts = heat_map(question)
+    charts += [chart for pair in pairs[:FEATURED_PAIRS] for chart in _item_means(question, *pair)]
     charts += _likeness_chart(question)
     caption = TERMS * question.has("pearson") + XRR
     likeness = figure_table(question, "Pool against pool", caption, ["pool", "versus"], COLUMNS)

@@ -30,7 +30,10 @@ def by_slice(question: Question) -> Section:
     ):
         folded = "judge" in keys
         tables += figure_table(question, title, CAPTION, ["slice", *keys], columns, folded=folded)
-    charts = _pairs(question, parts) if question.pairs else _pools(question, parts)
+    if question.figure("overall_taste_correlation").computed and not question.pairs:
+        charts = _all_pools(question, parts)
+    else:
+        charts = _pairs(question, parts) if question.pairs else _pools(question, parts)
     return Section("By slice", charts, tables)
 
 
@@ -52,6 +55,13 @@ def _pairs(question: Question, parts: list[str]) -> list[Chart]:
         *interval_chart(question, "Likeness by slice", alike, likeness, pair, span=(0, 1)),
         *interval_chart(question, "Mean gap by slice", apart, gaps, pair, ends=ends),
     ]
+
+
+def _all_pools(question: Question, parts: list[str]) -> list[Chart]:
+    figures = {part: question.figure("overall_taste_correlation", part=part) for part in parts}
+    rows = [Row(bidi_safe(part), figure, JUDGE_COLOUR) for part, figure in figures.items()]
+    caption = "How well two pools' tastes match, on average."
+    return interval_chart(question, "Likeness by slice", caption, rows, question.pools, span=(0, 1))
 
 
 def _pools(question: Question, parts: list[str]) -> list[Chart]:

@@ -12,6 +12,7 @@ from venire.analytics.report.text import shortened
 from venire.stats.scale import answer_text
 
 MAX_RATERS = 1000
+CHARTED_POOLS = 12
 
 
 def within_pools(question: Question) -> Section:
@@ -26,7 +27,7 @@ def within_pools(question: Question) -> Section:
     ]
     explanation = "How far a pool agrees with itself: 1 is perfect and 0 is chance."
     charts = [
-        *answers_chart(question, "Answers of each pool", pools),
+        *answers_chart(question, "Answers of each pool", pools[:CHARTED_POOLS]),
         *interval_chart(question, "Reliability", explanation, rows, pools, span=(0, 1)),
     ]
     agreement = figure_table(
@@ -59,7 +60,8 @@ def within_pools(question: Question) -> Section:
         folded=True,
     )
     tables = [*agreement, *_thresholds(question), *spread, *_raters(question)]
-    return Section("Within each pool", charts, tables)
+    remark = f"Answers are drawn for the first {CHARTED_POOLS} of {len(pools)} pools."
+    return Section("Within each pool", charts, tables, remark=remark * (len(pools) > CHARTED_POOLS))
 
 
 def _thresholds(question: Question) -> list[ReportTable]:
