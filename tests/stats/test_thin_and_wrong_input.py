@@ -130,6 +130,7 @@ def test_just_the_rows_that_draw_on_simulated_data_say_so(study):
         | (results["judge"] == "plain")
         | results["metric"].str.endswith("_change")
         | results["metric"].str.endswith("_best")  # plain is one of the rivals
+        | results["metric"].str.startswith("variance_")  # over both pools
     )
     assert results["note"].str.contains("simulated").tolist() == tainted.tolist()
 

@@ -101,6 +101,9 @@ def _parts(matrix: TasteMatrix) -> list[Part]:
         doubt = 1 + CURVE_DOUBT * random.normal(size=len(distance.replicates))
         by_scale_use = replace(distance, value=by_scale, replicates=by_scale * doubt, influence={})
         taste = distance - by_scale_use
+        # The groups' sizes are a sample too, to about one part in the root of the annotators.
+        mix = random.normal(size=len(doubt)) / np.sqrt(np.sum(attribute.group >= 0))
+        taste = replace(taste, replicates=taste.replicates + max(taste.value, 0) * mix)
         parts.append(Part(OF_ATTRIBUTES[0], level, attribute.name, p, attribute.notes))
         parts.append(Part(OF_ATTRIBUTES[1], taste, attribute.name, None, attribute.notes))
         if distance.reason or in_pools.reason:

@@ -27,8 +27,9 @@ def in_place_of_pairs(question: Question) -> Finding | None:
 
 
 def beside_pairs(question: Question) -> Finding | None:
-    has_interval = question.figure("overall_taste_correlation").interval
-    return _overall(question) if question.pairs and has_interval else None
+    """Adds to the pairs' verdicts only what is claimed. An average could hide one unlike pair."""
+    is_claimed = question.figure("overall_taste_correlation").direction or taste_groups(question)
+    return _overall(question) if question.pairs and is_claimed else None
 
 
 def _overall(question: Question) -> Finding | None:
@@ -63,7 +64,7 @@ def _headline(question: Question, overall: Figure) -> str:
         how = "rank the items differently" if question.has_means else "answer differently"
         return f"Overall, {pools} {how}."
     if (overall.low or 0) >= ALIKE_ABOVE:
-        return f"Overall, {pools} have much the same taste."
+        return f"On average, {pools} have much the same taste."
     return f"The data cannot tell whether {pools} differ in taste."
 
 
