@@ -36,6 +36,7 @@ class ItemBrowser:
         self._snapshot, self._query, self._compare = snapshot, query, access.allows(Right.SEE_ALL)
         self._outline = snapshot.read_json("items/outline")
         self.pools = [pool.name for pool in access.pools]
+        self.has_many_pools: bool = self._outline.get("has_many_pools", False)
         self.questions: list[str] = self._outline["questions"]
         self.filters: dict[str, list[str]] = self._outline["filters"]
         self.judges: list[str] = self._outline["judges"] if self._compare else []

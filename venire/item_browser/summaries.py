@@ -11,6 +11,7 @@ from venire.analytics.scores import analysed_fields
 from venire.annotation.models import Study
 from venire.stats import Scale
 from venire.stats.follow_up import widest_gaps
+from venire.stats.question import MAX_PAIRED_POOLS
 
 FIGURES = {"pool": ("mean", "majority", "n"), "judge": ("mean", "majority")}
 
@@ -42,6 +43,7 @@ def item_parts(study: Study, report: Report, columns: Sequence[str]) -> dict[str
                 for name, scale in inputs.scales.items()
             },
             "filters": {name: sorted(set(filters[name].unique()) - {""}) for name in filters},
+            "has_many_pools": inputs.ratings["pool"].nunique() > MAX_PAIRED_POOLS,
             "judges": list(judges),
             "simulated_judges": [name for name, simulated in judges.items() if simulated],
             "simulated_pools": list(inputs.ratings["pool"][inputs.ratings["simulated"]].unique()),

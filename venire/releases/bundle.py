@@ -97,8 +97,12 @@ class Bundle:
         items = self.frame("items")
         images = dict(zip(items["item"], first_images(items), strict=True))
         ratings, norms, compare = self.scores("counted"), self.frame("norms"), analysis.compare
+        raters = self.frame("raters")
         if compare is None:
+            # An older release compared every pair, and used an attribute only to slice by.
             compare = sorted({*ratings["pool"].unique(), *norms["pool"].unique()})
+            keys = ["rater", "pool"]
+            ratings, raters = ratings.merge(raters, "left", keys), raters[keys]
         return ReportInput(
             title=f"{self.manifest.title}, version {self.manifest.version}",
             ratings=ratings,
@@ -106,7 +110,7 @@ class Bundle:
             judges=none_if_empty(self.frame("judges")),
             norms=none_if_empty(norms),
             items=items,
-            raters=self.frame("raters"),
+            raters=raters,
             scales=self.scales,
             question_texts={name: each.text for name, each in analysis.questions.items()},
             answer_labels={name: dict(each.labels) for name, each in analysis.questions.items()},

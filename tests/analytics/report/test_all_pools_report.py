@@ -38,7 +38,7 @@ def test_many_pools_get_groups_and_one_map_in_place_of_pairs():
     assert "Pool against pool" not in shown.text
     drawing = fromstring(shown.downloads(".svg")["q-which-pools-go-together.svg"])
     names = [text.text for text in drawing.findall(".//{*}text") if text.text.startswith("p0")]
-    assert [int(name[2]) % 2 for name in names] == [0] * 5 + [1] * 4
+    assert [int(name[2]) % 2 for name in names] in ([0] * 5 + [1] * 4, [1] * 4 + [0] * 5)
 
 
 @pytest.mark.parametrize(

@@ -64,9 +64,11 @@ class LeniencyFit:
         )
         errors += of_items * (np.trace(form @ of_items) > 0)
         observed, by_chance = sum(b @ form @ b for b in self._effects), np.trace(form @ errors)
-        if not by_chance > 1e-12 * observed:  # annotators who never disagree
+        rounding = 1e-14 * sum(track.value.var() for track in self._pools.tracks)
+        if by_chance <= rounding:  # annotators who never disagree
             replicates = np.full(sample.resampler.resamples, observed)
-            return Spread(Estimate(float(observed), sample.size, sample.units, replicates), np.nan)
+            estimate = Estimate(float(observed), sample.size, sample.units, replicates)
+            return Spread(estimate, float(observed <= rounding))
         contrasts = max(by_chance**2 / np.trace(form @ errors @ form @ errors), 1)
         parts = self._pulls @ self._inverse
         parts = (parts @ form * parts).sum(axis=1)

@@ -123,7 +123,8 @@ def _confirmed(cluster: np.ndarray, found: np.ndarray, held_out: TasteMatrix) ->
         p = standard_errors(difference).p_value(gap, 0) * len(tested)  # Bonferroni
         # A pool that only fell in with the group by chance is about as near to another.
         elsewhere = np.max([_likeness(again, other) for other in others], axis=0)
-        staying = members & (_likeness(again, members) - elsewhere >= gap / 2)
+        margin = _likeness(again, members) - elsewhere
+        staying = members & (margin >= max(np.median(margin[members]), MIN_GAP) / 2)
         if p <= FALSE_DISCOVERY_RATE and staying.sum() > 1:
             yield Group(staying, p)
 

@@ -17,6 +17,7 @@ from venire.stats.uncertainty.resampling import Sample
 CURVE_DOUBT, LEAST_DOUBT = 0.4, 0.01
 TOO_FEW_ITEMS = f"fewer than {MIN_ITEMS} items in common"
 UNKNOWN_NOISE = f"fewer than {MIN_ITEMS} items have two ratings from one pool"
+FLAT = "no variance: a pool scores every item alike"
 ONLY_NOISE = f"the item means are almost all noise (reliability under {MIN_RELIABILITY})"
 
 
@@ -96,7 +97,7 @@ class TasteMatrix:
         covariance, sd_product = self.mean_covariance(weights), self._mean_sd_product(weights)
         with_noise = (weights * np.sqrt(self.variance * self.variance.T)).sum()
         if not sd_product.value > MIN_RELIABILITY * with_noise > 0:
-            return undefined(ONLY_NOISE, covariance.items)
+            return undefined(ONLY_NOISE if with_noise else FLAT, covariance.items)
         shapes, highest = self._curves
         weights = weights * self._sd * self._sd.T / sd_product.value
         terms = (shapes * np.tensordot(weights, shapes, 1)).sum(axis=0)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from venire.stats.pools.groups import MIN_POOLS, record_groups
-from venire.stats.pools.matrix import ONLY_NOISE, TOO_FEW_ITEMS, UNKNOWN_NOISE, TasteMatrix
+from venire.stats.pools.matrix import FLAT, ONLY_NOISE, TOO_FEW_ITEMS, UNKNOWN_NOISE, TasteMatrix
 from venire.stats.pools.side_by_side import SideBySide
 from venire.stats.pools.variance import record_variance
 from venire.stats.question import Question
@@ -37,7 +37,7 @@ def _record_matrix(out: Recorder, matrix: TasteMatrix) -> None:
     reasons = np.where(matrix.comparable, ONLY_NOISE, UNKNOWN_NOISE)
     if np.isfinite(values).sum() < np.isfinite(plain).sum() / 2:
         metric, values = "pearson", plain.clip(-1, 1)
-        reasons = np.full(plain.shape, "no variance: a pool scores every item alike")
+        reasons = np.full(plain.shape, FLAT)
     notes = np.where(
         np.isfinite(values), NO_INTERVAL, np.where(matrix.overlaps, reasons, TOO_FEW_ITEMS)
     )

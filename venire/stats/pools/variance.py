@@ -23,6 +23,7 @@ from venire.stats.uncertainty.estimate import Estimate, combine, undefined
 from venire.stats.uncertainty.item_values import RatingIndex
 
 MIN_FREEDOM = 10
+SAME_MIX = 1.02  # groups meet no more often between pools than within them
 MAX_ITERATIONS = 300
 RATE_TOO_FEW = "annotators rated too few items each to tell their leniency from noise"
 
@@ -107,7 +108,7 @@ def _parts(matrix: TasteMatrix) -> list[Part]:
         parts.append(Part(OF_ATTRIBUTES[0], level, attribute.name, p, attribute.notes))
         parts.append(Part(OF_ATTRIBUTES[1], taste, attribute.name, None, attribute.notes))
         if distance.reason or in_pools.reason:
-            mixed_in_taste.append(attribute.name)
+            mixed_in_taste += [attribute.name] * (_apart(between) > SAME_MIX * _apart(within))
             continue
         inside = _apart(within) / _apart(between)
         pool_taste = combine(

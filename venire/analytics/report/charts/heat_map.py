@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
-from venire.analytics.report.charts.canvas import LINE_CELLS, Canvas
+from venire.analytics.report.charts.canvas import LINE_CELLS, Anchor, Canvas
 from venire.analytics.report.text import display_width, shortened
 
 # From 0 or less to 1, in tenths. Each is darker than the last, so they keep their order in grey.
@@ -17,7 +17,7 @@ SHADES = (
 DARK_FROM = 0.7
 OUTLINE = "#d55e00"
 MAX_NAMED, MAX_NUMBERED, MAX_PRINTED = 40, 12, 8
-NAME_WIDTH = 14
+NAME_WIDTH = 17
 SIDE, ROW, TOP = 320, 13, 18
 
 
@@ -25,7 +25,7 @@ def draw_heat_map(values: np.ndarray, names: Sequence[str], groups: Sequence[int
     """Draws the pools in the given order. A run of one group, other than 0, gets an outline."""
     canvas, size = Canvas(), len(names)
     labels = [f"{shortened(name, NAME_WIDTH)} {place}" for place, name in enumerate(names, 1)]
-    left = (max(map(display_width, labels)) + 1.5) / LINE_CELLS if size <= MAX_NAMED else 0.1
+    left = (0.88 * max(map(display_width, labels)) + 1.5) / LINE_CELLS if size <= MAX_NAMED else 0.1
     row = min(SIDE / size, 36) if size > MAX_NAMED else float(np.clip(SIDE / size, ROW, 36))
     width, bottom = (0.995 - left) / size, TOP + row * size
     canvas.grid((left, TOP), (width * size, row * size), size, _paths(values))
@@ -34,7 +34,8 @@ def draw_heat_map(values: np.ndarray, names: Sequence[str], groups: Sequence[int
         x, y = left + width * (place + 0.5), TOP + row * (place + 0.5) + 4
         is_tick = place == 0 or (place + 1) % step == 0
         if is_tick:
-            canvas.text(x, TOP - 6, str(place + 1), anchor="middle", tone="muted", size=11)
+            anchor: Anchor = "end" if x > 0.97 else "middle"
+            canvas.text(x, TOP - 6, str(place + 1), anchor=anchor, tone="muted", size=11)
         if is_tick or size <= MAX_NAMED:
             label = labels[place] if size <= MAX_NAMED else str(place + 1)
             canvas.text(left, y, label, anchor="end", size=11, dx=-5)

@@ -36,10 +36,12 @@ def _overall(question: Question) -> Finding | None:
     overall, groups = question.figure("overall_taste_correlation"), taste_groups(question)
     if not overall.computed:
         return None
-    aside = "noise and use of the scale" if question.has_means else "noise"
+    aside, what = "noise and use of the scale", "tastes"
+    if not question.has_means:  # labels cannot show whether it is taste
+        aside, what = "noise", "answers"
     evidence = (
-        f"With {aside} set aside, two pools' tastes match at {overall} on average, where 1 is one "
-        f"taste (overall taste correlation).{chance_note(overall)}"
+        f"With {aside} set aside, two pools' {what} match at {overall} on average, where 1 is "
+        f"perfect (overall taste correlation).{chance_note(overall)}"
         if overall.defined
         else f"The reason: {overall.remark}."
     )
@@ -71,9 +73,10 @@ def _headline(question: Question, overall: Figure) -> str:
 def _groups_headline(question: Question, groups: list[list[PoolOrJudge]]) -> str:
     total, placed = len(question.pools), sum(map(len, groups))
     who = f"The {total} pools" if placed == total else f"{placed} of the {total} pools"
+    what = "taste" if question.has_means else "their answers"
     if len(groups) == 1:
-        return f"{who} go together in taste."
-    return f"{who} fall into {len(groups)} groups by taste."
+        return f"{who} go together in {what}."
+    return f"{who} fall into {len(groups)} groups by {what}."
 
 
 def _members(question: Question, groups: list[list[PoolOrJudge]]) -> str:
@@ -86,5 +89,5 @@ def _members(question: Question, groups: list[list[PoolOrJudge]]) -> str:
     if rest := [pool for pool in question.pools if not any(pool in group for group in groups)]:
         words.append(f"No group is shown for {names(rest)}.")
     within, between = (question.figure(f"taste_{side}_groups") for side in ("within", "between"))
-    words.append(f"Tastes match at {within} within a group, and at {between} with other pools.")
+    words.append(f"Pools match at {within} within a group, and at {between} with other pools.")
     return " ".join(words)

@@ -72,7 +72,9 @@ def _pool_map(question: Question) -> PoolMap | None:
         return None
     number = {pool: n for n, group in enumerate(taste_groups(question), 1) for pool in group}
     order = cluster_order(values)
-    order.sort(key=lambda index: number.get(pools[index], len(pools)))
+    # A group's pools move up to its first, so that one outline holds them.
+    keys = [number.get(pools[index], pools[index]) for index in order]
+    order = [order[at] for at in sorted(range(len(keys)), key=lambda at: keys.index(keys[at]))]
     pools = [pools[index] for index in order]
     return PoolMap(metric, pools, [number.get(p, 0) for p in pools], values[np.ix_(order, order)])
 
@@ -89,7 +91,8 @@ def _chart(question: Question, found: PoolMap) -> list[Chart]:
     if len(found.pools) > MAX_NAMED:
         for group, run in groupby(range(len(found.pools)), found.groups.__getitem__):
             title = f"Group {group}" if group else "In no group" if any(found.groups) else "Rows"
-            words.append(f"{title}: {', '.join(f'{n + 1} {found.pools[n]}' for n in run)}.")
+            names = (f"{place + 1}\u00a0{found.pools[place]}" for place in run)
+            words.append(f"{title}: {', '.join(names)}.")
     canvas = draw_heat_map(found.values, [pool.label for pool in found.pools], found.groups)
     return [Chart(question.name, "Which pools go together", " ".join(words), canvas, found.pools)]
 
