@@ -55,7 +55,7 @@ def test_where_one_pool_is_older_each_share_goes_to_its_true_cause(cause):
     assert found["value"].sum() == pytest.approx(1)
     for metric, truth in world.true_shares().items():
         row = found[found["metric"].str.startswith(metric)].iloc[0]
-        assert row["low"] - 0.01 <= truth <= row["high"] + 0.01, metric
+        assert row["value"] == pytest.approx(truth, abs=0.08 if truth else 0.02), metric
         assert (row["low"] > 0) == (truth > 0), metric
 
 
