@@ -52,7 +52,7 @@ def record_groups(out: Recorder, pools: SideBySide) -> None:
     if not groups:
         return
     number = np.sum([group.members * place for place, group in enumerate(groups, 1)], axis=0)
-    for place in np.flatnonzero(number):
+    for place in np.flatnonzero(number).tolist():
         out.about(pool=pools.pools[place].name).add_exact("taste_group", number[place], items)
     together, grouped = number[:, None] == number, (number > 0)[:, None]
     out.add("taste_within_groups", held_out.overall(grouped & together).noting(HELD_OUT))

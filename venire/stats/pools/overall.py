@@ -1,5 +1,7 @@
 """Decides which figures a question gets about all its pools at once."""
 
+from itertools import combinations
+
 import numpy as np
 
 from venire.stats.pools.groups import MIN_POOLS, record_groups
@@ -42,7 +44,7 @@ def _record_matrix(out: Recorder, matrix: TasteMatrix) -> None:
         np.isfinite(values), NO_INTERVAL, np.where(matrix.overlaps, reasons, TOO_FEW_ITEMS)
     )
     pools = matrix.pools.pools
-    for a, b in zip(*np.triu_indices(len(pools), 1), strict=True):
+    for a, b in combinations(range(len(pools)), 2):
         simulated = pools[a].simulated or pools[b].simulated
         about = out.about(pool=pools[a].name, versus=pools[b].name, simulated=simulated)
         about.add_exact(metric, values[a, b], matrix.items[a, b], str(notes[a, b]))

@@ -97,7 +97,7 @@ class SideBySide:
     def curves(self) -> list[Curve | None]:
         """Each pool's response curve. Unordered labels have none, nor has a pool that is flat."""
         curves: list[Curve | None] = [None] * len(self.pools)
-        for place in np.flatnonzero(self.has_known_noise & self.question.coding.has_means):
+        for place in np.flatnonzero(self.has_known_noise & self.question.coding.has_means).tolist():
             pool = self.pools[place]
             chosen = pool.rated & self.shared
             if chosen.sum() >= MIN_ITEMS and not is_constant(pool.mean.values[chosen]):

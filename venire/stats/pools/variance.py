@@ -48,7 +48,9 @@ def record_variance(out: Recorder, matrix: TasteMatrix) -> None:
         reason = "it takes two pools with single ratings, and norms have none"
     if not reason and len(used) < len(pools.pools):
         out = out.about(caveat=f"over {len(used)} of the {len(pools.pools)} pools")
-        matrix = TasteMatrix(SideBySide(pools.question, [pools.pools[place] for place in used]))
+        matrix = TasteMatrix(
+            SideBySide(pools.question, [pools.pools[place] for place in used.tolist()])
+        )
     if not reason and not any(np.ptp(track.value) for track in matrix.pools.tracks):
         reason = "no variance: every answer is the same"
     if reason:
