@@ -128,7 +128,7 @@ def test_just_the_rows_that_draw_on_simulated_data_say_so(study):
     tainted = (
         (results[["pool", "versus"]] == "b").any(axis=1)
         | (results["judge"] == "plain")
-        | results["metric"].str.endswith("_change")
+        | results["metric"].str.endswith(("_change", "verdict_flip_rate"))
         | results["metric"].str.endswith("_best")  # plain is one of the rivals
         | results["metric"].str.startswith("variance_")  # over both pools
     )
