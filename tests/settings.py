@@ -20,5 +20,7 @@ from venire.platform.settings import DATABASES, HOME  # noqa: E402
 if not os.environ.pop("DATABASE_URL"):
     # A file, as in use, so that threads share it and wait for each other.
     DATABASES["default"]["TEST"] = {"NAME": str(HOME / "test.sqlite3")}
+    # It is thrown away, so no commit need wait for the disk.
+    DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
 DATABASES["default"]["CONN_MAX_AGE"] = 0
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

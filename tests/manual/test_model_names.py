@@ -4,9 +4,6 @@ import re
 from typing import get_args
 
 import pytest
-from anthropic.types import Model
-from google.genai.interactions import Model as GeminiModel
-from openai.types import ChatModel
 
 from tests.support.manual import ROOT
 from venire.spec.study.judges import EXAMPLE_MODELS
@@ -16,6 +13,11 @@ PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("example
 
 @pytest.mark.parametrize("example", EXAMPLE_MODELS)
 def test_the_installed_sdk_lists_each_example(example):
+    # Here, since they take seconds, and every worker imports every test file.
+    from anthropic.types import Model
+    from google.genai.interactions import Model as GeminiModel
+    from openai.types import ChatModel
+
     listed = {
         "openai": get_args(ChatModel),
         "anthropic": get_args(get_args(Model)[0]),
