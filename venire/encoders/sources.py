@@ -4,6 +4,8 @@ import hashlib
 import json
 import os
 import re
+from contextlib import suppress
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -56,8 +58,18 @@ def find_model(name: str, revision: str = "") -> tuple[Path, str]:
     from huggingface_hub.utils import disable_progress_bars
 
     disable_progress_bars()
+    download = partial(
+        snapshot_download, name, revision=revision or None, allow_patterns=DOWNLOADED
+    )
+    # A model that is here already is used as it is, so no fit waits for a hub that is blocked.
+    # Another program may have fetched it without the files that say how to prepare its input.
+    with suppress(OSError, ValueError):
+        folder = Path(download(local_files_only=True))
+        is_prepared = any((folder / each).is_file() for each in (*IMAGE_SETTINGS, POOLING))
+        if is_prepared and any(folder.glob("*.safetensors")):
+            return folder, folder.name
     try:
-        folder = Path(snapshot_download(name, revision=revision or None, allow_patterns=DOWNLOADED))
+        folder = Path(download())
     except Exception as error:  # its HTTP library's errors come through as they are
         raise EncoderError(
             f"The model {name!r} is not in the folder VENIRE_MODELS, and the Hugging Face Hub did"

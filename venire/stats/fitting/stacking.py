@@ -75,11 +75,11 @@ class Ridge:
         if block in rated.embeddings:
             self._scale = np.ones(len(spread))
         self._variance = max(float(((spread * self._scale) ** 2).sum()), MIN_SPREAD)
-        self._paths: dict[Folds, np.ndarray] = {}
+        self._fits: dict[tuple[Folds, int | None], np.ndarray] = {}
         self._penalties: dict[Folds, int] = {}
 
     def weights(self, without: Folds, chosen_without: Folds) -> np.ndarray:
-        return self._fit(without, PENALTIES[[self._penalty(chosen_without)]])[:, 0]
+        return self._path(without, self._penalty(chosen_without))[:, 0]
 
     def cross_validated(self, rated: Rated, without: Folds) -> np.ndarray:
         """Predicts any pool's items, each from the other folds, as deviations from the mean."""
@@ -101,13 +101,14 @@ class Ridge:
             self._penalties[without] = int(errors.argmin())
         return self._penalties[without]
 
-    def _path(self, without: Folds) -> np.ndarray:
-        if without not in self._paths:
-            self._paths[without] = self._fit(without, PENALTIES)
-        return self._paths[without]
+    def _path(self, without: Folds, only: int | None = None) -> np.ndarray:
+        """Returns the weights by column, penalty and output, for all penalties or `only` one."""
+        if (without, only) not in self._fits:
+            penalties = PENALTIES if only is None else PENALTIES[[only]]
+            self._fits[without, only] = self._fit(without, penalties)
+        return self._fits[without, only]
 
     def _fit(self, without: Folds, penalties: np.ndarray) -> np.ndarray:
-        """Returns the weights by column, penalty and output."""
         from sklearn import config_context
         from sklearn.linear_model import ridge_regression
 
@@ -118,11 +119,13 @@ class Ridge:
             return np.zeros(shape)
         columns -= columns.mean(axis=0)
         columns *= self._scale
+        if self.block in self.rated.embeddings:  # they have no more digits, and it halves the time
+            columns, answers = columns.astype(np.float32), answers.astype(np.float32)
         with config_context(skip_parameter_validation=True):
             weights = ridge_regression(
                 columns,
                 np.tile(answers - answers.mean(axis=0), len(penalties)),
-                np.repeat(penalties * self._variance, shape[2]),
+                np.repeat(penalties * self._variance, shape[2]).astype(columns.dtype),
                 # One solves again for each penalty and output, and the other once for all.
                 solver="svd" if shape[1] * shape[2] > 20 else "cholesky",
                 check_input=False,
