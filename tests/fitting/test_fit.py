@@ -154,7 +154,7 @@ def test_an_erasure_during_a_fit_makes_it_start_again(study):
 def test_the_api_fits_scores_without_storing_and_removes(study):
     client = team.api(study, "editor")
     assert outcome(client, post(client, "fits", name="mine", judges=["warm"]))["state"] == "done"
-    assert client.get(BASE).json()["results"][0]["card"]["needs"] == ["the judge warm"]
+    assert client.get(BASE).json()["results"][0]["card"]["needs"] == ["the scores of warm"]
     given = {"judge": "warm", "question": "appeal", "value": 4.25}
     scored = post(client, "fits/mine/score", prompt="New", judgments=[given]).json()["results"]
     assert (scored[0]["pool"], scored[0]["answer"], Item.objects.count()) == ("us", 4, SIZE)
@@ -205,6 +205,7 @@ def test_a_file_asks_its_judge_in_the_words_of_the_study(load, run, model_server
     file, folder = tmp_path / "taste.venire", tmp_path / "study"
     card = run_command("fit", "taste", "--from", "gpt", "--out", file).stdout
     assert "There is no judge for appeal in cn" in card
+    assert "ruling out “1” takes 29 independent items rated on that side, and there are 12" in card
     assert "Be fair." in json.loads(file.read_text())["judges"]["gpt"]["recipe"]["instructions"]
 
     (folder / "new.csv").write_text("item,prompt,image\nsame,rich 1,i1.png\nnew,plain,i1.png\n")

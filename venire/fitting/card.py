@@ -1,14 +1,18 @@
 """The sentences of a fitted judge's card."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from venire.analytics.report.text import and_list
 from venire.fitting.targets import Target
 from venire.stats.fitting.held_out import MORE_ITEMS, HeldOut
+from venire.stats.fitting.learning import PoolFit
+from venire.stats.fitting.limits import groups_needed
 
 
-def summary(target: Target, figures: HeldOut, ratings: int, lenders: Sequence[str]) -> str:
+def summary(target: Target, fit: PoolFit, ratings: int, confidence: float) -> str:
     """Says how good one pool's judge is, how much it passes, and what more ratings would buy."""
+    figures = fit.figures
     items = f"{figures.items:,} held-out items"
     if figures.r is None:
         return (
@@ -22,20 +26,30 @@ def summary(target: Target, figures: HeldOut, ratings: int, lenders: Sequence[st
             f" on {items}, {r}, and it is not clearly better. It sends every item to people."
         )
     sentences = [f"On {items}, {r}, {_error(target, figures)}."]
-    if lenders:
-        sentences.append(f"It also draws on the ratings of {and_list(lenders)}.")
-    if figures.passed < 0.005:
-        sentences.append("It is sure enough of almost no item to pass it without people.")
-    else:
-        sentences.append(f"It can pass about {figures.passed:.0%} of such items without people.")
+    if fit.lenders:
+        sentences.append(f"It also draws on the ratings of {and_list(fit.lenders)}.")
+    sentences.append(_passing(target, fit, confidence))
     if (more := figures.r_with_100_more) is not None:
-        cost = f" ({round(MORE_ITEMS * ratings / figures.items):,} ratings)" * (
-            ratings > figures.items
-        )
+        each = round(ratings / figures.items)
+        cost = f" ({MORE_ITEMS * each:,} ratings)" if each > 1 else ""
         gain = f"raise r to about {more:.2f}"
         gain = "add less than 0.01 to r" if more - figures.r < 0.01 else gain
         sentences.append(f"Another {MORE_ITEMS} rated items{cost} would {gain}.")
     return " ".join(sentences)
+
+
+def _passing(target: Target, fit: PoolFit, confidence: float) -> str:
+    if fit.figures.passed >= 0.005:
+        return f"It can pass about {fit.figures.passed:.0%} of such items without people."
+    answers = target.values if target.kind == "labels" else (target.values[0], target.values[-1])
+    for answer, end in zip(answers, fit.predictor.limits.ends, strict=True):
+        if end.direction * end.cutoff == -math.inf:
+            return (
+                f"It passes almost no item without people, since ruling out “{answer}” takes"
+                f" {groups_needed(confidence)} independent items rated on that side, and there are"
+                f" {end.groups}."
+            )
+    return "It is not sure enough to pass items without people."
 
 
 def _error(target: Target, figures: HeldOut) -> str:

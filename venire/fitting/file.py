@@ -64,7 +64,7 @@ class Card(Stored):
     def __str__(self) -> str:
         heading = f"{self.name}, fitted on {self.fitted_at:%Y-%m-%d} to the study {self.study}"
         rows = (f"{row.question}, {row.pool}: {row.summary}" for row in self.rows)
-        needs = [f"To score an item, it needs {', '.join(self.needs)}."] * bool(self.needs)
+        needs = [f"To score an item, it needs {' and '.join(self.needs)}."] * bool(self.needs)
         lines = [heading + " (simulated)" * self.simulated, "", *rows, "", *needs, *self.limits]
         # A file may come from anyone, and must not drive the terminal.
         return "\n".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line) for line in lines)

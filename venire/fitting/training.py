@@ -201,7 +201,7 @@ class _Training:
             pools={pool: self._pools[pool].spec.description for pool in fits},
             needs=[
                 *dict.fromkeys(f"the encoder {each.encoder}" for each in used.values()),
-                *(f"the judge {judge.name}" for judge in judges),
+                *[f"the scores of {and_list(sorted(names), MAX_JUDGES)}"] * bool(names),
             ],
             rows=[row for t in self._wanted.values() for row in self._rows(items, t, fits)],
             limits=[*limits, *self._notes],
@@ -244,7 +244,7 @@ class _Training:
                 yield CardRow(
                     question=target.name,
                     pool=pool,
-                    summary=card.summary(target, fit.figures, ratings, fit.lenders),
+                    summary=card.summary(target, fit, ratings, self._options.confidence),
                     ratings=ratings,
                     learned_from=[*(f"the {block}" for block in blocks), *scored],
                     borrows_from=fit.lenders,
