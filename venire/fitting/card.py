@@ -22,8 +22,8 @@ def summary(target: Target, fit: PoolFit, ratings: int, confidence: float) -> st
     r = f"r = {figures.r:.2f} ({figures.r_low:z.2f} to {figures.r_high:.2f})"
     if not figures.beats_control:
         return (
-            "It does not beat the control, which gives every item the pool's usual answer:"
-            f" on {items}, {r}, and it is not clearly better. It sends every item to people."
+            f"It does not beat the control. On {items}, {r}, which is not clearly better. It sends"
+            " every item to people."
         )
     sentences = [f"On {items}, {r}, {_error(target, figures)}."]
     if fit.lenders:
@@ -69,6 +69,7 @@ def _error(target: Target, figures: HeldOut) -> str:
 
 
 def limits(confidence: float, shared: Sequence[str], *, has_embeddings: bool) -> Iterator[str]:
+    yield "The control gives every item the pool's usual answer."
     yield (
         f"An interval or a label set holds the pool's answer on {confidence:.0%} or more of the"
         " items that pass, and of the items with a rare answer."

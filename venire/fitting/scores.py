@@ -107,10 +107,11 @@ class QuestionScorer:
             end, is_possible = limits.ends[rival], limits.ends[rival].is_possible(values[rival])
             reason = self._why_possible(target.values[rival], end) if is_possible else ""
             return reason or "it is not sure enough of one answer"
-        is_high = int(values[0] <= sum(target.span) / 2)
-        if limits.ends[is_high].is_possible(scores[0]):
-            return self._why_possible(target.values[-is_high], limits.ends[is_high])
         width = np.ptp(target.span) / 2 if self.max_width is None else self.max_width
+        reaches = np.abs(values[0] - np.array(target.span))
+        for is_high in np.argsort(-reaches).tolist():
+            if reaches[is_high] > width / 2 and limits.ends[is_high].is_possible(scores[0]):
+                return self._why_possible(target.values[-is_high], limits.ends[is_high])
         return f"the interval is wider than {width:g}"
 
     def _why_possible(self, answer: int | str, end: End) -> str:
