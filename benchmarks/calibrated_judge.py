@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from venire.stats.fitting.held_out import correlation
 from venire.stats.fitting.learning import Examples, Settings, fit_pools
 
 FOLDS, SPLITS = 5, 5
@@ -45,7 +46,7 @@ def held_out(table: pd.DataFrame, span: tuple[float, float], two_labels: bool) -
         "coverage": covered.mean(),
         "mae": np.abs(value - means).mean(),
         "raw_mae": np.abs(np.nanmean(scores, axis=1) - means).mean(),
-        "r": np.mean([np.corrcoef(each, means)[0, 1] for each in value]),
+        "r": np.mean([correlation(each[:, None], means[:, None]) for each in value]),
         "no_judge_mae": np.abs(constant - means).mean(),
         "taken_off": narrow.mean(),
         "coverage_there": covered[narrow].mean() if narrow.any() else np.nan,

@@ -130,7 +130,9 @@ class JudgeFile(Stored):
     def _try_out(self, target: Target, judge: QuestionJudge, widths: dict[str, int]) -> None:
         predictor = judge.predictor
         for block, columns in judge.columns.items():
-            widths[block] = sum(self.targets[q].outputs for j, q in columns if self.judges[j])
+            if any(name not in self.judges for name, _ in columns):
+                raise ValueError("it lacks a judge that it needs")
+            widths[block] = sum(self.targets[question].outputs for _, question in columns)
             require_shape(judge.ranges[block].low, max(widths[block], 1))
         for block, term in predictor.model.terms.items():
             require_shape(term.centre, widths[block])

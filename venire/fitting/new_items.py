@@ -62,7 +62,7 @@ def read_contents(
 def read_names(path: Path, encoding: str) -> list[Content]:
     """Reads only the ids of an item table, which is all that a fit from judges' scores needs."""
     table = read_table(path, encoding=encoding or None, expect=EXPECTED_HEADERS)
-    columns = {name_key(column): column for column in table.frame}
+    columns = {name_key(str(column)): column for column in table.frame}
     headers = ["item", *(header for header, role in HEADER_ALIASES.items() if role[0] == "item")]
     if not (found := [columns[header] for header in headers if header in columns]):
         raise InputError(Problem("the table has no column `item`", table.file))
@@ -97,7 +97,8 @@ def _is_empty(cell: Any) -> bool:
 
 
 def _content(number: int, cells: dict[str, Any], with_images: bool) -> Content:
-    name, texts, images = str(cells.pop("item", number)), {}, {}
+    name, texts = str(cells.pop("item", number)), {}
+    images: dict[str, Callable[[], bytes]] = {}
     try:
         for part, given in by_language(cells).items():
             if part in TEXT_COLUMNS:

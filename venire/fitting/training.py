@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -234,9 +235,7 @@ class _Training:
         for pool, own in fits.items():
             if found := own.get(target.name):
                 means, fit = self._answers[pool].means[target.name], found.fit
-                ratings = sum(
-                    means[items.names[i]].ratings for i in found.learned_rows.nonzero()[0]
-                )
+                ratings = sum(means[n].ratings for n in compress(items.names, found.learned_rows))
                 blocks = [b for b in fit.predictor.model.terms if b not in (SCORES, OTHER_SCORES)]
                 scored = (
                     [f"the scores of {and_list(judges)}"] if (judges := _judges_of(found)) else []

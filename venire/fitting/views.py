@@ -29,13 +29,13 @@ def fits_page(request: HttpRequest, access: Access) -> HttpResponse:
         name = request.POST.get("name", "").strip() or FITTED
         options = services.fit_options(access, name=name, encoders=encoders, judges=judges)
         return redirect_to_job(services.start_fit(access, options))
-    items, judges = access.study.items, current_judges(access.study)
+    items, known = access.study.items, current_judges(access.study)
     context = {
         "fits": [_shown(fit) for fit in services.list_fits(access)],
         "can_embed": is_installed(),
         "has_images": items.exclude(images_json=[]).exists(),
         "has_texts": items.exclude(texts={}).exists(),
-        "judges": [j for j in judges if not is_fitted(j) and j.judgments.exists()],
+        "judges": [j for j in known if not is_fitted(j) and j.judgments.exists()],
         "usual_name": FITTED,
     }
     return render_study_page(request, access, "fitting/fits.html", context)

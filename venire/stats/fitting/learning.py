@@ -242,7 +242,15 @@ class _Learner:
         ends = self._ends(np.hstack([scores, final]).T, self._answers[:, 0], group)
         errors = np.abs(values - self._answers)[:, 0]
         intervals = limits.fit_intervals(scores[:, 0], errors, group, ends, settings.confidence)
-        return Predictor(settings.span, model, intervals)
+        tried = Predictor(settings.span, model, intervals)
+        low, high = (bounds := tried.bounds(scores, values)).T
+        is_missed = (self._answers[:, 0] < low - 1e-9) | (self._answers[:, 0] > high + 1e-9)
+        unsafe = limits.unsafe_bands(
+            intervals, scores[:, 0], tried.is_narrow(bounds), is_missed, group, settings.confidence
+        )
+        too_wide = 0.51 * np.ptp(settings.span)
+        radii = np.where(unsafe, np.maximum(intervals.radii, too_wide), intervals.radii)
+        return replace(tried, limits=replace(intervals, radii=radii))
 
     def _usual(self, answers: np.ndarray) -> np.ndarray:
         return np.asarray(np.median(answers, axis=0) if self._is_median else answers.mean(axis=0))
@@ -256,10 +264,10 @@ class _Learner:
         is_closer = bool((errors**power).mean() < (control**power).mean())
         beats = is_closer and held_out.is_clearly_related(values, answers, group)
         r, groups = held_out.correlation(values, answers), len(np.unique(group))
-        interval = (r, *held_out.correlation_interval(r, groups)) if r else (None, None, None)
+        low, high = held_out.correlation_interval(r, groups) if r else (None, None)
         passed = beats * float(predictor.is_narrow(predictor.bounds(scores, values)).mean())
         maes = float(errors.mean()), float(control.mean())
-        figures = HeldOut(len(answers), groups, beats, *interval, *maes, passed)
+        figures = HeldOut(len(answers), groups, beats, r or None, low, high, *maes, passed)
         if self._settings.kind == "scale":
             return figures
         shares = answers if self._settings.kind == "labels" else np.hstack([1 - answers, answers])

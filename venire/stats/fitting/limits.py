@@ -143,6 +143,30 @@ def fit_intervals(
     return Intervals(edges, np.array(radii), ends)
 
 
+def unsafe_bands(
+    intervals: Intervals,
+    scores: np.ndarray,
+    passes: np.ndarray,
+    is_missed: np.ndarray,
+    group: np.ndarray,
+    confidence: float,
+) -> np.ndarray:
+    """Finds the bands of which only a part passes, unless that part keeps the promise by itself.
+
+    The end of the scale cuts some of a band's intervals short, and its radius is for all of them.
+
+    >>> one_band = Intervals(np.empty(0), np.ones(1), (End(-1, 0, 30), End(1, 99, 30)))
+    >>> place = np.arange(100)
+    >>> [unsafe_bands(one_band, place, place < n, place < 0, place, 0.9).item() for n in (9, 50)]
+    [True, False]
+    """
+    band, unsafe = np.searchsorted(intervals.edges, scores), np.zeros(len(intervals.radii), bool)
+    for each in set(band[passes]) & set(band[~passes]):
+        own = passes & (band == each)
+        unsafe[each] = _upper_limit(1.0 * is_missed[own], group[own], confidence, RISK) > 0
+    return unsafe
+
+
 def fit_label_sets(
     chances: np.ndarray,
     shares: np.ndarray,
