@@ -66,8 +66,8 @@ class Comparison:
             error = "mean distance from the pool's mean"
             if not self.answers.is_scale:
                 error = "share of missed answers, with rare answers weighing more,"
-            ends = (None if math.isnan(end) else end for end in (change.low, change.high))
-            printed = PrintedFigure("mae_change", change.value, *ends)
+            low, high = (None if math.isnan(end) else end for end in (change.low, change.high))
+            printed = PrintedFigure("mae_change", change.value, low, high)
             said.append(
                 f"On {change.items:,} items that the search never saw, its {error} is {new:.2f}"
                 f" against {old:.2f}, a change of {printed}. Always giving one answer scores"

@@ -20,7 +20,7 @@ def items_outside_sample(study: Study) -> set[str]:
     if spec.sample_share == 1:
         return set()
     items = list(study.items.filter(in_study_file=True).order_by("pk"))
-    firsts = find_related_items(items).groups if items else []
+    firsts = find_related_items(items).groups.tolist() if items else []
     return {
         item.name
         for item, first in zip(items, firsts, strict=True)

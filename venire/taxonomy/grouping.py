@@ -100,7 +100,9 @@ def _cluster(
         if size > 1:
             members = np.flatnonzero(labels == label)
             typicality = similarity[np.ix_(members, members)].mean(axis=1).tolist()
-            groups.append([(indexes[m], t) for m, t in zip(members, typicality, strict=True)])
+            groups.append(
+                [(indexes[m], t) for m, t in zip(members.tolist(), typicality, strict=True)]
+            )
     return groups
 
 
