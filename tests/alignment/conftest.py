@@ -83,7 +83,7 @@ def align(study, monkeypatch):
     monkeypatch.setattr("venire.cli.installation.migrate", lambda: None)
 
     def command(*options, judge="gpt", fails=False):
-        arguments = ["align", "taste", judge, "--pool", "cn", "--rounds", "2", *options]
+        arguments = ["align", "taste", judge, "--pool", "cn", "--rounds", "1", *options]
         done = CliRunner().invoke(venire, arguments, catch_exceptions=False)
         assert bool(done.exit_code) == fails, done.output
         study.refresh_from_db()

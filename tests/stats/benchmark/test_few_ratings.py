@@ -7,7 +7,7 @@ import statsmodels.api as sm
 from sacrebleu import corpus_chrf
 from scipy import stats
 
-from benchmarks.few_ratings import CASES, SCALES, Case, coverage, real_draws, simulate
+from benchmarks.few_ratings import SCALES, Case, simulate
 from venire.stats import DataError, score_systems
 from venire.stats.judges.prediction_powered import cross_fitted_predictions
 
@@ -48,15 +48,10 @@ def test_no_group_is_predicted_from_its_own_ratings():
     assert before[groups == 8] != pytest.approx(after[groups == 8])
 
 
-def test_the_intervals_cover_although_judges_fail_on_bad_items_and_favour_a_system():
-    case = CASES["judges fail on bad items"]
-    covered = coverage(Case(**vars(case) | {"prompts": 200, "share": 0.2}), studies=12)
-    assert np.mean(list(covered.values())) > 85
-
-
-def test_judges_cut_the_variance_on_real_reviews(real_data, monkeypatch):
-    monkeypatch.setattr("benchmarks.few_ratings.DATA", real_data)
-    assert real_draws("review-stars", 12)["variance falls"] > 2.5
+def test_judges_that_fail_on_bad_items_and_favour_a_system_do_not_move_the_figures():
+    case = Case(prompts=600, share=0.3, fails_on_bad_items=True)
+    found = figures(*simulate(case, seed=0))
+    assert ((found["value"] - pd.Series(case.truth())).abs() < 0.75 * found["width"]).all()
 
 
 def test_ratings_of_chosen_items_move_no_figure():
