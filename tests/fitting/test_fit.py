@@ -224,3 +224,12 @@ def test_items_whose_ratings_a_judge_was_shown_are_not_learned_from(load, run, m
     card = fit(study, judges=["shown"]).card
     assert card["rows"][0]["held_out"]["items"] == len(judged(study, "fitted-us")) == 21
     assert card["limits"][-1].startswith("It leaves out 5 rated items")
+
+
+def test_by_default_it_learns_from_real_judges_and_says_what_it_lacked(study, monkeypatch):
+    monkeypatch.setattr("venire.fitting.sources.is_installed", lambda: False)
+    judge_items(study, "made-up", 3 + TASTES["us"].clip(-2, 2), simulated=True)
+    fit(study, judges=["warm"], name="earlier")
+    card = fit(study, judges=[]).card
+    assert (card["needs"], card["simulated"]) == (["the scores of cool and warm"], False)
+    assert "takes the `local` extra" in card["limits"][-1]

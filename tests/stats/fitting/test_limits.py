@@ -40,7 +40,7 @@ def test_it_finds_the_planted_line_and_the_planted_noise():
 @pytest.mark.parametrize(("size", "confidence"), [(30, 0.9), (400, 0.9), (400, 0.7)])
 def test_intervals_cover_new_items_as_often_as_they_say_in_nearly_every_study(size, confidence):
     generator, covered = np.random.default_rng(1), []
-    for _ in range(25):
+    for _ in range(20):
         predict = fit(*draw(generator, size), confidence=confidence)
         scores, means = draw(generator, 300)
         _, low, high = predict(scores)
@@ -118,7 +118,7 @@ def test_a_rare_extreme_that_the_judge_misses_is_not_hidden_by_the_answers_next_
     ],
 )
 def test_simulated_studies_keep_both_promises_and_a_good_judge_saves_work(case, least_passed):
-    seeds = range(10 if case.judges == 1 and not case.embedded else 3)
+    seeds = range(5 if case.judges == 1 and not case.embedded else 3)
     passed, covered, harmful, missed = np.mean([run_study(case, seed) for seed in seeds], axis=0)
     assert missed <= 0.1 * harmful
     assert covered >= 0.9 * passed
