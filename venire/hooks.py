@@ -12,7 +12,9 @@ An app takes part by having a function of one of these names in its module `hook
     stored_texts(study, panel_id)             yields rows, with their columns that may quote an id
     run_ended(judge, ending)                  runs in the transaction that ends a judge's run
     budget_ran_out(study, budget, spent)      a study's budget, or with no study a command's
-    before_payment_list(access, pool, kind)   runs before what is due is listed for a panel
+    before_payment_list(access, pool, kind, is_recorded)
+                                              runs before what is due is listed for a panel
+    payment_undone(payment)                   runs in the transaction that makes a list due again
     after_restore()                           runs in the transaction that restores a backup
     chores()                                  yields (seconds, function) for each worker to repeat
 """

@@ -220,6 +220,31 @@ def test_nobody_is_paid_both_by_a_list_and_by_venire(live, prolific):
         payments.payment_list(*live.on, "bonus", number)
 
 
+def test_a_bonus_list_is_not_handed_out_unrecorded(live, prolific, settings):
+    live.takes_part("ann")
+    for token in (settings.PROLIFIC_TOKEN, ""):
+        settings.PROLIFIC_TOKEN = token
+        with pytest.raises(InputError, match="could be paid twice"):
+            payments.payment_list(*live.on, "bonus", None)
+    assert not live.study.activity.filter(action="exported a payment list").exists()
+    assert b"".join(payments.payment_list(*live.on, "approve", None)) == b"ann\n"
+
+
+def test_a_list_that_was_pasted_and_undone_is_not_paid_again(live, prolific):
+    live.takes_part("pasted", 1, "ACTIVE"), live.takes_part("missed", 1, "ACTIVE")
+    earlier = services.quote_payment(*live.on)
+    payments.undo(*live.on, payments.record(*live.on, "bonus").pk)
+    with pytest.raises(StaleQuoteError):
+        services.confirm(*live.on, earlier)
+    with pytest.raises(InputError, match="Bonuses wait until"):
+        payments.record(*live.on, "bonus")
+    live.pay()
+    prolific.of("pasted")["bonus_payments"].append(13)  # Prolific shows it only now
+    an_hour_passes()
+    live.pay()
+    assert paid(prolific) == dict.fromkeys(("pasted", "missed"), ("ACTIVE", [13]))
+
+
 def test_erased_people_get_what_they_are_owed_and_no_more(live, prolific):
     ann = live.takes_part("ann", 1, "ACTIVE")
     live.pay()

@@ -70,6 +70,19 @@ def test_a_draft_that_cannot_work_is_refused(make, prolific, keys, message):
     assert not Listing.objects.exists()
 
 
+def test_countries_and_codes_that_prolific_does_not_follow_are_named(make, prolific):
+    services.draft(*make(panel={"countries": "ireland"}).on)
+    made = make()
+    assert "keeps its limit to Ireland" in services.quote_places(*made.on).notes[0]
+    made.publish()
+    assert services.status_of(*make(panel={"countries": "ireland"}).on).notes == []
+    edited = {"countries": "United States", "codes": PROLIFIC["codes"] | {"no_consent": "NEW"}}
+    assert services.status_of(*make(panel=edited).on).notes == [
+        "Prolific does not know the pool's `no_consent` code, NEW.",
+        "Prolific recruits in Ireland, as published, whatever `countries` says.",
+    ]
+
+
 def test_a_draft_whose_answer_was_lost_is_found_and_a_clone_gets_its_own(make, prolific):
     made = make()
     prolific.faults["POST studies/"] = lambda call: call() and (502, "Bad gateway")

@@ -137,6 +137,8 @@ def check_rows_and_exports(old):
         after = [[row[n] for n in kept] for row in after]
         before = [row[: len(kept)] for row in before]
         assert before, route
+        if table == "payments":  # 0.1.0 listed pay for simulated people, as all of these are
+            before = [[*row[:2], "simulated", row[3], "0", *row[5:]] for row in before]
         if table in ESTIMATED:
             assert [row for row in before if row not in after] == [], route
         else:

@@ -122,6 +122,7 @@ def test_each_run_of_a_judge_ends_with_one_event(receiver, load, run, model_serv
     model_server.answer = lambda body: completion("3")
     run(study)
     assert endings() == [("done", 2)]
+    assert Event.objects.latest("pk").data["spent"] is None  # the model has no price
     start_run(judges[0])
     load(items=2)  # the running judge is taken out of the study
     assert endings() == [("stopped", 2)]

@@ -32,7 +32,7 @@ def payments_due(pool: Pool, kind: str) -> list[PaymentLine]:
 
 def record(access: Access, pool: Pool, kind: str) -> Payment | None:
     """Records all approvals or all bonuses that are due as one payment. None if none is due."""
-    _check_with_panel(access, pool, kind)
+    _check_with_panel(access, pool, kind, is_recorded=True)
     with lock_study(pool.study_id):
         forget_paid_ids()
         if not (lines := payments_due(pool, kind)):
@@ -42,9 +42,9 @@ def record(access: Access, pool: Pool, kind: str) -> Payment | None:
         return payment
 
 
-def _check_with_panel(access: Access, pool: Pool, kind: str) -> None:
+def _check_with_panel(access: Access, pool: Pool, kind: str, *, is_recorded: bool) -> None:
     for before_payment_list in hooks("before_payment_list"):
-        before_payment_list(access, pool, kind)
+        before_payment_list(access, pool, kind, is_recorded)
 
 
 def record_lines(pool: Pool, kind: str, lines: Sequence[PaymentLine], state: str) -> Payment:
@@ -64,6 +64,8 @@ def undo(access: Access, pool: Pool, number: int) -> None:
     with lock_study(pool.study_id):
         payment = _find_payment(pool, number)
         access.record("undid a payment", f"{payment}: {payment.kind}, for {pool}")
+        for payment_undone in hooks("payment_undone"):
+            payment_undone(payment)
         make_due_again(payment)
 
 
@@ -101,10 +103,10 @@ def download(access: Access, pool: Pool, which: str, number: int | None) -> Stre
 def payment_list(access: Access, pool: Pool, which: str, number: int | None) -> Iterator[bytes]:
     """Logs and returns the list of the payment with this number, or else the list `which`."""
     payment = _find_payment(pool, number) if number else None
+    if payment is None and which in PaymentKind.values:
+        _check_with_panel(access, pool, which, is_recorded=False)
     access.record("exported a payment list", f"{payment or which}, for {pool}")
     if payment is None:
-        if which in PaymentKind.values:
-            _check_with_panel(access, pool, which)
         return write_list(pool, which)
     return _panel_file(pool, payment.kind, list(payment.lines.exclude(panel_id="").order_by("pk")))
 
@@ -132,10 +134,10 @@ def _panel_file(pool: Pool, kind: str, lines: Sequence[PaymentLine]) -> Iterator
 
 def _payee_rows(pool: Pool) -> Iterator[tuple[object, ...]]:
     for person in payees(pool):
-        is_imported = person.source != Annotator.Source.BROWSER
+        is_paid = person.source == Annotator.Source.BROWSER
         yield (
             *(person.identity.panel_id, person.pseudonym),
-            person.source if is_imported else person.outcome or "unfinished",
+            (person.outcome or "unfinished") if is_paid else person.source,
             *(person.rated_count, float(bonus_earned(person)), person.exclusion_reason),
             json.dumps(person.identity.parameters, ensure_ascii=False),
             *(bool(vars(person)["approvals"]), float(vars(person)["bonus_paid"])),

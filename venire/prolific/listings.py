@@ -20,6 +20,7 @@ from venire.prolific.models import Listing
 from venire.spec.section import did_you_mean
 from venire.spec.study.crowd import PanelSpec
 from venire.spec.text import translate
+from venire.tables.messages import listing as in_words
 
 DRAFT = "UNPUBLISHED"
 ACTIVE_OR_SOON = ("ACTIVE", "PUBLISHING", "SCHEDULED")
@@ -242,15 +243,30 @@ def screen_out_terms(remote: RemoteStudy) -> ScreenOut | None:
     return None
 
 
-def differences(pool: Pool, remote: RemoteStudy) -> list[str]:
-    """Says where a published listing, which cannot be edited, no longer fits the study file."""
+def differences(prolific: Prolific, pool: Pool, remote: RemoteStudy) -> list[str]:
+    """Says where a listing does not fit the study file, and drafting it again cannot mend that."""
     panel, notes = pool.spec.panel, []
-    if remote.status == DRAFT or not panel:
-        return []
+    assert panel
+    if remote.status == DRAFT:
+        kept = [] if panel.countries else _countries_of(prolific, remote)
+        return [f"The draft keeps its limit to {in_words(kept)}. Lift it on Prolific."] * bool(kept)
     if not (remote.external_study_url or "").startswith(entry_link(pool)):
         notes.append("Prolific sends people to another address than the pool's entry link.")
-    if panel.codes.get("complete") not in [c.get("code") for c in remote.completion_codes or ()]:
-        notes.append("Prolific does not know the pool's `complete` code. Put the old one back.")
+    known = [each.get("code") for each in remote.completion_codes or ()]
+    for outcome, code in panel.codes.items():
+        if code not in known and (outcome != "screened_out" or pool.spec.requires):
+            notes.append(f"Prolific does not know the pool's `{outcome}` code, {code}.")
     if reward_of(pool) not in (0, remote.reward):
         notes.append(f"The reward stays {remote.reward}, as published, and not {reward_of(pool)}.")
+    countries = _countries_of(prolific, remote) if panel.countries else []
+    if {*map(str.lower, countries)} != {*map(str.lower, panel.countries)}:
+        where = in_words(countries) if countries else "any country"
+        notes.append(f"Prolific recruits in {where}, as published, whatever `countries` says.")
     return notes
+
+
+def _countries_of(prolific: Prolific, remote: RemoteStudy) -> list[str]:
+    limits = (each for each in remote.filters or () if each.get("filter_id") == COUNTRY_FILTER)
+    chosen = {choice for each in limits for choice in each.get("selected_values") or ()}
+    names = prolific.countries() if chosen else {}
+    return [name for name, choice in names.items() if choice in chosen]

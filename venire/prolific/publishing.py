@@ -86,7 +86,7 @@ def quote_places(access: Access, prolific: Prolific, pool: Pool) -> PlacesQuote:
         currency=listing.currency,
         charges=charges,
         total=total,
-        notes=[*differences(pool, remote), *_notes(pool, remote, places)],
+        notes=[*differences(prolific, pool, remote), *_notes(pool, remote, places)],
         terms=_terms(remote),
         places=places,
         screen_out_slots=slots,

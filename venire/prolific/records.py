@@ -143,10 +143,22 @@ def wait_after(moment: datetime | None) -> str:
 def why_bonuses_wait(listing: Listing) -> str:
     if until := wait_after(listing.record_doubted_at):
         return (
-            f"Bonuses wait until {until}. Venire has just been restored, or has just found this"
-            " Prolific study, and Prolific may not show the latest payments yet."
+            f"Bonuses wait until {until}, because Prolific may not show the latest payments yet. A"
+            " list has just been undone, a backup restored, or this Prolific study found."
         )
     return ""
+
+
+def check_bonus_list(listing: Listing, *, is_recorded: bool) -> None:
+    """Refuses a list whose people could be paid twice. No wait would make an unrecorded one safe,
+    since it can be pasted at any time."""
+    if not is_recorded:
+        raise InputError(
+            "Venire can pay this pool's bonuses on Prolific, so a list that is not recorded could"
+            " be paid twice. Record the list to get it. To only look, take the list `everyone`."
+        )
+    if wait := why_bonuses_wait(listing):
+        raise InputError(wait)
 
 
 def settle(access: Access, pool: Pool, number: int, *, was_paid: bool) -> str:

@@ -112,12 +112,13 @@ def status_of(access: Access, pool: Pool) -> Status:
             return status
         listing, remote = found
         statement = records.look_up(access, prolific, listing)
+        status.notes = listings.differences(prolific, pool, remote)
     status.places, status.taken = remote.total_available_places, places_taken(statement.submissions)
     _, status.to_open = publishing.places_to_open(pool, remote, statement.submissions)
     status.approvals = len(paying.payable(listing, statement, records.APPROVE))
     status.bonuses = list(paying.payable(listing, statement, records.BONUS).values())
     status.unsettled = list(recorded_payments(pool).filter(state__in=Payment.UNSETTLED))
-    status.notes = [*listings.differences(pool, remote), *paying.left_out(listing, statement)]
+    status.notes += paying.left_out(listing, statement)
     return status
 
 
@@ -157,17 +158,14 @@ def settle(access: Access, pool: Pool, number: int, *, was_paid: bool) -> str:
     return records.settle(access, pool, number, was_paid=was_paid)
 
 
-def look_up_before_listing(access: Access, pool: Pool, kind: str) -> None:
+def look_up_before_listing(access: Access, pool: Pool) -> None:
     """Keeps what Prolific has paid off a list for pasting, even where a restore has lost it."""
     try:
         with Prolific() as prolific:
-            if not (found := find_listing(prolific, pool)):
-                return
-            records.look_up(access, prolific, found[0])
+            if found := find_listing(prolific, pool):
+                records.look_up(access, prolific, found[0])
     except ProlificError as error:
         raise InputError(f"Venire must first ask Prolific what it has paid. {error}") from None
-    if kind == records.BONUS and (wait := records.why_bonuses_wait(found[0])):
-        raise InputError(wait)
 
 
 def watch_listings() -> None:

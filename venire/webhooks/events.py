@@ -28,7 +28,7 @@ def record_judge_stopped(judge: Judge, ending: str) -> None:
         ending=ending,
         answers=counts.get(Judgment.Status.ANSWERED, 0),
         failures=sum(count for status, count in counts.items() if status not in NOT_FAILURES),
-        spent=round(judge.spent, 6),
+        spent=judge.known_spending and round(judge.known_spending, 6),
     )
 
 
