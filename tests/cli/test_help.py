@@ -31,7 +31,7 @@ def test_help_lists_every_command_and_imports_none():
     )
     listed = [line.split()[0] for line in ran.stdout.partition("Start here:")[2].split("\n  ")[1:]]
     assert listed[:5] == ["demo", "load", "serve", "report", "analyze"]
-    found = {cli.venire.get_command(None, name) for name in listed}
+    found = {cli.venire.get_command(None, name) for name in listed} - {None}
     inner = {each for group in found for each in getattr(group, "commands", {}).values()}
     assert defined_commands() == found | inner
     assert "venire.cli." not in ran.stderr

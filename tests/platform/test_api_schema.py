@@ -26,6 +26,8 @@ CHECKS = [
     *(content_type_conformance, response_schema_conformance),
 ]
 EXAMPLES = int(os.environ.get("VENIRE_TEST_EXAMPLES", "3"))
+# No made-up query names two judges that exist.
+QUERIES = {"judge_comparison": {"before": "secret-judge", "after": "a-model"}}
 
 
 @contextmanager
@@ -45,6 +47,8 @@ def batches_for(operation, real):
     path = {each.name: str(real[each.name]) for each in operation.path_parameters}
     positive, negative = GenerationMode.POSITIVE, GenerationMode.NEGATIVE
     yield positive, operation.as_strategy(positive), max(1, EXAMPLES // 5)
+    if query := QUERIES.get(operation.definition.raw["operationId"]):
+        yield positive, operation.as_strategy(positive, path_parameters=path, query=query), 1
     if len(operation.query) or len(operation.body):
         for mode in (positive, negative):
             yield mode, operation.as_strategy(mode, path_parameters=path), EXAMPLES
