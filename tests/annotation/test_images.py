@@ -104,3 +104,12 @@ def test_too_many_pixels_are_refused_before_decoding(tmp_path, side):
     path.write_bytes(content)
     with pytest.raises(BadImageError, match="more than 120 megapixels"):
         store_image(path, "digest")
+
+
+@pytest.mark.parametrize("size", [(2600, 1300), (1300, 2600), (2559, 3), (5200, 3)])
+def test_a_jpeg_decoded_at_reduced_size_still_fills_the_display_size(tmp_path, size):
+    Image.radial_gradient("L").resize(size).convert("RGB").save(path := tmp_path / "a.jpg")
+    quick, whole = open_clean(path, quick=True), open_clean(path)
+    assert (quick.size, max(quick.size)) == (whole.size, 1280)
+    if min(size) > 8:
+        assert np.abs(np.asarray(quick, float) - np.asarray(whole)).mean() < 1

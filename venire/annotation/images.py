@@ -21,6 +21,8 @@ MAX_BYTES = 50_000_000
 MAX_PIXELS = 120_000_000  # a phone's "108 megapixels" are 12,032 by 9,024
 DISPLAY_SIDE = 1280
 MODEL_SIDE = 1024
+# The next method up takes over twice as long, for a file that is as good and a tenth smaller.
+DISPLAY_ENCODING = {"quality": 84, "method": 2}
 # Named, so that Pillow never hands a file to an outside program, as it does for EPS.
 FORMATS = ["JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIF"]
 # A downloaded image is the stored WebP file with one more chunk: the digest, and a checksum.
@@ -72,6 +74,26 @@ class StoredImage:
             default_storage.delete(name)
 
 
+@dataclass(frozen=True)
+class Copies:
+    """What is stored of an image: a WebP file for people, and a JPEG file for models."""
+
+    display: bytes
+    for_model: bytes
+    size: tuple[int, int]
+    """Of the display copy."""
+
+    def store(self, digest: str) -> StoredImage:
+        image = StoredImage(secrets.token_hex(16), digest, *self.size)
+        try:
+            default_storage.save(image.display_name, ContentFile(self.display))
+            default_storage.save(image.model_name, ContentFile(self.for_model))
+        except BaseException:
+            image.delete()
+            raise
+        return image
+
+
 def as_images_json(images: Sequence[StoredImage], columns: Sequence[str]) -> list[dict[str, Any]]:
     """Writes an item's images as they are stored. `columns` are those of `ImageSource`."""
     return [
@@ -110,11 +132,12 @@ def _parse_download(content: bytes) -> tuple[bytes, str] | None:
     return None
 
 
-def _read_limited(file: Path | BinaryIO) -> bytes:
+def read_source(file: Path | BinaryIO) -> bytes:
+    """Returns an image file's content, unless it is too large."""
     try:
         if isinstance(file, Path):
             with file.open("rb") as stream:
-                return _read_limited(stream)
+                return read_source(stream)
         size = file.seek(0, io.SEEK_END)
         if size > MAX_BYTES:
             raise BadImageError(f"is larger than {MAX_BYTES // 1_000_000} MB")
@@ -126,47 +149,38 @@ def _read_limited(file: Path | BinaryIO) -> bytes:
 
 def digest_of(file: Path | BinaryIO) -> str:
     """Returns the source file's digest, which a downloaded image carries with it."""
-    content = _read_limited(file)
+    content = read_source(file)
     downloaded = _parse_download(content)
     return downloaded[1] if downloaded else hashlib.sha256(content).hexdigest()
 
 
 def store_image(file: Path | BinaryIO, digest: str) -> StoredImage:
     """Saves a display copy and a copy for models."""
-    display, for_model, size = _copies(file)
-    image = StoredImage(secrets.token_hex(16), digest, *size)
-    try:
-        default_storage.save(image.display_name, ContentFile(display))
-        default_storage.save(image.model_name, ContentFile(for_model))
-    except BaseException:
-        image.delete()
-        raise
-    return image
+    return make_copies(read_source(file)).store(digest)
 
 
 def check_image(file: Path | BinaryIO) -> None:
     """Raises `BadImageError` for a file that could not be stored."""
-    open_clean(io.BytesIO(_read_limited(file)))
+    open_clean(io.BytesIO(read_source(file)), quick=True)
 
 
 def for_models(file: Path | BinaryIO) -> bytes:
     """Returns the copy that models would get if a study held this file."""
-    return _copies(file)[1]
+    return make_copies(read_source(file)).for_model
 
 
-def _copies(file: Path | BinaryIO) -> tuple[bytes, bytes, tuple[int, int]]:
-    """Returns the display copy, the copy for models, and the first one's size."""
-    content = _read_limited(file)
-    pixels = open_clean(io.BytesIO(content))
+def make_copies(content: bytes) -> Copies:
+    """Converts an image file's content into the two copies that are stored."""
+    pixels = open_clean(io.BytesIO(content), quick=True)
     downloaded = _parse_download(content)
     if downloaded and Image.open(io.BytesIO(content)).size == pixels.size:
         display = downloaded[0]
     else:
-        display = _encode(pixels, "WEBP", quality=82, method=3)
+        display = _encode(pixels, "WEBP", **DISPLAY_ENCODING)
     # Made from what people see, so that a downloaded study shows judges the same pixels too.
     shown = Image.open(io.BytesIO(display))
     shown.thumbnail((MODEL_SIDE, MODEL_SIDE), Image.Resampling.LANCZOS)
-    return display, _encode(shown, "JPEG", quality=95, subsampling=0), pixels.size
+    return Copies(display, _encode(shown, "JPEG", quality=95, subsampling=0), pixels.size)
 
 
 @cache
@@ -176,14 +190,19 @@ def _register_heif() -> None:
     pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 
 
-def open_clean(file: Path | BinaryIO) -> Image.Image:
-    """Returns the image at display size. It is decoded whole: `verify()` passes a cut-off file."""
+def open_clean(file: Path | BinaryIO, *, quick: bool = False) -> Image.Image:
+    """Returns the image at display size. It is decoded whole: `verify()` passes a cut-off file.
+
+    With `quick`, a JPEG is decoded at the smallest scale that still fills that size. It is not for
+    pixels that go straight into a request, whose stored reply is found by their digest.
+    """
     _register_heif()
     try:
         with Image.open(file, formats=FORMATS) as source:
             if source.width * source.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
-            source.draft(None, (DISPLAY_SIDE, DISPLAY_SIDE))
+            least = (DISPLAY_SIDE, 1) if source.width > source.height else (1, DISPLAY_SIDE)
+            source.draft(None, least if quick else (DISPLAY_SIDE, DISPLAY_SIDE))
             if source.mode in ("RGB", "RGBA", "CMYK") and "transparency" not in source.info:
                 # At once, since each step below copies the whole image.
                 source.load()
@@ -203,6 +222,10 @@ def open_clean(file: Path | BinaryIO) -> Image.Image:
 
 def _flatten_to_srgb(source: Image.Image) -> Image.Image:
     profile = source.info.get("icc_profile")
+    if source.mode == "RGB" and not source.has_transparency_data:  # spares a photograph four copies
+        pixels = _apply_profile(source, profile) if profile else source
+        pixels.info = {}
+        return pixels
     if source.mode.startswith(("I", "F")):  # Pillow would clip these to black or white
         source = _to_8_bits(source)
     opacity = source.convert("RGBA").getchannel("A") if source.has_transparency_data else None

@@ -4,15 +4,24 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('annotation', '0004_outdated_translations'),
+        ("annotation", "0004_outdated_translations"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='payment',
-            name='state',
-            field=models.CharField(choices=[('listed', 'Listed for the panel'), ('sending', 'Uncertain'), ('accepted', 'On its way'), ('paid', 'Paid by Venire'), ('found', 'Found at the panel')], default='listed', max_length=10),
+            model_name="payment",
+            name="state",
+            field=models.CharField(
+                choices=[
+                    ("listed", "Listed for the panel"),
+                    ("sending", "Uncertain"),
+                    ("accepted", "On its way"),
+                    ("paid", "Paid by Venire"),
+                    ("found", "Found at the panel"),
+                ],
+                default="listed",
+                max_length=10,
+            ),
         ),
     ]

@@ -19,6 +19,7 @@ from venire.platform.operations.heartbeats import prune_heartbeats
 from venire.platform.operations.metrics import record_backup_time
 from venire.platform.operations.upgrade import delete_old_upgrade_backups
 from venire.progress import Progress
+from venire.studies.loading.conversions import delete_old_conversions
 
 DAILY = re.compile(r"venire-\d{4}-\d\d-\d\d\.zip")
 
@@ -59,5 +60,6 @@ def clean_up() -> None:
     empty_write_ahead_log()
     delete_old_upgrade_backups()
     EmbeddingCache.in_home(settings.HOME).delete_unused()
+    delete_old_conversions()
     clean_up_dead_processes(settle_living=True)
     sweep_uploads()  # last, since the store may be down

@@ -1,14 +1,16 @@
 """Checks and stores the images of an item table."""
 
+import io
 import os
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from venire.annotation.images import BadImageError, StoredImage, digest_of, open_clean, store_image
+from venire.annotation.images import BadImageError, StoredImage, digest_of, open_clean, read_source
 from venire.problems import Problem
 from venire.progress import Progress
 from venire.spec.study.items import ItemSpec, ItemTable
+from venire.studies.loading.conversions import Conversions
 
 
 class ImageLoader:
@@ -19,12 +21,14 @@ class ImageLoader:
         self._known = {image.digest: image for image in already_stored}
         self._by_path: dict[Path, StoredImage] = {}
         self._added: list[StoredImage] = []
+        self._conversions = Conversions()
 
     def load(self, table: ItemTable, progress: Progress) -> list[Problem]:
         """Stores or checks every image of the table, and returns the problems."""
         sources = [(item, image) for item in table.items for image in item.images]
         paths = list(dict.fromkeys(image.path for _, image in sources if not image.stored))
         faults: dict[Path, str] = {}
+        self._conversions.expect(len(paths))
         # Pillow releases the interpreter lock, so threads use every core.
         threads = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
         try:
@@ -50,25 +54,33 @@ class ImageLoader:
         taken = (self._known[i.stored] if i.stored else self._by_path[i.path] for i in item.images)
         return [own.get(image.digest, image) for image in taken]
 
+    def finish(self) -> None:
+        """Ends a load that was stored, so that nothing is kept for another try."""
+        if not self._check_only:
+            self._conversions.delete_used()
+
     def discard(self) -> None:
+        """Deletes the images that a failed load has stored. Their conversions are kept."""
         for image in self._added:
             image.delete()
 
     def _load_file(self, path: Path) -> str:
         try:
-            digest = digest_of(path)
+            content = read_source(path)
+            digest = digest_of(io.BytesIO(content))
             if digest not in self._known:
-                self._add(path, digest)
+                self._add(content, digest)
         except BadImageError as error:
             return str(error)
         self._by_path[path] = self._known[digest]
         return ""
 
-    def _add(self, path: Path, digest: str) -> None:
+    def _add(self, content: bytes, digest: str) -> None:
         if self._check_only:
-            self._known[digest] = StoredImage("", digest, *open_clean(path).size)
+            checked = self._conversions.find(content) or open_clean(io.BytesIO(content), quick=True)
+            self._known[digest] = StoredImage("", digest, *checked.size)
             return
-        image = store_image(path, digest)
+        image = self._conversions.convert(content).store(digest)
         if self._known.setdefault(digest, image) is image:
             self._added.append(image)
         else:

@@ -122,6 +122,7 @@ def store_study(
     except BaseException:
         images.discard()
         raise
+    images.finish()
 
 
 def _apply(edit: StudyEdit) -> LoadResult:
