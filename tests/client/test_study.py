@@ -65,7 +65,7 @@ def test_items_take_images_in_every_form_and_a_second_run_changes_nothing(venire
 
     study.set_state("closed")
     log = list(Study.objects.get().activity.filter(action="uploaded items"))
-    venire.create_study("taste", items, **KEYS)
+    venire.create_study("taste", items, **KEYS | {"pools": np.array(pools())})
     assert list(Study.objects.get().activity.filter(action="uploaded items")) == log
     assert venire.studies()[["name", "state", "items"]].values.tolist() == [["taste", "closed", 6]]
 

@@ -15,6 +15,7 @@ from venire.prolific import services
 from venire.prolific.models import Listing
 from venire.prolific.quotes import StaleQuoteError
 from venire.studies.cloning import clone_study
+from venire.studies.services import delete_study
 from venire.studies.states import set_state
 
 pytestmark = pytest.mark.django_db
@@ -81,6 +82,16 @@ def test_countries_and_codes_that_prolific_does_not_follow_are_named(make, proli
         "Prolific does not know the pool's `no_consent` code, NEW.",
         "Prolific recruits in Ireland, as published, whatever `countries` says.",
     ]
+
+
+def test_a_pool_stays_while_prolific_sends_people_to_it(live, load):
+    with pytest.raises(InputError, match="may still send people to pool 'us'"):
+        load(pools=[{"name": "jp", "language": "ja"}])
+    with pytest.raises(InputError, match="may still send people to pool 'us'"):
+        delete_study(live.on[0])
+    services.pause(*live.on)
+    delete_study(live.on[0])
+    assert not Study.objects.exists()
 
 
 def test_a_draft_whose_answer_was_lost_is_found_and_a_clone_gets_its_own(make, prolific):

@@ -99,7 +99,7 @@ class Client:
             if error.code != "not_found":
                 raise
         stored = _stored_images(study) if found and found["items"] else set()
-        document = json.loads(json.dumps({"venire": 1, "name": name, **keys}, default=str))
+        document = json.loads(json.dumps({"venire": 1, "name": name, **keys}, default=_for_json))
         fields = {"update": update, "keep_translations": keep_translations}
         notices: list[str] = []
         with TemporaryFile() as archive:
@@ -118,6 +118,11 @@ class Client:
                 raise
         self._api.console.notes([*notices, *loaded["notices"]])
         return study
+
+
+def _for_json(value: Any) -> Any:
+    """Spells NumPy's and pandas's numbers and arrays as Python's, and anything else as text."""
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def _delete_if_empty(study: Study) -> None:

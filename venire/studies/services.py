@@ -142,6 +142,8 @@ def delete_study(access: Access) -> None:
             raise InputError(
                 "A study with annotators, ratings, payments or judgments cannot be deleted."
             )
+        for before_deletion in hooks("before_deletion"):
+            before_deletion(study)
         itself = Study.objects.filter(pk=study.pk)
         files = {name for hook in hooks("stored_files") for name in hook(itself)}
         try:
