@@ -66,7 +66,9 @@ def read_names(path: Path, encoding: str) -> list[Content]:
     headers = ["item", *(header for header, role in HEADER_ALIASES.items() if role[0] == "item")]
     if not (found := [columns[header] for header in headers if header in columns]):
         raise InputError(Problem("the table has no column `item`", table.file))
-    names = table.frame[found[0]].str.strip()
+    if table.frame.empty:
+        raise InputError(Problem("the table has no items", table.file))
+    names = table.frame[found[0]].str.strip().str.normalize("NFC")  # as judgments' items are read
     if len(wrong := names.index[(names == "") | names.duplicated()]):
         raise InputError(Problem("the item has no id of its own", table.file, f"row {wrong[0]}"))
     return [Content(name) for name in names]
