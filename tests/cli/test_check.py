@@ -13,6 +13,8 @@ from tests.support.importing import import_path
 from tests.support.model_server import completion, prompt_of
 from tests.support.scenes import run_command
 from tests.support.team import api
+from venire.analytics.check.gate import check_judge, parse_requirement
+from venire.analytics.report.build import ReportInput
 from venire.cli import venire
 from venire.problems import InputError
 
@@ -86,6 +88,47 @@ def test_a_mistake_exits_with_2_and_prints_no_summary(files, arguments, message)
     done = check(*files, *arguments)
     assert (done.exit_code, done.stdout) == (2, "")
     assert message in done.stderr
+
+
+LABELS = np.array(["a", "b", "c"])[np.digitize(US, [2.5, 3.5])]
+OFTEN = np.arange(len(US)) % 3 == 0
+PEOPLE, GOOD = pool("us", US, raters=6, noise=0.7), judge("m", US)
+ELSEWHERE = pool("cn", CN, raters=6, question="other")
+NORMS = pd.DataFrame({"item": GOOD["item"], "pool": "cn", "question": "appeal", "mean": US})
+NOT_SHOWN = {
+    "m has no answers": ([PEOPLE, PEOPLE.assign(question="other")], [GOOD], "decision=use"),
+    "The pool has no ratings": (
+        [PEOPLE, ELSEWHERE],
+        [GOOD, judge("m", CN, question="other")],
+        "mae<1",
+    ),
+    "undefined (not computed)": ([PEOPLE], [GOOD], "mae_over_human<1"),
+    "It leaves 33% of its items": ([PEOPLE], [judge("m", np.where(OFTEN, np.nan, US))], "mae<1"),
+    "The rest are unlike": ([PEOPLE], [GOOD[US > 2.6]], "mae<1"),
+    "It has judged only 10%": ([PEOPLE], [GOOD[:12]], "mae<1"),
+    "Under 20 rated items": ([PEOPLE], [GOOD[:12], judge("old", US + NOISE[0])], "unchanged"),
+    # Both are wrong as often, but one then says "a" and the other "c".
+    "“c”, against": (
+        [PEOPLE.assign(value=np.array(["a", "b", "c"])[np.digitize(PEOPLE["value"], [2.5, 3.5])])],
+        [judge(name, np.where(OFTEN, label, LABELS)) for name, label in (("old", "a"), ("m", "c"))],
+        "unchanged",
+    ),
+}
+
+
+@pytest.mark.parametrize("failure", NOT_SHOWN)
+def test_what_was_not_shown_does_not_pass(failure):
+    ratings, judgments, rule = NOT_SHOWN[failure]
+    inputs = ReportInput(
+        title="",
+        ratings=pd.concat(ratings),
+        judgments=pd.concat(judgments),
+        norms=NORMS.assign(sd=0.5, n=9) if "human" in rule else None,
+        resamples=100,
+    )
+    against = "old" * (rule == "unchanged")
+    result = check_judge(inputs, "m", [parse_requirement(rule)], against=against)
+    assert failure in " ".join(row.found for row in result.rows if not row.passed)
 
 
 HATEFUL = {"name": "q", "type": "choice", "text": "Hateful?", "options": ["hateful", "fine"]}

@@ -41,7 +41,7 @@ def test_work_is_queued_once_and_runs_with_the_rights_of_whoever_asked(load, wor
     job = jobs.start_job(access, work, n=1)
     assert jobs.start_job(access, work, n=1) == job != jobs.start_job(access, work, n=2)
     page = f"/studies/taste/jobs/{job.pk}/"
-    assert client.get(page)["Refresh"] == "1"
+    assert client.get(page)["Refresh"] == f"1; url={page}"
     jobs.run_waiting_jobs()
     assert work.calls == [("viewer", {"n": 1}), ("viewer", {"n": 2})]
     assert "&lt;b&gt;Counted" in client.get(page).text

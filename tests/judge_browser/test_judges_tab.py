@@ -79,7 +79,8 @@ def test_a_prompt_is_edited_tried_compared_and_taken_back(load, rate, model_serv
     typed = {"template": STRICT, "system_prompt": "Be fair.", "try": 1}
     compared = editor.post(first, typed)["Location"]
     waiting = editor.get(compared)
-    assert "Refresh" in waiting
+    # The browser is at #edit by now, where a refresh that names no address only scrolls.
+    assert waiting["Refresh"].endswith(f"url={waiting.wsgi_request.get_full_path()}")
     assert "0 of 30 answers of a trial" in waiting.text
     work(study)
     study.refresh_from_db()

@@ -100,6 +100,7 @@ def report_input(
         items=items,
         raters=rater_attributes(study),
         scales=scales,
+        follow_ups=[name for name, field in fields.items() if field.conditions],
         question_texts=_question_texts(study),
         answer_labels={
             name: {o.value: translate(o.label, "en") for o in field.options if o.label}

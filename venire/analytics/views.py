@@ -24,7 +24,7 @@ from venire.jobs.views import redirect_to_job
 from venire.stats.question import MAX_PAIRED_POOLS
 from venire.web.double_submit import View
 from venire.web.downloads import attachment
-from venire.web.pages import render_study_page, study_view
+from venire.web.pages import reload_after, render_study_page, study_view
 from venire.web.tabs import Tab
 
 RELOAD_SECONDS = 2
@@ -88,7 +88,7 @@ def render_snapshot_page(
     """Renders a page that reloads until there is a snapshot, and never while one may be read."""
     response = render_study_page(request, access, template, {"stored": stored, **context})
     if stored.snapshot is None and stored.job and not stored.job.is_finished:
-        response["Refresh"] = str(RELOAD_SECONDS)
+        reload_after(request, response, RELOAD_SECONDS)
     return response
 
 

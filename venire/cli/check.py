@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from venire.analytics.check import CheckResult, check_judge, parse_requirement
+from venire.analytics.check.gate import check_judge, parse_requirement
+from venire.analytics.check.summary import CheckResult
 from venire.analytics.report.build import ReportInput
 from venire.cli.console import open_output, out_option, say
 from venire.cli.options import bar_option, reading_options, recall_option, seed_option

@@ -7,7 +7,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from venire.accounts.access import Access, Right
 from venire.jobs.models import Job
 from venire.jobs.queue import find_job
-from venire.web.pages import render_study_page, study_view
+from venire.web.pages import reload_after, render_study_page, study_view
 
 REFRESH_SECONDS = 1
 
@@ -29,7 +29,7 @@ def job_page(request: HttpRequest, access: Access, job_id: int) -> HttpResponse:
         return redirect(came_from)
     response = render_study_page(request, access, "jobs/job.html", {"job": job})
     if not job.is_finished:
-        response["Refresh"] = str(REFRESH_SECONDS)
+        reload_after(request, response, REFRESH_SECONDS)
     return response
 
 

@@ -22,7 +22,7 @@ from venire.problems import InputError
 from venire.spec.study.items import MESSAGES
 from venire.spec.text import translate
 from venire.tables.conversations import opening_of
-from venire.web.pages import study_view
+from venire.web.pages import reload_after, study_view
 
 PAGE_SIZE = 12
 TONES = {"better": "good", "worse": "bad", "mixed": "warn"}
@@ -63,7 +63,7 @@ def compare(request: HttpRequest, access: Access) -> HttpResponse:
             context["mistake"] = str(error)
     page = render_snapshot_page(request, access, "judge_browser/comparison.html", stored, context)
     if is_running:
-        page["Refresh"] = str(RELOAD_SECONDS)
+        reload_after(request, page, RELOAD_SECONDS)
     return page
 
 

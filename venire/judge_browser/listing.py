@@ -20,7 +20,7 @@ DECISIONS = {
     "undecided": ("Undecided for", ""),
     "avoid": ("Avoid for", "bad"),
 }
-NAMED_POOLS = 3
+NAMED_POOLS = 6
 # Where a recipe's key is not the study file's, or would not be understood.
 _CHANGES = {"template": "prompt", "system_prompt": "system prompt", "wording": "Venire's wording"}
 

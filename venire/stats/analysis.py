@@ -285,7 +285,7 @@ def _conclude(
     }
     details["contested"] = keep_claimed(details["contested"], out.figures)
     verdicts = decide_verdicts(out.figures)
-    decisions = decide(out.figures, scales, bar, judges)
+    decisions = decide(out.figures, flagged, bar, judges)
     return Analysis(
         results=results_table(out.figures),
         decisions=decisions,

@@ -12,10 +12,10 @@ import pandas as pd
 import scipy
 
 from venire.stats.claims import holm
+from venire.stats.judges.ranking import MIN_TRIAL_ITEMS
 from venire.stats.judges.worth_in_words import worth_in_words
 from venire.stats.metrics import FAILURE_GAPS, FALSE_DISCOVERY_RATE
 from venire.stats.results import Figure, Subject
-from venire.stats.scale import Scale
 from venire.stats.uncertainty.intervals import WORTH
 
 USE, ASSIST, AVOID, UNDECIDED = "use", "assist", "avoid", "undecided"
@@ -32,10 +32,10 @@ DECISION_COLUMNS = {
 
 MAX_UNANSWERED = 0.05  # of a judge's items
 MIN_CONSTANT_ITEMS = 20
-MIN_TRIAL_ITEMS = 50
-RECALL_MARGIN = 0.2  # how far below an annotator's the recall of a rare label may plausibly lie
+RECALL_MARGIN = 0.2  # how far below an annotator's a judge's recall or precision may lie
 RESCALING_GAIN = 1.25  # a raw error so many times the rescaled one is worth a mention
 RESCALE = "must first be put on the pool's scale."
+UNLIKE = "The rest are unlike those that it judged."
 SETTLING_CHANCE = 2 / 3
 NOTABLE_SHARE = 0.15  # of a figure's variance
 
@@ -51,7 +51,12 @@ class Candidate:
     """One judge's figures on one question: those against one pool, and its own."""
 
     figures: Mapping[str, Figure]
-    has_two_labels: bool
+    #: The harmful answer, or None unless the question has two.
+    flagged: str | None
+
+    @property
+    def has_two_labels(self) -> bool:
+        return self.flagged is not None
 
     @property
     def worth(self) -> Figure:
@@ -73,7 +78,7 @@ class Candidate:
 
 
 def decide(
-    figures: Iterable[Figure], scales: Mapping[str, Scale], bar: float, judges: pd.DataFrame
+    figures: Iterable[Figure], flagged: Mapping[str, str], bar: float, judges: pd.DataFrame
 ) -> pd.DataFrame:
     """Returns the decisions table. `judges` gives their costs and baselines.
 
@@ -81,8 +86,8 @@ def decide(
     """
     about = judges.set_index("judge")
     costs = {str(name): cost for name, cost in about.get("cost", pd.Series()).dropna().items()}
-    baselines, rows = dict(zip(about.index, about["baseline"], strict=True)), []
-    for candidates in _by_question_and_pool(figures, scales):
+    baselines, rows = _baselines(about), []
+    for candidates in _by_question_and_pool(figures, flagged):
         level = _allow_for_luck([each.worth for each in candidates], bar)
         outcomes = [_decide_one(each, bar, level) for each in candidates]
         chosen = _recommended(candidates, outcomes, costs, baselines)
@@ -99,8 +104,15 @@ def decide(
     return pd.DataFrame(rows, columns=list(DECISION_COLUMNS)).astype(DECISION_COLUMNS)
 
 
+def _baselines(about: pd.DataFrame) -> dict[str, str]:
+    """Returns each variant's baseline. One that asks another model is a rival, and no variant."""
+    models = about.get("model", pd.Series()).dropna()
+    pairs = zip(about.index, about["baseline"], strict=True)
+    return {name: base for name, base in pairs if models.get(name) == models.get(base)}
+
+
 def _by_question_and_pool(
-    figures: Iterable[Figure], scales: Mapping[str, Scale]
+    figures: Iterable[Figure], flagged: Mapping[str, str]
 ) -> Iterable[list[Candidate]]:
     by_subject: dict[Subject, dict[str, Figure]] = defaultdict(dict)
     for figure in figures:
@@ -110,8 +122,8 @@ def _by_question_and_pool(
     for subject, found in by_subject.items():
         if "annotators_worth" in found:
             own = by_subject.get(subject._replace(pool=""), {})
-            has_two_labels = len(scales[subject.question].values or ()) == 2
-            groups[subject.question, subject.pool].append(Candidate(own | found, has_two_labels))
+            candidate = Candidate(own | found, flagged.get(subject.question))
+            groups[subject.question, subject.pool].append(candidate)
     return [groups[key] for key in sorted(groups)]
 
 
@@ -150,7 +162,7 @@ def _decide_one(judge: Candidate, bar: float, level: float) -> Outcome:
         if judge.follows_pool:
             return Outcome(ASSIST, f"{said}. That beats guessing, but not the bar of {bar:g}.")
         return Outcome(AVOID, f"{said}, and is not shown to beat a constant answer.")
-    flaw = _unanswered(judge) or _misses_rare_label(judge)
+    flaw = _unanswered(judge) or _misses_rare_label(judge) or _flags_badly(judge)
     if flaw and (worth.low >= bar or judge.follows_pool):
         return Outcome(ASSIST, f"{said}. {flaw}")
     if worth.low < bar:
@@ -180,7 +192,7 @@ def _unjudged(judge: Candidate) -> str:
     share = judge.value("judged_share", 1)
     if share >= 1 - MAX_UNANSWERED:
         return ""
-    return f"It has judged only {share:.0%} of the rated items, so run it on the rest first."
+    return f"It has judged only {share:.0%} of the rated items, so run it on the rest if you can."
 
 
 def _misses_rare_label(judge: Candidate) -> str:
@@ -190,17 +202,41 @@ def _misses_rare_label(judge: Candidate) -> str:
     return f"But it misses more {_rare_label(gap)} items than an annotator does."
 
 
+def _flags_badly(judge: Candidate) -> str:
+    """Worth goes by a judge's probabilities, which can rank well while its verdicts are far off."""
+    sentences = {
+        "recall": "But it finds {:.0%} of the “{}” items",
+        "precision": "But only {:.0%} of the items that it calls “{}” are so",
+    }
+    for metric, words in sentences.items():
+        own, human = judge.figures.get(metric), judge.value(f"human_{metric}")
+        if own and own.high < human and own.value < human - RECALL_MARGIN:
+            cure = " Another threshold may mend that." * (judge.value("threshold") > 0)
+            said = words.format(own.value, judge.flagged)
+            return f"{said}, against an annotator's {human:.0%}.{cure}"
+    return ""
+
+
 def _rare_label(gap: Figure) -> str:
     return f"“{gap.notes[0].removeprefix('of ')}”"
+
+
+def is_trial(items: int, share: float) -> bool:
+    """Whether a judge has so few of the rated items that its prompt may be tuned to them.
+
+    >>> is_trial(30, 0.05), is_trial(30, 1), is_trial(200, 0.05)
+    (True, False, False)
+    """
+    return items < MIN_TRIAL_ITEMS and share < 0.5
 
 
 def _doubt(judge: Candidate, said: str) -> Outcome | None:
     """Returns what keeps a judge that clears the bar from being used just yet, if anything."""
     claimed = (figure.is_claimed for name, figure in judge.figures.items() if name in FAILURE_GAPS)
     if _unjudged(judge) and any(claimed):
-        return Outcome(UNDECIDED, f"{said} {_unjudged(judge)} They are unlike those it judged.")
-    if judge.worth.items < MIN_TRIAL_ITEMS and judge.value("judged_share") < 0.5:
-        return Outcome(UNDECIDED, f"{said} {_unjudged(judge)}")  # its prompt may be tuned to these
+        return Outcome(UNDECIDED, f"{said} {_unjudged(judge)} {UNLIKE}")
+    if is_trial(judge.worth.items, judge.value("judged_share")):
+        return Outcome(UNDECIDED, f"{said} {_unjudged(judge)}")
     if (gap := judge.figures.get("rare_recall_over_human")) is None:
         return None
     if gap.errors is None:
@@ -250,10 +286,12 @@ def _recommended(
     """Names the cheapest of the usable judges that are tied for best; several if prices are equal.
 
     Unless all their prices are known, it names them all: the highest worth among them is luck.
-    A variant that is only tied with its baseline gives way to it.
+    A variant that is only tied with its baseline gives way to it. So does a judge whose whole
+    interval lies under another's, which ties miss if the best is unusable or has other items.
     """
     usable = [c for c, outcome in zip(candidates, outcomes, strict=True) if outcome.decision == USE]
-    names = [each.worth.subject.judge for each in [c for c in usable if c.is_best] or usable]
+    worths = [each.worth for each in [c for c in usable if c.is_best] or usable]
+    names = [w.subject.judge for w in worths if not any(w.high < other.low for other in worths)]
     names = [name for name in names if baselines.get(name) not in names] or names
     if all(name in costs for name in names):
         return [name for name in names if costs[name] == min(costs[other] for other in names)]

@@ -77,6 +77,11 @@ def render_study_page(
     return render(request, template, {**frame, **(context or {})}, status=status)
 
 
+def reload_after(request: HttpRequest, response: HttpResponse, seconds: int) -> None:
+    """Has the browser ask for this page again. Without the address, one with a # only scrolls."""
+    response["Refresh"] = f"{seconds}; url={request.get_full_path()}"
+
+
 def _colours(access: Access) -> dict[str, str]:
     return {name: pool_colour(place) for name, place in access.study.pool_colours().items()}
 

@@ -145,7 +145,7 @@ def test_a_trial_on_a_few_items_is_not_enough_to_use_a_judge():
     built = report([pool("east", EAST, noise=0.65)], [judge("m", EAST[:30])])
     assert built.decisions["low"].item() > 1
     assert "east: Undecided. Keep people for now." in said(built)
-    assert "judged only 15% of the rated items, so run it on the rest first." in said(built)
+    assert "judged only 15% of the rated items, so run it on the rest if you can." in said(built)
 
 
 def test_a_test_of_robustness_is_no_rival_but_its_flips_are_noted():
@@ -155,6 +155,52 @@ def test_a_test_of_robustness_is_no_rival_but_its_flips_are_noted():
     assert "east: Use m. " in text
     assert "m.reversed" not in text
     assert "of items when the options are reversed." in text
+
+
+def test_a_plainly_worse_judge_is_neither_tied_nor_picked_for_being_cheaper():
+    great, fair = judge("great", blurred(EAST, 0.1)), judge("fair", blurred(EAST, 0.4, 6))
+    about = pd.DataFrame({"judge": ["great", "fair"], "cost": [5, 4]})
+    people = [pool("east", EAST, noise=0.9)]
+    on_fewer = report(people, [great[:90], fair], judges=about)
+    assert set(on_fewer.decisions["decision"]) == {"use"}
+    assert decided(on_fewer, "best") == {("east", "great"): True, ("east", "fair"): False}
+    assert "east: Use great." in said(on_fewer)
+    on_others = said(report(people, [great[:100], judge("twin", blurred(EAST, 0.1, 6))[100:]]))
+    assert "Use great or twin. They have too few items in common to be compared." in on_others
+
+
+@pytest.mark.parametrize(
+    ("model", "advice"),
+    [("big", "Use m. "), ("small", "Use m.other. ")],
+    ids=["another prompt", "another model"],
+)
+def test_only_the_cheapest_judge_is_called_so(model, advice):
+    about = {"judge": ["m", "m.other"], "baseline": ["", "m"], "model": ["big", model]}
+    judges = [judge(name, blurred(EAST, 0.3)) for name in about["judge"]]
+    people = [pool("east", EAST, noise=0.65)]
+    text = said(report(people, judges, judges=pd.DataFrame(about | {"cost": [5, 1]})))
+    assert advice in text
+    assert ("cheapest" in text) == (model == "small")
+
+
+def test_a_judge_that_ranks_well_but_flags_nothing_or_everything_is_not_used_for_a_common_harm():
+    people = pool("east", EAST, noise=0.65)
+    people["value"] = 1 * (people["value"] > 3)
+    chance = 1 / (1 + np.exp(-2.6 * (EAST - 3.5)))
+    scores = {"timid": 0.49 * chance, "eager": 0.51 + 0.49 * chance, "fair": chance}
+    built = report([people], [judge(*each) for each in scores.items()])
+    assert (built.decisions["low"] > 1).all()
+    assert list(decided(built).values()) == ["assist", "use", "assist"]
+    assert "But it finds 0% of the “1” items" in decided(built, "reason")["east", "timid"]
+
+
+def test_a_follow_up_is_folded_away_and_not_called_unfinished():
+    people = [pool("east", EAST), pool("east", WEST, question="why")]
+    judges = [judge("m", EAST), judge("m", WEST, question="why")[:100]]
+    built = report(people, judges, follow_ups=["why"])
+    assert "1 more question" in Document(render_report(built, "html", "decisions")).text
+    assert "This is a follow-up" in said(built)
+    assert "Only some of the rated items" not in said(built)
 
 
 def test_one_label_an_item_gives_no_decision_and_says_why():

@@ -1,6 +1,6 @@
 """A report's inputs, and running the statistics on them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -43,6 +43,8 @@ class ReportInput:
     bar: float = 1
     recall: float = 0.9
     flagged: Mapping[str, float | str] = field(default_factory=dict)
+    #: Questions that are asked only after certain answers, where their names do not show it.
+    follow_ups: Collection[str] = ()
     question_texts: Mapping[str, str] = field(default_factory=dict)
     answer_labels: Mapping[str, Mapping[Any, str]] = field(default_factory=dict)
     #: Names in the study's order. A pool need not have ratings yet.

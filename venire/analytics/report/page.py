@@ -47,9 +47,10 @@ NO_RATINGS = (
 
 LEGEND = (
     "A number says how many of the pool's annotators a judge is worth. Use: it is shown to be "
-    "worth at least {bar:g}. Assist: it is good for averages and triage, but not for an item's "
-    "verdict. Avoid: it is not shown to beat a constant answer. ★ marks the best judge, or those "
-    "tied for best. “Very likely” gives a 95% interval."
+    "worth at least {bar:g}. Undecided: the data cannot tell yet. Assist: it is good for averages "
+    "and triage, but not for an item's verdict. Avoid: it is not shown to beat a constant answer. "
+    "★ marks the best judge, or those that cannot be told from it. “Very likely” gives a 95% "
+    "interval."
 )
 # The tables that can be printed alone, beside the decisions.
 SINGLE_TABLES = {"comparisons": comparison_table, "confusion": confusion_table}
@@ -97,7 +98,8 @@ class Page:
         self.warning_details = details if details != self.warnings else []
         self.is_whole = table == WHOLE_REPORT
         self.grids = [] if table in SINGLE_TABLES else _grids(questions)
-        self.first_grids, self.further_grids = self.grids[:OPEN_GRIDS], self.grids[OPEN_GRIDS:]
+        shown = min(sum(not grid.is_follow_up for grid in self.grids) or OPEN_GRIDS, OPEN_GRIDS)
+        self.first_grids, self.further_grids = self.grids[:shown], self.grids[shown:]
         self.legend = LEGEND.format(bar=inputs.bar) + f" {SIMULATED_NOTE}" * bool(self.simulation)
         self.chapters = [
             Chapter(question, index, len(questions), table)
@@ -111,8 +113,7 @@ class Page:
 def _grids(questions: list[Question]) -> list[Grid]:
     """Returns a grid for each judged question. Follow-ups, such as a severity, come last."""
     judged = [question for question in questions if len(question.table("decisions"))]
-    names = {question.name for question in judged}
-    judged.sort(key=lambda question: question.name.rpartition(".")[0] in names)
+    judged.sort(key=lambda question: question.is_follow_up)
     grids, left = [], MAX_PANELS
     for index, question in enumerate(judged):
         grids.append(Grid(question, f"grid-{index + 1}", left // (len(judged) - index)))

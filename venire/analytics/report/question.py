@@ -78,6 +78,12 @@ class Question:
         text = bidi_safe(self.inputs.question_texts.get(self.name) or self.name)
         return text if self.name in self.analysis.scales else f"{text} (all criteria)"
 
+    @property
+    def is_follow_up(self) -> bool:
+        """Whether it is asked only after another question, as `safety.severity` is."""
+        parent = self.name.rpartition(".")[0]
+        return self.name in self.inputs.follow_ups or parent in self.analysis.scales
+
     @cached_property
     def alpha_level(self) -> str:
         """The level that α was computed at: norms allow only the interval level."""

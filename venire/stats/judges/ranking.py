@@ -7,9 +7,13 @@ from venire.stats.metrics import FALSE_DISCOVERY_RATE
 from venire.stats.pool import Pool
 from venire.stats.question import Judge, Question
 from venire.stats.results import Figure, Recorder
+from venire.stats.uncertainty import intervals
 from venire.stats.uncertainty.estimate import Estimate
 
 MIN_LEADER_SHARE = 0.5  # of the items that the busiest judge answered
+# A judge with fewer items than that takes the lead only if it is plainly ahead.
+PLAIN_LEAD_TAIL = 0.001
+MIN_TRIAL_ITEMS = 50  # a prompt may have been tuned to fewer
 
 
 def compare_with_best(out: Recorder, question: Question, pool: Pool) -> None:
@@ -27,7 +31,8 @@ def compare_with_best(out: Recorder, question: Question, pool: Pool) -> None:
     leader, *others = sorted(contenders, key=lambda judge: -answered[judge])
     enough = MIN_LEADER_SHARE * answered[leader]
     for judge in others:
-        if answered[judge] >= enough and gap(judge, leader).value > 1e-12:
+        lead = gap(judge, leader)
+        if lead.value > 1e-12 and (answered[judge] >= enough or _is_plain(lead)):
             leader = judge
     out = out.about(simulated=any(judge.simulated for judge in question.judges))
     for judge in question.judges:
@@ -39,6 +44,12 @@ def compare_with_best(out: Recorder, question: Question, pool: Pool) -> None:
             # The leader was picked by its figure, so every pair of contenders was a possible test.
             figure.p = min(figure.p * max(len(contenders) / 2, 1), 1)
         scoped.add_exact("tied_for_best", 1 if judge is leader else math.nan, answered[judge])
+
+
+def _is_plain(lead: Estimate) -> bool:
+    if lead.items < MIN_TRIAL_ITEMS or intervals.why_no_interval(lead):
+        return False
+    return intervals.standard_errors(lead).interval(lead.value, PLAIN_LEAD_TAIL)[0] > 0
 
 
 def mark_ties(figures: list[Figure]) -> None:

@@ -20,9 +20,9 @@ def worth_in_words(value: float, low: float, high: float) -> str:
 def worth_text(worth: float) -> str:
     """Rounds a worth to two digits.
 
-    >>> [worth_text(each) for each in (0, 0.456, 0.998, 7.84, 12.4)]
-    ['0', '0.46', '0.99', '7.8', '12']
+    >>> [worth_text(each) for each in (0, 0.456, 0.998, 7.84, 12.4, 100)]
+    ['0', '0.46', '0.99', '7.8', '12', '100+']
     """
     if worth < 1:
         return f"{min(round(worth, 2), 0.99):g}"
-    return f"{worth:.{int(worth < 9.95)}f}"
+    return f"{worth:.{int(worth < 9.95)}f}" + "+" * (worth >= MAX_WORTH)

@@ -15,6 +15,11 @@ from venire.stats.judges.worth_in_words import worth_text
 NAMED = 4
 EXPLAINED_POOLS = 8  # more than this share their sentences, and the grid has the rest
 UNFINISHED = 0.85  # of the rated items
+UNEVEN = 0.1  # between the shares of two pools' items
+FOLLOW_UP = (
+    "This is a follow-up, so a judge is measured only on the items where both its own earlier "
+    "answer and an annotator's called for it."
+)
 HELPS = "can help with averages and triage."
 KEEP_PEOPLE = "No judge is good enough. Keep people."
 
@@ -37,6 +42,8 @@ class Decision:
     cost: float
     #: Whether the judge is shown to beat a constant answer.
     follows: bool
+    #: Whether it shares enough items with the leading judge to be compared with it.
+    is_compared: bool
 
     @property
     def reason_with_name(self) -> str:
@@ -59,7 +66,9 @@ def decisions_by_pool(question: Question) -> dict[PoolOrJudge, list[Decision]]:
     for row in table.drop(columns=["question", "simulated"]).to_dict("records"):
         row |= {"pool": question.pool(row["pool"]), "judge": judges[row["judge"]]}
         row["reason"] = printable(row["reason"])
-        row["follows"] = follows(question, Subject(row["pool"], judge=row["judge"]))
+        subject = Subject(row["pool"], judge=row["judge"])
+        row["follows"] = follows(question, subject)
+        row["is_compared"] = question.figure("tied_for_best", *subject).defined
         found[row["pool"]].append(Decision(**row))  # type: ignore[arg-type]
     return {pool: found[pool] for pool in question.pools if pool in found}
 
@@ -92,7 +101,8 @@ def _advise_one(rows: list[Decision], bar: float) -> tuple[str, str, str]:
         detail = f"{_how_unsure(hopeful[0], bar)} {help_offered}"
         return UNDECIDED, f"{headline} Keep people for now.", detail.strip()
     if undecided:
-        detail = undecided[0].reason.replace("Its worth", f"The worth of {undecided[0].judge}", 1)
+        first = next((row for row in undecided if row.follows), undecided[0])
+        detail = first.reason.replace("Its worth", f"The worth of {first.judge}", 1)
         return UNDECIDED, "Undecided. Keep people for now.", f"{detail} {help_offered}".strip()
     if helpers:
         tied = [row for row in helpers if row.best] or helpers
@@ -117,35 +127,42 @@ def _how_unsure(row: Decision, bar: float) -> str:
 
 def unfinished_note(question: Question, judges: Sequence[PoolOrJudge]) -> str:
     """Names the judges that have yet to judge many of the rated items."""
+    if question.is_follow_up:
+        return FOLLOW_UP
     names = []
     for judge in judges:
-        shares = (question.figure("judged_share", pool, judge=judge) for pool in question.pools)
-        share = min(each.size if each.computed else 1 for each in shares)
+        shares = {p: question.figure("judged_share", p, judge=judge) for p in question.pools}
+        pool = min(shares, key=lambda pool: shares[pool].size if shares[pool].computed else 1)
+        share = shares[pool].size if shares[pool].computed else 1
+        is_uneven = any(not f.computed or f.size > share + UNEVEN for f in shares.values())
         may_abstain = question.figure("coverage", judge=judge).computed
         failed = question.figure("failure_rate", judge=judge).size
         if share + failed < UNFINISHED and not may_abstain:
-            names.append(f"{judge} ({share:.0%})")
+            names.append(f"{judge} ({share:.0%}{f' for {pool}' * is_uneven})")
     if not names:
         return ""
     return (
-        f"Only some of the rated items were judged by {and_list(names, NAMED)}. Judging the rest "
-        "is the cheapest way to be surer."
+        f"Only some of the rated items were judged by {and_list(names, NAMED)}. Judging the rest, "
+        "if you can, is the cheapest way to be surer."
     )
 
 
 def _why_these(chosen: list[Decision], rows: list[Decision]) -> str:
     tied = [row for row in rows if row.best]
-    usable = [row for row in tied if row.decision == USE]
+    usable = [row for row in tied if row.decision == USE and row.is_compared]
     first = chosen[0]
     if len(chosen) == 1:
         words = [first.reason, _price("It", first.cost)]
-        if len(usable) > 1:
+        rivals = sum(row.n > 0 for row in rows)
+        if len(usable) > 1 and first in usable and all(first.cost <= row.cost for row in usable):
             words.append(f"It is the cheapest of {len(usable)} usable judges tied for best.")
-        elif tied == [first] and len(rows) > 1:
-            words.append(f"It is the best of the {len(rows)} judges.")
+        elif tied == [first] and rivals > 1:
+            words.append(f"It is the best of the {rivals} judges.")
         return " ".join(filter(None, words))
     least = worth_text(min(row.low for row in chosen))
     words = ["They are tied for best."] * first.best
+    if not all(row.is_compared for row in chosen):
+        words = ["They have too few items in common to be compared."]
     words.append(f"Each is very likely worth {least} annotators or more.")
     if raw := [str(row.judge) for row in chosen if RESCALE in row.reason]:
         words.append(f"The scores of {and_list(raw, NAMED)} {RESCALE}")

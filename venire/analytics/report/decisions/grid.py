@@ -13,9 +13,9 @@ from venire.analytics.report.decisions.evidence import Evidence, evidence_for
 from venire.analytics.report.findings.robustness import flips_in_words, variant_flips
 from venire.analytics.report.pools_and_judges import PoolOrJudge
 from venire.analytics.report.question import Question
+from venire.analytics.report.text import bidi_safe
 from venire.stats.decisions import ASSIST, AVOID, UNDECIDED, USE
 from venire.stats.judges.worth_in_words import worth_text
-from venire.stats.metrics import MAX_WORTH
 
 SHOWN_JUDGES = 12
 POOLS_ACROSS = 8  # with more, each pool gets a row instead
@@ -37,9 +37,7 @@ class GridCell:
 
     @property
     def worth(self) -> str:
-        if math.isnan(self.row.worth):
-            return ""
-        return worth_text(self.row.worth) + "+" * (self.row.worth >= MAX_WORTH)
+        return "" if math.isnan(self.row.worth) else worth_text(self.row.worth)
 
 
 class Grid:
@@ -60,8 +58,12 @@ class Grid:
         }
         for number, cell in enumerate(list(cells.values())[:panels], 1):
             cell.evidence = evidence_for(question, cell.row, flips, f"{anchor}-cell-{number}")
-        self.text = question.text
-        self.advice = advise(by_pool, question.inputs.bar)
+        self.is_follow_up = question.is_follow_up
+        # Every hazard's category and severity are asked in the same words.
+        is_unclear = self.is_follow_up and question.name in question.inputs.question_texts
+        self.text = question.text + f" ({bidi_safe(question.name)})" * is_unclear
+        rivals = {p: [r for r in rows if r.judge not in probes] for p, rows in by_pool.items()}
+        self.advice = advise(rivals, question.inputs.bar)
         named = {row.judge for row in everything if row.recommended}
         shaky = [each for each in flips if each.baseline in named and each.rate.size > MANY_FLIPS]
         notes = [f"{flips_in_words(question, each)}." for each in shaky[:NOTED_FLIPS]]
@@ -78,4 +80,4 @@ class Grid:
 
 
 def _is_starred(row: Decision, judges: int) -> bool:
-    return row.best and judges > 1 and row.decision != AVOID and not math.isnan(row.low)
+    return row.best and judges > 1 and row.decision != AVOID and row.worth > 0 and row.low >= 0
