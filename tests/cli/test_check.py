@@ -179,6 +179,7 @@ def test_a_study_decides_by_its_own_settings_and_catches_a_changed_model(
         "## Failed: gpt against gpt@1",
     )
     assert "gpt gives another answer than gpt@1 on 33% " in changed.stdout
+    assert "gpt@2 is gpt as it is now" in check(*asked, "--against", "gpt@2").stderr
     assert check("tast", "--judge", "gpt").exit_code == 2
 
 

@@ -105,11 +105,14 @@ def _read_study(
 ) -> tuple[ReportInput, str]:
     """Returns a study's tables, and the name of the version to compare with."""
     from venire.analytics.study_report import report_input
+    from venire.judges.current import current_judges
     from venire.judges.versions import earlier_version, find_version
 
     if against == PREVIOUS:
         if (earlier := earlier_version(find_version(access.study, judge))) is None:
             raise InputError(f"{judge} has no earlier version with judgments.")
         against = earlier.label
+    if any(each.label == against for each in current_judges(access.study).filter(name=judge)):
+        raise InputError(f"{against} is {judge} as it is now. Name an earlier version.")
     names = list(filter(None, [judge, against]))
     return report_input(access.study, judges=names, **settings), against

@@ -210,7 +210,7 @@ def _flags_badly(judge: Candidate) -> str:
     }
     for metric, words in sentences.items():
         own, human = judge.figures.get(metric), judge.value(f"human_{metric}")
-        if own and own.high < human and own.value < human - RECALL_MARGIN:
+        if own and own.high < human - RECALL_MARGIN:
             cure = " Another threshold may mend that." * (judge.value("threshold") > 0)
             said = words.format(own.value, judge.flagged)
             return f"{said}, against an annotator's {human:.0%}.{cure}"
