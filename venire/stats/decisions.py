@@ -36,6 +36,10 @@ RECALL_MARGIN = 0.2  # how far below an annotator's a judge's recall or precisio
 RESCALING_GAIN = 1.25  # a raw error so many times the rescaled one is worth a mention
 RESCALE = "must first be put on the pool's scale."
 UNLIKE = "The rest are unlike those that it judged."
+SHORTFALLS = {
+    "recall": "it finds {:.0%} of the “{}” items",
+    "precision": "only {:.0%} of the items that it calls “{}” are so",
+}
 SETTLING_CHANCE = 2 / 3
 NOTABLE_SHARE = 0.15  # of a figure's variance
 
@@ -173,7 +177,8 @@ def _decide_one(judge: Candidate, bar: float, level: float) -> Outcome:
         return doubtful
     if judge.value("mae") > RESCALING_GAIN * judge.value("mae_linear"):
         said += f" Its scores {RESCALE}"
-    return Outcome(USE, said)
+    misses = _shortfall(judge, "recall", judge.value("human_recall"))
+    return Outcome(USE, f"{said} {misses}".strip())
 
 
 def _may_only_seem_constant(judge: Candidate) -> bool:
@@ -204,17 +209,18 @@ def _misses_rare_label(judge: Candidate) -> str:
 
 def _flags_badly(judge: Candidate) -> str:
     """Worth goes by a judge's probabilities, which can rank well while its verdicts are far off."""
-    sentences = {
-        "recall": "But it finds {:.0%} of the “{}” items",
-        "precision": "But only {:.0%} of the items that it calls “{}” are so",
-    }
-    for metric, words in sentences.items():
-        own, human = judge.figures.get(metric), judge.value(f"human_{metric}")
-        if own and own.high < human - RECALL_MARGIN:
-            cure = " Another threshold may mend that." * (judge.value("threshold") > 0)
-            said = words.format(own.value, judge.flagged)
-            return f"{said}, against an annotator's {human:.0%}.{cure}"
-    return ""
+    # Even well-calibrated probabilities flag less than people do, so recall has more room.
+    too_few = _shortfall(judge, "recall", judge.value("human_recall") / 2)
+    return too_few or _shortfall(judge, "precision", judge.value("human_precision") - RECALL_MARGIN)
+
+
+def _shortfall(judge: Candidate, metric: str, least: float) -> str:
+    """Gives a judge's recall or precision in words, if it is shown to be under `least`."""
+    if not ((own := judge.figures.get(metric)) and own.high < least):
+        return ""
+    said = SHORTFALLS[metric].format(own.value, judge.flagged)
+    cure = " Another threshold may mend that." * (judge.value("threshold") > 0)
+    return f"But {said}, against an annotator's {judge.value(f'human_{metric}'):.0%}.{cure}"
 
 
 def _rare_label(gap: Figure) -> str:
