@@ -35,7 +35,7 @@ def let_rest():
 
 
 def mean_of(figures):
-    results = reports.results_table(figures).frame()
+    results = reports.report_table(figures, "results").frame()
     return results.query("metric == 'mean' and pool == 'us'")["value"].item()
 
 
