@@ -16,6 +16,8 @@ def test_a_study_is_loaded_and_served_and_bare_files_are_analysed(installation):
     reader, folder = Reader("README.md", installation), installation.folder
     # The test below runs the first, and .ci/run calls the second.
     reader.follow("Venire", elsewhere=["make demo", "make test"])
+    # It takes minutes and data that are not ours. benchmarks/fitted_judge.py does the same.
+    assert reader.unread.pop(0).heading == "A judge for each pool"
 
     example = ROOT / "examples/two-culture-ratings"
     shutil.copytree(example, folder, ignore=shutil.ignore_patterns("*.yaml"), dirs_exist_ok=True)
@@ -23,7 +25,7 @@ def test_a_study_is_loaded_and_served_and_bare_files_are_analysed(installation):
     (researcher := Visitor()).open(re.search(r"Sign in: (\S+)", reader.printed)[1])
     progress = researcher.open(f"{reader.server.url}/studies/street-food/")
     assert len({link for link in progress.links if "/join/" in link}) == 2
-    assert "gpt" in progress.text
+    assert "gpt" in researcher.open(f"{reader.server.url}/studies/street-food/judges/").text
     installation.stop()
 
     ratings = [
@@ -34,7 +36,8 @@ def test_a_study_is_loaded_and_served_and_bare_files_are_analysed(installation):
     (folder / "judgments.csv").write_text("\n".join(["item,judge,question,value", *judgments]))
     reader.follow("Ratings that you already have")
     assert re.search(r"us +gpt .* 1\.00 ", reader.printed), "the judge is always one point higher"
-    assert reader.unread == []
+    # tests/client/test_manual.py makes the same calls.
+    assert [block.heading for block in reader.unread] == ["From a notebook"]
 
 
 @contextmanager
@@ -68,5 +71,6 @@ def test_make_demo_prints_links_that_lead_to_the_report_and_to_an_item(installat
         sign_in, *entry_links = re.findall(r"^  (http\S+)", printed, re.MULTILINE)
         (researcher := Visitor()).open(sign_in)
         report = researcher.open(f"http://127.0.0.1:{port}/studies/demo/report/")
-        assert "sim-leans-us" in report.text
+        quoted = re.findall(r"^> (.*)", (ROOT / "README.md").read_text("utf-8"), re.MULTILINE)
+        assert "".join("".join(quoted).replace("*", "").split()) in "".join(report.text.split())
         assert [Visitor().join(link).is_item for link in entry_links] == [True, True]
