@@ -1,5 +1,6 @@
 """`venire check`: a gate for CI, on a stored study or on files."""
 
+import traceback
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -64,6 +65,9 @@ def command(*, out: Path | None, **given: Any) -> None:
             stream.write(result.as_markdown().encode(errors="backslashreplace"))
     except (InputError, click.ClickException, MemoryError) as error:
         say(f"Error: {OUT_OF_MEMORY if isinstance(error, MemoryError) else error}")
+        raise click.exceptions.Exit(MISTAKE) from error
+    except Exception as error:  # Python's own exit code would say that the judge has failed
+        traceback.print_exc()
         raise click.exceptions.Exit(MISTAKE) from error
     if not result.passed:
         if out:
