@@ -2,10 +2,14 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from django.db.models import Count, F, Q
+from django.db import connection
+from django.db.models import Count, Exists, F, Max, OuterRef, Q, QuerySet, Subquery, Value
+from django.db.models.fields.json import KT
+from django.db.models.functions import Coalesce, Greatest
 
+from venire.annotation.bulk import Rows, id_list
 from venire.annotation.chunks import in_chunks
 from venire.annotation.locks import consistent_read, lock_study
 from venire.annotation.models import Assignment, Item, Pool, Rating, Slot, Study
@@ -13,6 +17,8 @@ from venire.hooks import hooks
 from venire.spec.study.item_pools import POOLS, is_for_pool, pools_cell, pools_named
 
 LAST_POSITION = 2**63 - 1
+# No lease looks further than so many open slots past an annotator's window.
+REACH = 1000
 
 
 def _position_of(item_name: str, seed: int) -> int:
@@ -26,43 +32,50 @@ def new_slot(pool: Pool, item_id: int, name: str, quota: int) -> Slot:
     return Slot(pool=pool, item_id=item_id, position=position, quota=quota, free=quota)
 
 
-def sync_slots(pool: Pool, *, is_new_pilot: bool = False) -> None:
-    """Gives every item a slot that follows the study file. Call inside `lock_study`."""
-    checks = {check.item for check in pool.study.spec.checks}
-    stored = {slot.item_id: slot for slot in pool.slots.filter(extra_for="")}
-    added, changed = [], []
-    items = Item.objects.filter(study=pool.study_id).values_list("pk", "name", "metadata")
-    given_out = [
-        n for _, n, metadata in items if n not in checks and is_for_pool(metadata, pool.name)
-    ]
-    left_out = {name for hook in hooks("items_not_to_rate") for name in hook(pool.study)}
-    given_out = [name for name in given_out if name not in left_out]
-    wanted_names = set(given_out)
-    if pool.study.pilot_items:
-        kept = set() if is_new_pilot else wanted_names & _in_pilot(pool)
-        given_out.sort(
-            key=lambda name: (name not in kept, _position_of(name, pool.study.spec.seed))
-        )
-        wanted_names = kept | set(given_out[: pool.study.pilot_items])
-    for item_id, name, _ in items:
-        slot = stored.get(item_id)
-        quota = pool.spec.ratings_per_item if name in wanted_names else 0
-        wanted = new_slot(pool, item_id, name, quota)
-        if slot is None:
-            added.append(wanted)
-        elif (slot.position, slot.quota) != (wanted.position, wanted.quota):
-            wanted.pk = slot.pk
-            changed.append(wanted)
-    Slot.objects.bulk_create(added, batch_size=1000)
-    Slot.objects.bulk_update(changed, ["position", "quota"], batch_size=300)
-    recount_slots(slot.pk for slot in stored.values())
-    count_items(pool)
+def sync_slots(study: Study, *, is_new_pilot: bool = False, is_new_order: bool = False) -> None:
+    """Gives every item a slot in each pool that follows the study file. Call inside `lock_study`.
+
+    Only the slots that change are written and recounted.
+    """
+    items = list(study.items.values_list("pk", "name", KT(f"metadata__{POOLS}")))
+    names, seed = {pk: name for pk, name, _ in items}, study.spec.seed
+    left_out = {name for hook in hooks("items_not_to_rate") for name in hook(study)}
+    left_out |= {check.item for check in study.spec.checks}
+    cells = {cell for _, _, cell in items} - {None}
+    for pool in study.pools_in_order():
+        own = {None, *(cell for cell in cells if is_for_pool({POOLS: cell}, pool.name))}
+        wanted = {pk for pk, name, cell in items if cell in own and name not in left_out}
+        if study.pilot_items:
+            kept = set() if is_new_pilot else wanted & _in_pilot(pool)
+            order = sorted(wanted - kept, key=lambda pk: _position_of(names[pk], seed))
+            wanted = kept | set(order[: max(0, study.pilot_items - len(kept))])
+        _store_slots(pool, names, wanted, is_new_order=is_new_order)
 
 
-def _in_pilot(pool: Pool) -> set[str]:
+def _store_slots(
+    pool: Pool, names: Mapping[int, str], wanted: Collection[int], *, is_new_order: bool
+) -> None:
+    """Gives the `wanted` items the pool's quota, and the others none. `names` has every item."""
+    quota, seed = pool.spec.ratings_per_item, pool.study.spec.seed
+    stored = list(pool.slots.filter(extra_for="").values_list("pk", "item", "quota"))
+    if is_new_order:
+        positions = [_position_of(names[item], seed) for _, item, _ in stored]
+        Rows(Slot, {"position": positions}).update([pk for pk, _, _ in stored])
+    recount_many_slots((pk for pk, item, old in stored if item in wanted and old != quota), quota)
+    recount_many_slots((pk for pk, item, old in stored if item not in wanted and old), 0)
+    new = sorted(names.keys() - {item for _, item, _ in stored})
+    quotas = [quota if item in wanted else 0 for item in new]
+    columns = {"position": [_position_of(names[item], seed) for item in new], "quota": quotas}
+    rows = Rows(Slot, columns | {"free": quotas, "extra_for": [""] * len(new)})
+    rows.insert(pool_id=[pool.pk] * len(new), item_id=new)
+    pool.item_count = len(wanted)
+    pool.save(update_fields=["item_count"])
+
+
+def _in_pilot(pool: Pool) -> set[int]:
     """Returns the items of a running pilot, which no edit takes out. A new pool gets the same."""
     slots = pool.slots if pool.slots.exists() else Slot.objects.filter(pool__study=pool.study_id)
-    return set(slots.filter(quota__gt=0, extra_for="").values_list("item__name", flat=True))
+    return set(slots.filter(quota__gt=0, extra_for="").values_list("item", flat=True))
 
 
 def count_items(pool: Pool) -> None:
@@ -73,9 +86,8 @@ def count_items(pool: Pool) -> None:
 
 def is_full(pool: Pool) -> bool:
     """Tells whether a rating has filled every place in the quota. A lease fills none."""
-    leases = Assignment.objects.filter(state=Assignment.State.LEASED, kind=Assignment.Kind.ITEM)
     counted = Count("ratings", filter=Q(ratings__status=Rating.Status.COUNTED))
-    leased = pool.slots.filter(pk__in=leases.values("slot")).alias(counted=counted)
+    leased = pool.slots.filter(pk__in=_leases().values("slot")).alias(counted=counted)
     with consistent_read():
         unfilled = (pool.slots.filter(free__gt=0), leased.filter(counted__lt=F("quota")))
         return bool(pool.item_count) and not any(slots.exists() for slots in unfilled)
@@ -139,11 +151,50 @@ def recount_slots(slot_ids: Iterable[int]) -> None:
             Slot.objects.filter(pk__in=ids).update(free=free)
 
 
+def recount_many_slots(slot_ids: Iterable[int], quota: int | None = None) -> None:
+    """Recounts in a few statements, with a new quota if one is given. Call inside `lock_study`."""
+    slots = Slot.objects.filter(pk__in=id_list(ids := set(slot_ids)))
+    ratings = Rating.objects.filter(slot=OuterRef("pk"), status=Rating.Status.COUNTED)
+    counted = Coalesce(Subquery(ratings.values("slot").annotate(n=Count("*")).values("n")), 0)
+    places = F("quota") if quota is None else Value(quota)
+    if slots.update(quota=places, free=Greatest(places - counted, 0)):
+        study = Slot.objects.values_list("pool__study", flat=True).get(pk=min(ids))
+        uncounted = Rating.objects.filter(study=study).exclude(status=Rating.Status.COUNTED)
+        surplus = uncounted.filter(status=Rating.Status.SURPLUS).values_list("slot", flat=True)
+        recount_slots(ids & {*leased_slots(study), *surplus})
+
+
+def recount_out_of_reach(pool: Pool, slots: QuerySet[Slot], quota: int | None = None) -> list[int]:
+    """Recounts those of the slots that no annotator has had or is about to get. Returns their ids.
+
+    Call it inside `prepared_change`, before `lock_study`, which then has little left to write.
+    Their rows stay locked, but nobody waits for them. SQLite has no such head start.
+    """
+    if connection.vendor != "postgresql":
+        return []
+    furthest = pool.annotators.aggregate(start=Max("window_start", default=0))["start"]
+    ahead = pool.slots.filter(free__gt=0, position__gte=furthest).order_by("position")
+    edge = min(ahead.values_list("position", flat=True)[REACH : REACH + 1], default=LAST_POSITION)
+    is_unused = ~Exists(Assignment.objects.filter(slot=OuterRef("pk")))
+    far = slots.filter(Q(free=0) | Q(position__gt=edge), is_unused, pool=pool, quota__gt=0)
+    locked = far.select_for_update(no_key=True, skip_locked=True).values_list("pk", flat=True)
+    # One of them may have been leased just before it was locked.
+    unused = Slot.objects.filter(is_unused, pk__in=id_list(locked))
+    recount_many_slots(ids := list(unused.values_list("pk", flat=True)), quota)
+    return ids
+
+
+def leased_slots(study_id: int) -> list[int]:
+    return list(_leases().filter(annotator__pool__study=study_id).values_list("slot", flat=True))
+
+
+def _leases() -> QuerySet[Assignment]:
+    return Assignment.objects.filter(state=Assignment.State.LEASED, kind=Assignment.Kind.ITEM)
+
+
 def _places_taken(slot_ids: list[int]) -> Counter[int]:
     # One statement sees one moment, so a lease that is just becoming a rating counts once.
-    leases = Assignment.objects.filter(
-        slot__in=slot_ids, state=Assignment.State.LEASED, kind=Assignment.Kind.ITEM
-    )
+    leases = _leases().filter(slot__in=slot_ids)
     counted = Rating.objects.filter(slot__in=slot_ids, status=Rating.Status.COUNTED)
     holders = leases.values_list("slot", flat=True).union(
         counted.values_list("slot", flat=True), all=True

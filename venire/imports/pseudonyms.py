@@ -1,11 +1,12 @@
 """Gives imported annotators pseudonyms. A file's own names are often a crowd's worker ids."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 import pandas as pd
 
+from venire.annotation.bulk import Rows
 from venire.annotation.models import Annotator, PanelIdentity, Pool, Study
 from venire.annotation.people.erasure import erased_among
 from venire.annotation.people.masking import SHORTEST_OWN_ID, study_secrets
@@ -27,8 +28,8 @@ def erased_rows(pool: Pool, ratings: pd.DataFrame, log: ProblemLog) -> np.ndarra
     return is_erased.to_numpy()
 
 
-def get_or_create_annotators(pool: Pool, ratings: pd.DataFrame, file: str) -> dict[str, Annotator]:
-    """Returns the annotator for each of the file's names, and creates those who are new."""
+def find_annotators(pool: Pool, ratings: pd.DataFrame, file: str) -> dict[str, Annotator]:
+    """Returns the annotator for each of the file's names. Those who are new are not saved."""
     known = {annotator.pseudonym: annotator for annotator in pool.annotators.all()}
     panel = pool.import_panel
     identities = PanelIdentity.objects.filter(study=pool.study_id, panel=panel)
@@ -44,22 +45,33 @@ def get_or_create_annotators(pool: Pool, ratings: pd.DataFrame, file: str) -> di
         elif simulated and known[name].source != source:
             message = f"annotator {name!r} is simulated here, but is a real person in the study"
             raise InputError(Problem(message, file, first_row(ratings, name)))
-    Annotator.objects.bulk_create(new.values(), 1000)
-    new_identities = [
-        PanelIdentity(annotator=each, study_id=pool.study_id, panel=panel, panel_id=name)
-        for name, each in new.items()
-        if name != each.pseudonym
-    ]
-    PanelIdentity.objects.bulk_create(new_identities, 1000)
     return known | new
 
 
-def mask_ids(study: Study, ratings: pd.DataFrame, erased: Iterable[str]) -> pd.DataFrame:
-    """Returns the table without anyone's id in its free text."""
+class NewAnnotators:
+    """Those of a pool's annotators who are not saved yet, ready to be written."""
+
+    def __init__(self, pool: Pool, annotators: Mapping[str, Annotator]) -> None:
+        new = {name: each for name, each in annotators.items() if each.pk is None}
+        self._by_id = {name: each for name, each in new.items() if name != each.pseudonym}
+        self._people = list(new.values())
+        self._rows = Rows.of(Annotator, self._people)
+        panel = pool.import_panel
+        identities = [PanelIdentity(study=pool.study, panel=panel, panel_id=n) for n in self._by_id]
+        self._identities = Rows.of(PanelIdentity, identities)
+
+    def store(self) -> None:
+        for annotator, pk in zip(self._people, self._rows.insert(), strict=True):
+            annotator.pk = pk
+        self._identities.insert(annotator_id=[each.pk for each in self._by_id.values()])
+
+
+def mask_ids(study: Study, ratings: pd.DataFrame, more_ids: Iterable[str]) -> pd.DataFrame:
+    """Returns the table without anyone's id in its free text. `more_ids` are not in the study."""
     typed = [name for name, asked in study.spec.form.fields.items() if not asked.options]
     if not (is_typed := ratings["question"].isin(typed).to_numpy()).any():
         return ratings
-    mask = Redactor([*study_secrets(study.pk), *erased]).text
+    mask = Redactor([*study_secrets(study.pk), *more_ids]).text
     values = ratings["value"].to_numpy(object, copy=True)
     values[is_typed] = [mask(v) if isinstance(v, str) else v for v in values[is_typed]]
     return ratings.assign(value=values)

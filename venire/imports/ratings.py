@@ -1,17 +1,21 @@
 """Imports ratings and norms. Ratings count whatever the quota, and importing twice adds nothing."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from django.db import connection
 from django.db.models import Count, OuterRef, Subquery
 from django.db.models.functions import Coalesce
 
-from venire.annotation.chunks import in_chunks
-from venire.annotation.locks import lock_study
-from venire.annotation.models import Annotator, Norm, Pool, Rating, Study
-from venire.annotation.slots import recount_slots
+from venire.annotation.bulk import Rows, id_list
+from venire.annotation.locks import lock_study, prepared_change
+from venire.annotation.models import Annotator, Norm, Pool, Rating, Slot, Study
+from venire.annotation.slots import recount_many_slots, recount_out_of_reach
 from venire.imports.extra_columns import (
     one_of,
     parse_amount,
@@ -19,9 +23,16 @@ from venire.imports.extra_columns import (
     parse_time,
     read_details,
 )
-from venire.imports.pseudonyms import erased_rows, first_row, get_or_create_annotators, mask_ids
+from venire.imports.pseudonyms import (
+    NewAnnotators,
+    erased_rows,
+    find_annotators,
+    first_row,
+    mask_ids,
+)
 from venire.imports.rows import (
     ImportResult,
+    Parts,
     derived_columns,
     note_unasked,
     stored_value,
@@ -44,6 +55,7 @@ RATING_DETAILS = {
 }
 
 DETAIL_FIELDS = ("language", "seconds", "created_at", "swapped")
+_WRITTEN = [f.attname for f in Rating._meta.fields if f.name not in ("id", "annotator")]
 
 
 @dataclass(slots=True)
@@ -55,30 +67,78 @@ class _GivenRating:
     """The file's row of each answer."""
 
 
+@dataclass
+class _PoolImport:
+    """What a file changes in one pool, ready to be written. The lists have each new rating."""
+
+    pool: Pool
+    people: NewAnnotators
+    rows: Rows
+    annotators: list[Annotator]
+    replaced: list[int | None]
+    parts: list[Parts]
+    slot_ids: set[int]
+
+
 def import_ratings(study: Study, ratings: pd.DataFrame, file: str) -> ImportResult:
     """Stores a checked ratings table, which is indexed by the rows of `file`."""
+    with storing_ratings(study, ratings, file) as imported:
+        return imported
+
+
+@contextmanager
+def storing_ratings(study: Study, ratings: pd.DataFrame, file: str) -> Iterator[ImportResult]:
+    """Does what `import_ratings` does, and runs the caller's block in the same transaction.
+
+    On PostgreSQL, annotators wait only at the end, while the places near them are recounted.
+    """
+    with prepared_change(study.pk, lambda: _prepare(study, ratings, file)) as (imported, pools):
+        for each in pools:
+            _store(each, imported)
+        yield imported
+        if connection.vendor == "postgresql":
+            connection.check_constraints()  # or the commit would, with the study locked
+        for each in pools:
+            slots = Slot.objects.filter(pk__in=id_list(each.slot_ids))
+            each.slot_ids.difference_update(recount_out_of_reach(each.pool, slots))
+        with lock_study(study.pk):
+            recount_many_slots(slot for each in pools for slot in each.slot_ids)
+
+
+def _prepare(
+    study: Study, ratings: pd.DataFrame, file: str
+) -> tuple[ImportResult, list[_PoolImport]]:
+    """Compares the table with the study. The result has only what is there already."""
+    study.refresh_from_db()
     log = ProblemLog(file)
     imported = ImportResult(notices=log.notices)
     if "simulated" not in ratings:
         ratings = ratings.assign(simulated=False)
-    with lock_study(study.pk):
-        problems = list(unknown_names(study, ratings, file))
-        message = f"the annotator's name is longer than {MAX_PSEUDONYM_LENGTH} characters"
-        too_long = ratings.index[ratings["rater"].str.len() > MAX_PSEUDONYM_LENGTH]
-        problems += [Problem(message, file, f"row {row}") for row in too_long]
-        if problems:
-            raise InputError(problems)
-        ratings = without_checks(study, ratings, log)
-        details = _rating_details(study, ratings, log)
-        pools = list(study.pools.all())
-        kept = ~np.any([erased_rows(pool, ratings, log) for pool in pools], axis=0)
-        own = {pool: kept & (ratings["pool"] == pool.name).to_numpy() for pool in pools}
-        # Everyone first, so that a comment in one pool cannot keep an id from another.
-        people = {pool: get_or_create_annotators(pool, ratings[own[pool]], file) for pool in pools}
-        ratings = mask_ids(study, ratings, erased=ratings["rater"][~kept])
-        for pool, rows in own.items():
-            _import_pool(pool, people[pool], ratings[rows], details[rows], log, imported)
-    return imported
+    problems = list(unknown_names(study, ratings, file))
+    message = f"the annotator's name is longer than {MAX_PSEUDONYM_LENGTH} characters"
+    too_long = ratings.index[ratings["rater"].str.len() > MAX_PSEUDONYM_LENGTH]
+    problems += [Problem(message, file, f"row {row}") for row in too_long]
+    if problems:
+        raise InputError(problems)
+    ratings = without_checks(study, ratings, log)
+    details = _rating_details(study, ratings, log)
+    pools = list(study.pools.all())
+    kept = ~np.any([erased_rows(pool, ratings, log) for pool in pools], axis=0)
+    own = {pool: kept & (ratings["pool"] == pool.name).to_numpy() for pool in pools}
+    # Everyone first, so that a comment in one pool cannot keep an id from another.
+    people = {pool: find_annotators(pool, ratings[own[pool]], file) for pool in pools}
+    new_ids = [
+        name
+        for named in people.values()
+        for name, annotator in named.items()
+        if annotator.pk is None and name != annotator.pseudonym
+    ]
+    ratings = mask_ids(study, ratings, [*new_ids, *ratings["rater"][~kept]])
+    return imported, [
+        _prepare_pool(pool, people[pool], ratings[rows], details[rows], log, imported)
+        for pool, rows in own.items()
+        if rows.any()
+    ]
 
 
 def _rating_details(study: Study, ratings: pd.DataFrame, log: ProblemLog) -> pd.DataFrame:
@@ -97,21 +157,25 @@ def _rating_details(study: Study, ratings: pd.DataFrame, log: ProblemLog) -> pd.
     return details.rename(columns={"shown_first": "swapped"})
 
 
-def _import_pool(
+def _prepare_pool(
     pool: Pool,
     annotators: dict[str, Annotator],
     ratings: pd.DataFrame,
     details: pd.DataFrame,
     log: ProblemLog,
     imported: ImportResult,
-) -> None:
-    current = Rating.objects.filter(slot__pool=pool).exclude(status=Rating.Status.SUPERSEDED)
+) -> _PoolImport:
+    known = [annotators[name].pk for name in ratings["rater"].unique() if annotators[name].pk]
+    current = Rating.objects.filter(annotator__in=id_list(known)).exclude(
+        status=Rating.Status.SUPERSEDED
+    )
     stored = {
         (row["annotator"], row["slot"]): row
         for row in current.values("pk", "annotator", "slot", "answers", *DETAIL_FIELDS)
     }
-    form, form_version = pool.study.spec.form, pool.study.current_form()
-    new, new_parts, replaced, unasked_rows = [], [], [], []
+    form, blank = pool.study.spec.form, vars(Rating(study=pool.study))
+    blank["form_version_id"] = pool.study.current_form().pk
+    new, raters, new_parts, replaced, unasked_rows = [], [], [], [], []
     for (rater, slot), given in _given_ratings(pool, ratings, details).items():
         annotator = annotators[rater]
         earlier = stored.get((annotator.pk, slot), {"pk": None, "answers": {}})
@@ -120,7 +184,7 @@ def _import_pool(
             for question in unasked_follow_ups(form, answers) & answers.keys():
                 del answers[question]
                 unasked_rows += [(given.rows[question], question)] if question in given.rows else []
-        parts = (sorted(given.answers), sorted(given.details))
+        parts = _parts(tuple(given.answers), tuple(given.details))
         rated_here = annotator.source == Annotator.Source.BROWSER
         is_alike = rated_here or given.details.items() <= earlier.items()
         if answers == earlier["answers"] and is_alike:
@@ -132,29 +196,33 @@ def _import_pool(
             raise InputError(Problem(message, log.file, first_row(ratings, rater)))
         replaced.append(earlier["pk"])
         new_parts.append(parts)
+        raters.append(annotator)
+        status = Rating.Status.EXCLUDED if annotator.excluded_at else Rating.Status.COUNTED
         new.append(
-            Rating(
-                study_id=pool.study_id,
-                annotator_id=annotator.pk,
-                slot_id=slot,
-                form_version_id=form_version.pk,
-                answers=answers,
-                status=Rating.Status.EXCLUDED if annotator.excluded_at else Rating.Status.COUNTED,
-                **{name: earlier[name] for name in DETAIL_FIELDS if name in earlier}
-                | given.details,
-            )
+            earlier | given.details | {"slot_id": slot, "answers": answers, "status": status.value}
         )
     note_unasked(sorted(unasked_rows), log)
-    superseded = [pk for pk in replaced if pk]
-    for ids in in_chunks(superseded):
-        Rating.objects.filter(pk__in=ids).update(status=Rating.Status.SUPERSEDED)
-    Rating.objects.bulk_create(new, batch_size=2000)
-    recount_slots({rating.slot_id for rating in new})
-    recount_annotators(pool)
-    imported.added += len(new) - len(superseded)
+    rows = Rows(Rating, {name: [each.get(name, blank[name]) for each in new] for name in _WRITTEN})
+    people, slots = NewAnnotators(pool, annotators), {each["slot_id"] for each in new}
+    return _PoolImport(pool, people, rows, raters, replaced, new_parts, slots)
+
+
+@lru_cache(maxsize=1024)  # most ratings have the same parts, which are then converted once
+def _parts(questions: tuple[str, ...], details: tuple[str, ...]) -> Parts:
+    return sorted(questions), sorted(details)
+
+
+def _store(given: _PoolImport, imported: ImportResult) -> None:
+    given.people.store()
+    superseded = [pk for pk in given.replaced if pk]
+    Rating.objects.filter(pk__in=id_list(superseded)).update(status=Rating.Status.SUPERSEDED)
+    ids = given.rows.insert(annotator_id=[annotator.pk for annotator in given.annotators])
+    if ids:
+        recount_annotators(given.pool)
+    imported.added += len(ids) - len(superseded)
     imported.revised += len(superseded)
-    imported.written += zip((rating.pk for rating in new), replaced, strict=True)
-    imported.parts.update(zip((rating.pk for rating in new), new_parts, strict=True))
+    imported.written += zip(ids, given.replaced, strict=True)
+    imported.parts.update(zip(ids, given.parts, strict=True))
 
 
 def _given_ratings(

@@ -14,6 +14,9 @@ from venire.tables.exported import stated_scales
 from venire.tables.messages import ProblemLog, name_rows, one_line, plural, quote_all
 from venire.tables.ratings import ONLY_POOL
 
+Parts = tuple[list[str], list[str]]
+"""The questions and the details that a file gave of a rating."""
+
 
 @dataclass
 class ImportResult:
@@ -26,8 +29,8 @@ class ImportResult:
     """Each row that it wrote, with a row that this replaced."""
     found: list[int] = field(default_factory=list)
     """The rows that were there already, just as the file has them."""
-    parts: dict[int, tuple[list[str], list[str]]] = field(default_factory=dict)
-    """For each rating, the questions and the details that the file gave of it."""
+    parts: dict[int, Parts] = field(default_factory=dict)
+    """Those of each rating."""
 
     @property
     def unchanged(self) -> int:

@@ -3,6 +3,7 @@
 import re
 import secrets
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -22,14 +23,16 @@ from venire.annotation.people.redaction import Redactor
 from venire.imports.judgments import import_judgments
 from venire.imports.models import Import
 from venire.imports.pseudonyms import PSEUDONYM, masked_file_name
-from venire.imports.ratings import import_norms, import_ratings
-from venire.imports.rows import declared_answers, unknown_names
+from venire.imports.ratings import import_norms, storing_ratings
+from venire.imports.rows import ImportResult, declared_answers, unknown_names
 from venire.imports.undo import record_import, revert_import
 from venire.jobs.models import Job
 from venire.jobs.queue import job, start_job
 from venire.jobs.scratch import fetch_upload, scratch_folder
 from venire.problems import InputError, Problem
 from venire.progress import Progress
+from venire.spec.questions import Form
+from venire.spec.questions.changes import changes_meaning
 from venire.tables import limits
 from venire.tables.exported import stated_scales
 from venire.tables.judgments import read_judgments
@@ -38,7 +41,6 @@ from venire.tables.options import ReadOptions
 from venire.tables.ratings import read_ratings
 
 TABLES = ("ratings", "judgments")
-IMPORTERS = {"ratings": import_ratings, "norms": import_norms, "judgments": import_judgments}
 # The fields of ReadOptions, as the page and the API describe them.
 OPTION_HINTS = {
     "columns": "The file's own column names, each like rater=WorkerId.",
@@ -72,12 +74,14 @@ def import_file(
     """
     study = access.study
     check_import_fits(study, path)
+    study.refresh_from_db()
+    form = study.spec.form
     held, rows, notices = _read(study, path, table, options)
     check_import_fits(study, path, len(rows))
-    with lock_study(study.pk):
-        described = dict(study.judges.values_list("name", "attributes"))
-        imported = IMPORTERS[held](study, rows, str(path))
-        ids = {rater for rater in set(rows.get("rater", ())) if not PSEUDONYM.fullmatch(rater)}
+    ids = {rater for rater in set(rows.get("rater", ())) if not PSEUDONYM.fullmatch(rater)}
+    names = sorted(rows["judge" if held == Import.Table.JUDGMENTS else "pool"].unique())
+    with _storing(study, held, rows, str(path)) as (imported, described):
+        _require_same_questions(study, form, path)
         name = masked_file_name(study, path.name.encode(errors="replace").decode(), ids)
         notices = [
             replace(notice, file=notice.file and name) for notice in (*notices, *imported.notices)
@@ -89,7 +93,7 @@ def import_file(
             study=study,
             table=held,
             file=name,
-            names=sorted(rows["judge" if held == Import.Table.JUDGMENTS else "pool"].unique()),
+            names=names,
             **{key: getattr(imported, key) for key in ("added", "revised", "unchanged")},
             notices=_without_names(said, ids),
             corrections={
@@ -104,6 +108,29 @@ def import_file(
             study.save(update_fields=["revised_at"])
         access.record(f"imported {held}", f"{name}: {record.counts}")
     return record
+
+
+@contextmanager
+def _storing(
+    study: Study, held: str, rows: pd.DataFrame, file: str
+) -> Iterator[tuple[ImportResult, dict[str, Any]]]:
+    """Stores the rows in a transaction. Yields the result, and the judges' earlier attributes."""
+    if held == Import.Table.RATINGS:
+        with storing_ratings(study, rows, file) as imported:
+            yield imported, {}
+        return
+    with lock_study(study.pk):
+        study.refresh_from_db()
+        described = dict(study.judges.values_list("name", "attributes"))
+        store = import_norms if held == Import.Table.NORMS else import_judgments
+        yield store(study, rows, file), described
+
+
+def _require_same_questions(study: Study, checked_with: Form, path: Path) -> None:
+    fields = study.spec.form.fields
+    if any(changes_meaning(old, fields.get(name)) for name, old in checked_with.fields.items()):
+        message = "was checked against questions that have been edited since. Import it again."
+        raise InputError(Problem(message, str(path)))
 
 
 def _read(

@@ -1,12 +1,13 @@
-"""Records which rows an import gave, and takes them out again. Call it under the study's lock."""
+"""Records which rows an import gave, and takes them out again, in the caller's transaction."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from django.db.models import Exists, Max, OuterRef
+from django.db.models import Exists, F, IntegerField, Max, OuterRef, Value
 from django.utils import timezone
 
+from venire.annotation.bulk import Rows, id_list
 from venire.annotation.chunks import in_chunks
 from venire.annotation.models import Annotator, Norm, Rating, Study
 from venire.annotation.slots import recount_slots
@@ -32,27 +33,28 @@ def record_import(record: Import, imported: ImportResult) -> None:
     """Numbers and saves the record. One that repeats an import takes its number, unsaved."""
     model = LINKS[record.table]
     # A row that no import wrote, such as a rating from a browser, is not this one's to take out.
-    earlier_imports, inherited = set(), set()
-    for ids in in_chunks(imported.found):
-        for link in model.objects.filter(row__in=ids).values():
-            earlier_imports.add(link["given_by_id"])
-            inherited.add((link["row_id"], link.get("replaced_id")))
+    found = model.objects.filter(row__in=id_list(imported.found))
+    earlier = Value(None, IntegerField()) if model is ImportedNorm else F("replaced")
+    inherited = set(found.values_list("row", earlier))
     if not (imported.written or record.corrections):
-        latest = Import.objects.filter(pk=max(earlier_imports, default=0)).first()
+        latest = Import.objects.filter(pk=found.aggregate(last=Max("given_by"))["last"]).first()
         if not latest or _repeats(latest, record.file, {row for row, _ in inherited}, imported):
             record.number = latest.number if latest else 0
             return
     record.number = record.study.imports.aggregate(last=Max("number", default=0))["last"] + 1
     record.save()
-    for pairs in in_chunks([*imported.written, *inherited]):
-        if model is ImportedNorm:
-            norms = Norm.objects.filter(pk__in=[row for row, _ in pairs])
-            links = [{"row_id": norm.pop("pk"), **norm} for norm in norms.values("pk", *FIGURES)]
-        else:
-            links = [{"row_id": row, "replaced_id": replaced} for row, replaced in pairs]
-        for link in links if model is ImportedRating else ():
-            link["questions"], link["details"] = imported.parts[link["row_id"]]
-        model.objects.bulk_create(model(given_by_id=record.pk, **link) for link in links)
+    pairs = [*imported.written, *inherited]
+    rows = [row for row, _ in pairs]
+    columns: dict[str, list[Any]] = {"given_by_id": [record.pk] * len(rows), "row_id": rows}
+    if model is ImportedNorm:
+        norms = {norm.pk: norm for norm in Norm.objects.filter(pk__in=id_list(rows))}
+        columns |= {name: [getattr(norms[row], name) for row in rows] for name in FIGURES}
+    else:
+        columns["replaced_id"] = [replaced for _, replaced in pairs]
+    if model is ImportedRating:
+        columns["questions"] = [imported.parts[row][0] for row in rows]
+        columns["details"] = [imported.parts[row][1] for row in rows]
+    Rows(model, columns).insert()
 
 
 def _repeats(earlier: Import, file: str, rows: set[int], imported: ImportResult) -> bool:

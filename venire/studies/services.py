@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,7 @@ from venire.spec.study.items import ItemTable
 from venire.spec.study.reading import StudyFile, read_study_file
 from venire.studies.loading.edit import LoadOptions, is_in_use
 from venire.studies.loading.plan import Plan
-from venire.studies.loading.services import LoadResult, plan_study, store_study
+from venire.studies.loading.services import LoadResult, plan_study, store_revision, store_study
 from venire.studies.study_files import (
     STUDY_FILE,
     judge_files,
@@ -91,10 +91,14 @@ def revise_study(
 ) -> LoadResult:
     """Stores an edited study file, as data or as YAML. The items and the state stay."""
     study = access.study
-    with lock_study(study.pk):
-        study.refresh_from_db()
-        require_version(study, version)
-        with _read_revision(study, data) as file, store_study(file, options=options) as loaded:
+    with ExitStack() as folders:
+
+        def read_file() -> StudyFile:
+            study.refresh_from_db()
+            require_version(study, version)
+            return folders.enter_context(_read_revision(study, data))
+
+        with store_revision(study, read_file, options or LoadOptions()) as loaded:
             if loaded.plan.changes:
                 access.record("edited the study", loaded.plan.summary())
     study.refresh_from_db()

@@ -51,8 +51,7 @@ def start_rating(study: Study, pilot_items: int) -> None:
     if study.pilot_items != pilot_items:
         study.pilot_items = pilot_items
         study.save(update_fields=["pilot_items"])
-        for pool in study.pools.all():
-            sync_slots(pool, is_new_pilot=True)
+        sync_slots(study, is_new_pilot=True)
     start_idle_clocks(study)
     _save_state(study, state)
 

@@ -36,7 +36,10 @@ class LoadOptions:
 
 @dataclass(frozen=True)
 class StudyEdit:
-    """What a plan is made from. Read it under the study's lock, before anything is stored."""
+    """What a plan is made from. Read it before anything is stored.
+
+    What depends on annotators, such as `renamed_pools`, must be read under the study's lock.
+    """
 
     study: Study
     is_new: bool

@@ -3,7 +3,9 @@
 import hashlib
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
+from venire.annotation.bulk import Rows
 from venire.annotation.images import StoredImage, as_images_json
 from venire.annotation.models import Item, Study
 from venire.spec.study.differences import Action, Change, action_between
@@ -43,12 +45,12 @@ class EditedItem:
                 return part
         return ""
 
-    def changed_cells(self) -> Iterator[tuple[str, str, str]]:
-        """Yields each column whose cell changes, with the old cell and the new one."""
+    @cached_property
+    def changed_cells(self) -> list[tuple[str, str, str]]:
+        """Each column whose cell changes, with the old cell and the new one."""
         old, new = _cells(self.old), _cells(self.new)
-        for column in old | new:
-            if old.get(column) != new.get(column):
-                yield column, old.get(column, ""), new.get(column, "")
+        changed = (column for column in old | new if old.get(column) != new.get(column))
+        return [(column, old.get(column, ""), new.get(column, "")) for column in changed]
 
 
 @dataclass
@@ -56,13 +58,15 @@ class ItemChanges:
     added: list[Item] = field(default_factory=list)
     edited: list[EditedItem] = field(default_factory=list)
     removed: list[Item] = field(default_factory=list)
+    visibly_edited: list[EditedItem] = field(default_factory=list)
+    """Those of the edited items whose texts or images change. Nobody sees the other columns."""
 
     @property
     def removed_ids(self) -> list[int]:
         return [item.pk for item in self.removed]
 
     def count_changed(self) -> int:
-        return sum(any(item.changed_cells()) for item in self.edited)
+        return sum(bool(item.changed_cells) for item in self.edited)
 
     def changes(self) -> Iterator[Change]:
         """Lists the items that come and go, and for each column those whose cell changes."""
@@ -72,7 +76,7 @@ class ItemChanges:
             yield Change("removed", "items", items=[item.name for item in self.removed])
         columns: dict[tuple[Action, str], tuple[str, str, list[str]]] = {}
         for item in self.edited:
-            for column, old, new in item.changed_cells():
+            for column, old, new in item.changed_cells:
                 key = (action_between(old, new), column)
                 columns.setdefault(key, (old, new, []))[2].append(item.old.name)
         for (action, column), (old, new, names) in columns.items():
@@ -84,8 +88,23 @@ class ItemChanges:
         for item in (*self.added, *self.removed):
             digest.update(ascii(sorted(_cells(item).items())).encode())
         for edited in self.edited:
-            digest.update(ascii(sorted(edited.changed_cells())).encode())
+            digest.update(ascii(sorted(edited.changed_cells)).encode())
         return digest.hexdigest()
+
+
+class ItemRows:
+    """The added and edited items, ready to be written. Only the columns that change are."""
+
+    def __init__(self, changes: ItemChanges) -> None:
+        edited = changes.edited
+        keys = [k for k in EDITABLE if any(getattr(i.old, k) != getattr(i.new, k) for i in edited)]
+        self._added = Rows.of(Item, changes.added)
+        self._edited = Rows.of(Item, [item.new for item in edited], *keys)
+        self._edited_ids = [item.pk for item in edited]
+
+    def store(self) -> None:
+        self._added.insert()
+        self._edited.update(self._edited_ids)
 
 
 def compare_items(study: Study, file: StudyFile, images: ImageLoader) -> ItemChanges:
@@ -98,7 +117,7 @@ def compare_items(study: Study, file: StudyFile, images: ImageLoader) -> ItemCha
         own_images = images.images_of(row, old.images if old else ())
         new = Item(
             pk=old.pk if old else None,
-            study=study,
+            study_id=study.pk,
             name=row.name,
             texts=row.texts,
             images_json=as_images_json(own_images, [source.column for source in row.images]),
@@ -111,7 +130,9 @@ def compare_items(study: Study, file: StudyFile, images: ImageLoader) -> ItemCha
         elif not _is_only_listed(old, new) and any(
             getattr(old, key) != getattr(new, key) for key in EDITABLE
         ):
-            changes.edited.append(EditedItem(old, new, row))
+            changes.edited.append(edited := EditedItem(old, new, row))
+            if (old.texts, old.images_json) != (new.texts, new.images_json):
+                changes.visibly_edited.append(edited)
     changes.removed = [item for item in stored.values() if item.in_study_file]
     return changes
 

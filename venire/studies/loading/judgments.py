@@ -48,7 +48,7 @@ def review_judgments(edit: StudyEdit) -> Iterator[Problem | str]:
 
 def review_demonstrations(edit: StudyEdit) -> Iterator[Problem]:
     """Refuses to replace an image of a judge's frozen demonstrations, since its file would go."""
-    replaced = [item for item in edit.items.edited if item.old.images != item.new.images]
+    replaced = [i for i in edit.items.visibly_edited if i.old.images != i.new.images]
     for judge in edit.study.judges.order_by("pk") if replaced else ():
         frozen, language = judge.examples.get("items", {}), judge.recipe.get("language", "")
         for item in (item for item in replaced if item.old.name in frozen):
@@ -63,7 +63,7 @@ def review_demonstrations(edit: StudyEdit) -> Iterator[Problem]:
 
 def retire_judgments(edit: StudyEdit) -> None:
     """Sets aside the judgments of items that now show their judge something else."""
-    if edit.items.edited:
+    if edit.items.visibly_edited:
         for judge in edit.study.judges.all():
             for judgments in _of_items(judge, _changed_for(judge, edit)):
                 judgments.update(is_current=False)
@@ -71,7 +71,7 @@ def retire_judgments(edit: StudyEdit) -> None:
 
 def _changed_for(judge: Judge, edit: StudyEdit) -> list[int]:
     language = judge.recipe.get("language", "")
-    return [item.pk for item in edit.items.edited if item.changed_part([language])]
+    return [item.pk for item in edit.items.visibly_edited if item.changed_part([language])]
 
 
 def _of_items(judge: Judge, item_ids: list[int]) -> Iterator[QuerySet[Judgment]]:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from venire.studies.loading.consequences import consequences_of
 from venire.studies.loading.edit import StudyEdit
 from venire.studies.loading.judgments import review_demonstrations, review_judgments
 from venire.studies.loading.markdown import review_markdown
-from venire.studies.loading.refusals import refused_edits
+from venire.studies.loading.refusals import refused_edits, refused_files
 
 MAX_ITEMS_NAMED = 20
 
@@ -83,17 +83,12 @@ class StalePlanError(InputError):
         )
 
 
-def make_plan(edit: StudyEdit) -> Plan:
-    # Each of these yields a `Problem` to refuse the edit, and a string as a notice.
-    reviews = [refused_edits, review_markdown, consequences_of, review_judgments]
-    reviews += [review_demonstrations, *hooks("review_edit")]
-    said = [each for review in reviews for each in review(edit)]
-    changes, notices = list(_changes(edit)), [each for each in said if isinstance(each, str)]
+def draft_plan(edit: StudyEdit) -> Plan:
+    """Makes the part of the plan that goes through every item. It needs no lock."""
     return Plan(
-        id=hashlib.sha256(ascii([changes, notices, edit.items.digest()]).encode()).hexdigest()[:16],
-        changes=changes,
-        refusals=[each for each in said if isinstance(each, Problem)],
-        notices=notices,
+        id=edit.items.digest(),
+        changes=list(edit.items.changes()),
+        refusals=list(refused_files(edit)),
         translations=edit.gaps,
         items_added=len(edit.items.added),
         items_changed=edit.items.count_changed(),
@@ -101,7 +96,24 @@ def make_plan(edit: StudyEdit) -> Plan:
     )
 
 
-def _changes(edit: StudyEdit) -> Iterator[Change]:
+def finish_plan(edit: StudyEdit, draft: Plan) -> Plan:
+    """Adds what depends on the work of annotators and judges. Call it under the study's lock."""
+    # Each of these yields a `Problem` to refuse the edit, and a string as a notice.
+    reviews = [review_markdown, consequences_of, review_judgments, review_demonstrations]
+    said: list[Problem | str] = [*refused_edits(edit), *draft.refusals]
+    said += [each for review in (*reviews, *hooks("review_edit")) for each in review(edit)]
+    changes = list(_changes(edit, draft.changes))
+    notices = [each for each in said if isinstance(each, str)]
+    return replace(
+        draft,
+        id=hashlib.sha256(ascii([changes, notices, draft.id]).encode()).hexdigest()[:16],
+        changes=changes,
+        refusals=[each for each in said if isinstance(each, Problem)],
+        notices=notices,
+    )
+
+
+def _changes(edit: StudyEdit, of_items: list[Change]) -> Iterator[Change]:
     study, spec = edit.study, edit.spec
     if edit.is_new:
         for key in ("questions", "pools", "judges"):
@@ -112,7 +124,7 @@ def _changes(edit: StudyEdit) -> Iterator[Change]:
         for name, text in edit.file.judge_files.items():
             if (old := study.judge_files.get(name, text)) != text:
                 yield Change("changed", f"files.{name}", old, text)
-    yield from edit.items.changes()
+    yield from of_items
     if edit.options.keep_translations and (kept := sorted(edit.outdated_by_edit)):
         places = ", ".join(f"{place} in {language}" for place, language in kept)
         yield Change("changed", "translations", "outdated", shorten(f"still right: {places}"))

@@ -23,6 +23,11 @@ def refused_edits(edit: StudyEdit) -> Iterator[Problem]:
     yield from _pools(edit)
     yield from _consent(edit)
     yield from _items(edit)
+    yield from _untranslated_consent(edit)
+
+
+def refused_files(edit: StudyEdit) -> Iterator[Problem]:
+    """Yields the refusals that nothing an annotator or a judge does can change."""
     yield from _empty_columns(edit)
     yield from _metadata_columns(edit)
     yield from _translations(edit)
@@ -97,7 +102,7 @@ def _consent(edit: StudyEdit) -> Iterator[Problem]:
 
 def _items(edit: StudyEdit) -> Iterator[Problem]:
     table, items = edit.file.table, edit.items
-    seen_in = _languages_seen([*(item.pk for item in items.edited), *items.removed_ids])
+    seen_in = _languages_seen([*(item.pk for item in items.visibly_edited), *items.removed_ids])
     for item in items.edited:
         if not item.old.in_study_file and hasattr(item.old, "draft"):
             yield table.problem(
@@ -165,16 +170,25 @@ def _metadata_columns(edit: StudyEdit) -> Iterator[Problem]:
 
 def _translations(edit: StudyEdit) -> Iterator[Problem]:
     """Refuses to open a study untranslated, or to add gaps to one that is running."""
-    study, spec, document = edit.study, edit.spec, edit.file.document
-    blocking = [gap for gap in edit.gaps if gap.blocks(spec)]
-    if blocking and study.is_open:
-        blocking = _new_gaps(edit, blocking)
-    elif not edit.options.opens:
-        # Those who have joined a paused study are asked for a new consent at once.
-        joined = Annotator.objects.filter(pool__study=study, source=Annotator.Source.BROWSER)
-        read = {p.language for p in spec.pools if joined.filter(pool__name=p.name).exists()}
-        blocking = [gap for gap in blocking if gap.path[0] == "consent" and gap.language in read]
-    for first, cause in explain_gaps(spec, blocking):
+    blocking = [gap for gap in edit.gaps if gap.blocks(edit.spec)]
+    if blocking and edit.study.is_open:
+        yield from _explained(edit, _new_gaps(edit, blocking))
+    elif edit.options.opens:
+        yield from _explained(edit, blocking)
+
+
+def _untranslated_consent(edit: StudyEdit) -> Iterator[Problem]:
+    """Refuses it in a paused study too, since those who have joined are asked for it at once."""
+    if not (edit.study.is_open or edit.options.opens):
+        joined = Annotator.objects.filter(pool__study=edit.study, source=Annotator.Source.BROWSER)
+        read = {p.language for p in edit.spec.pools if joined.filter(pool__name=p.name).exists()}
+        gaps = [gap for gap in edit.gaps if gap.path[0] == "consent" and gap.language in read]
+        yield from _explained(edit, gaps)
+
+
+def _explained(edit: StudyEdit, gaps: list[Gap]) -> Iterator[Problem]:
+    document = edit.file.document
+    for first, cause in explain_gaps(edit.spec, gaps):
         if first.items:
             yield Problem(cause, edit.file.table.file)
         elif document.is_generated:
