@@ -2,10 +2,13 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 from django.db import connection, connections, models
 from django.db.models.expressions import RawSQL
+
+from venire.annotation.chunks import MAX_VALUES
 
 BATCH_ROWS = 5000
 _TEXTS = (models.CharField, models.TextField)
@@ -40,25 +43,31 @@ class Rows:
     def insert(self, **keys: Sequence[int | None]) -> list[int]:
         """Adds the rows, and returns their ids. `keys` are further columns, of other rows' ids."""
         columns, ids = self._columns | keys, list[int]()
-        into = f"INSERT INTO {self._table} ({', '.join(map(self._quoted, columns))})"
         with connection.cursor() as cursor:
-            for batch in _batches(columns):
-                if connection.vendor == "postgresql":
-                    given = self._as_table(columns)
-                    cursor.execute(f"{into} {given} RETURNING id", [*map(_as_json, batch)])
+            if connection.vendor == "postgresql":
+                for batch in _batches(columns, BATCH_ROWS):
+                    statement = f"{self._into(columns)} {self._as_table(columns)} RETURNING id"
+                    cursor.execute(statement, [*map(_as_json, batch)])
                     ids += [pk for (pk,) in cursor.fetchall()]
-                else:
-                    marks = ", ".join(["%s"] * len(columns))
-                    cursor.executemany(f"{into} VALUES ({marks})", zip(*batch, strict=True))
-                    [last] = cursor.execute("SELECT last_insert_rowid()").fetchone()
-                    ids += range(last - len(batch[0]) + 1, last + 1)  # SQLite has one writer
+                return ids
+            # Binding values takes longer than storing them, so one that all rows share goes once.
+            same = {n: v[0] for n, v in columns.items() if len(v) > 1 and v.count(v[0]) == len(v)}
+            same = same if len(same) < len(columns) else {}
+            own = {name: values for name, values in columns.items() if name not in same}
+            select = f"{self._into([*same, *own])} SELECT {'%s, ' * len(same)}* FROM"
+            row = f"({', '.join(['%s'] * len(own))})"
+            for batch in _batches(own, MAX_VALUES // len(own)):
+                count, cells = len(batch[0]), chain.from_iterable(zip(*batch, strict=True))
+                statement = f"{select} (VALUES {', '.join([row] * count)})"
+                cursor.execute(statement, [*same.values(), *cells])
+                ids += range(cursor.lastrowid - count + 1, cursor.lastrowid + 1)  # one writer
         return ids
 
     def update(self, ids: Sequence[int]) -> None:
         """Writes the rows over those with these ids."""
         columns, names = self._columns | {"id": ids}, list(map(self._quoted, self._columns))
         with connection.cursor() as cursor:
-            for batch in _batches(columns):
+            for batch in _batches(columns, BATCH_ROWS):
                 if connection.vendor == "postgresql":
                     changes = ", ".join(f"{name} = given.{name}" for name in names)
                     cursor.execute(
@@ -70,6 +79,9 @@ class Rows:
                     changes = ", ".join(f"{name} = %s" for name in names)
                     statement = f"UPDATE {self._table} SET {changes} WHERE id = %s"
                     cursor.executemany(statement, zip(*batch, strict=True))
+
+    def _into(self, names: Iterable[str]) -> str:
+        return f"INSERT INTO {self._table} ({', '.join(map(self._quoted, names))})"
 
     def _quoted(self, name: str) -> str:
         return f'"{self._fields[name].column}"'
@@ -98,10 +110,10 @@ def _converted(field: Any, values: Sequence[Any]) -> Sequence[Any]:
     return [stored[id(value)] for value in values]
 
 
-def _batches(columns: Mapping[str, Sequence[Any]]) -> Iterator[list[Sequence[Any]]]:
+def _batches(columns: Mapping[str, Sequence[Any]], size: int) -> Iterator[list[Sequence[Any]]]:
     [count] = {len(values) for values in columns.values()}
-    for start in range(0, count, BATCH_ROWS):
-        yield [values[start : start + BATCH_ROWS] for values in columns.values()]
+    for start in range(0, count, size):
+        yield [values[start : start + size] for values in columns.values()]
 
 
 def _as_json(values: Sequence[Any]) -> str:

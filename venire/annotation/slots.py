@@ -1,4 +1,4 @@
-"""Keeps each pool's slots true: which items it is to rate, how often, and what is still free."""
+"""Keeps the slots' free places true, and opens places for single items."""
 
 import hashlib
 from collections import Counter, defaultdict
@@ -6,76 +6,28 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from django.db import connection
 from django.db.models import Count, Exists, F, Max, OuterRef, Q, QuerySet, Subquery, Value
-from django.db.models.fields.json import KT
 from django.db.models.functions import Coalesce, Greatest
 
-from venire.annotation.bulk import Rows, id_list
+from venire.annotation.bulk import id_list
 from venire.annotation.chunks import in_chunks
 from venire.annotation.locks import consistent_read, lock_study
 from venire.annotation.models import Assignment, Item, Pool, Rating, Slot, Study
-from venire.hooks import hooks
-from venire.spec.study.item_pools import POOLS, is_for_pool, pools_cell, pools_named
+from venire.spec.study.item_pools import POOLS, pools_cell, pools_named
 
 LAST_POSITION = 2**63 - 1
 # No lease looks further than so many open slots past an annotator's window.
 REACH = 1000
 
 
-def _position_of(item_name: str, seed: int) -> int:
+def position_of(item_name: str, seed: int) -> int:
     """Returns an item's position in the order. Adding items does not reshuffle the others."""
     digest = hashlib.blake2b(f"{seed}:{item_name}".encode(), digest_size=8).digest()
     return int.from_bytes(digest) >> 1
 
 
 def new_slot(pool: Pool, item_id: int, name: str, quota: int) -> Slot:
-    position = _position_of(name, pool.study.spec.seed)
+    position = position_of(name, pool.study.spec.seed)
     return Slot(pool=pool, item_id=item_id, position=position, quota=quota, free=quota)
-
-
-def sync_slots(study: Study, *, is_new_pilot: bool = False, is_new_order: bool = False) -> None:
-    """Gives every item a slot in each pool that follows the study file. Call inside `lock_study`.
-
-    Only the slots that change are written and recounted.
-    """
-    items = list(study.items.values_list("pk", "name", KT(f"metadata__{POOLS}")))
-    names, seed = {pk: name for pk, name, _ in items}, study.spec.seed
-    left_out = {name for hook in hooks("items_not_to_rate") for name in hook(study)}
-    left_out |= {check.item for check in study.spec.checks}
-    cells = {cell for _, _, cell in items} - {None}
-    for pool in study.pools_in_order():
-        own = {None, *(cell for cell in cells if is_for_pool({POOLS: cell}, pool.name))}
-        wanted = {pk for pk, name, cell in items if cell in own and name not in left_out}
-        if study.pilot_items:
-            kept = set() if is_new_pilot else wanted & _in_pilot(pool)
-            order = sorted(wanted - kept, key=lambda pk: _position_of(names[pk], seed))
-            wanted = kept | set(order[: max(0, study.pilot_items - len(kept))])
-        _store_slots(pool, names, wanted, is_new_order=is_new_order)
-
-
-def _store_slots(
-    pool: Pool, names: Mapping[int, str], wanted: Collection[int], *, is_new_order: bool
-) -> None:
-    """Gives the `wanted` items the pool's quota, and the others none. `names` has every item."""
-    quota, seed = pool.spec.ratings_per_item, pool.study.spec.seed
-    stored = list(pool.slots.filter(extra_for="").values_list("pk", "item", "quota"))
-    if is_new_order:
-        positions = [_position_of(names[item], seed) for _, item, _ in stored]
-        Rows(Slot, {"position": positions}).update([pk for pk, _, _ in stored])
-    recount_many_slots((pk for pk, item, old in stored if item in wanted and old != quota), quota)
-    recount_many_slots((pk for pk, item, old in stored if item not in wanted and old), 0)
-    new = sorted(names.keys() - {item for _, item, _ in stored})
-    quotas = [quota if item in wanted else 0 for item in new]
-    columns = {"position": [_position_of(names[item], seed) for item in new], "quota": quotas}
-    rows = Rows(Slot, columns | {"free": quotas, "extra_for": [""] * len(new)})
-    rows.insert(pool_id=[pool.pk] * len(new), item_id=new)
-    pool.item_count = len(wanted)
-    pool.save(update_fields=["item_count"])
-
-
-def _in_pilot(pool: Pool) -> set[int]:
-    """Returns the items of a running pilot, which no edit takes out. A new pool gets the same."""
-    slots = pool.slots if pool.slots.exists() else Slot.objects.filter(pool__study=pool.study_id)
-    return set(slots.filter(quota__gt=0, extra_for="").values_list("item", flat=True))
 
 
 def count_items(pool: Pool) -> None:
@@ -151,36 +103,39 @@ def recount_slots(slot_ids: Iterable[int]) -> None:
             Slot.objects.filter(pk__in=ids).update(free=free)
 
 
-def recount_many_slots(slot_ids: Iterable[int], quota: int | None = None) -> None:
+def recount_many_slots(slot_ids: set[int], quota: int | None = None) -> None:
     """Recounts in a few statements, with a new quota if one is given. Call inside `lock_study`."""
-    slots = Slot.objects.filter(pk__in=id_list(ids := set(slot_ids)))
+    slots = Slot.objects.filter(pk__in=id_list(slot_ids))
     ratings = Rating.objects.filter(slot=OuterRef("pk"), status=Rating.Status.COUNTED)
     counted = Coalesce(Subquery(ratings.values("slot").annotate(n=Count("*")).values("n")), 0)
     places = F("quota") if quota is None else Value(quota)
     if slots.update(quota=places, free=Greatest(places - counted, 0)):
-        study = Slot.objects.values_list("pool__study", flat=True).get(pk=min(ids))
+        study = Slot.objects.values_list("pool__study", flat=True).get(pk=min(slot_ids))
         uncounted = Rating.objects.filter(study=study).exclude(status=Rating.Status.COUNTED)
         surplus = uncounted.filter(status=Rating.Status.SURPLUS).values_list("slot", flat=True)
-        recount_slots(ids & {*leased_slots(study), *surplus})
+        recount_slots(slot_ids & {*leased_slots(study), *surplus})
 
 
-def recount_out_of_reach(pool: Pool, slots: QuerySet[Slot], quota: int | None = None) -> list[int]:
+def recount_out_of_reach(
+    pool: Pool, slot_ids: Collection[int], quota: int | None = None
+) -> set[int]:
     """Recounts those of the slots that no annotator has had or is about to get. Returns their ids.
 
     Call it inside `prepared_change`, before `lock_study`, which then has little left to write.
     Their rows stay locked, but nobody waits for them. SQLite has no such head start.
     """
-    if connection.vendor != "postgresql":
-        return []
+    if connection.vendor != "postgresql" or not slot_ids:
+        return set()
     furthest = pool.annotators.aggregate(start=Max("window_start", default=0))["start"]
     ahead = pool.slots.filter(free__gt=0, position__gte=furthest).order_by("position")
     edge = min(ahead.values_list("position", flat=True)[REACH : REACH + 1], default=LAST_POSITION)
     is_unused = ~Exists(Assignment.objects.filter(slot=OuterRef("pk")))
-    far = slots.filter(Q(free=0) | Q(position__gt=edge), is_unused, pool=pool, quota__gt=0)
+    slots = Slot.objects.filter(pk__in=id_list(slot_ids), quota__gt=0)  # so, not a check's
+    far = slots.filter(Q(free=0) | Q(position__gt=edge), is_unused)
     locked = far.select_for_update(no_key=True, skip_locked=True).values_list("pk", flat=True)
     # One of them may have been leased just before it was locked.
     unused = Slot.objects.filter(is_unused, pk__in=id_list(locked))
-    recount_many_slots(ids := list(unused.values_list("pk", flat=True)), quota)
+    recount_many_slots(ids := set(unused.values_list("pk", flat=True)), quota)
     return ids
 
 

@@ -39,6 +39,7 @@ def start_django() -> None:
         raise click.ClickException(f"Check the installation's variables: {error}") from error
     finally:
         gc.freeze()
+        gc.set_threshold(20_000)  # or a fifth of a large load goes on looking through its rows
         gc.enable()
 
 

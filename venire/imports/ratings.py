@@ -14,7 +14,7 @@ from django.db.models.functions import Coalesce
 
 from venire.annotation.bulk import Rows, id_list
 from venire.annotation.locks import lock_study, prepared_change
-from venire.annotation.models import Annotator, Norm, Pool, Rating, Slot, Study
+from venire.annotation.models import Annotator, Norm, Pool, Rating, Study
 from venire.annotation.slots import recount_many_slots, recount_out_of_reach
 from venire.imports.extra_columns import (
     one_of,
@@ -99,10 +99,9 @@ def storing_ratings(study: Study, ratings: pd.DataFrame, file: str) -> Iterator[
         if connection.vendor == "postgresql":
             connection.check_constraints()  # or the commit would, with the study locked
         for each in pools:
-            slots = Slot.objects.filter(pk__in=id_list(each.slot_ids))
-            each.slot_ids.difference_update(recount_out_of_reach(each.pool, slots))
+            each.slot_ids -= recount_out_of_reach(each.pool, each.slot_ids)
         with lock_study(study.pk):
-            recount_many_slots(slot for each in pools for slot in each.slot_ids)
+            recount_many_slots({slot for each in pools for slot in each.slot_ids})
 
 
 def _prepare(

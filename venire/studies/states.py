@@ -5,7 +5,7 @@ from venire.annotation.locks import lock_study
 from venire.annotation.models import Study
 from venire.annotation.people.dropouts import start_idle_clocks, stop_idle_clocks
 from venire.annotation.people.outcomes import finish_active_annotators
-from venire.annotation.slots import sync_slots
+from venire.annotation.quotas import sync_slots
 from venire.problems import InputError
 from venire.studies.translations import require_translated
 

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from venire.annotation.bulk import Rows
 from venire.annotation.images import StoredImage, as_images_json
 from venire.annotation.models import Item, Study
 from venire.spec.study.differences import Action, Change, action_between
@@ -92,21 +91,6 @@ class ItemChanges:
         return digest.hexdigest()
 
 
-class ItemRows:
-    """The added and edited items, ready to be written. Only the columns that change are."""
-
-    def __init__(self, changes: ItemChanges) -> None:
-        edited = changes.edited
-        keys = [k for k in EDITABLE if any(getattr(i.old, k) != getattr(i.new, k) for i in edited)]
-        self._added = Rows.of(Item, changes.added)
-        self._edited = Rows.of(Item, [item.new for item in edited], *keys)
-        self._edited_ids = [item.pk for item in edited]
-
-    def store(self) -> None:
-        self._added.insert()
-        self._edited.update(self._edited_ids)
-
-
 def compare_items(study: Study, file: StudyFile, images: ImageLoader) -> ItemChanges:
     if file.keeps_items:
         return ItemChanges()
@@ -114,22 +98,21 @@ def compare_items(study: Study, file: StudyFile, images: ImageLoader) -> ItemCha
     changes = ItemChanges()
     for row in file.table.items:
         old = stored.pop(row.name, None)
-        own_images = images.images_of(row, old.images if old else ())
-        new = Item(
-            pk=old.pk if old else None,
-            study_id=study.pk,
-            name=row.name,
-            texts=row.texts,
-            images_json=as_images_json(own_images, [source.column for source in row.images]),
-            image_files=_image_files(row, own_images, old),
-            group=row.group,
-            metadata=row.metadata,
-        )
+        own_images = images.images_of(row, old.images if old else ()) if row.images else []
+        cells = {
+            "texts": row.texts,
+            "images_json": as_images_json(own_images, [source.column for source in row.images]),
+            "image_files": _image_files(row, own_images, old) if own_images else [],
+            "group": row.group,
+            "metadata": row.metadata,
+            "in_study_file": True,
+        }
+        if old and cells.items() <= vars(old).items():
+            continue
+        new = Item(pk=old.pk if old else None, study_id=study.pk, name=row.name, **cells)
         if old is None:
             changes.added.append(new)
-        elif not _is_only_listed(old, new) and any(
-            getattr(old, key) != getattr(new, key) for key in EDITABLE
-        ):
+        elif not _is_only_listed(old, new):
             changes.edited.append(edited := EditedItem(old, new, row))
             if (old.texts, old.images_json) != (new.texts, new.images_json):
                 changes.visibly_edited.append(edited)

@@ -87,7 +87,7 @@ def draft_plan(edit: StudyEdit) -> Plan:
     """Makes the part of the plan that goes through every item. It needs no lock."""
     return Plan(
         id=edit.items.digest(),
-        changes=list(edit.items.changes()),
+        changes=[*edit.items.changes(), *_kept_translations(edit)],
         refusals=list(refused_files(edit)),
         translations=edit.gaps,
         items_added=len(edit.items.added),
@@ -113,7 +113,7 @@ def finish_plan(edit: StudyEdit, draft: Plan) -> Plan:
     )
 
 
-def _changes(edit: StudyEdit, of_items: list[Change]) -> Iterator[Change]:
+def _changes(edit: StudyEdit, drafted: list[Change]) -> Iterator[Change]:
     study, spec = edit.study, edit.spec
     if edit.is_new:
         for key in ("questions", "pools", "judges"):
@@ -124,13 +124,16 @@ def _changes(edit: StudyEdit, of_items: list[Change]) -> Iterator[Change]:
         for name, text in edit.file.judge_files.items():
             if (old := study.judge_files.get(name, text)) != text:
                 yield Change("changed", f"files.{name}", old, text)
-    yield from of_items
-    if edit.options.keep_translations and (kept := sorted(edit.outdated_by_edit)):
-        places = ", ".join(f"{place} in {language}" for place, language in kept)
-        yield Change("changed", "translations", "outdated", shorten(f"still right: {places}"))
+    yield from drafted
     if edit.options.opens and not study.is_open:
         state = Study.State.PILOT if study.pilot_items else Study.State.OPEN
         yield Change("changed", "state", str(study.state), state.value)
+
+
+def _kept_translations(edit: StudyEdit) -> Iterator[Change]:
+    if edit.options.keep_translations and (kept := sorted(edit.outdated_by_edit)):
+        places = ", ".join(f"{place} in {language}" for place, language in kept)
+        yield Change("changed", "translations", "outdated", shorten(f"still right: {places}"))
 
 
 def _named(items: Sequence[str]) -> dict[str, Any]:

@@ -19,11 +19,11 @@ from venire.progress import Progress
 from venire.spec.study.reading import StudyFile, read_study_file
 from venire.studies.loading.edit import LoadOptions, StudyEdit
 from venire.studies.loading.images import ImageLoader
-from venire.studies.loading.item_changes import ItemRows, compare_items
+from venire.studies.loading.item_changes import compare_items
 from venire.studies.loading.judges import store_judges
 from venire.studies.loading.notices import notices_about
 from venire.studies.loading.plan import Plan, RefusedError, StalePlanError, draft_plan, finish_plan
-from venire.studies.loading.storing import store_distant_quotas, store_edit
+from venire.studies.loading.storing import EditWriter
 from venire.studies.states import start_rating
 from venire.studies.study_files import stored_keys
 
@@ -148,7 +148,7 @@ def _storing(
 ) -> Iterator[LoadResult]:
     """Goes through the items while annotators rate, and locks the study only to write."""
 
-    def prepare() -> tuple[StudyEdit, Plan, list[str], ItemRows]:
+    def prepare() -> tuple[StudyEdit, Plan, list[str], EditWriter]:
         try:
             study.refresh_from_db()
         except Study.DoesNotExist:
@@ -160,17 +160,17 @@ def _storing(
             spec = amend_spec(study.spec, spec, file)
         items = compare_items(study, file, images)
         edit = StudyEdit(study, is_new, study.spec, spec, file, items, options)
-        return edit, draft_plan(edit), list(notices_about(edit)), ItemRows(items)
+        return edit, draft_plan(edit), list(notices_about(edit)), EditWriter(edit)
 
-    with prepared_change(study.pk, prepare) as (edit, draft, notices, rows):
-        store_distant_quotas(edit)
+    with prepared_change(study.pk, prepare) as (edit, draft, notices, writer):
+        writer.store_ahead()
         with lock_study(study.pk):
             plan = finish_plan(edit, draft)
             if plan.changes and options.plan_id not in (None, plan.id):
                 raise StalePlanError
             if plan.refusals:
                 raise RefusedError(plan)
-            store_edit(edit, rows)
+            writer.store()
             plan.notices += [*notices, *store_judges(edit), *ensemble_notices(study)]
             loaded = LoadResult(edit, plan)
             for after_load in hooks("after_load"):

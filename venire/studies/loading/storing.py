@@ -1,54 +1,89 @@
 """Writes an edit that has been allowed: the study, its form, items, pools and slots."""
 
+from copy import copy
+
 from django.db import connection, transaction
 from django.db.models import QuerySet
 
 from venire.annotation.added_items import normalise_item_columns
+from venire.annotation.bulk import Rows
 from venire.annotation.chunks import in_chunks
 from venire.annotation.models import Assignment, Item, Study
-from venire.annotation.slots import leased_slots, recount_out_of_reach, recount_slots, sync_slots
+from venire.annotation.quotas import SlotChanges, reorder_slots, slot_changes
+from venire.annotation.slots import leased_slots, recount_slots
 from venire.spec.questions.changes import changes_meaning
 from venire.spec.study.item_pools import POOLS, pools_cell, pools_named
 from venire.studies.loading.edit import StudyEdit
-from venire.studies.loading.item_changes import ItemRows
+from venire.studies.loading.item_changes import EDITABLE
 from venire.studies.loading.markdown import is_formatted
 from venire.studies.translations import store_outdated
 
 
-def store_distant_quotas(edit: StudyEdit) -> None:
-    """Changes the quotas that no annotator is near, before the study is locked.
+class EditWriter:
+    """An edit, ready to be written. Making one only reads, and needs no lock."""
 
-    It only saves time. `store_edit` still checks every slot, and a refusal rolls this back too.
-    """
-    quotas = {pool.name: pool.ratings_per_item for pool in edit.spec.pools}
-    for pool in () if edit.options.dry_run else edit.study.pools.filter(name__in=quotas):
-        if quotas[pool.name] != pool.spec.ratings_per_item:
-            recount_out_of_reach(pool, pool.slots.filter(extra_for=""), quotas[pool.name])
+    def __init__(self, edit: StudyEdit) -> None:
+        self._edit, edited = edit, edit.items.edited
+        keys = [k for k in EDITABLE if any(getattr(i.old, k) != getattr(i.new, k) for i in edited)]
+        self._added = Rows.of(Item, edit.items.added)
+        self._edited = Rows.of(Item, [item.new for item in edited], *keys)
+        self._edited_ids = [item.pk for item in edited]
+        self._slots: list[SlotChanges] | None = None
+        if edit.options.dry_run:  # no plan depends on the slots
+            self._slots = []
+        elif _can_plan_slots(edit):
+            study = copy(edit.study)
+            study.spec_json = edit.spec.model_dump_json()
+            self._slots = list(slot_changes(study))
+
+    def store_ahead(self) -> None:
+        """Writes what neither an annotator nor a plan reads. A refusal rolls it back too."""
+        if not self._edit.items.visibly_edited:
+            self._edited.update(self._edited_ids)
+        for changes in self._slots or ():
+            changes.store_out_of_reach()
+
+    def store(self) -> None:
+        """Writes the rest, but for the judges. Call it under the study's lock."""
+        edit, study = self._edit, self._edit.study
+        leased = leased_slots(study.pk)
+        store_outdated(study, edit.outdated)
+        study.spec_json, study.judge_files = edit.spec.model_dump_json(), edit.file.judge_files
+        _store_form(edit)
+        _store_consent(study)
+        if not edit.file.keeps_items:
+            self._added.insert()
+            if edit.items.visibly_edited:
+                self._edited.update(self._edited_ids)
+            _remove_items_and_images(edit)
+            normalise_item_columns(study)
+        _drop_changed_screens(edit)
+        study.item_count = study.items.count()
+        study.save()
+        _rename_and_remove_pools(edit)
+        _add_pools(study)
+        if edit.before.seed != edit.spec.seed and not edit.options.dry_run:
+            reorder_slots(study)
+        for changes in slot_changes(study) if self._slots is None else self._slots:
+            changes.store()
+        recount_slots(leased)  # some of these leases may have been taken back
+        transaction.on_commit(_analyze_tables, robust=True)
 
 
-def store_edit(edit: StudyEdit, rows: ItemRows) -> None:
-    """Writes all but the judges. Call it under the study's lock."""
-    study, leased = edit.study, leased_slots(edit.study.pk)
-    store_outdated(study, edit.outdated)
-    study.spec_json, study.judge_files = edit.spec.model_dump_json(), edit.file.judge_files
-    _store_form(edit)
-    _store_consent(study)
-    if not edit.file.keeps_items:
-        rows.store()
-        _remove_items_and_images(edit)
-        normalise_item_columns(study)
-    _drop_changed_screens(edit)
-    study.item_count = study.items.count()
-    study.save()
-    _rename_and_remove_pools(edit)
-    for pool_spec in edit.spec.pools:
+def _can_plan_slots(edit: StudyEdit) -> bool:
+    """Tells whether the stored items and pools already say who is to rate what after the edit."""
+    items, pools = edit.items, {pool.name for pool in edit.spec.pools}
+    columns = {column.casefold() for item in items.edited for column, _, _ in item.changed_cells}
+    is_redrawn = items.edited and edit.spec.sample_share < 1  # related items are drawn together
+    has_same_pools = pools == set(edit.study.pools.values_list("name", flat=True))
+    return has_same_pools and not (items.added or items.removed or POOLS in columns or is_redrawn)
+
+
+def _add_pools(study: Study) -> None:
+    for pool in study.spec.pools:
         taken = set(study.pool_colours().values())
         free = min(set(range(len(taken) + 1)) - taken)
-        study.pools.get_or_create(name=pool_spec.name, defaults={"colour": free})
-    if not edit.options.dry_run:  # no plan depends on it, and annotators would wait
-        sync_slots(study, is_new_order=edit.before.seed != edit.spec.seed)
-        recount_slots(leased)  # some of these leases may have been taken back
-    transaction.on_commit(_analyze_tables, robust=True)
+        study.pools.get_or_create(name=pool.name, defaults={"colour": free})
 
 
 def _rename_and_remove_pools(edit: StudyEdit) -> None:
