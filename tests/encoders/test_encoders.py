@@ -56,13 +56,13 @@ def test_images_are_embedded_once_whatever_the_model_is_called(
 def test_batches_halve_when_the_memory_runs_out(local_model):
     import torch
 
-    from venire.encoders.network import in_batches
+    from venire.encoders.devices import in_batches
 
     def run(batch):
         torch.empty(2**60 if len(batch) > 2 else 1, dtype=torch.uint8)
         return torch.tensor(batch)
 
-    assert in_batches(run, [*range(11)], 8).tolist() == [*range(11)]
+    assert torch.cat(in_batches(run, [*range(11)], 8)).tolist() == [*range(11)]
     with pytest.raises(MemoryError):
         in_batches(lambda batch: run([0] * 3), [1, 2], 2)
 

@@ -90,7 +90,7 @@ def test_a_stopped_run_ends_with_the_same_weights_and_judges_as_it_learnt(
     torch, scenes, monkeypatch
 ):
     from venire.judges.providers.adapters import model_source
-    from venire.judges.providers.local.model import LEAD_IN, Model
+    from venire.judges.providers.local.model import Model
     from venire.perception.training import trainer
     from venire.perception.training.policy import Policy
 
@@ -123,7 +123,7 @@ def test_a_stopped_run_ends_with_the_same_weights_and_judges_as_it_learnt(
         Model(model_source("tiny"), folder),
     )
     with torch.inference_mode():
-        states = (model.read(request, LEAD_IN) for request in requests)
+        states = (model.reader.read([model.prompt(request)])[0] for request in requests)
         judged = torch.tensor([[whole(model, state, code) for code in "12345"] for state in states])
     assert torch.allclose(judged / judged.sum(-1, keepdim=True), trained, atol=1e-4)
     assert not torch.allclose(untrained, trained, atol=1e-2)

@@ -13,6 +13,7 @@ import torch
 import transformers
 from PIL import Image
 
+from venire.encoders.devices import batch_size, device, in_batches, precision
 from venire.encoders.sources import POOLING, TEXT_LENGTH
 
 GPU_BATCH = 64
@@ -33,34 +34,21 @@ def embed(folder: Path, fingerprint: str, kind: str, contents: Sequence[bytes]) 
     return np.asarray(torch.nn.functional.normalize(rows).numpy())
 
 
-def in_batches(run: Callable[[Sequence[Any]], Any], inputs: Sequence[Any], size: int) -> Any:
-    """Joins the rows that `run` gives for each batch. Batches halve when the memory runs out."""
-    rows, start = [], 0
-    while start < len(inputs):
-        batch = inputs[start : start + size]
-        try:
-            rows.append(run(batch).float().cpu())
-            start += len(batch)
-        except (MemoryError, RuntimeError) as error:
-            is_memory = isinstance(error, MemoryError | torch.OutOfMemoryError)
-            if not (is_memory or "allocate memory" in str(error)):  # as a CPU reports it
-                raise
-            if len(batch) == 1:
-                raise MemoryError from error
-            size = len(batch) // 2
-    return torch.cat(rows)
+def _rows(run: Callable[[Sequence[Any]], Any], inputs: Sequence[Any], cpu_batch: int) -> Any:
+    size = batch_size(cpu=cpu_batch, gpu=GPU_BATCH)
+    return torch.cat(in_batches(lambda batch: run(batch).float().cpu(), inputs, size))
 
 
 class Network:
     def __init__(self, folder: Path) -> None:
         transformers.logging.disable_progress_bar()
-        self._folder, self._on_gpu = folder, torch.cuda.is_available()
+        self._folder = folder
         verbosity = transformers.logging.get_verbosity()
         transformers.logging.set_verbosity_error()  # or it lists every weight of an unused head
         try:
             model, loading = transformers.AutoModel.from_pretrained(
                 folder,
-                dtype=torch.float16 if self._on_gpu else torch.float32,
+                dtype=precision(),
                 trust_remote_code=False,
                 use_safetensors=True,
                 output_loading_info=True,
@@ -70,11 +58,11 @@ class Network:
         # Missing weights are drawn at random, and would give other embeddings at each start.
         if missing := [key for key in loading["missing_keys"] if "pooler" not in key]:
             raise ValueError(f"its files lack the weights {missing[0]}")
-        self._model = model.to("cuda" if self._on_gpu else "cpu").eval()
+        self._model = model.to(device()).eval()
         self._has_two_towers = hasattr(model, "get_text_features")
 
     def images(self, files: Sequence[bytes]) -> Any:
-        return in_batches(self._image_batch, files, self._batch_size("images"))
+        return _rows(self._image_batch, files, CPU_BATCH["images"])
 
     def texts(self, contents: Sequence[bytes]) -> Any:
         parts = self._tokenizer(
@@ -84,12 +72,9 @@ class Network:
             return_overflowing_tokens=True,
         )
         tokens, owners = parts["input_ids"], torch.tensor(parts["overflow_to_sample_mapping"])
-        rows = in_batches(self._text_batch, tokens, self._batch_size("texts"))
+        rows = _rows(self._text_batch, tokens, CPU_BATCH["texts"])
         rows *= torch.tensor([len(part) for part in tokens])[:, None]
         return torch.zeros(len(contents), rows.shape[1]).index_add(0, owners, rows)
-
-    def _batch_size(self, kind: str) -> int:
-        return GPU_BATCH if self._on_gpu else CPU_BATCH[kind]
 
     def _image_batch(self, files: Sequence[bytes]) -> Any:
         images = [Image.open(io.BytesIO(file)).convert("RGB") for file in files]

@@ -81,16 +81,14 @@ class Engine:
             if should_stop():
                 self._ending.set()
             if not self._ending.is_set():
-                queue.fill(self._concurrency)
+                queue.fill(self._width())
             if not self._in_flight and (self._ending.is_set() or not queue.calls):
                 return
             ended = self._collect(timeout)
             outcomes = {c.key: result for c, result in ended if self._handle(c, result, queue)}
             # Replies are on record before more calls go out, so a crash loses only those in flight.
             admission = self._settle_and_admit(ended, queue)
-            for call in admission.to_send:
-                delay = self._delays.pop(call.key, 0)
-                self._in_flight[threads.submit(self._attempt, call, delay)] = call
+            self._send(admission.to_send, threads)
             for key, outcome in (outcomes | admission.stored).items():
                 assert isinstance(outcome, Reply | CallError)
                 queue.deliver(key, outcome)
@@ -107,20 +105,59 @@ class Engine:
                 with suppress(Exception):  # its task may meet the same error; the reply is kept
                     queue.deliver(call.key, result)
 
-    def _attempt(self, call: ModelCall, delay: float) -> Reply:
-        """Makes one attempt, in a thread, after the delay and the provider's rate limit."""
-        name, _, model = call.model.partition("/")
-        if call.model not in self._providers:
-            self._providers[call.model] = open_provider(name, model)
-        provider = self._providers[call.model]
-        if unsent := sorted(call.request.settings.keys() - set(provider.settings)):
-            raise SetupError(f"The provider {name!r} does not take `{unsent[0]}`.")
+    def _send(self, calls: list[ModelCall], threads: ThreadPoolExecutor) -> None:
+        """Gives each call to a thread, or a model's calls to one thread if it runs in batches."""
+        for model in dict.fromkeys(call.model for call in calls):
+            own, size = [call for call in calls if call.model == model], self._batch_size(model)
+            for start in range(0, len(own), size):
+                batch: dict[Future[Reply], ModelCall]
+                batch = {Future(): call for call in own[start : start + size]}
+                delay = max(self._delays.pop(call.key, 0) for call in batch.values())
+                threads.submit(self._attempt, [*batch.values()], [*batch], delay)
+                self._in_flight |= batch
+
+    def _attempt(self, calls: list[ModelCall], futures: list[Future[Reply]], delay: float) -> None:
+        """Makes one attempt at each call, in a thread, and hands over each result as it comes."""
+        failure: BaseException = _NotSentError()
         try:
-            if self._ending.wait(delay) or not wait_for_turn(name, self._ending):
+            provider = self._wait_for_provider(calls, delay)
+            for ready in provider.ask_many([call.request for call in calls]):
+                for index, outcome in ready.items():
+                    if isinstance(outcome, CallError):
+                        futures[index].set_exception(outcome)
+                    else:
+                        futures[index].set_result(outcome)
+                if self._ending.is_set():
+                    break
+        except BaseException as error:
+            failure = error
+        for future in futures:
+            if not future.done():
+                future.set_exception(failure)
+
+    def _wait_for_provider(self, calls: list[ModelCall], delay: float) -> Provider:
+        """Returns the calls' provider, after the delay and its rate limit."""
+        name, _, model = (whole_name := calls[0].model).partition("/")
+        if whole_name not in self._providers:
+            self._providers[whole_name] = open_provider(name, model)
+        provider = self._providers[whole_name]
+        for call in calls:
+            if unsent := sorted(call.request.settings.keys() - set(provider.settings)):
+                raise SetupError(f"The provider {name!r} does not take `{unsent[0]}`.")
+        try:
+            turns = (wait_for_turn(name, self._ending) for _ in calls)
+            if self._ending.wait(delay) or not all(turns):
                 raise _NotSentError
         except DatabaseError as error:
             raise _NotSentError from error
-        return provider.ask(call.request)
+        return provider
+
+    def _batch_size(self, model: str) -> int:
+        return self._providers[model].requests_at_once if model in self._working_models else 1
+
+    def _width(self) -> int:
+        """Returns how many calls may be in flight. It takes batches only if every model does."""
+        return max(self._concurrency, min(map(self._batch_size, self._working_models), default=1))
 
     def _collect(self, timeout: float) -> Attempts:
         """Returns the attempts that end within `timeout` seconds."""
@@ -168,7 +205,9 @@ class Engine:
         """Takes the calls to send. A model's first goes alone, so a wrong key costs one call."""
         calls: list[ModelCall] = []
         on_trial = {call.model for call in self._in_flight.values()} - self._working_models
-        room = 0 if self._ending.is_set() else self._concurrency - len(self._in_flight)
+        # A batch is sent when the last has ended, so that it is full.
+        is_busy = self._ending.is_set() or len(self._in_flight) >= self._concurrency
+        room = 0 if is_busy else self._width() - len(self._in_flight)
         while queue.calls and len(calls) < room and queue.calls[0].model not in on_trial:
             calls.append(queue.calls.popleft())
             on_trial |= {calls[-1].model} - self._working_models

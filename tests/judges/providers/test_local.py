@@ -115,17 +115,20 @@ def test_an_image_is_encoded_once_and_scored_as_a_plain_forward_pass_scores_it(
     assert scored.code_probabilities["3"] == pytest.approx(expected, abs=1e-3)
 
 
-def test_a_model_of_another_family_is_read_whole_with_the_same_result(provider, other_family):
+def test_a_model_of_another_family_is_read_whole_with_the_result_of_a_batch(
+    provider, other_family, monkeypatch
+):
     import torch
 
-    from venire.judges.providers.local.model import LEAD_IN
-
     request = Request("Is it dark? A. Yes B. No. Answer with a letter.", [gradient()], ["A", "B"])
-    shared = provider.ask(request).code_probabilities
+    monkeypatch.setattr(provider._model.reader._encoder, "images_at_once", 8)  # as on a GPU
+    [replies] = provider.ask_many([replace(request, images=[gradient(45)]), request])
+    other, shared = (replies[index].code_probabilities for index in (0, 1))
     with torch.inference_mode():
-        start = other_family.read(request, LEAD_IN)
+        [start] = other_family.reader.read([other_family.prompt(request)])
         whole = {code: other_family.score(start, code) for code in "AB"}
-    assert whole == pytest.approx(shared, abs=1e-3)
+    assert whole == pytest.approx(shared, abs=1e-4)
+    assert whole != pytest.approx(other, abs=1e-3)
     assert min(shared.values()) > 0.01
 
 

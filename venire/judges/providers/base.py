@@ -173,6 +173,8 @@ class Provider(ABC):
     """What study files call it. `open_provider` sets this."""
     settings: tuple[str, ...] = ()
     """Which of `Request.settings` it sends. A judge that uses another is stopped."""
+    requests_at_once = 1
+    """How many requests `ask_many` is given. More than one is for a model that runs in batches."""
 
     def __init__(self, model: str, *, url: str, key: str) -> None:
         """`url` and `key` are the installation's, and empty where it gives none."""
@@ -180,3 +182,8 @@ class Provider(ABC):
 
     @abstractmethod
     def ask(self, request: Request) -> Reply: ...
+
+    def ask_many(self, requests: Sequence[Request]) -> Iterator[dict[int, Reply | CallError]]:
+        """Yields outcomes by index, as they are ready. A run that is ending asks for no more."""
+        for index, request in enumerate(requests):
+            yield {index: self.ask(request)}

@@ -40,7 +40,7 @@ def check_model_name(model: str) -> str:
 
 
 def calls_at_once(model: str, concurrency: int) -> int:
-    """Returns how many calls may run at once. A local model answers one at a time."""
+    """Returns how many calls may run at once. A local model takes one batch at a time."""
     return 1 if model.startswith(f"{LOCAL}/") else concurrency
 
 

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +14,11 @@ import transformers
 from django.conf import settings
 from safetensors import SafetensorError
 
+from venire.encoders.devices import device, precision
 from venire.judges.providers.base import Request, SetupError, turns_with_system
-from venire.judges.providers.local.readers import SharingReader, TextReader, WholeReader
+from venire.judges.providers.local.readers import Prompt, SharingReader, WholeReader
 from venire.judges.providers.local.state import State, Tokens
+from venire.judges.providers.local.tree import Branch
 
 # The reply is begun for the model: small ones often write this first, and then answer.
 LEAD_IN = "Answer:"
@@ -22,9 +26,26 @@ LEAD_IN = "Answer:"
 NEGLIGIBLE = 2e-5
 
 
+class Writing:
+    """A reply that is being written, of at most `limit` tokens."""
+
+    def __init__(
+        self, state: State | Branch, limit: int, temperature: float = 0, seed: int = 0
+    ) -> None:
+        self.state, self.limit, self._temperature = state, limit, temperature
+        self._generator = torch.Generator().manual_seed(seed)
+        self.tokens: list[int] = []
+
+    def next_token(self) -> int:
+        following = self.state.after()
+        if not self._temperature:
+            return int(following.argmax())
+        weights = (following.log() / self._temperature).softmax(-1)
+        return int(torch.multinomial(weights, 1, generator=self._generator))
+
+
 class Model:
     def __init__(self, source: str, adapter: Path | None = None) -> None:
-        on_gpu = torch.cuda.is_available()
         config = transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
         self.sees_images = type(config) in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
         if self.sees_images:
@@ -41,21 +62,21 @@ class Model:
             kind = transformers.AutoModelForCausalLM
         if not self._processor.chat_template:
             raise ValueError("It has no chat template. Use the model's instruction-tuned variant.")
-        network = kind.from_pretrained(
-            source, dtype="auto" if on_gpu else torch.float32, trust_remote_code=False
-        )
+        # A language model that was not made in float16 can overflow in it.
+        half = torch.float16 if config.dtype == torch.float16 else torch.bfloat16
+        network = kind.from_pretrained(source, dtype=precision(half), trust_remote_code=False)
         if adapter:
             import peft
 
             network = peft.PeftModel.from_pretrained(network, adapter).merge_and_unload()
-        self.network = network.to("cuda" if on_gpu else "cpu").eval()
-        self.reader: TextReader
-        if network.config.model_type in SharingReader.MODEL_TYPES:
-            self.reader = SharingReader(self._processor, network, settings.HOME / "encoded-images")
-        else:
-            self.reader = (WholeReader if self.sees_images else TextReader)(
-                self._processor, network
-            )
+        self.network = network.to(device()).eval()
+        parts = (self._processor, self._tokenizer, network)
+        self.reader = (
+            SharingReader(*parts, settings.HOME / "encoded-images")
+            if SharingReader.can_read(network.config)
+            else WholeReader(*parts)
+        )
+        self._spellings = lru_cache(1024)(self._spell)
         self._control = {
             index: token.content
             for index, token in self._tokenizer.added_tokens_decoder.items()
@@ -65,10 +86,11 @@ class Model:
         self.extends_number = _matching(pieces, r"\d")
         self._extends_word = _matching(pieces, r" *\w")
 
-    def read(self, request: Request, lead_in: str) -> State:
-        images = [image for _, _, shown in request.turns() for image in shown]
-        answers = self._spellings(request.codes)
-        return self.reader.read(self.chat(request, lead_in), images, len(request.images), answers)
+    def prompt(self, request: Request) -> Prompt:
+        lead_in = LEAD_IN if request.codes else ""
+        prompt = Prompt(request, self.chat(request, lead_in), self._spellings(*request.codes))
+        bare = replace(request, text="", images=())
+        return self.reader.prepare(prompt, self.chat(bare, lead_in) if request.examples else "")
 
     def chat(self, request: Request, lead_in: str) -> str:
         messages = []
@@ -88,9 +110,9 @@ class Model:
 
     def usual_spelling(self, code: str) -> Tokens:
         """Returns the code's tokens as they follow the lead-in and a space."""
-        return next(each for each in self._spellings([code]) if self.decode([*each]) != code)
+        return next(each for each in self._spellings(code) if self.decode([*each]) != code)
 
-    def score(self, start: State, code: str) -> float:
+    def score(self, start: State | Branch, code: str) -> float:
         """Returns the probability that the whole answer is `code`, however it is spelled.
 
         Whole, because a space can be a token of its own, `1` also starts `10`, and `A` also
@@ -99,7 +121,7 @@ class Model:
         extends = self.extends_number if code.isdigit() else self._extends_word
         wide = "".join(unicodedata.lookup(f"FULLWIDTH {unicodedata.name(char)}") for char in code)
         total = 0.0
-        for tokens in self._spellings([code, wide]):
+        for tokens in self._spellings(code, wide):
             probability = 1.0
             for place, token in enumerate(tokens):
                 probability *= float(start.after(tokens[:place])[token])
@@ -109,21 +131,18 @@ class Model:
                 total += probability * (1 - float(start.after(tokens)[extends].sum()))
         return total
 
-    def write(self, state: State, limit: int, temperature: float = 0, seed: int = 0) -> list[int]:
-        generator = torch.Generator().manual_seed(seed)
-        tokens: list[int] = []
-        while len(tokens) < limit:
-            following = state.after()
-            if temperature:
-                weights = (following.log() / temperature).softmax(-1)
-                token = int(torch.multinomial(weights, 1, generator=generator))
-            else:
-                token = int(following.argmax())
-            if token in self._control:
-                break
-            tokens.append(token)
-            state = state.advance(token)
-        return tokens
+    def write(self, writings: Sequence[Writing]) -> None:
+        """Writes the replies in step, so that those of a batch share each pass."""
+        going = [writing for writing in writings if writing.limit]
+        while going:
+            chosen = [(writing, writing.next_token()) for writing in going]
+            going = []
+            for writing, token in chosen:
+                if token not in self._control:
+                    writing.tokens.append(token)
+                    if len(writing.tokens) < writing.limit:
+                        writing.state = writing.state.advance(token)
+                        going.append(writing)
 
     def decode(self, tokens: list[int]) -> str:
         return str(self._tokenizer.decode(tokens))
@@ -134,7 +153,7 @@ class Model:
             text = text.replace(control, f"{control[0]}\u200b{control[1:]}")
         return text
 
-    def _spellings(self, answers: Sequence[str]) -> list[Tokens]:
+    def _spell(self, *answers: str) -> list[Tokens]:
         # Encoded after the lead-in, since some tokenizers put a space before a lone word.
         lead = self._tokenizer.encode(LEAD_IN, add_special_tokens=False)
         encoded = (

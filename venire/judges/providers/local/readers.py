@@ -1,125 +1,163 @@
-"""Getting a prompt and its images into the network."""
+"""Getting prompts and their images into the network."""
 
-import hashlib
 import io
-import secrets
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import torch
-import transformers
 from PIL import Image
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
 
+from venire.encoders.devices import batch_size
+from venire.judges.providers.base import Request
+from venire.judges.providers.local.images import ImageEncoder
 from venire.judges.providers.local.state import State, Tokens
+from venire.judges.providers.local.tree import Batch, Branch, Place, Places
 
-# Beginnings of prompts that stay in memory: an item's images, and each question's examples.
-CACHED_PREFIXES = 12
-
-
-class TextReader:
-    """Reads every prompt whole, for a model that takes no images."""
-
-    def __init__(self, processor: Any, network: Any) -> None:
-        self._processor, self._network = processor, network
-
-    def read(
-        self, chat: str, images: Sequence[bytes], own_images: int, answers: Sequence[Tokens]
-    ) -> State:
-        """Returns the state after the prompt. The last `own_images` images are the item's."""
-        return State(self._network).feed(**self._inputs(chat, images))
-
-    def _inputs(self, chat: str, images: Sequence[bytes]) -> Any:
-        inputs = self._processor(chat, add_special_tokens=False, return_tensors="pt")
-        return {"input_ids": inputs["input_ids"].to(self._network.device)}
+# Beginnings of prompts that stay in memory: each question's demonstrations.
+CACHED_BEGINNINGS = 12
+# A common beginning of this many tokens is read first. A pass with no mask is faster and smaller.
+LONG_BEGINNING = 512
+# A reply that is written takes as much of a batch's room as so many tokens of a prompt.
+ROOM_FOR_WRITING = 64
 
 
-class WholeReader(TextReader):
-    """Reads every prompt whole, for any model that takes images."""
+@dataclass(frozen=True, eq=False)
+class Prompt:
+    request: Request
+    chat: str
+    answers: Sequence[Tokens]
+    """The ways to spell each code."""
+    places: Places = ()
+    examples: Places = ()
+    """The first places, up to the end of the demonstrations."""
 
-    def _inputs(self, chat: str, images: Sequence[bytes]) -> Any:
-        opened = [Image.open(io.BytesIO(image)) for image in images]
-        inputs = self._processor(
-            text=chat, images=opened or None, add_special_tokens=False, return_tensors="pt"
-        )
+    @property
+    def images(self) -> list[bytes]:
+        return [image for _, _, shown in self.request.turns() for image in shown]
+
+
+class WholeReader:
+    """Reads one prompt at a time, whole. It works with any model."""
+
+    def __init__(self, processor: Any, tokenizer: Any, network: Any) -> None:
+        self._processor, self._tokenizer, self._network = processor, tokenizer, network
+
+    def prepare(self, prompt: Prompt, without_item: str) -> Prompt:
+        """Adds what `read` needs. `without_item` is a chat of its demonstrations alone."""
+        return prompt
+
+    def batches(self, prompts: Sequence[Prompt]) -> Iterator[list[Prompt]]:
+        """Yields the prompts that are to be read together."""
+        return ([prompt] for prompt in prompts)
+
+    def read(self, prompts: Sequence[Prompt]) -> Sequence[State | Branch]:
+        """Returns the state after each prompt."""
+        return [State(self._network).feed(**self._inputs(prompt)) for prompt in prompts]
+
+    def _inputs(self, prompt: Prompt) -> Any:
+        options = {"text": prompt.chat, "add_special_tokens": False, "return_tensors": "pt"}
+        if self._processor is self._tokenizer:  # the model takes no images
+            return {"input_ids": self._processor(**options)["input_ids"].to(self._network.device)}
+        opened = [Image.open(io.BytesIO(image)) for image in prompt.images]
+        inputs = self._processor(images=opened or None, **options)
         return inputs.to(self._network.device, self._network.dtype)
 
 
 class SharingReader(WholeReader):
-    """Encodes each image once, and reads once the beginning that several prompts share.
+    """Reads many prompts in one pass, and only once the beginning that several of them share.
 
-    It needs a model that turns an image into a fixed number of ordinary embeddings.
+    It needs a model in which every layer attends to all that the mask allows.
     """
 
-    MODEL_TYPES = ("idefics3", "smolvlm")
+    MODEL_TYPES = (*ImageEncoder.MODEL_TYPES, "llama", "mistral", "qwen2", "qwen3")
 
-    def __init__(self, processor: Any, network: Any, folder: Path) -> None:
-        super().__init__(processor, network)
-        self._image_token = network.config.image_token_id
-        self._mark = processor.tokenizer.convert_ids_to_tokens(self._image_token)
-        blank = processor(
-            text=self._mark, images=[Image.new("RGB", (64, 64))], add_special_tokens=False
+    @classmethod
+    def can_read(cls, config: Any) -> bool:
+        has_window = getattr(config.get_text_config(), "sliding_window", None)
+        return config.model_type in cls.MODEL_TYPES and not has_window
+
+    def __init__(self, processor: Any, tokenizer: Any, network: Any, folder: Path) -> None:
+        super().__init__(processor, tokenizer, network)
+        sees_images = network.config.model_type in ImageEncoder.MODEL_TYPES
+        self._encoder = ImageEncoder(processor, network, folder) if sees_images else None
+        # Attention over a longer pass costs more than the larger multiplications save.
+        self.tokens_at_once = batch_size(cpu=512, gpu=4096)
+        self._after_examples = lru_cache(CACHED_BEGINNINGS)(
+            lambda places: self._feed(State(network), places)
         )
-        self._places = processor.tokenizer.decode(blank["input_ids"][0])
-        self._folder = folder / self._fingerprint()
-        self._prefix_state = lru_cache(CACHED_PREFIXES)(self._read_pieces)
 
-    def read(
-        self, chat: str, images: Sequence[bytes], own_images: int, answers: Sequence[Tokens]
-    ) -> State:
-        tokens = self.tokens(chat)
-        if not images:
-            return State(self._network).feed_with_answers(tokens, answers)
-        places = [place for place, token in enumerate(tokens) if token == self._image_token]
-        shown = len(images) - own_images
-        end = places[-1] + 1
-        start = places[shown * len(places) // len(images)] if shown and own_images else 0
-        examples = ((tokens[:start], tuple(images[:shown])),) if start else ()
-        pictures = (tokens[start:end], tuple(images[shown:] if start else images))
-        return self._prefix_state((*examples, pictures)).feed_with_answers(tokens[end:], answers)
+    def prepare(self, prompt: Prompt, without_item: str) -> Prompt:
+        places = self.places(prompt.chat, prompt.images)
+        shared = _common_length(places[:-1], self.places(without_item, prompt.images))
+        return replace(prompt, places=places, examples=places[:shared])
 
-    def _read_pieces(self, pieces: tuple[tuple[Tokens, tuple[bytes, ...]], ...]) -> State:
-        before = self._prefix_state(pieces[:-1]) if len(pieces) > 1 else State(self._network)
-        return before.feed(inputs_embeds=self.embeddings(*pieces[-1]))
+    def batches(self, prompts: Sequence[Prompt]) -> Iterator[list[Prompt]]:
+        # In this order, each prompt follows the one that it has the most in common with.
+        ordered = sorted(prompts, key=lambda prompt: (prompt.examples, prompt.places))
+        for _, alike in groupby(ordered, key=lambda prompt: prompt.examples):
+            yield from self._divide([*alike])
 
-    def tokens(self, chat: str) -> Tokens:
-        text = chat.replace(self._mark, self._places)
-        return tuple(self._processor.tokenizer.encode(text, add_special_tokens=False))
+    def read(self, prompts: Sequence[Prompt]) -> Sequence[State | Branch]:
+        first, start = prompts[0].places, self._after_examples(prompts[0].examples)
+        common = min(_common_length(first, prompt.places[:-1]) for prompt in prompts)
+        if common - start.length >= LONG_BEGINNING:
+            start = self._feed(start, first[start.length : common])
+        batch = Batch(start, self.embeddings)
+        branches = [batch.branch(prompt.places[start.length :]) for prompt in prompts]
+        for prompt, branch in zip(prompts, branches, strict=True):
+            for tokens in _beginnings(prompt.answers):  # or each would take a pass of its own
+                batch.want(branch, tokens)
+        return branches
 
-    def embeddings(self, tokens: Tokens, images: Sequence[bytes]) -> Any:
-        ids = torch.tensor([tokens], device=self._network.device)
+    def places(self, chat: str, images: Sequence[bytes]) -> Places:
+        encoder = self._encoder
+        text = encoder.with_places(chat) if encoder else chat
+        tokens = self._tokenizer.encode(text, add_special_tokens=False)
+        if not encoder:
+            return tuple(map(Place, tokens))
+        parts = ((image, part) for image in images for part in range(encoder.tokens_per_image))
+        return tuple(Place(t, *next(parts)) if t == encoder.token else Place(t) for t in tokens)
+
+    def embeddings(self, places: Sequence[Place]) -> Any:
+        ids = torch.tensor([[place.token for place in places]], device=self._network.device)
         embeddings = self._network.get_input_embeddings()(ids)
-        if images:
-            encoded = torch.cat([self.encoded(image) for image in images])
-            embeddings[ids == self._image_token] = encoded.to(embeddings)
+        pictured = {index: place for index, place in enumerate(places) if place.image}
+        if self._encoder and pictured:
+            encoded = self._encoder.encode(place.image for place in pictured.values())
+            rows = torch.stack([encoded[place.image][place.part] for place in pictured.values()])
+            embeddings[0, [*pictured]] = rows.to(embeddings)
         return embeddings
 
-    def encoded(self, image: bytes) -> Any:
-        """Encodes an image. It is kept on disk, as the next judge needs it only much later."""
-        path = self._folder / hashlib.sha256(image).hexdigest()
-        with suppress(OSError, SafetensorError):
-            return load_file(path)["image"]
-        inputs = self._inputs(self._mark, [image])
-        features = self._network.model.get_image_features(
-            inputs["pixel_values"], inputs.get("pixel_attention_mask"), return_dict=True
-        ).pooler_output[0]
-        features = features.cpu().contiguous()
-        with suppress(OSError, SafetensorError):  # a full disk only makes it slower
-            self._folder.mkdir(parents=True, exist_ok=True)
-            draft = path.with_suffix(f".{secrets.token_hex(4)}")
-            save_file({"image": features}, draft)
-            draft.replace(path)
-        return features
+    def _feed(self, start: State, places: Places) -> State:
+        return start.feed(inputs_embeds=self.embeddings(places)) if places else start
 
-    def _fingerprint(self) -> str:
-        """Digests all that an encoding depends on: a name can come to mean other weights."""
-        digest = hashlib.sha256(self._processor.image_processor.to_json_string().encode())
-        digest.update(f"{transformers.__version__} {self._network.dtype}".encode())
-        for part in (self._network.model.vision_model, self._network.model.connector):
-            for weights in part.parameters():
-                digest.update(weights.detach().flatten()[:256].float().cpu().numpy().tobytes())
-        return digest.hexdigest()[:16]
+    def _divide(self, prompts: list[Prompt]) -> Iterator[list[Prompt]]:
+        """Yields sorted prompts in batches. A batch's common beginning takes none of its room."""
+        batch: list[Prompt] = []
+        tokens = common = 0
+        for prompt in prompts:
+            whole = len(prompt.places) + (len(_beginnings(prompt.answers)) or ROOM_FOR_WRITING)
+            shared = _common_length(batch[-1].places, prompt.places) if batch else 0
+            tokens, common = tokens + whole - shared, min(common, shared)
+            shown = {tuple(each.request.images) for each in (*batch, prompt)}
+            too_many_images = self._encoder and len(shown) > self._encoder.images_at_once
+            if batch and (too_many_images or tokens - common > self.tokens_at_once):
+                yield batch
+                batch = []
+            if not batch:
+                tokens, common = whole, len(prompt.places)
+            batch.append(prompt)
+        yield batch
+
+
+def _beginnings(answers: Sequence[Tokens]) -> list[Tokens]:
+    return sorted({answer[: n + 1] for answer in answers for n in range(len(answer))})
+
+
+def _common_length(one: Places, other: Places) -> int:
+    differences = (n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differences, min(len(one), len(other)))
