@@ -69,7 +69,7 @@ def ask_all(provider, requests):
 
 def assert_same(replies, expected):
     for reply, other in zip(replies, expected, strict=True):
-        assert replace(reply, code_probabilities=None) == replace(other, code_probabilities=None)
+        assert (reply.text, reply.ending, reply.usage) == (other.text, other.ending, other.usage)
         assert reply.code_probabilities == pytest.approx(other.code_probabilities, abs=2e-5)
 
 
