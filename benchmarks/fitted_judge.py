@@ -87,8 +87,10 @@ def promises(home: Path) -> None:
     is_unlike = np.array([region.excludes(x) for region in regions])[fold, np.arange(len(x))]
     for name, column in means.items():
         y, passed, covered = column.to_numpy(), *np.zeros((2, len(x)), bool)
+        on_cards = []
         for new in (fold == each for each in range(5)):
-            predictor = fit_on(~new, y).predictor
+            predictor = (fitted := fit_on(~new, y)).predictor
+            on_cards.append(fitted.figures.passed)
             bounds = predictor.predict({"x": x[new]}).bounds
             passed[new] = predictor.is_narrow(bounds) & ~is_unlike[new]
             covered[new] = (bounds[:, 0] <= y[new]) & (y[new] <= bounds[:, 1])
@@ -96,8 +98,9 @@ def promises(home: Path) -> None:
         now, told = np.mean([(e.r or 0, e.r_with_100_more or e.r or 0) for e in early], axis=0)
         later = np.mean([fit_on(order[:200], y).figures.r or 0 for order in orders])
         print(
-            f"{name}: {passed.mean():.0%} pass, and {covered[passed].mean():.1%} of those are"
-            f" covered. r from 100 items {now:.2f}, foretold for 200 {told:.2f}, found {later:.2f}."
+            f"{name}: {passed.mean():.0%} pass, where the cards say {np.mean(on_cards):.0%},"
+            f" and {covered[passed].mean():.1%} of those are covered."
+            f" r from 100 items {now:.2f}, foretold for 200 {told:.2f}, found {later:.2f}."
         )
     other = np.mean([region.excludes(embed(PICTURES)) for region in regions])
     print(f"Called unlike: {is_unlike.mean():.1%} of new silhouettes, {other:.0%} of the demo's.")

@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.model_server import completion, failure, prompt_of
 from tests.support.releases import released, rows_of
+from tests.support.scenes import run_command
 from venire.accounts.access import Access
 from venire.alignment.services import Alignment, AlignOptions
 from venire.alignment.trials import Trials
@@ -77,7 +78,7 @@ def test_a_planted_rule_is_found_and_tested_on_prompts_that_the_search_never_saw
 
 
 def test_nothing_scores_the_judge_on_its_training_items_whatever_is_edited(
-    study, align, model, run, load_dishes, dishes
+    study, align, model, run, load_dishes, dishes, tmp_path
 ):
     align()
     learned = set(study.spec.judges[1].guidance.learned_from)
@@ -87,6 +88,12 @@ def test_nothing_scores_the_judge_on_its_training_items_whatever_is_edited(
     assert scored(study, ALIGNED) == scored(study, "both") == others
     exported = JudgmentsTable(study).frame().query("judge == @ALIGNED")
     assert set(exported["item"][~exported["in_report"]]) == learned
+
+    run_command("fit", "taste", "--from", ALIGNED, "--out", file := tmp_path / "taste.venire")
+    assert scored(study, "fitted-cn") == others
+    assert not any(f'"{name}"' in file.read_text() for name in learned)
+    (items := tmp_path / "new.csv").write_text("item,prompt,response\nnew,Dish 99 with pork,1\n")
+    assert "new,appeal,cn,1" in run_command("score", file, items, "--ask").stdout
 
     clone = clone_study(Access.of_command_line(study), "copy").study
     copy_items(Access.of_command_line(clone), lambda *_: None, study.pk)

@@ -9,10 +9,12 @@ import pytest
 from PIL import Image
 
 from tests.support.fitted import rate_items
+from tests.support.model_server import completion
 from tests.support.scenes import run_command
 from tests.support.studies import pools
 from venire.encoders import Encoder, EncoderError
 from venire.fitting import load_judge
+from venire.judges.conditions.held_out import held_out_items
 from venire.problems import InputError
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -47,6 +49,20 @@ def test_near_duplicates_under_other_names_do_not_inflate_a_fit(load, tmp_path):
     run_command("fit", "taste", "--encoder", "texts")
     figures = study.fits.get().card["rows"][0]["held_out"]
     assert (figures["groups"] <= len(WORDS), figures["beats_control"]) == (True, False)
+
+
+def test_near_duplicates_of_what_a_judge_was_shown_are_left_out(load, run, model_server):
+    prompts = [form.format(word) for word in WORDS for form in ("the {}", "The {}.")]
+    items = [{"item": f"i{n}", "prompt": prompt} for n, prompt in enumerate(prompts)]
+    judges = [{"name": "shown", "model": "openai/m", "demonstrations": "us"}]
+    study = load(items=items, judges=judges, pools=pools(quota=1)[:1])
+    rate_items(study, "us", [5] * 30 + [1] * 30)
+    model_server.answer = lambda body: completion("3")
+    run(study)
+    run_command("fit", "taste", "--encoder", "texts", "--from", "shown")
+    shown = {int(name[1:]) // 2 for name in held_out_items(study)["shown"]}
+    judged = study.judges.get(name="fitted-us").judgments.values_list("item__name", flat=True)
+    assert {int(name[1:]) // 2 for name in judged} == set(range(30)) - shown
 
 
 def test_a_fit_from_a_folder_reads_only_the_images_and_needs_that_very_model(load, tmp_path):

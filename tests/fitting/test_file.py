@@ -82,6 +82,25 @@ def test_a_file_past_the_limit_is_refused_unread(tmp_path):
         load_judge(path)
 
 
+def test_one_changed_letter_in_the_weights_is_noticed():
+    text = load_judge(FORMAT_1).file.model_dump_json()
+    parse_judge_file(text.encode(), "some.venire")
+    place = text.index('"float64":"', text.index('"weights"')) + 12
+    changed = text[:place] + "AB"[text[place] == "A"] + text[place + 1 :]
+    with pytest.raises(InputError, match=r"is damaged at .*its numbers have changed"):
+        parse_judge_file(changed.encode(), "some.venire")
+
+
+def test_rows_from_python_are_read_as_a_table_is():
+    judge = load_judge(FORMAT_1)
+    row = {"ID": "x", "Prompt (Chinese)": "汤", "Response": "Soup"}
+    [read] = judge.read_items([row])
+    assert (read.name, read.parts("zh-Hans")) == ("x", {"prompt": "汤", "response": "Soup"})
+    shown = [{"role": "user", "content": [{"type": "image_url", "image_url": "dish.jpg"}]}]
+    with pytest.raises(InputError, match="messages shows 1 image, and the item has 0"):
+        judge.read_items([{"messages": shown}], whole=True)
+
+
 def places(node, path=()):
     yield path
     if isinstance(node, dict | list):

@@ -96,3 +96,12 @@ def test_a_finished_job_is_forgotten_after_a_week_though_no_other_is_started(loa
         job.update(state=state, runner_until=timezone.now() - timedelta(days))
     clean_up()
     assert sorted(job.arguments["days"] for job in Job.objects.all()) == [6, 9]
+
+
+def test_a_process_that_has_answered_no_request_finds_the_jobs(settings, monkeypatch, tmp_path):
+    routes = "from venire.jobs.queue import job\njob('late', 'Late')(dict)\n"
+    (tmp_path / "unloaded_routes.py").write_text(routes)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(jobs, "_registry", {})
+    settings.ROOT_URLCONF = "unloaded_routes"
+    assert list(jobs._job_types()) == ["late"]

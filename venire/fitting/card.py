@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from venire.analytics.report.text import and_list
 from venire.fitting.targets import Target
-from venire.stats.fitting.held_out import MORE_ITEMS, HeldOut
+from venire.stats.fitting.held_out import MORE_ITEMS, HeldOut, share_interval
 from venire.stats.fitting.learning import PoolFit
-from venire.stats.fitting.limits import groups_needed
+from venire.stats.fitting.limits import RISK, groups_needed
 
 
 def summary(target: Target, fit: PoolFit, ratings: int, confidence: float) -> str:
@@ -39,8 +39,11 @@ def summary(target: Target, fit: PoolFit, ratings: int, confidence: float) -> st
 
 
 def _passing(target: Target, fit: PoolFit, confidence: float) -> str:
-    if fit.figures.passed >= 0.005:
-        return f"It can pass about {fit.figures.passed:.0%} of such items without people."
+    if (passed := fit.figures.passed) >= 0.005:
+        low, high = share_interval(passed, fit.figures.groups)
+        return (
+            f"It passes about {passed:.0%} ({low:.0%} to {high:.0%}) of such items without people."
+        )
     answers = target.values if target.kind == "labels" else (target.values[0], target.values[-1])
     for answer, end in zip(answers, fit.predictor.limits.ends, strict=True):
         if end.direction * end.cutoff == -math.inf:
@@ -71,8 +74,13 @@ def _error(target: Target, figures: HeldOut) -> str:
 def limits(confidence: float, shared: Sequence[str], *, has_embeddings: bool) -> Iterator[str]:
     yield "The control gives every item the pool's usual answer."
     yield (
-        f"An interval or a label set holds the pool's answer on {confidence:.0%} or more of the"
-        " items that pass, and of the items with a rare answer."
+        "The share that passes is this fit's own. A fit to somewhat more or fewer ratings can pass"
+        " a very different share."
+    )
+    yield (
+        f"Of the items that pass, {confidence:.0%} or more should have the pool's answer in their"
+        f" interval or label set. Of those with a rare answer, at most {1 - confidence:.0%} should"
+        f" pass without it. By chance, up to about one fit in {1 / RISK:.0f} falls short of each."
     )
     how = "An item that is plainly unlike them goes to people, but a subtle change can go unseen."
     yield "That holds for items like the rated ones, and for these annotators. " + (
@@ -80,4 +88,7 @@ def limits(confidence: float, shared: Sequence[str], *, has_embeddings: bool) ->
     )
     if shared:
         kinds = and_list([f"{name}s" for name in shared])
-        yield f"The items share a few {kinds}, so the figures hold for new items with those."
+        yield (
+            f"So many items share their {kinds} that those could not be held out. The figures may"
+            f" be too good for items with new {kinds}."
+        )

@@ -181,4 +181,5 @@ def parse_judge_file(content: bytes, name: str) -> JudgeFile:
     except ValidationError as error:
         first = error.errors()[0]
         place = ascii(".".join(map(str, first["loc"])))[:100] if first["loc"] else "its top"
-        raise refusal(f"is damaged at {place}: {first['msg'][:200]!a}") from None
+        cause = first["msg"].removeprefix("Value error, ")
+        raise refusal(f"is damaged at {place}: {cause[:200]!a}") from None

@@ -20,7 +20,15 @@ from venire.fitting.targets import Target
 from venire.problems import InputError, Problem
 from venire.spec.study.item_headers import EXPECTED_HEADERS, HEADER_ALIASES
 from venire.spec.study.item_reading import read_items
-from venire.spec.study.items import MESSAGES, TEXT_COLUMNS, by_language, is_image_column
+from venire.spec.study.item_rows import conversation_faults
+from venire.spec.study.items import (
+    IMAGE_COLUMNS,
+    MESSAGES,
+    TEXT_COLUMNS,
+    by_language,
+    column_name,
+    is_image_column,
+)
 from venire.spec.text import Text, language_tag
 from venire.tables.conversations import read_conversation
 from venire.tables.grid import name_key
@@ -40,7 +48,8 @@ def read_contents(
 ) -> list[Content]:
     """Reads items. Images are checked now, so that a bad one stops nothing halfway."""
     if not isinstance(items, str | PathLike):
-        contents = [_content(*each, with_images) for each in enumerate(_records(items), 1)]
+        rows = _with_usual_names(_records(items), metadata)
+        contents = [_content(*each, with_images) for each in enumerate(rows, 1)]
         if len({content.name for content in contents}) < len(contents):
             raise InputError("Two items have the same id.")
         return contents
@@ -94,6 +103,18 @@ def _records(rows: pd.DataFrame | Iterable[Mapping[str, Any]]) -> list[dict[str,
     return [{str(key): cell for key, cell in row.items() if not _is_empty(cell)} for row in listed]
 
 
+def _with_usual_names(rows: list[dict[str, Any]], metadata: Iterable[str]) -> list[dict[str, Any]]:
+    """Renames such keys as `ID` and `Photo`, as a file's headers are read."""
+    keys, listed = {key: key for row in rows for key in row}, set(map(name_key, metadata))
+    for key in [key for key in keys if name_key(key) not in listed]:
+        part, _, language = name_key(key).partition(".")
+        part, language = HEADER_ALIASES.get(name_key(key), (part, language))
+        column = column_name(part, language)
+        if part in ("item", *TEXT_COLUMNS, *IMAGE_COLUMNS) and column not in keys.values():
+            keys[key] = column
+    return [{keys[key]: cell for key, cell in row.items()} for row in rows]
+
+
 def _is_empty(cell: Any) -> bool:
     return not cell.strip() if isinstance(cell, str) else pd.isna(cell) is True
 
@@ -110,6 +131,9 @@ def _content(number: int, cells: dict[str, Any], with_images: bool) -> Content:
                 tags = {tag: f".{language_tag(tag)}" if tag else "" for tag in given}
                 images |= {part + tags[tag]: _reader(each) for tag, each in given.items()}
         texts = _TEXTS.validate_python(texts)
+        shown = len(by_language(images)) if with_images else len(IMAGE_COLUMNS)
+        if fault := next(conversation_faults(texts, shown), ""):
+            raise ValueError(fault)
     except BadImageError as error:
         raise InputError(f"Item {name!r}: an image {error}.") from error
     except ValidationError as error:

@@ -77,7 +77,8 @@ class _Training:
         taught, judges = held_out_items(study), options.judges
         if options.takes_everything:
             judges = usual_judges(study, taught, with_simulated=self._simulated)
-        items, rated = self._choose_items(set().union(*(taught.get(j, ()) for j in judges)))
+        shown = set[str]().union(*(taught.get(judge, ()) for judge in judges))
+        items, rated = self._choose_items(shown)
         judged = read_scores(study, judges, self._targets)
         columns = {
             n: score_columns(t, self._targets, judged, rated) for n, t in self._wanted.items()
@@ -86,7 +87,8 @@ class _Training:
             {j for own in columns.values() for each in own.values() for j, _ in each}
         )
 
-        contents = [content_of(item) for item in items]
+        with_shown = [*items, *items_named(study, shown)]  # to find their near-duplicates
+        contents = [content_of(item) for item in with_shown]
         languages = {name: pool.spec.language for name, pool in self._pools.items()}
         parts = parts_shown(contents, languages.values())
         self._progress("Finding the encoders", 0, 0)
@@ -94,8 +96,15 @@ class _Training:
         blocks = {block: (encoder, parts[block]) for block, encoder in encoders.items()}
         by_language = embed(contents, languages.values(), blocks, self._progress)
         embedded = {pool: by_language[language] for pool, language in languages.items()}
-        has_scores = all(columns.values())
-        groups, shared = find_groups(items, embedded, parts, has_scores=has_scores)
+        groups, shared = find_groups(with_shown, embedded, parts, has_scores=all(columns.values()))
+        if shown:
+            is_fair = ~np.isin(groups, groups[len(items) :])
+            items, groups = list(compress(with_shown, is_fair)), groups[is_fair]
+            embedded = {p: {b: x[is_fair] for b, x in own.items()} for p, own in embedded.items()}
+            if lost := rated.difference(item.name for item in items):
+                self._notes.append(
+                    f"It leaves out {plural(lost, 'near-duplicate')} of what a judge was shown."
+                )
         known = Items([item.name for item in items], groups, self._targets, judged, embedded)
         fits = self._fit(known, columns, has_embeddings=bool(blocks))
         embeddings = {
@@ -188,7 +197,7 @@ class _Training:
         judges = list(study.judges.filter(is_current=True, name__in=names).order_by("name"))
         shipped = study.spec.model_dump(mode="json", include=_SHIPPED)
         shipped["judges"] = [
-            j.model_dump(mode="json") for j in study.spec.judges if j.name in names
+            _without_items(j.model_dump(mode="json")) for j in study.spec.judges if j.name in names
         ]
         limits = card.limits(self._options.confidence, shared, has_embeddings=bool(used))
         described = Card(
@@ -255,7 +264,13 @@ def _judges_of(fit: QuestionFit) -> list[str]:
     return sorted({name for columns in fit.judge.columns.values() for name, _ in columns})
 
 
+def _without_items(settings: dict[str, Any]) -> dict[str, Any]:
+    """Returns a judge's settings, less the list of the items that its guidance was learned from."""
+    guidance = settings.get("guidance")
+    return settings | {"guidance": guidance | {"learned_from": {}}} if guidance else settings
+
+
 def _source(judge: Judge) -> SourceJudge:
-    recipe = judge.recipe if judge.source == Judge.Source.MODEL else {}
+    recipe = _without_items(judge.recipe) if judge.source == Judge.Source.MODEL else {}
     model = judge.attributes.get("model", "")
     return SourceJudge(version=judge.version, model=model, recipe=recipe, notes=judge.notes)

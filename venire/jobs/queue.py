@@ -8,9 +8,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import asdict, dataclass
 from datetime import timedelta
+from importlib import import_module
 from time import monotonic
 from typing import Any, TypeVar
 
+from django.conf import settings
 from django.db import DatabaseError, InterfaceError, OperationalError, connection, transaction
 from django.db.models import F
 from django.http import Http404
@@ -18,7 +20,6 @@ from django.utils import timezone
 
 from venire.accounts.access import Access, Right, get_access
 from venire.accounts.models import Via
-from venire.hooks import app_modules
 from venire.jobs.leases import JOBS_QUEUE, Lease, WorkType
 from venire.jobs.models import Job
 from venire.problems import OUT_OF_MEMORY, InputError, Problem
@@ -61,7 +62,7 @@ def job(name: str, title: str, *, right: Right = Right.EDIT) -> Callable[[Functi
 
 
 def _job_types() -> dict[str, JobType]:
-    app_modules("views")  # a page starts each job, so this registers them all
+    import_module(settings.ROOT_URLCONF)  # a route starts each job, so this registers them all
     return _registry
 
 

@@ -1,6 +1,7 @@
-"""The type of an array that is stored in JSON, as its shape and its numbers in base64."""
+"""The type of an array that is stored in JSON, as its shape, its numbers and their checksum."""
 
 import base64
+import zlib
 from collections.abc import Mapping
 from typing import Annotated, Any
 
@@ -14,18 +15,20 @@ def _read(stored: Any) -> np.ndarray:
     if isinstance(stored, np.ndarray):
         return stored
     try:
-        numbers = np.frombuffer(base64.b64decode(stored["float64"], validate=True), "<f8")
-        array = numbers.reshape(stored["shape"])
+        content = base64.b64decode(stored["float64"], validate=True)
+        array = np.frombuffer(content, "<f8").reshape(stored["shape"])
     except (KeyError, TypeError, ValueError, OverflowError):
         raise ValueError("it is not an array") from None
+    if stored.get("crc32", checksum := zlib.crc32(content)) != checksum:
+        raise ValueError("its numbers have changed since they were written")
     if np.isnan(array).any() or array.ndim not in (1, 2) or max(array.shape) > MAX_SIDE:
         raise ValueError("it is not an array of numbers")
     return array
 
 
 def _write(array: np.ndarray) -> dict[str, Any]:
-    numbers = base64.b64encode(array.astype("<f8").tobytes()).decode()
-    return {"shape": array.shape, "float64": numbers}
+    numbers = base64.b64encode(content := array.astype("<f8").tobytes()).decode()
+    return {"shape": array.shape, "float64": numbers, "crc32": zlib.crc32(content)}
 
 
 Array = Annotated[np.ndarray, PlainValidator(_read), PlainSerializer(_write)]

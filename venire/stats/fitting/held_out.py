@@ -59,6 +59,18 @@ def correlation_interval(r: float, groups: int) -> tuple[float, float]:
     return float(np.tanh(middle - radius)), float(np.tanh(middle + radius))
 
 
+def share_interval(share: float, groups: int) -> tuple[float, float]:
+    """Returns Wilson's 95% interval, in which a group counts as one item.
+
+    >>> np.round(share_interval(0.1, 100), 3).tolist()
+    [0.055, 0.174]
+    """
+    weight = 1.96**2 / groups
+    radius = np.sqrt(weight * share * (1 - share) + weight**2 / 4)
+    middle = share + weight / 2
+    return float((middle - radius) / (1 + weight)), float((middle + radius) / (1 + weight))
+
+
 def is_clearly_related(values: np.ndarray, answers: np.ndarray, group: np.ndarray) -> bool:
     """Tells whether their covariance is above zero, by a t-test on the groups' sums.
 
