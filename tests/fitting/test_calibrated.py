@@ -130,6 +130,14 @@ def test_the_command_adds_items_and_sends_only_when_told(study, run, tmp_path):
     assert (rate(join(study, "us")), rate(join(study, "cn"))) == ([], ["new"])
 
 
+def test_added_items_keep_the_studys_metadata_columns(load, tmp_path):
+    items = [{"item": "old", "prompt": "plain", "messages": "2"}]
+    study = load(items=items, metadata_columns=["messages"], **CALIBRATED)
+    (tmp_path / "new.csv").write_text("item,prompt,messages\nnew,rich,3\n")
+    CliRunner().invoke(venire, ["predict", "taste", "--add", str(tmp_path / "new.csv")])
+    assert study.items.get(name="new").metadata["messages"] == "3"
+
+
 def test_a_pipeline_does_not_restart_a_judge_that_was_stopped_by_hand(load, post):
     study = load(**CALIBRATED)
     assert post(item="new", prompt="plain").status_code == 202

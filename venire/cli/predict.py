@@ -61,7 +61,7 @@ def _add_items(study: "Study", path: Path, encoding: str) -> None:
     from venire.annotation.images import BadImageError, digest_of
     from venire.spec.study.item_reading import read_items
 
-    table = read_items(path, path.parent, encoding)
+    table = read_items(path, path.parent, encoding, None, study.spec.metadata_columns)
     if table.problems:
         raise InputError(table.problems)
     problems = []

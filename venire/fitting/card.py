@@ -41,9 +41,8 @@ def summary(target: Target, fit: PoolFit, ratings: int, confidence: float) -> st
 def _passing(target: Target, fit: PoolFit, confidence: float) -> str:
     if (passed := fit.figures.passed) >= 0.005:
         low, high = share_interval(passed, fit.figures.groups)
-        return (
-            f"It passes about {passed:.0%} ({low:.0%} to {high:.0%}) of such items without people."
-        )
+        share = f"{passed:.0%} ({low:.0%} to {high:.0%})"
+        return f"It passes about {share} of such items without people."
     answers = target.values if target.kind == "labels" else (target.values[0], target.values[-1])
     for answer, end in zip(answers, fit.predictor.limits.ends, strict=True):
         if end.direction * end.cutoff == -math.inf:

@@ -145,6 +145,10 @@ class JudgeFile(Stored):
             raise ValueError(f"the weights for {target.name!r} do not suit it")
 
 
+def has_too_many_values(content: bytes) -> bool:
+    return sum(map(content.count, (b",", b"[", b"{"))) > MAX_VALUES
+
+
 def read_judge_file(path: Path) -> JudgeFile:
     try:
         with path.open("rb") as stream:
@@ -163,7 +167,7 @@ def parse_judge_file(content: bytes, name: str) -> JudgeFile:
     def refusal(message: str) -> InputError:
         return InputError(Problem(message, name))
 
-    if sum(map(content.count, (b",", b"[", b"{"))) > MAX_VALUES:
+    if has_too_many_values(content):
         raise refusal("is not a judge's file from `venire fit`: it has too many values")
     try:
         data = json.loads(content)

@@ -26,13 +26,7 @@ def find_groups(
     groups, shared = related.groups, {*dict(related.crossed), *related.fixed} - {"source item"}
     # Languages that show the same share their arrays.
     for blocks in {tuple(map(id, own.values())): own for own in embeddings.values()}.values():
-        # The parts of a block are compared together, as one item's response may be another's second.
-        alike = {
-            block: near_duplicates(rows.reshape(len(rows) * len(parts[block]), -1)).reshape(
-                len(rows), -1
-            )
-            for block, rows in blocks.items()
-        }
+        alike = {block: _alike(rows, len(parts[block])) for block, rows in blocks.items()}
         # A fit cannot tell such items apart at all, so they are one, however few groups remain.
         if alike and not has_scores:
             rows = np.hstack([*alike.values()])
@@ -44,6 +38,11 @@ def find_groups(
             if near.crossed or near.fixed:
                 shared.add(block.removesuffix("s"))
     return groups, sorted(shared)
+
+
+def _alike(rows: np.ndarray, parts: int) -> np.ndarray:
+    """Numbers each item's parts together, since one item's response may be another's second."""
+    return near_duplicates(rows.reshape(len(rows) * parts, -1)).reshape(len(rows), parts)
 
 
 def _link(groups: np.ndarray, numbers: np.ndarray) -> Dependence:

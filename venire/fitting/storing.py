@@ -7,7 +7,7 @@ import numpy as np
 from django.db.models import Count, Max, Sum
 
 from venire.annotation.models import Norm, Study
-from venire.fitting.file import MAX_BYTES
+from venire.fitting.file import MAX_BYTES, has_too_many_values
 from venire.fitting.models import Fit
 from venire.fitting.sources import FITTED, FitOptions
 from venire.fitting.study_data import counted_ratings
@@ -33,8 +33,9 @@ def refuse_taken_names(study: Study, name: str) -> None:
 def store_fit(study: Study, options: FitOptions, trained: Trained, basis: dict[str, Any]) -> Fit:
     """Replaces the fit of this name. Call it inside `lock_study`."""
     refuse_taken_names(study, options.name)
-    if len(text := trained.file.model_dump_json(indent=1)) > MAX_BYTES:
-        raise InputError(f"The file would pass {MAX_BYTES // 10**6} MB. Fit fewer questions.")
+    content = (text := trained.file.model_dump_json(indent=1)).encode()
+    if len(content) > MAX_BYTES or has_too_many_values(content):
+        raise InputError("The judges' file would be too large to open. Fit fewer questions.")
     fit, card = study.fits.get_or_create(name=options.name)[0], trained.file.card
     delete_judges(fit)
     fit.version, fit.options, fit.fitted_at = fit.version + 1, options.model_dump(), card.fitted_at
