@@ -104,16 +104,19 @@ def recount_slots(slot_ids: Iterable[int]) -> None:
 
 
 def recount_many_slots(slot_ids: set[int], quota: int | None = None) -> None:
-    """Recounts in a few statements, with a new quota if one is given. Call inside `lock_study`."""
+    """Recounts a study's slots at once, with a new quota if one is given. Lock the study first."""
+    if not slot_ids:
+        return
     slots = Slot.objects.filter(pk__in=id_list(slot_ids))
     ratings = Rating.objects.filter(slot=OuterRef("pk"), status=Rating.Status.COUNTED)
     counted = Coalesce(Subquery(ratings.values("slot").annotate(n=Count("*")).values("n")), 0)
     places = F("quota") if quota is None else Value(quota)
-    if slots.update(quota=places, free=Greatest(places - counted, 0)):
-        study = Slot.objects.values_list("pool__study", flat=True).get(pk=min(slot_ids))
-        uncounted = Rating.objects.filter(study=study).exclude(status=Rating.Status.COUNTED)
-        surplus = uncounted.filter(status=Rating.Status.SURPLUS).values_list("slot", flat=True)
-        recount_slots(slot_ids & {*leased_slots(study), *surplus})
+    slots.update(quota=places, free=Greatest(places - counted, 0))
+    # Few slots have a lease or a surplus rating. The `exclude` names the index that finds those.
+    study = Slot.objects.values_list("pool__study", flat=True).get(pk=min(slot_ids))
+    uncounted = Rating.objects.filter(study=study).exclude(status=Rating.Status.COUNTED)
+    surplus = uncounted.filter(status=Rating.Status.SURPLUS).values_list("slot", flat=True)
+    recount_slots(slot_ids & {*leased_slots(study), *surplus})
 
 
 def recount_out_of_reach(
