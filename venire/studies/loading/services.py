@@ -105,15 +105,15 @@ def store_study(
         if study := Study.objects.filter(name=spec.name).first():
             with _storing(study, lambda: file, images, options, is_new=False) as loaded:
                 yield loaded
-            return
-        with transaction.atomic():
-            study, is_new = Study.objects.get_or_create(
-                name=spec.name, defaults={"spec_json": spec.model_dump_json()}
-            )
-            with _storing(study, lambda: file, images, options, is_new=is_new) as loaded:
-                yield loaded
-            if options.dry_run:
-                transaction.set_rollback(True)
+        else:
+            with transaction.atomic():
+                study, is_new = Study.objects.get_or_create(
+                    name=spec.name, defaults={"spec_json": spec.model_dump_json()}
+                )
+                with _storing(study, lambda: file, images, options, is_new=is_new) as loaded:
+                    yield loaded
+                if options.dry_run:
+                    transaction.set_rollback(True)
     except BaseException:
         images.discard()
         raise
