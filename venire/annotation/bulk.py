@@ -78,7 +78,7 @@ class Rows:
                 else:
                     changes = ", ".join(f"{name} = %s" for name in names)
                     statement = f"UPDATE {self._table} SET {changes} WHERE id = %s"
-                    cursor.executemany(statement, zip(*batch, strict=True))
+                    cursor.executemany(statement, list(zip(*batch, strict=True)))
 
     def _into(self, names: Iterable[str]) -> str:
         return f"INSERT INTO {self._table} ({', '.join(map(self._quoted, names))})"

@@ -1,7 +1,7 @@
 """The plan of an edit, an upload or a load: what it changes, and what is refused and why."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -99,6 +99,7 @@ def draft_plan(edit: StudyEdit) -> Plan:
 def finish_plan(edit: StudyEdit, draft: Plan) -> Plan:
     """Adds what depends on the work of annotators and judges. Call it under the study's lock."""
     # Each of these yields a `Problem` to refuse the edit, and a string as a notice.
+    reviews: list[Callable[[StudyEdit], Iterable[Problem | str]]]
     reviews = [review_markdown, consequences_of, review_judgments, review_demonstrations]
     said: list[Problem | str] = [*refused_edits(edit), *draft.refusals]
     said += [each for review in (*reviews, *hooks("review_edit")) for each in review(edit)]
