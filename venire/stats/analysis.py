@@ -153,10 +153,12 @@ def analyze_in_full(
             harmful[name] = question.coding.texts[label]
         record_label_figures(scoped, question, label, recall, tables)
         record_judge_tables(scoped, question, label)
+        question.memo.clear()
         for key, part in split(rows, by):
             sliced = build_question(part, coding, resampler, is_paired=question.is_paired)
             record_figures(scoped.about(slice=key), sliced, epsilon)
             record_label_figures(scoped.about(slice=key), sliced, label, recall, None)
+            sliced.memo.clear()
     if criteria_by_question(used_scales):
         compare_criteria(out, tables, used_scales, resampler)
         for key, part in split(tables, by):
@@ -209,6 +211,7 @@ def agreement(
         for a, b in question.pairs:
             sample = question.sample(a.rated & b.rated)
             figures[name][a.name, b.name] = cross_replication(sample, a, b, coding.has_means).value
+        question.memo.clear()
     return figures
 
 

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from venire.stats.memo import Memo, memoized
 from venire.stats.uncertainty.estimate import Estimate, combine, undefined
 from venire.stats.uncertainty.item_values import ItemValues, apply
 from venire.stats.uncertainty.resampling import Sample
@@ -20,6 +21,10 @@ class Scores:
     values: ItemValues
     owner: str
 
+    @property
+    def memo(self) -> Memo:
+        return self.sample.memo
+
     @cached_property
     def mean(self) -> Estimate:
         return self.sample.mean(self.values)
@@ -33,6 +38,10 @@ class Scores:
         return self.covariance(self).as_variance()
 
     @cached_property
+    def ranking(self) -> "Ranking":
+        return Ranking(self.sample.of(self.values))
+
+    @cached_property
     def why_flat(self) -> str:
         """Why nothing can be correlated with these scores, if so."""
         if self.sample.size == 0:
@@ -43,6 +52,7 @@ class Scores:
             return f"no variance: {self.owner} scores every item alike"
         return ""
 
+    @memoized
     def covariance(self, other: "Scores") -> Estimate:
         """Returns the sample covariance over the items."""
         size = self.sample.size
@@ -66,6 +76,7 @@ def standardise(covariance: np.ndarray, first: np.ndarray, second: np.ndarray) -
     return covariance / (np.sqrt(first) * np.sqrt(second))
 
 
+@memoized
 def pearson(first: Scores, second: Scores) -> Estimate:
     if reason := first.why_flat or second.why_flat:
         return undefined(reason, first.sample.size)
@@ -77,19 +88,20 @@ def spearman(first: Scores, second: Scores) -> Estimate:
     if reason := first.why_flat or second.why_flat:
         return undefined(reason, first.sample.size)
     sample = first.sample
-    rankings = [Ranking(sample.of(scores.values)) for scores in (first, second)]
-    ranks = [
-        Scores(sample, apply(ranking.rank, scores.values), scores.owner)
-        for ranking, scores in zip(rankings, (first, second), strict=True)
-    ]
+    ranks = _ranks(first), _ranks(second)
     correlation = pearson(*ranks)
     deviations = [sample.of(each.centred) for each in ranks]
     standard = [each / each.std() for each in deviations]
     corrections = []
     for own, scores in enumerate((first, second)):
         slope = (standard[1 - own] - correlation.value * standard[own]) / deviations[own].std()
-        corrections.append(rankings[own].item_influence(slope / sample.size, scores.values))
+        corrections.append(scores.ranking.item_influence(slope / sample.size, scores.values))
     return combine(np.add, correlation, sample.mean(corrections[0] + corrections[1]))
+
+
+@memoized
+def _ranks(scores: Scores) -> Scores:
+    return Scores(scores.sample, apply(scores.ranking.rank, scores.values), scores.owner)
 
 
 class Ranking:

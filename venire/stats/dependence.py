@@ -10,6 +10,7 @@ import pandas as pd
 import scipy
 
 from venire.stats.inputs import as_text
+from venire.stats.memo import Memo
 from venire.stats.uncertainty.item_values import RatingIndex
 from venire.stats.uncertainty.resampling import Resampler, Sample
 from venire.tables.conversations import opening_of
@@ -42,8 +43,10 @@ class Dependence:
     #: Factors with only two values. Figures hold for those two.
     fixed: tuple[str, ...] = ()
 
-    def sample(self, chosen: np.ndarray, resampler: Resampler, if_empty: str) -> Sample:
-        return Sample(chosen, self.groups, resampler, if_empty, self._crossed_indexes)
+    def sample(
+        self, chosen: np.ndarray, resampler: Resampler, if_empty: str, memo: Memo | None = None
+    ) -> Sample:
+        return Sample(chosen, self.groups, resampler, if_empty, self._crossed_indexes, memo)
 
     @cached_property
     def _crossed_indexes(self) -> list[RatingIndex]:

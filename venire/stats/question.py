@@ -11,6 +11,7 @@ from venire.stats.correlation import Scores
 from venire.stats.dependence import Dependence, find_dependence
 from venire.stats.errors import DataError
 from venire.stats.inputs import ABSTAINED, ANSWERED, Tables, as_text, rows_by
+from venire.stats.memo import Memo, memoized
 from venire.stats.pool import MEAN_DECIMALS, Pool, Ratings
 from venire.stats.pools.tie_breaks import first_round
 from venire.stats.scale import Coding
@@ -40,6 +41,7 @@ class Judge:
     def answered(self) -> np.ndarray:
         return self.score.known
 
+    @memoized
     def scores_on(self, sample: Sample) -> Scores:
         return Scores(sample, self.score, self.name)
 
@@ -55,13 +57,18 @@ class Question:
     rows: Tables
     #: Whether each pair of pools is compared in full.
     is_paired: bool
+    memo: Memo
 
     @property
     def pairs(self) -> list[tuple[Pool, Pool]]:
         return list(combinations(self.pools, 2)) if self.is_paired else []
 
     def sample(self, chosen: np.ndarray, if_empty: str = "no items in common") -> Sample:
-        return self.dependence.sample(chosen, self.resampler, if_empty)
+        """Returns the sample of these items. Most judges answer the same, so samples are kept."""
+        return self.memo.get(
+            (np.packbits(chosen).tobytes(), if_empty),
+            lambda: self.dependence.sample(chosen.copy(), self.resampler, if_empty, self.memo),
+        )
 
 
 def build_question(
@@ -86,7 +93,8 @@ def build_question(
     pools.sort(key=lambda pool: pool.name)
     if is_paired is None:
         is_paired = len(pools) <= MAX_PAIRED_POOLS
-    return Question(coding, items, dependence, pools, judges, resampler, tables, is_paired)
+    memo = Memo.for_arrays_of(max([len(items), *(int(pool.count.sum()) for pool in pools)]))
+    return Question(coding, items, dependence, pools, judges, resampler, tables, is_paired, memo)
 
 
 def _positions(items: pd.Index, names: pd.Series) -> np.ndarray:

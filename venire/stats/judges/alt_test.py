@@ -38,9 +38,12 @@ def alternative_annotator_test(
     used = usable & tested[index.rater]
     advantage = _advantage(question.coding, ratings, judge.score.values, judge.label)
     rate = _winning_rate(index.rater[used], advantage[used], epsilon)
-    control = max(
-        _winning_rate(index.rater[used], each[used], epsilon)
-        for each in _constant_advantages(question.coding, ratings, used)
+    control = question.memo.get(
+        (_constant_advantages, pool, np.packbits(used).tobytes(), epsilon),
+        lambda: max(
+            _winning_rate(index.rater[used], each[used], epsilon)
+            for each in _constant_advantages(question.coding, ratings, used)
+        ),
     )
     sample = question.sample(index.sum_by_item(used) > 0)
     outcome = "passes" if rate >= PASSING_RATE else "fails"

@@ -8,6 +8,7 @@ import pandas as pd
 import scipy
 
 from venire.stats.correlation import is_constant
+from venire.stats.memo import memoized
 from venire.stats.pool import Pool
 from venire.stats.question import Judge, Question
 from venire.stats.results import Recorder
@@ -62,6 +63,7 @@ def _can_fit(out: Recorder, metric: str, sample: Sample) -> bool:
     return sample.units >= MIN_GROUPS
 
 
+@memoized
 def fold_of_each_item(sample: Sample) -> np.ndarray:
     return sample.resampler.generator().permutation(sample.units)[sample.unit] % FOLDS
 

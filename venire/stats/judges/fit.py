@@ -6,6 +6,7 @@ import numpy as np
 
 from venire.stats.correlation import MIN_ITEMS, Scores, is_constant, pearson, spearman, standardise
 from venire.stats.judges.majority import judge_against_majority, rater_against_majority
+from venire.stats.memo import memoized
 from venire.stats.pool import Pool, Ratings
 from venire.stats.pools.leniency import leniency_margin
 from venire.stats.pools.reliability import pool_scores
@@ -17,9 +18,15 @@ from venire.stats.uncertainty.item_values import ItemValues
 from venire.stats.uncertainty.resampling import Sample
 
 
+@memoized
 def mae(judge: Scores, pool: Scores) -> Estimate:
     """Returns the mean absolute error of a judge's scores against a pool's item means."""
     return pool.sample.mean(abs(judge.values - pool.values))
+
+
+@memoized
+def bias(judge: Scores, pool: Scores) -> Estimate:
+    return judge.mean - pool.mean
 
 
 def compression(judge: Scores, pool: Scores) -> Estimate:
@@ -85,13 +92,12 @@ def compare_judge(out: Recorder, question: Question, pool: Pool, judge: Judge) -
     if coding.has_means:
         scores, means = judge.scores_on(sample), pool_scores(pool, sample)
         out.add("mae", mae(scores, means))
-        out.add("bias", scores.mean - means.mean)
+        out.add("bias", bias(scores, means))
         out.add("pearson", pearson(means, scores))
         out.add("spearman", spearman(means, scores))
         out.add("pearson_disattenuated", means.disattenuated_with(scores))
         out.add("compression", compression(scores, means))
-        middle = _median(sample.of(pool.mean))
-        out.add("control_mae", sample.mean(abs(pool.mean - middle)).noting(f"always {middle:.3g}"))
+        out.add("control_mae", _control_mae(sample, pool))
     if ratings is None:
         return
     paired = question.sample(
@@ -101,7 +107,7 @@ def compare_judge(out: Recorder, question: Question, pool: Pool, judge: Judge) -
         accuracy, kappa = judge_against_majority(sample, ratings, judge.label, len(coding.points))
         out.add("cohen_kappa", kappa)
         out.add("accuracy", accuracy)
-        out.add("control_accuracy", _control_accuracy(coding, sample, ratings))
+        out.add("control_accuracy", _control_accuracy(question, sample, ratings))
         accuracy, kappa = rater_against_majority(paired, ratings, len(coding.points))
         out.add("human_kappa", kappa)
         out.add("human_accuracy", accuracy)
@@ -114,8 +120,16 @@ def _median(values: np.ndarray) -> float:
     return float(np.median(values)) if len(values) else 0.0
 
 
-def _control_accuracy(coding: Coding, sample: Sample, ratings: Ratings) -> Estimate:
+@memoized
+def _control_mae(sample: Sample, pool: Pool) -> Estimate:
+    middle = _median(sample.of(pool.mean))
+    return sample.mean(abs(pool.mean - middle)).noting(f"always {middle:.3g}")
+
+
+@memoized
+def _control_accuracy(question: Question, sample: Sample, ratings: Ratings) -> Estimate:
     """Returns the accuracy of always giving the commonest of the majorities' answers."""
+    coding = question.coding
     majorities = sample.of(ratings.majority).astype(int)
     label = int(np.bincount(majorities[majorities >= 0], minlength=1).argmax())
     always = np.full(len(sample.chosen), label)
@@ -125,19 +139,36 @@ def _control_accuracy(coding: Coding, sample: Sample, ratings: Ratings) -> Estim
 
 def _compare_with_annotator(out: Recorder, sample: Sample, ratings: Ratings, judge: Judge) -> None:
     """Records each rater's error against the item's other ratings, and the judge's beside it."""
-    index, others = ratings.index, ratings.others_mean
-    human = sample.mean(ratings.distance_to_others)
-    widest = human.value * np.sqrt(leniency_margin(ratings, sample)[1])
-    out.add("human_mae", replace(human, must_reach=widest))
+    out.add("human_mae", _human_mae(sample, ratings))
     out.add("human_pearson", _human_pearson(sample, ratings))
-    constant = ItemValues(np.full(index.item_count, _median(others[sample.chosen[index.item]])))
-    for metric, scores in (("mae_over_human", judge.score), ("control_mae_over_human", constant)):
-        # It faces the same means. Raters sway its error much as they sway its plain MAE.
-        errors = index.sum_by_item(np.abs(scores.values[index.item] - others)) / index.per_item
-        error = sample.mean(ItemValues(errors, abs(scores - ratings.mean).without))
-        out.add(metric, replace(error - human, must_reach=error.value - widest))
+    out.add("mae_over_human", _mae_over_human(sample, ratings, judge.score))
+    out.add("control_mae_over_human", _control_mae_over_human(sample, ratings))
 
 
+@memoized
+def _human_mae(sample: Sample, ratings: Ratings) -> Estimate:
+    human = sample.mean(ratings.distance_to_others)
+    return replace(human, must_reach=human.value * np.sqrt(leniency_margin(ratings, sample)[1]))
+
+
+def _mae_over_human(sample: Sample, ratings: Ratings, scores: ItemValues) -> Estimate:
+    """The scores face the same means. Raters sway this error much as they sway the plain MAE."""
+    index, human = ratings.index, _human_mae(sample, ratings)
+    assert human.must_reach is not None
+    distances = np.abs(scores.values[index.item] - ratings.others_mean)
+    errors = index.sum_by_item(distances) / index.per_item
+    error = sample.mean(ItemValues(errors, abs(scores - ratings.mean).without))
+    return replace(error - human, must_reach=error.value - human.must_reach)
+
+
+@memoized
+def _control_mae_over_human(sample: Sample, ratings: Ratings) -> Estimate:
+    index = ratings.index
+    middle = _median(ratings.others_mean[sample.chosen[index.item]])
+    return _mae_over_human(sample, ratings, ItemValues(np.full(index.item_count, middle)))
+
+
+@memoized
 def _human_pearson(sample: Sample, ratings: Ratings) -> Estimate:
     """Returns Pearson's r between a rating and the mean of its item's other ratings."""
     index = ratings.index

@@ -10,8 +10,9 @@ import numpy as np
 import scipy
 
 from venire.stats.correlation import Scores, is_constant
-from venire.stats.judges.fit import mae
+from venire.stats.judges.fit import bias, mae
 from venire.stats.judges.majority import judge_against_majority
+from venire.stats.memo import memoized
 from venire.stats.pool import Pool
 from venire.stats.pools.reliability import PoolScores, pool_scores
 from venire.stats.pools.taste import orientation
@@ -60,12 +61,12 @@ def _mae_reduction(judge: Scores, pool: PoolScores, leaning: Estimate, part: flo
     part *= pool.fitted.curve.shape[0]  # from the scale of taste to that of the item means
 
     def reduction(real: np.ndarray, leaning: np.ndarray, *moments: np.ndarray) -> np.ndarray:
-        bias, of_judge, of_pool, signal = moments
+        gap, of_judge, of_pool, signal = moments
         total, cross = of_judge + of_pool, 2 * np.sqrt(of_judge * signal)
         neutral = real - part * leaning
-        return _normal_mae(bias, total - neutral * cross) - _normal_mae(bias, total - real * cross)
+        return _normal_mae(gap, total - neutral * cross) - _normal_mae(gap, total - real * cross)
 
-    moments = judge.mean - pool.mean, judge.variance, pool.variance, pool.true_variance
+    moments = bias(judge, pool), judge.variance, pool.variance, pool.true_variance
     return combine(reduction, pool.disattenuated_with(judge), leaning, *moments)
 
 
@@ -83,10 +84,16 @@ def _stretched_tilt(coding: Coding, judge: Scores, first: Scores, second: Scores
         return undefined(sample.if_empty)
     if is_constant(scores):
         return undefined(f"no variance: {judge.owner} scores every item alike", sample.size)
-    stretch = (coding.high - coding.low) / np.ptp(scores)
-    stretched = Scores(sample, coding.low + (judge.values - scores.min()) * stretch, judge.owner)
+    stretched = _stretched(judge, coding.low, coding.high)
     ends = f"stretched from {coding.low:g} to {coding.high:g}"
     return tilt(stretched, first, second).noting(ends, "stretching does not remove leniency")
+
+
+@memoized
+def _stretched(judge: Scores, low: float, high: float) -> Scores:
+    scores = judge.sample.of(judge.values)
+    stretch = (high - low) / np.ptp(scores)
+    return Scores(judge.sample, low + (judge.values - scores.min()) * stretch, judge.owner)
 
 
 def compare_origins(out: Recorder, question: Question, first: Pool, second: Pool) -> None:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from venire.stats.memo import memoized
 from venire.stats.pool import Ratings
 from venire.stats.uncertainty.estimate import Estimate, combine, undefined
 from venire.stats.uncertainty.item_values import ItemValues, apply
@@ -48,6 +49,7 @@ def _smooth_influence(accuracy: Estimate, ratings: Ratings, label: np.ndarray) -
     return replace(accuracy, influence=accuracy.influence | smoothed)
 
 
+@memoized
 def rater_against_majority(
     sample: Sample, ratings: Ratings, points: int
 ) -> tuple[Estimate, Estimate]:

@@ -34,7 +34,7 @@ def count_ratings(index: RatingIndex, values: np.ndarray) -> AnswerCounts:
         answer = np.unique((rank * MAX_ANSWERS).astype(int), return_inverse=True)[1][answer]
     width = answer.max() + 1
     counts = np.bincount(index.item * width + answer, minlength=index.item_count * width)
-    patterns, of_item = np.unique(counts.reshape(-1, width), axis=0, return_inverse=True)
+    patterns, of_item = _distinct_rows(counts.reshape(-1, width))
     keys, left_out = np.unique(of_item[index.item] * width + answer, return_inverse=True)
     fewer = patterns[keys // width] - np.eye(width)[keys % width]
     return AnswerCounts(
@@ -43,6 +43,15 @@ def count_ratings(index: RatingIndex, values: np.ndarray) -> AnswerCounts:
         of_item,
         {index: np.where(index.others > 0, len(patterns) + left_out, -1)},
     )
+
+
+def _distinct_rows(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Returns the distinct rows in order, and which one each row is. `np.unique` is far slower."""
+    which = np.zeros(len(counts), int)
+    for column in counts.T:
+        keys = which * (column.max() + 1) + column
+        _, first, which = np.unique(keys, return_index=True, return_inverse=True)
+    return counts[first], which
 
 
 def count_norms(

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from venire.stats.correlation import Scores, standardise
+from venire.stats.memo import memoized
 from venire.stats.pool import Pool
 from venire.stats.pools.response_curve import FittedCurve
 from venire.stats.uncertainty.estimate import Estimate, combine, undefined
@@ -25,12 +26,12 @@ class PoolScores(Scores):
     def fitted(self) -> FittedCurve:
         return self.pool.response_curve(self.sample.chosen)
 
-    @cached_property
+    @property
     def first_round(self) -> "PoolScores":
         without = self.pool.without_tie_breaks
         return pool_scores(without, self.sample) if without else self
 
-    @cached_property
+    @property
     def leniency_adjusted(self) -> "PoolScores":
         return pool_scores(self.pool.leniency_adjusted, self.sample)
 
@@ -70,6 +71,7 @@ class PoolScores(Scores):
             return undefined(f"{reason} (reliability under {MIN_RELIABILITY})", self.sample.size)
         return signal
 
+    @memoized
     def disattenuated_with(self, judge: Scores) -> Estimate:
         """Returns a judge's correlation with this pool, corrected for the pool's noise."""
         if judge.why_flat:
@@ -99,6 +101,7 @@ def _shared_noise(pool: Pool, paired: np.ndarray) -> ItemValues | float:
     return index.average(pull * elsewhere).needing_pairs() * (index.per_item * (1 - 1 / raters))
 
 
+@memoized
 def pool_scores(pool: Pool, sample: Sample) -> PoolScores:
     return PoolScores(sample, pool.mean, pool.name, pool)
 

@@ -7,7 +7,6 @@ taste be skewed or have two humps. Ambiguous items have more noise. That lowers 
 ceiling and raises it under a strict threshold, which would otherwise pass for another taste.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -186,8 +185,8 @@ class CurveError:
     #: Each item's part in the sampling error.
     influence: ItemValues
     #: If the spread of the items' noise is z standard deviations more than assumed, the figure
-    #: moves by this polynomial of z.
-    assumed: np.polynomial.Polynomial
+    #: moves by a polynomial of z, which has these coefficients from degree 0 up.
+    assumed: np.ndarray
 
     def __add__(self, other: "CurveError") -> "CurveError":
         return CurveError(self.influence + other.influence, self.assumed + other.assumed)
@@ -212,7 +211,8 @@ class FittedCurve:
         return self.curve.likelihoods(self.counts.patterns)[0]
 
     @cached_property
-    def _perturbed(self) -> list[Curve]:
+    def perturbed(self) -> list[Curve]:
+        """The curve with each parameter a step higher, and then with each a step lower."""
         steps = STEP * np.eye(len(self.curve.parameters))
         return [self.curve.moved(step) for step in (*steps, *-steps)]
 
@@ -225,14 +225,14 @@ class FittedCurve:
         scores = self.curve.scores(self.counts.patterns, self.posterior)
         return scores @ self._inverse * len(self.row)
 
-    def error(self, figure: Callable[[Curve], float]) -> CurveError:
-        """Returns the error that this curve's fit adds to a figure, by the delta method."""
-        above, below = np.reshape([figure(curve) for curve in self._perturbed], (2, -1))
+    def error(self, figures: np.ndarray) -> CurveError:
+        """Returns the error that the fit adds to a figure, from its value at each `perturbed`."""
+        above, below = np.reshape(figures, (2, -1))
         slopes = (above - below) / (2 * STEP)
         shifts = self._inverse[-1] / NOISE_SPREAD_SD
         # A figure follows the square of the spread.
         bend = shifts[-1] / 2 / max(NOISE_SPREAD + self.curve.parameters[-1], shifts[-1])
-        assumed = np.polynomial.Polynomial(shifts @ slopes * np.array([0, 1, bend]))
+        assumed = shifts @ slopes * np.array([0, 1, bend])
         return CurveError(self.counts.by_item(self._parameter_influence @ slopes), assumed)
 
 

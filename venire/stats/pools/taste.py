@@ -5,13 +5,13 @@ The pools' response curves then say how much of it the use of the scale accounts
 """
 
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 
 from venire.stats.correlation import Scores
+from venire.stats.memo import memoized
 from venire.stats.pools.reliability import PoolScores, disattenuated
-from venire.stats.pools.response_curve import DEGREE, WEIGHTS, Curve, polynomials
+from venire.stats.pools.response_curve import DEGREE, WEIGHTS, Curve, FittedCurve, polynomials
 from venire.stats.uncertainty.estimate import Estimate, combine, undefined
 from venire.stats.uncertainty.item_values import ItemValues
 from venire.stats.uncertainty.resampling import Sample
@@ -26,6 +26,7 @@ POWERS = (CORRELATIONS[:, None] ** np.arange(DEGREE + 1))[:, :, None] * (
 UNEVEN_AGREEMENT_SD = 0.15
 JUDGE_DEGREE = 5
 JUDGE_BEND_SD = 0.5  # how far a judge's standardised scores are expected to bend, in each degree
+PENALTY = np.diag([1e-6, 1e-6, *[JUDGE_BEND_SD**-2] * (JUDGE_DEGREE - 1)])
 
 
 def taste_correlation(first: PoolScores, second: PoolScores) -> Estimate:
@@ -39,8 +40,9 @@ def taste_correlation(first: PoolScores, second: PoolScores) -> Estimate:
     defined = observed.replicates[np.isfinite(observed.replicates)]
     far = abs(observed.value) + 3 * (defined.std() if defined.size else 0)
     at_value = np.array(np.copysign(min(far, _highest_correlation(a, b)), observed.value))
-    error = first.fitted.error(lambda each: float(_latent_correlation(at_value, each, b)))
-    error += second.fitted.error(lambda each: float(_latent_correlation(at_value, a, each)))
+    by_first = [_latent_correlation(at_value, each, b) for each in first.fitted.perturbed]
+    by_second = [_latent_correlation(at_value, a, each) for each in second.fitted.perturbed]
+    error = first.fitted.error(np.array(by_first)) + second.fitted.error(np.array(by_second))
     latent = combine(lambda each: _latent_correlation(each, a, b), observed)
     latent = _with_error(latent, first.sample, error.influence, error.assumed)
     # Rare flags show only the worst items, and pools may agree more or less on the rest.
@@ -84,72 +86,64 @@ def orientation(judge: Scores, first: PoolScores, second: PoolScores) -> Estimat
     correlations = [pool.leniency_adjusted.disattenuated_with(judge) for pool in (first, second)]
     if (plain := correlations[0] - correlations[1]).reason:
         return plain
-    sample, a, b = judge.sample, first.fitted.curve, second.fitted.curve
-    scores = judge.centred.values / np.sqrt(judge.variance.value)
-    regression = _Regression(scores, first, second)
-
-    def corrected(a: Curve, b: Curve) -> float:
-        straight = correlations[0].value / a.shape[0] - correlations[1].value / b.shape[0]
-        return float(straight - _contrast(a, b) @ regression.fit(a, b)[1])
-
-    error = first.fitted.error(lambda each: corrected(each, b))
-    error += second.fitted.error(lambda each: corrected(a, each))
-    influence = error.influence - regression.influence(a, b)
-    bend = _contrast(a, b) @ regression.fit(a, b)[1]
-    estimate = combine(lambda x, y: x / a.shape[0] - y / b.shape[0] - bend, *correlations)
-    return _with_error(estimate, sample, influence, error.assumed)
-
-
-def _contrast(first: Curve, second: Curve) -> np.ndarray:
-    """Returns how much each regression coefficient adds to the gap between the correlations."""
-    a, b = (curve.shape[1:JUDGE_DEGREE] / curve.shape[0] for curve in (first, second))
-    return np.concatenate([[0, 0], a - b])
+    sample, scores = judge.sample, judge.centred.values / np.sqrt(judge.variance.value)
+    a, b = _terms(first, 0), _terms(second, 1)
+    totals = [np.bincount(each.fit.row, scores[sample.chosen]) @ each.predictors for each in (a, b)]
+    # The regression is fitted for both curves as they are, and then with each one perturbed.
+    i = np.concatenate([np.arange(len(a.slopes)), np.zeros(len(b.slopes) - 1, int)])
+    j = np.concatenate([np.zeros(len(a.slopes), int), np.arange(1, len(b.slopes))])
+    squares, contrasts = a.squares[i] + b.squares[j] + PENALTY, a.bends[i] - b.bends[j]
+    coefficients = np.linalg.solve(squares, (totals[0][i] + totals[1][j])[..., None])[..., 0]
+    bends = (contrasts * coefficients).sum(axis=1)
+    corrected = correlations[0].value / a.slopes[i] - correlations[1].value / b.slopes[j] - bends
+    error = a.fit.error(corrected[i > 0]) + b.fit.error(corrected[j > 0])
+    weights = np.linalg.solve(squares[0], contrasts[0]) * sample.size
+    parts = [each.influence(scores, coefficients[0], weights) for each in (a, b)]
+    estimate = combine(lambda x, y: x / a.slopes[0] - y / b.slopes[0] - bends[0], *correlations)
+    return _with_error(estimate, sample, error.influence - (parts[0] + parts[1]), error.assumed)
 
 
-class _Regression:
-    """A judge's scores on polynomials of taste: a slope for each pool, and a shared bend."""
+class _Terms:
+    """One pool's side of the regression of a judge's scores on polynomials of taste.
 
-    def __init__(self, scores: np.ndarray, *pools: PoolScores) -> None:
-        chosen = pools[0].sample.chosen
-        self.scores, self.size = scores, chosen.sum()
-        self.fits = [pool.fitted for pool in pools]
-        self.totals = [np.bincount(fit.row, scores[chosen]) for fit in self.fits]
-        self._sums = cache(self._sum)
+    The regression has a slope for each pool, and a shared bend. Along the first axis of the
+    arrays lie the pool's fitted curve and then its perturbed ones.
+    """
 
-    def _predictors(self, side: int, curve: Curve, expected: np.ndarray) -> np.ndarray:
-        centre = self.fits[side].items @ curve.expected_polynomials / self.size
-        return np.insert((expected - centre)[:, :JUDGE_DEGREE], 1 - side, 0, axis=1)
+    def __init__(self, fit: FittedCurve, side: int) -> None:
+        curves = [fit.curve, *fit.perturbed]
+        shapes = np.array([curve.shape[:JUDGE_DEGREE] for curve in curves])
+        expected = np.array([curve.expected_polynomials[:, :JUDGE_DEGREE] for curve in curves])
+        centres = fit.items @ expected / len(fit.row)
+        self.fit, self.slopes = fit, shapes[:, 0]
+        #: How much each coefficient adds to the judge's correlation with the pool.
+        self.bends = np.pad(shapes[:, 1:] / shapes[:, :1], [(0, 0), (2, 0)])
+        self.predictors = np.insert(expected - centres[:, None], 1 - side, 0, axis=2)
+        self.squares = (self.predictors.transpose(0, 2, 1) * fit.items) @ self.predictors
+        everywhere = fit.posterior @ polynomials()[:, :JUDGE_DEGREE]
+        self._of_any_pattern = np.insert(everywhere - centres[0], 1 - side, 0, axis=1)
 
-    def _sum(self, side: int, curve: Curve) -> tuple[np.ndarray, np.ndarray]:
-        predictors = self._predictors(side, curve, curve.expected_polynomials)
-        return (predictors.T * self.fits[side].items) @ predictors, self.totals[side] @ predictors
+    def influence(
+        self, scores: np.ndarray, coefficients: np.ndarray, weights: np.ndarray
+    ) -> ItemValues:
+        """Returns each item's part in the error of the bend."""
+        by_item, predictors = self.fit.counts.by_item, self._of_any_pattern
+        return by_item(predictors @ weights) * (scores - by_item(predictors @ coefficients))
 
-    def fit(self, first: Curve, second: Curve) -> tuple[np.ndarray, np.ndarray]:
-        """Returns the penalised sums of squares, and the coefficients."""
-        a, b = self._sums(0, first), self._sums(1, second)
-        squares = a[0] + b[0] + np.diag([1e-6, 1e-6, *[JUDGE_BEND_SD**-2] * (JUDGE_DEGREE - 1)])
-        return squares, np.linalg.solve(squares, a[1] + b[1])
 
-    def influence(self, first: Curve, second: Curve) -> ItemValues:
-        """Returns each item's part in the error of the contrast."""
-        squares, coefficients = self.fit(first, second)
-        weights = np.linalg.solve(squares, _contrast(first, second)) * self.size
-        parts = []
-        for side, fit in enumerate(self.fits):
-            predictors = self._predictors(side, fit.curve, fit.posterior @ polynomials())
-            residuals = self.scores - fit.counts.by_item(predictors @ coefficients)
-            parts.append(fit.counts.by_item(predictors @ weights) * residuals)
-        return parts[0] + parts[1]
+@memoized
+def _terms(pool: PoolScores, side: int) -> _Terms:
+    return _Terms(pool.fitted, side)
 
 
 def _with_error(
-    estimate: Estimate, sample: Sample, influence: ItemValues, assumed: np.polynomial.Polynomial
+    estimate: Estimate, sample: Sample, influence: ItemValues, assumed: np.ndarray
 ) -> Estimate:
     """Adds first-order errors to the estimate's resamples, and leaves its value as it is.
 
-    `assumed` gives the error that the ratings cannot show, from a standard normal number.
+    `assumed` is the error that the ratings cannot show, as a polynomial of a normal number.
     """
     error = sample.mean(influence)
     total = combine(lambda own, added: own + added - error.value, estimate, error)
-    replicates = total.replicates + assumed(sample.resampler.normals[0])
+    replicates = total.replicates + np.polyval(assumed[::-1], sample.resampler.normals[0])
     return replace(total, value=estimate.value, replicates=replicates)

@@ -1,7 +1,10 @@
 """A figure together with what is needed for its interval."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cache
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -59,12 +62,11 @@ def combine(formula: Callable[..., Any], *parts: Estimate) -> Estimate:
             return undefined(part.reason, part.items)
     values = np.array([part.value for part in parts])
     steps = RELATIVE_STEP * np.array([_magnitude(part) for part in parts])
-    shifts = np.diag(steps)
     # One call gives the value, and central differences for the delta method.
-    results = formula(*np.vstack([values, values + shifts, values - shifts]).T)
+    results = formula(*(values[:, None] + steps[:, None] * _directions(len(parts))))
     slopes = (results[1 : len(parts) + 1] - results[len(parts) + 1 :]) / (2 * steps)
     influence: dict[RatingIndex, np.ndarray] = {}
-    for slope, part in zip(np.where(np.isfinite(slopes), slopes, 0), parts, strict=True):
+    for slope, part in zip(np.where(np.isfinite(slopes), slopes, 0).tolist(), parts, strict=True):
         for index, shift in part.influence.items():
             if index in influence:
                 influence[index] += slope * shift
@@ -79,6 +81,13 @@ def combine(formula: Callable[..., Any], *parts: Estimate) -> Estimate:
     )
 
 
+@cache
+def _directions(count: int) -> np.ndarray:
+    """Returns a row for each part: its step for the value, then for each part up, then down."""
+    return np.hstack([np.zeros((count, 1)), np.eye(count), -np.eye(count)])
+
+
 def _magnitude(part: Estimate) -> float:
-    size = np.fmax.reduce(np.abs(part.replicates[:8]), initial=abs(part.value))
+    sizes = map(abs, [part.value, *part.replicates[:8].tolist()])
+    size = max(filterfalse(math.isnan, sizes), default=0)
     return float(size) if 0 < size < np.inf else 1.0

@@ -63,7 +63,7 @@ def why_no_interval(estimate: Estimate) -> str:
         return f"no interval: fewer than {MIN_UNITS} independent items"
     if len(replicates) < MIN_REPLICATES:
         return f"no interval: fewer than {MIN_REPLICATES} resamples"
-    if np.isfinite(replicates).mean() < MIN_DEFINED_SHARE:
+    if np.count_nonzero(np.isfinite(replicates)) / len(replicates) < MIN_DEFINED_SHARE:
         return "no interval: undefined in too many resamples"
     return ""
 
@@ -71,15 +71,16 @@ def why_no_interval(estimate: Estimate) -> str:
 def standard_errors(estimate: Estimate) -> StandardErrors:
     """Returns errors from the item bootstrap's percentiles and the variance that raters add."""
     replicates = np.sort(estimate.replicates[np.isfinite(estimate.replicates)])
-    positions = np.array([TAIL, 1 - TAIL]) * (len(replicates) + 1) - 1
+    positions = [tail * (len(replicates) + 1) - 1 for tail in (TAIL, 1 - TAIL)]
     low, high = np.interp(positions, np.arange(len(replicates)), replicates)
     sides = np.maximum([estimate.value - low, high - estimate.value], 0) / NORMAL_QUANTILE
     by_items = sides**2 * estimate.units / (estimate.units - 1)
+    of_items = (by_items[0] + by_items[1]) / 2
     parts = [rater_component(index, shifts) for index, shifts in estimate.influence.items()]
     by_raters = sum(part.variance for part in parts)
     crossed = sum(part.variance for part in parts if part.power == 1)
-    parts.append(VarianceComponent(by_items.mean(), estimate.units - 1))
-    total = by_raters + by_items.mean()
+    parts.append(VarianceComponent(of_items, estimate.units - 1))
+    total = by_raters + of_items
     if not total > 0:
         return StandardErrors(0, 0, 1)
     satterthwaite = 1 / sum((part.variance / total) ** part.power / part.freedom for part in parts)
@@ -136,8 +137,9 @@ def rater_component(index: RatingIndex, shifts: np.ndarray) -> VarianceComponent
     # It is known less well when a few raters dominate it, and when it is a small remainder.
     # What they dominate on one side only is skew, which lengthens that side instead.
     standard = by_rater / np.sqrt(jackknife)
-    skew = -(standard**3).sum()
-    unevenness = (standard**4).sum() - 1 / raters - skew**2
+    squares = standard**2
+    skew = -(squares @ standard)
+    unevenness = squares @ squares - 1 / raters - skew**2
     return VarianceComponent(
         variance=remainder * jackknife * (raters - 1) / raters,
         freedom=remainder / max(unevenness / 2, 1 / (raters - 1)),

@@ -35,9 +35,13 @@ class RatingIndex:
         """Ratings by one rater within one group of items share a cell."""
         return np.unique(self.group * (self.rater.max() + 1) + self.rater, return_inverse=True)[1]
 
+    @cached_property
+    def _workload(self) -> np.ndarray:
+        return np.bincount(self.rater).astype(float)
+
     def effective_raters(self, counted: np.ndarray) -> float:
         """Returns how many equally busy raters would weigh as those of the counted ratings do."""
-        workload = np.bincount(self.rater, counted)
+        workload = self._workload if counted.all() else np.bincount(self.rater, counted)
         return float(workload.sum() ** 2 / max(workload @ workload, 1))
 
     def sum_by_item(self, per_rating: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from venire.stats.errors import DataError
+from venire.stats.memo import Memo
 from venire.stats.uncertainty.estimate import Estimate, undefined
 from venire.stats.uncertainty.item_values import ItemValues, RatingIndex
 
@@ -53,7 +54,9 @@ class Sample:
         resampler: Resampler,
         if_empty: str = "",
         crossed: Sequence[RatingIndex] = (),
+        memo: Memo | None = None,
     ) -> None:
+        self.memo = memo or Memo()
         self.crossed = crossed
         self.chosen = chosen
         self.size = int(chosen.sum())
@@ -88,6 +91,8 @@ class Sample:
         for factor in self.crossed:  # the mean moves so far when a whole level is left out
             rest = total - np.bincount(factor.rater, share)[factor.rater]
             influence[factor] = np.where(rest > 1e-9 * total, -deviation * share / rest, 0)
+        if weights is None:
+            return Estimate(value, self.size, self.units, replicates, influence)
         units = np.count_nonzero(np.bincount(self.unit, counted[self.chosen]))
         return Estimate(value, int(counted.sum()), int(units), replicates, influence)
 
