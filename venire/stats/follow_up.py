@@ -29,8 +29,9 @@ def widest_gaps(ratings: pd.DataFrame, scale: Scale) -> pd.DataFrame:
         scored = ratings.assign(score=_scores(ratings["value"], scale, label))
         means = scored.pivot_table(index="item", columns="pool", values="score")
         gaps += _highest_against_lowest(means[means.count(axis=1) > 1].sort_index(axis=1), label)
-    gaps.sort(key=lambda gap: (-round(abs(gap[4]), 12), gap[0]))
-    widest = pd.DataFrame(gaps, columns=GAP_COLUMNS[:5]).drop_duplicates("item")
+    sizes = np.abs([gap[4] for gap in gaps]).round(12).tolist()
+    order = sorted(range(len(gaps)), key=lambda row: (-sizes[row], gaps[row][0]))
+    widest = pd.DataFrame(gaps, columns=GAP_COLUMNS[:5]).take(order).drop_duplicates("item")
     return widest.reset_index(drop=True)
 
 
@@ -44,9 +45,8 @@ def _highest_against_lowest(means: pd.DataFrame, label: float | str) -> list[tup
     rounded[rows, highest] = np.nan
     pool, versus = np.sort([highest, np.nanargmin(rounded, axis=1)], axis=0)
     sizes, names = values[rows, pool] - values[rows, versus], means.columns
-    return list(
-        zip(means.index, names[pool], names[versus], [label] * len(rows), sizes, strict=True)
-    )
+    columns = means.index, names[pool], names[versus], np.full(len(rows), label, object), sizes
+    return list(zip(*(column.tolist() for column in columns), strict=True))
 
 
 def measure_gaps(selected: pd.DataFrame, fresh: pd.DataFrame, scale: Scale) -> pd.DataFrame:

@@ -97,9 +97,12 @@ def _means_with_one_taste(
     if any(pool.why_flat for pool in pools):
         return np.outer([pool.mean.value for pool in pools], np.ones(len(items)))
     a, b = (pool.fitted for pool in pools)
-    joint = a.posterior[a.counts.of_item[items]] * b.posterior[b.counts.of_item[items]] / WEIGHTS
-    joint = np.maximum(joint, 1e-300)
-    return np.array([a.curve.means, b.curve.means]) @ joint.T / joint.sum(axis=1)
+    # Items with the same answers have the same means, and a large study has many such.
+    width = len(b.posterior)
+    keys = a.counts.of_item[items] * width + b.counts.of_item[items]
+    kinds, kind = np.unique(keys, return_inverse=True)
+    joint = np.maximum(a.posterior[kinds // width] * b.posterior[kinds % width] / WEIGHTS, 1e-300)
+    return (np.array([a.curve.means, b.curve.means]) @ joint.T / joint.sum(axis=1))[:, kind]
 
 
 def _t_tests(first: Pool, second: Pool, shared: np.ndarray, expected: np.ndarray) -> np.ndarray:
