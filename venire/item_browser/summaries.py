@@ -60,8 +60,8 @@ def item_parts(study: Study, report: Report, columns: Sequence[str]) -> dict[str
 
 def _by_id(table: pd.DataFrame, ids: pd.Series) -> pd.DataFrame:
     """Indexes a table by item id in place of name. An item that was removed meanwhile drops out."""
-    kept = table[table.index.isin(ids.index)]
-    return kept.set_axis(ids.reindex(kept.index).to_numpy())
+    positions = ids.index.get_indexer(table.index)
+    return table[positions >= 0].set_axis(ids.to_numpy()[positions[positions >= 0]])
 
 
 def _figures(report: Report, question: str) -> pd.DataFrame:
@@ -84,4 +84,5 @@ def _figures(report: Report, question: str) -> pd.DataFrame:
     widest = gaps.set_index("item").astype({"label": "str", "selected_gap": float})
     table = pd.DataFrame(columns).join(widest.rename(columns={"selected_gap": "gap"}))
     contested = analysis.contested["item"][analysis.contested["question"] == question]
-    return table.assign(contested=table.index.isin(contested))
+    # `isin` is slow for many names.
+    return table.assign(contested=pd.Index(contested.unique()).get_indexer(table.index) >= 0)

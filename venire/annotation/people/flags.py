@@ -54,10 +54,11 @@ def flag_pool(pool: Sequence[Conduct], min_seconds: float) -> PoolFlags:
     """Flags each annotator of one pool, and finds the gold items that attentive people dispute."""
     timed = [median(person.seconds) for person in pool if len(person.seconds) >= MIN_TIMED_ITEMS]
     too_fast = max(min_seconds, SPEED_RATIO * median(timed or [0]))
+    suspected = {item for person in pool if _usual_answer(person) for item in person.answers}
     given: dict[Hashable, Counter[Hashable]] = defaultdict(Counter)
-    for person in pool:
-        for item, answer in person.answers.items():
-            given[item][answer] += 1
+    for person in pool if suspected else ():
+        for item in suspected.intersection(person.answers):
+            given[item][person.answers[item]] += 1
 
     flags = []
     for person in pool:
@@ -83,13 +84,19 @@ def _missed_half(passed: Sequence[bool]) -> bool:
     return bool(passed) and 2 * passed.count(False) >= len(passed)
 
 
+def _usual_answer(person: Conduct) -> tuple[Hashable, int] | None:
+    """Returns the answer that they nearly always give, if there is one, and how often they do."""
+    if len(person.answers) < MIN_STRAIGHT_ITEMS:
+        return None
+    usual, count = Counter(person.answers.values()).most_common(1)[0]
+    return (usual, count) if count >= STRAIGHT_SHARE * len(person.answers) else None
+
+
 def _is_straight_lining(person: Conduct, given: dict[Hashable, Counter[Hashable]]) -> bool:
     """Whether they nearly always give one answer, where the pool's others mostly give another."""
-    if len(person.answers) < MIN_STRAIGHT_ITEMS:
+    if not (found := _usual_answer(person)):
         return False
-    usual, count = Counter(person.answers.values()).most_common(1)[0]
-    if count < STRAIGHT_SHARE * len(person.answers):
-        return False
+    usual, count = found
     by_others = sum(given[item][usual] for item in person.answers) - count
     others = sum(given[item].total() - 1 for item in person.answers)
     return by_others < others / 2

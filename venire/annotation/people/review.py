@@ -1,11 +1,14 @@
 """Each annotator's record, for the researcher to review."""
 
+import json
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache, partial
 from statistics import fmean
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, QuerySet, TextField
+from django.db.models.functions import Cast
 
 from venire.annotation.models import Annotator, Assignment, CheckAnswer, Pool, Rating
 from venire.annotation.people.checks import has_passed
@@ -61,20 +64,31 @@ def _distance(first: Answers, second: Answers, fields: Mapping[str, Field]) -> f
     return fmean(steps) if steps else None
 
 
+def _as_clicked(fields: Mapping[str, Field], text: str, swapped: bool | None) -> tuple[object, ...]:
+    """Returns a rating's choices as on screen, where always picking the first is one answer."""
+    answers = json.loads(text)
+    return tuple(
+        field.mirrored(answers[name]) if swapped else answers[name]
+        for name, field in fields.items()
+        if field.options and name in answers
+    )
+
+
 def _conduct_in(pool: Pool) -> dict[int, Conduct]:
     fields = pool.study.spec.form.fields
     conduct: dict[int, Conduct] = defaultdict(Conduct)
     rated: dict[tuple[int, int], Answers] = {}
     ratings = Rating.objects.filter(slot__pool=pool).exclude(status=Rating.Status.SUPERSEDED)
-    columns = ("annotator", "slot", "answers", "seconds", "swapped")
-    for person, slot, answers, seconds, swapped in ratings.values_list(*columns).iterator():
-        rated[person, slot] = answers
-        # As clicked: someone who always picks the first response gives one answer on screen.
-        conduct[person].answers[slot, swapped] = tuple(
-            field.mirrored(answers[name]) if swapped else answers[name]
-            for name, field in fields.items()
-            if field.options and name in answers
-        )
+    checks = CheckAnswer.objects.filter(assignment__annotator__pool=pool).order_by("pk")
+    latest = {check.assignment_id: check for check in checks.select_related("assignment__item")}
+    checked = {(one.assignment.annotator_id, one.assignment.slot_id) for one in latest.values()}
+
+    as_clicked = lru_cache(2000)(partial(_as_clicked, fields))  # most ratings repeat one another
+    columns = ("annotator", "slot", Cast("answers", TextField()), "seconds", "swapped")
+    for person, slot, text, seconds, swapped in ratings.values_list(*columns).iterator():
+        if (person, slot) in checked:
+            rated[person, slot] = json.loads(text)
+        conduct[person].answers[slot, swapped] = as_clicked(text, swapped)
         if seconds is not None:
             conduct[person].seconds.append(seconds)
 
@@ -82,8 +96,6 @@ def _conduct_in(pool: Pool) -> dict[int, Conduct]:
     for person, count in skips.values_list("annotator").annotate(Count("pk")):
         conduct[person].skipped = count
 
-    checks = CheckAnswer.objects.filter(assignment__annotator__pool=pool).order_by("pk")
-    latest = {check.assignment_id: check for check in checks.select_related("assignment__item")}
     for check in latest.values():
         given = check.assignment
         own = conduct[given.annotator_id]
