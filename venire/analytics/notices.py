@@ -28,8 +28,8 @@ def counting_notices(study: Study, ratings: pd.DataFrame, *, with_excluded: bool
         yield "These figures include the ratings of the excluded annotators."
     if uncounted := uncounted_ratings(study, with_excluded=with_excluded):
         yield f"Ratings on record but left out of every figure: {uncounted}."
-    closed = ratings[ratings["question"].isin(list(analysed_fields(study)))]
-    unable = closed[closed["value"] == CANNOT_JUDGE].groupby("pool").size()
+    is_closed = ratings["question"].isin(list(analysed_fields(study)))
+    unable = ratings[is_closed & (ratings["value"] == CANNOT_JUDGE)].groupby("pool").size()
     if len(unable):
         counts = ", ".join(f"{count:,} in {pool}" for pool, count in unable.items())
         yield f'Answers of "cannot judge", which are in no figure: {counts}.'
@@ -124,10 +124,10 @@ def attrition_notice(study: Study, *, with_excluded: bool) -> Iterator[str]:
 
 def exclusion_effect_notices(ratings: pd.DataFrame, scales: Mapping[str, Scale]) -> Iterator[str]:
     """Says how agreement changes if the excluded, whom `ratings` must hold, are counted too."""
-    kept = ratings[ratings["status"] != Rating.Status.EXCLUDED]
-    if len(kept) in (0, len(ratings)):
+    is_kept = ratings["status"] != Rating.Status.EXCLUDED
+    if is_kept.all() or not is_kept.any():
         return
-    without = agreement(kept, scales)
+    without = agreement(ratings[is_kept], scales)
     for question, included in agreement(ratings, scales).items():
         changes = []
         for pools, figure in included.items():

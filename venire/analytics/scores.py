@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import pandas as pd
 
+from venire.analytics.tables.base import where
 from venire.annotation.models import Study
 from venire.spec.questions import CANNOT_JUDGE, Field
 from venire.stats import Scale
@@ -15,7 +16,7 @@ def analysed_fields(study: Study) -> dict[str, Field]:
 
 def score_rows(table: pd.DataFrame, questions: Collection[str]) -> pd.DataFrame:
     """Returns the ratings or judgments on these questions, less the "cannot judge" answers."""
-    return table[table["question"].isin(list(questions)) & (table["value"] != CANNOT_JUDGE)]
+    return where(table, table["question"].isin(list(questions)) & (table["value"] != CANNOT_JUDGE))
 
 
 def scale_of(field: Field, ratings: pd.DataFrame) -> Scale:

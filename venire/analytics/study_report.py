@@ -20,8 +20,8 @@ from venire.analytics.notices import (
 from venire.analytics.report.build import Report, ReportInput, build_report, none_if_empty
 from venire.analytics.scores import analysed_fields, scale_of, score_rows
 from venire.analytics.tables.annotators import attribute_fields, rater_attributes
-from venire.analytics.tables.base import Filters
-from venire.analytics.tables.items import ItemsTable
+from venire.analytics.tables.base import Filters, where
+from venire.analytics.tables.items import items_frame
 from venire.analytics.tables.judgments import JudgmentsTable
 from venire.analytics.tables.norms import NormsTable
 from venire.analytics.tables.ratings import RatingsTable
@@ -31,7 +31,7 @@ from venire.judges.current import judge_costs
 from venire.judges.ensembles import ensemble_judgments, ensemble_notices
 from venire.problems import InputError
 from venire.spec.text import translate
-from venire.stats import DataError
+from venire.stats import DataError, Scale
 from venire.tables.judgments import JUDGE_COLUMNS
 
 MAX_SLICES_OFFERED = 30
@@ -69,31 +69,23 @@ def report_input(
     `judges` names the only stored judges to read, and may name earlier versions, such as `gpt@1`.
     """
     fields = analysed_fields(study)
-    stored_judgments = JudgmentsTable(study, Filters(judge=judges))
-    tables = (
-        RatingsTable(study, with_excluded=True).frame(),
-        NormsTable(study).frame(),
-        _with_ensembles(study, stored_judgments.frame()),
-    )
     # People rate only the doubtful ones of a pipeline's items, so the judges' answers on the rest
     # go too: a prediction-powered mean takes the rated items for a random sample of the judged.
     added = set(study.pipeline_items().values_list("name", flat=True))
-    on_record, norms, judged = (table[~table["item"].isin(added)] for table in tables)
-    given = on_record if with_excluded else on_record[on_record["status"] == Rating.Status.COUNTED]
-    ratings = score_rows(given, fields)
-    scores_on_record = score_rows(on_record, fields)
-    scales = {name: scale_of(field, scores_on_record) for name, field in fields.items()}
-    judgments = score_rows(judged, fields)
-    unrated_checks = {check.item for check in study.spec.checks} - set(ratings["item"])
-    judgments = judgments[~judgments["item"].isin(unrated_checks)]
+    ratings, scales, counting, exclusion_effects = _read_ratings(study, added, with_excluded)
+    norms = _without_items(NormsTable(study).frame(), added)
+    stored_judgments = JudgmentsTable(study, Filters(judge=judges), with_relations=False)
+    judged = _without_items(_with_ensembles(study, stored_judgments.frame()), added)
+    unrated_checks = {check.item for check in study.spec.checks} - set(ratings["item"].unique())
+    judgments = _without_items(score_rows(judged, fields), unrated_checks)
     is_held_out = pd.Series(False, judgments.index)
     for judge, names in stored_judgments.held_out.items():
         is_held_out |= (judgments["judge"] == judge) & judgments["item"].isin(names)
-    held_out, judgments = judgments[is_held_out], judgments[~is_held_out]
+    held_out, judgments = judgments[is_held_out], where(judgments, ~is_held_out)
     items = _item_table(study)
     return ReportInput(
         title=study.title,
-        ratings=ratings[RATING_COLUMNS],
+        ratings=ratings,
         judgments=none_if_empty(judgments[JUDGMENT_COLUMNS]),
         judges=none_if_empty(_judge_table(study, judgments)),
         norms=none_if_empty(norms),
@@ -109,14 +101,14 @@ def report_input(
         pools=tuple(pool.name for pool in study.spec.pools),
         colours=study.pool_colours(),
         notices=(
-            *counting_notices(study, given, with_excluded=with_excluded),
+            *counting,
             *pipeline_notice(study),
             *fitted_notice(study),
             *sample_notice(items),
             *instructions_notice(study, set(judgments["judge"].unique())),
             *trial_notice(study),
             *held_out_notice(held_out, judgments),
-            *exclusion_effect_notices(scores_on_record, scales),
+            *exclusion_effects,
             *ensemble_notices(study),
         ),
         attrition=tuple(attrition_notice(study, with_excluded=with_excluded)),
@@ -132,6 +124,26 @@ def report_input(
     )
 
 
+def _read_ratings(
+    study: Study, left_out: set[str], with_excluded: bool
+) -> tuple[pd.DataFrame, dict[str, Scale], list[str], list[str]]:
+    """Returns the ratings to analyse, their scales, and notices on counting and on exclusions."""
+    fields = analysed_fields(study)
+    table = RatingsTable(study, with_excluded=True)
+    on_record = _without_items(table.frame([*RATING_COLUMNS, "status"]), left_out)
+    is_given = (on_record["status"] == Rating.Status.COUNTED) | with_excluded
+    scores = score_rows(on_record, fields)
+    scales = {name: scale_of(field, scores) for name, field in fields.items()}
+    exclusion_effects = list(exclusion_effect_notices(scores, scales))
+    given = where(on_record[RATING_COLUMNS], is_given)
+    counting = list(counting_notices(study, given, with_excluded=with_excluded))
+    return score_rows(given, fields), scales, counting, exclusion_effects
+
+
+def _without_items(table: pd.DataFrame, names: set[str]) -> pd.DataFrame:
+    return where(table, ~table["item"].isin(names))
+
+
 def _judge_table(study: Study, judgments: pd.DataFrame) -> pd.DataFrame:
     judges, costs = judgments[["judge", *JUDGE_COLUMNS]].drop_duplicates(), judge_costs(study)
     return judges.assign(cost=judges["judge"].map(costs)) if costs else judges
@@ -139,11 +151,10 @@ def _judge_table(study: Study, judgments: pd.DataFrame) -> pd.DataFrame:
 
 def _item_table(study: Study) -> pd.DataFrame:
     """Returns the items with one file name for each picture, so that shared ones are found."""
-    table, first_names = ItemsTable(study).frame(), dict[str, str]()
+    table, first_names = items_frame(study), dict[str, str]()
     renamed: dict[str, dict[str, str]] = defaultdict(dict)
-    for name, images, files in study.items.order_by("pk").values_list(
-        "name", "images_json", "image_files"
-    ):
+    with_images = study.items.exclude(images_json=[]).order_by("pk")
+    for name, images, files in with_images.values_list("name", "images_json", "image_files"):
         for (column, image), file in zip(stored_by_column(images).items(), files, strict=False):
             if (first := first_names.setdefault(image.digest, file)) != file:
                 renamed[column][name] = first

@@ -66,7 +66,8 @@ class ReportInput:
         if self.items is None:
             return {}
         table = self.items.reindex(columns=["item", "prompt", "response"]).apply(as_text)
-        return {item: list(filter(None, texts)) for item, *texts in table.itertuples(index=False)}
+        rows = zip(*(table[column].tolist() for column in table), strict=True)
+        return {item: list(filter(None, texts)) for item, *texts in rows}
 
 
 @dataclass(frozen=True)

@@ -100,7 +100,8 @@ def _count(table: pd.DataFrame | None, *keys: str) -> tuple[Counter[str], Counte
         return _tally(rows), Counter()
     marks = table["simulated"]
     true = [mark for mark in marks.unique() if str(mark).lower() in ("true", "1", "1.0", "yes")]
-    return _tally(rows), _tally(rows[marks.isin(true)])
+    counts, is_simulated = _tally(rows), marks.isin(true)
+    return counts, counts if is_simulated.all() else _tally(rows[is_simulated])
 
 
 def _tally(rows: pd.DataFrame) -> Counter[str]:

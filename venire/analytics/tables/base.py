@@ -147,6 +147,11 @@ class ComputedTable(StudyTable):
         return TablePage(self._rows[start[0] : end], (end, 0) if end < len(self._rows) else None)
 
 
+def where(table: "pd.DataFrame", is_kept: Any) -> "pd.DataFrame":
+    """Returns the marked rows, without copying a table of which all are kept."""
+    return table if is_kept.all() else table[is_kept]
+
+
 def json_text(cell: object) -> str:
     """Writes JSON with sorted keys, since PostgreSQL and SQLite keep them in different orders."""
     return json.dumps(cell, ensure_ascii=False, sort_keys=True)

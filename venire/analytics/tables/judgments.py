@@ -34,7 +34,10 @@ class JudgmentsTable(StoredTable):
         *("answer_ab", "answer_ba", "answered_by", "instructions", "in_report", "related_by"),
     )
 
-    def __init__(self, study: Study, filters: Filters = NO_FILTERS) -> None:
+    def __init__(
+        self, study: Study, filters: Filters = NO_FILTERS, *, with_relations: bool = True
+    ) -> None:
+        """Without relations, which are slow to read, the column `related_by` is empty."""
         super().__init__(study, filters)
         current = {judge.name: judge for judge in current_judges(study)}
         self._judges = {
@@ -43,7 +46,7 @@ class JudgmentsTable(StoredTable):
             if name in current or "@" in name
         }
         self._names = {judge.pk: name for name, judge in self._judges.items()}
-        self._relations = ItemRelations(study)
+        self._relations = ItemRelations(study) if with_relations else None
 
     @cached_property
     def held_out(self) -> dict[str, set[str]]:
@@ -75,7 +78,8 @@ class JudgmentsTable(StoredTable):
     def rows_of(self, records: QuerySet[Any, Any]) -> NumberedRows:
         rest = records.iterator(chunk_size=ROWS_AT_ONCE)
         while batch := list(islice(rest, ROWS_AT_ONCE)):
-            relations = self._relations.cells([record.item__name for record in batch])
+            items = [record.item__name for record in batch]
+            relations = self._relations.cells(items) if self._relations else [""] * len(items)
             for record, related_by in zip(batch, relations, strict=True):
                 yield record.pk, (*self._row(record), related_by)
 

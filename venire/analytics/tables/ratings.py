@@ -1,5 +1,6 @@
 import json
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import cached_property, lru_cache
 from itertools import chain, repeat
@@ -14,10 +15,11 @@ from venire.analytics.tables.base import (
     Filters,
     NumberedRows,
     StoredTable,
+    where,
 )
 from venire.analytics.tables.reading import raw_batches
 from venire.analytics.tables.relations import ItemRelations
-from venire.annotation.models import Annotator, Rating, Slot, Study
+from venire.annotation.models import Annotator, FormVersion, Rating, Slot, Study
 from venire.spec.questions import ScaleField
 from venire.tables.exported import scale_cell
 from venire.tables.writing.batches import Batch, Times
@@ -79,12 +81,14 @@ class RatingsTable(StoredTable):
             return status
         return EXTRA if extra_for else DOUBTFUL if item in self._pipeline_items else status
 
-    def records(self) -> QuerySet[Any, Any]:
+    def _ratings(self) -> QuerySet[Rating]:
         names = self.filters.condition(
             item="slot__item__name", rater="annotator__pseudonym", pool="slot__pool__name"
         )
-        ratings = self.study.ratings.filter(names, self._status_condition())
-        return ratings.values_list(
+        return self.study.ratings.filter(names, self._status_condition())
+
+    def records(self) -> QuerySet[Any, Any]:
+        return self._ratings().values_list(
             *("pk", "slot__item__name", "annotator__pseudonym", "slot__pool__name"),
             *("status", "slot__extra_for", "annotator__source"),
             *("language", "form_version__number", "seconds", Cast("created_at", TextField())),
@@ -110,29 +114,83 @@ class RatingsTable(StoredTable):
     def batches(self) -> Iterator[Batch]:
         return (batch for _, batch in self._batches_of(self.records().order_by("pk")))
 
-    def frame(self) -> "pd.DataFrame":
-        """Reads the columns that analyses need. Equal texts share one object, to save memory."""
-        import pandas as pd  # an export starts sooner without it
+    def frame(self, columns: Sequence[str] = _FRAME_COLUMNS) -> "pd.DataFrame":
+        """Reads the columns that analyses need. Names are looked up afterwards, which is faster."""
+        import numpy as np  # an export starts sooner without these
+        import pandas as pd
 
-        cells: dict[str, list[Any]] = {name: [] for name in _FRAME_COLUMNS}
-        texts: dict[str, str] = {}
-        for _, batch in self._batches_of(self.records().order_by("pk"), with_relations=False):
-            for name, kind, column in zip(self.columns, self.types, batch, strict=True):
-                if name in cells:
-                    is_text = kind is str and name != "value"
-                    cells[name] += map(texts.setdefault, column, column) if is_text else column
-        if not cells["item"]:
-            return pd.DataFrame(columns=list(_FRAME_COLUMNS))
-        return pd.DataFrame({name: pd.Series(cells.pop(name)) for name in _FRAME_COLUMNS})
+        ids, kinds, questions, values = self._read_by_id()
+        if not values:
+            return pd.DataFrame(columns=list(columns))
+        slots, people = self._slots(), self._annotators()
+        slot, person, kind = np.concatenate(ids).T
+        slot, person = slots.index.get_indexer(slot), people.index.get_indexer(person)
+        table = pd.DataFrame({"question": questions, "value": pd.Series(values)})
+        for source, rows in ((slots, slot), (people, person), (self._kinds(kinds), kind)):
+            for name in source.columns.intersection(list(columns)):
+                table[name] = source[name].array.take(rows, allow_fill=source.empty)
+        if "status" in table and (slots["counted"] != Rating.Status.COUNTED).any():
+            is_counted = table["status"] == Rating.Status.COUNTED
+            shown = slots["counted"].array.take(slot, allow_fill=slots.empty)
+            table["status"] = table["status"].mask(is_counted, pd.Series(shown))
+        is_there = (slot >= 0) & (person >= 0)  # someone may have been erased meanwhile
+        return where(table[list(columns)], is_there).reset_index(drop=True)
+
+    def _read_by_id(self) -> tuple[list[Any], list[tuple[Any, ...]], list[str], list[object]]:
+        """Returns each answer's slot, annotator and kind, the kinds, and questions and values.
+
+        A kind is a status, a language, a version of the form and an order of responses.
+        """
+        import numpy as np
+
+        answers_in = lru_cache(2000)(self._answers_in)
+        kinds: dict[tuple[Any, ...], int] = defaultdict(lambda: len(kinds))
+        ids, questions, values = [], list[str](), list[object]()
+        records = self._ratings().values_list(
+            *("slot", "annotator", "status", "language", "form_version", "swapped"),
+            Cast("answers", TextField()),
+        )
+        for stored in raw_batches(records.order_by("pk")):
+            slot, annotator, *kind, texts = zip(*stored, strict=True)
+            answers = list(map(answers_in, texts))
+            numbers = slot, annotator, list(map(kinds.__getitem__, zip(*kind, strict=True)))
+            ids.append(np.array(numbers).T.repeat(list(map(len, answers)), axis=0))
+            questions += map(itemgetter(0), chain.from_iterable(answers))
+            values += map(itemgetter(1), chain.from_iterable(answers))
+        return ids, list(kinds), questions, values
+
+    def _slots(self) -> "pd.DataFrame":
+        slots = Slot.objects.filter(pool__study=self.study)
+        batches = raw_batches(slots.values_list("pk", "item__name", "pool__name", "extra_for"))
+        counted = Rating.Status.COUNTED.value
+        rows = (
+            (pk, item, pool, self.shown_status(counted, extra_for, item))
+            for pk, item, pool, extra_for in chain.from_iterable(batches)
+        )
+        return _frame_of(rows, "id", "item", "pool", "counted").set_index("id")
+
+    def _annotators(self) -> "pd.DataFrame":
+        people = Annotator.objects.filter(pool__study=self.study)
+        rows = (
+            (pk, pseudonym, source == Annotator.Source.SIMULATED)
+            for pk, pseudonym, source in people.values_list("pk", "pseudonym", "source")
+        )
+        return _frame_of(rows, "id", "rater", "simulated").set_index("id")
+
+    def _kinds(self, kinds: Sequence[tuple[Any, ...]]) -> "pd.DataFrame":
+        numbers = dict(FormVersion.objects.filter(study=self.study).values_list("pk", "number"))
+        rows = (
+            (status, language, numbers.get(version), _SHOWN_FIRST[swapped])
+            for status, language, version, swapped in kinds
+        )
+        return _frame_of(rows, "status", "language", "form_version", "shown_first")
 
     def rows_of(self, records: QuerySet[Any, Any]) -> NumberedRows:
         for ids, batch in self._batches_of(records):
             cells = [map(datetime.fromisoformat, c) if isinstance(c, Times) else c for c in batch]
             yield from zip(ids, zip(*cells, strict=True), strict=True)
 
-    def _batches_of(
-        self, records: QuerySet[Any, Any], *, with_relations: bool = True
-    ) -> Iterator[tuple[Sequence[int], Batch]]:
+    def _batches_of(self, records: QuerySet[Any, Any]) -> Iterator[tuple[Sequence[int], Batch]]:
         answers_in = lru_cache(2000)(self._answers_in)  # most ratings repeat one another
         for stored in raw_batches(records):
             answers = list(map(answers_in, map(itemgetter(-1), stored)))
@@ -156,12 +214,18 @@ class RatingsTable(StoredTable):
                 shown_first,
             )
             scale = list(map(self._scales.__getitem__, question))
-            related_by = self._relations.cells(item) if with_relations else ()
+            related_by = self._relations.cells(item)
             yield ids, (item, rater, pool, question, value, *details, scale, related_by)
 
     def _answers_in(self, text: str) -> list[tuple[str, object]]:
         answers = json.loads(text)
         return [(name, answers[name]) for name in self._questions if name in answers]
+
+
+def _frame_of(rows: Iterable[Sequence[object]], *columns: str) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.DataFrame(rows, columns=list(columns))
 
 
 def uncounted_ratings(study: Study, *, with_excluded: bool = False) -> str:
