@@ -1,3 +1,4 @@
+import gzip
 import re
 from datetime import timedelta
 
@@ -14,6 +15,7 @@ from venire.accounts.access import Access
 from venire.analytics import services as reports
 from venire.analytics.fingerprint import data_state
 from venire.analytics.models import Snapshot, SnapshotPart
+from venire.analytics.report import folds
 from venire.analytics.snapshots import Variant, take_snapshot
 from venire.annotation.assignment import next_assignment
 from venire.annotation.people.annotators import exclude, reinstate
@@ -63,6 +65,30 @@ def test_the_page_waits_for_the_worker_and_then_says_how_fresh_it_is(load):
     viewer.post(PAGE)
     run_waiting_jobs()
     assert "<b>7</b> ratings" in viewer.get(PAGE).text
+
+
+def test_a_large_report_sends_a_folded_question_only_when_it_is_opened(load, monkeypatch):
+    monkeypatch.setattr(folds, "MAX_WHOLE", 0)
+    study = load(questions=[APPEAL | {"name": name} for name in "abc"])
+    for pool, values in (("us", [1, 2, 3, 5]), ("cn", [5, 4, 1, 1])):
+        answer(study, pool, a=values, b=values, c=values)
+    take_snapshot(study, Variant(with_excluded=True))
+    viewer, address = member(study, "viewer"), f"{PAGE}?with_excluded=on"
+    packed = viewer.get(address, headers={"Accept-Encoding": "gzip"})
+    first = gzip.decompress(packed.content).decode()
+    assert set(re.findall(r'download="([abc])-', first)) == {"a"}
+    links = re.findall(r'href="([^"]*)#[\w-]+">Show this part', first)
+    assert links == [f"?with_excluded=on&amp;open=question-{number}" for number in (2, 3)]
+
+    opened = viewer.get(f"{address}&open=question-3").text
+    assert set(re.findall(r'download="([abc])-', opened)) == {"a", "c"}
+    assert re.findall(r'data-fold="([^"]*)"', opened) == ["question-2"]
+    assert viewer.get(f"{address}&open=question-9").text.count("Show this part") == 2
+
+    saved = b"".join(viewer.get("/studies/taste/report.html?with_excluded=on")).decode()
+    assert set(re.findall(r'download="([abc])-', saved)) == {"a", "b", "c"}
+    assert "From the data as of" in saved
+    assert not re.search(r"Show this part|<script|\.\./items/", saved)
 
 
 def test_only_asking_for_the_latest_replaces_a_report_that_is_being_read(load):

@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import pandas as pd
@@ -16,7 +16,8 @@ from venire.analytics.fingerprint import data_state
 from venire.analytics.gaps import gaps_table
 from venire.analytics.models import Snapshot, SnapshotPart
 from venire.analytics.report.build import Report, build_report
-from venire.analytics.report.render import render_report, render_report_body
+from venire.analytics.report.folds import split_folds
+from venire.analytics.report.render import HtmlReport
 from venire.analytics.study_report import report_input, slicing_columns
 from venire.annotation.locks import lock_study
 from venire.annotation.models import Study
@@ -109,14 +110,15 @@ def _compute_parts(
 
 
 def _report_parts(study: Study, report: Report, as_of: datetime) -> dict[str, Any]:
-    dated = (f"From the data as of {as_of:%Y-%m-%d %H:%M:%S} UTC.", *report.inputs.notices)
-    saved = replace(report, inputs=replace(report.inputs, notices=dated))
-    linked = replace(report, inputs=replace(report.inputs, item_url=partial(_item_url, study)))
+    inputs = replace(report.inputs, item_url=cache(partial(_item_url, study)))
+    html = HtmlReport(replace(report, inputs=inputs))
+    body, folds = split_folds(html.body())
     return {
         "results": report.results,
         "decisions": report.decisions,
-        "body": render_report_body(linked).encode(),
-        "file": render_report(saved, "html").encode(),
+        "body": body.encode(),
+        **{f"fold/{name}": fold.encode() for name, fold in folds.items()},
+        "file": html.file(f"From the data as of {as_of:%Y-%m-%d %H:%M:%S} UTC.").encode(),
     }
 
 

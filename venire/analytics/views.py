@@ -1,14 +1,18 @@
 from collections.abc import Mapping
 from functools import wraps
 from typing import Any
+from urllib.parse import urlencode
 
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import path, reverse
 from django.utils.safestring import SafeString
+from django.views.decorators.gzip import gzip_page
 
 from venire.accounts.access import Access, Right
+from venire.analytics.models import Snapshot
+from venire.analytics.report.folds import fill_gaps
 from venire.analytics.services import (
     ReportPendingError,
     StoredReport,
@@ -43,6 +47,7 @@ def redirects_while_computing(view: View) -> View:
     return waiting_view
 
 
+@gzip_page
 @study_view(Right.SEE_ALL, post=Right.SEE_ALL)
 def report(request: HttpRequest, access: Access) -> HttpResponse:
     variant = _variant(request)
@@ -59,16 +64,27 @@ def report(request: HttpRequest, access: Access) -> HttpResponse:
     if snapshot := stored.snapshot:
         context["columns"] = snapshot.read_json("slicing_columns")
         if not snapshot.error:
-            context["body"] = SafeString(snapshot.read("body").decode())  # escaped when made
+            context["body"] = _body(request, snapshot)
     return render_snapshot_page(request, access, "analytics/report.html", stored, context)
 
 
+@gzip_page
 @study_view(Right.SEE_ALL)
 @redirects_while_computing
 def offline_report(request: HttpRequest, access: Access) -> HttpResponseBase:
     stored = current_report(access, _variant(request), allow_stale=True)
     file_name = f"{access.study.name}-report.html"
     return attachment([export_report(access, stored)], file_name, "text/html; charset=utf-8")
+
+
+def _body(request: HttpRequest, snapshot: Snapshot) -> SafeString:
+    """Returns the stored report, which was escaped when made, with the fold that is asked for."""
+    return fill_gaps(
+        snapshot.read("body").decode(),
+        request.GET.get("open", ""),
+        read=lambda name: snapshot.read(f"fold/{name}").decode(),
+        address=lambda name: "?" + urlencode(dict(request.GET.lists(), open=name), doseq=True),
+    )
 
 
 def _variant(request: HttpRequest) -> Variant:

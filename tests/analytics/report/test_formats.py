@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+import zipfile
 from xml.etree import ElementTree
 
 import numpy as np
@@ -13,9 +14,20 @@ from django.utils import translation
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.analytics.report.studies import Document, judge, page, pool, prose, report, rows, taste
+from tests.analytics.report.studies import (
+    Document,
+    decoded,
+    judge,
+    page,
+    pool,
+    prose,
+    report,
+    rows,
+    taste,
+)
+from venire.analytics.report import render
 from venire.analytics.report.figures import Figure
-from venire.analytics.report.render import render_report, render_report_body
+from venire.analytics.report.render import HtmlReport, render_report
 
 COLUMNS = "question,metric,pool,versus,judge,slice,value,low,high,n,note"
 EAST, WEST = taste(1, 40), taste(2, 40)
@@ -64,11 +76,22 @@ def test_the_file_asks_nothing_of_any_host(built):
 
 
 def test_the_body_suits_a_strict_content_security_policy(built):
-    body = Document(render_report_body(built))
+    body = Document(HtmlReport(built).body())
     assert body.named("svg")
     assert not {tag for tag, _ in body.elements} & {"html", "h1", "script", "style", "link"}
     names = {name for _, attributes in body.elements for name in attributes}
     assert not [name for name in names if name == "style" or name.startswith("on")]
+
+
+def test_a_large_report_has_the_same_downloads_in_archives(built, monkeypatch):
+    separate = page(built).downloads()
+    monkeypatch.setattr(render, "MAX_FIGURES_UNZIPPED", 0)
+    links = {a["download"]: decoded(a["href"]) for a in page(built).named("a") if "download" in a}
+    assert set(links) == {"decisions.csv", "appeal.zip", "methods.tex", "results.zip"}
+    for name in ("appeal.zip", "results.zip"):
+        archive = zipfile.ZipFile(io.BytesIO(links.pop(name)))
+        links |= {re.sub(r"^\d+-", "", file): archive.read(file) for file in archive.namelist()}
+    assert {name: content.decode() for name, content in links.items()} == separate
 
 
 def test_the_active_language_changes_nothing(built):

@@ -6,7 +6,9 @@ import re
 from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import PurePath
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from venire.analytics.report.text import without_bidi_marks
 from venire.tables.writing import write_table
@@ -16,21 +18,33 @@ FILE_TYPES = {
     ".svg": ("SVG", "image/svg+xml"),
     ".csv": ("CSV", "text/csv;charset=utf-8"),
     ".tex": ("LaTeX", "application/x-tex;charset=utf-8"),
+    ".zip": ("ZIP", "application/zip"),
 }
 
 
 @dataclass(frozen=True)
 class EmbeddedFile:
     name: str
-    content: str
+    content: str | bytes
 
     @property
     def label(self) -> str:
         return FILE_TYPES[PurePath(self.name).suffix][0]
 
-    @property
+    @cached_property
     def url(self) -> str:
-        return data_url(FILE_TYPES[PurePath(self.name).suffix][1], self.content.encode())
+        content = self.content.encode() if isinstance(self.content, str) else self.content
+        return data_url(FILE_TYPES[PurePath(self.name).suffix][1], content)
+
+
+def zipped(stem: str, files: Sequence[EmbeddedFile]) -> EmbeddedFile:
+    """Returns the files as one archive. They are numbered, since long names may end up alike."""
+    saved = io.BytesIO()
+    with ZipFile(saved, "w") as archive:
+        for number, file in enumerate(files, 1):
+            name = f"{number:02}-{file.name}" if len(files) > 1 else file.name
+            archive.writestr(ZipInfo(name), file.content, ZIP_DEFLATED)
+    return EmbeddedFile(f"{stem}.zip", saved.getvalue())
 
 
 def data_url(media_type: str, content: bytes) -> str:

@@ -93,7 +93,6 @@ class Page:
         self.notices = [printable(notice) for notice in notices if notice]
         self.first_step = "" if any(pool.count or pool.has_norms for pool in pools) else NO_RATINGS
         self.warnings = merged_warnings(questions, pools=len(pools))
-        self.cautions = len(self.notices) + len(self.warnings)
         #: Every single warning, where `warnings` merges some.
         self.warning_details = details if details != self.warnings else []
         self.is_whole = table == WHOLE_REPORT
@@ -108,6 +107,10 @@ class Page:
         self.methods = methods(report, questions, pools, judges) if self.is_whole else ""
         is_empty = not (self.grids or any(chapter.sections for chapter in self.chapters))
         self.nothing = NOTHING[table] if is_empty and not self.is_whole else ""
+
+    @property
+    def cautions(self) -> int:
+        return len(self.notices) + len(self.warnings)
 
 
 def _grids(questions: list[Question]) -> list[Grid]:

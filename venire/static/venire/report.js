@@ -1,0 +1,25 @@
+// Fetches a folded part of a large report when it is opened. Without this, a link leads to it.
+
+const asOf = (page) => page.querySelector(".freshness time")?.dateTime;
+
+async function fill(gap) {
+  const link = gap.querySelector("a");
+  const label = link.textContent;
+  [gap.ariaBusy, link.textContent] = ["true", "Loading…"];
+  try {
+    const response = await fetch(link.href);
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    // If the report was computed anew meanwhile, its parts must not be mixed with this one's.
+    if (asOf(page) === asOf(document)) gap.replaceWith(page.getElementById(gap.id));
+    else location.assign(link.href);
+  } finally {
+    [gap.ariaBusy, link.textContent] = [null, label];
+  }
+}
+
+function fillOpenFolds() {
+  document.querySelectorAll("[data-fold][open] .report-gap:not([aria-busy])").forEach(fill);
+}
+
+document.addEventListener("toggle", fillOpenFolds, true);
+fillOpenFolds();
