@@ -80,6 +80,7 @@ def test_tests_agree_with_intervals_and_hold_a_false_discovery_rate(study):
         assert (family["q"] >= stats.false_discovery_control(family["p"]) - 1e-12).all()
     # The gap to the best allows for how the leader was chosen, which its interval does not.
     tests = tests.dropna(subset="low").query("metric != 'gap_to_best'")
+    tests = tests[tests["metric"].isin(list(NULLS))]  # a share of variance has a test of its own
     null = tests["metric"].map(NULLS)
     assert ((tests["p"] < 0.05) == ((tests["low"] > null) | (tests["high"] < null))).all()
 
