@@ -10,8 +10,10 @@ async function fill(gap) {
     const response = await fetch(link.href);
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     // If the report was computed anew meanwhile, its parts must not be mixed with this one's.
-    if (asOf(page) === asOf(document)) gap.replaceWith(page.getElementById(gap.id));
-    else location.assign(link.href);
+    if (asOf(page) !== asOf(document)) return location.assign(link.href);
+    const target = gap.closest(":target");
+    gap.replaceWith(page.getElementById(gap.id));
+    target?.scrollIntoView(); // the page may have been too short to bring it to the top
   } finally {
     [gap.ariaBusy, link.textContent] = [null, label];
   }
