@@ -56,6 +56,7 @@ class AnalysisEntry(Part):
     bar: float = 1
     recall: float = 0.9
     flagged: dict[str, float | str] = {}
+    follow_ups: list[str] = []
     notices: list[str]
     attrition: list[str]
 
