@@ -9,6 +9,7 @@ import pytest
 
 import venire
 from venire.analytics.report.charts.canvas import TONES
+from venire.stats.decisions import ASSIST, AVOID, UNDECIDED, USE
 
 PACKAGE = Path(venire.__file__).parent
 SHEETS = [
@@ -37,6 +38,7 @@ def test_every_class_is_in_some_page():
     scripts = "".join(path.read_text("utf-8") for path in PACKAGE.rglob("*.js"))
     named = [*re.findall(r'class="([^"]*)"', pages), *re.findall(r'"([\w-]+)"', scripts)]
     from_python = {"chart", "complete", "markdown", "report-figure", "too_late", *TONES}
+    from_python |= {USE, ASSIST, AVOID, UNDECIDED}
     used = from_python | set(re.findall(r"[\w-]+", " ".join(named)))
     selectors = " ".join(re.findall(r"[^{};]+(?=\{)", CSS))
     assert set(re.findall(r"\.([a-z][\w-]*)", selectors)) - used == set()

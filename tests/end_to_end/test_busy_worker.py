@@ -11,10 +11,10 @@ import time
 from venire.accounts.access import Access
 from venire.annotation.models import Study
 from venire.judges.current import runnable_judges
-from venire.judges.services import start_estimate, start_runs
+from venire.judges.services import control_judges, start_estimate
 study = Study.objects.get()
 access = Access.of_command_line(study)
-start_runs(access, runnable_judges(study, "remote*"))
+control_judges(access, runnable_judges(study, "remote*"), "run")
 study.judges.filter(name="local").update(is_wanted=True)
 while study.judges.exclude(runner="").count() < 2:
     time.sleep(0.1)

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from tests.analytics.report.studies import Document
 from tests.support.manual import ROOT, Reader
 from tests.support.services import free_port, wait_until
 from tests.support.visitor import Visitor
@@ -72,5 +73,6 @@ def test_make_demo_prints_links_that_lead_to_the_report_and_to_an_item(installat
         (researcher := Visitor()).open(sign_in)
         report = researcher.open(f"http://127.0.0.1:{port}/studies/demo/report/")
         quoted = re.findall(r"^> (.*)", (ROOT / "README.md").read_text("utf-8"), re.MULTILINE)
-        assert "".join("".join(quoted).replace("*", "").split()) in "".join(report.text.split())
+        shown = Document(report.text).text
+        assert " ".join(quoted).replace("*", "") in shown
         assert [Visitor().join(link).is_item for link in entry_links] == [True, True]

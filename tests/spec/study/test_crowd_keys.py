@@ -20,10 +20,10 @@ def read(tmp_path):
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_each_ready_made_form_is_complete_in_all_nine_languages(read, form):
+def test_each_ready_made_form_is_complete_in_every_language(read, form):
     pools = ", ".join(f"{{name: {tag}, language: {tag}}}" for tag in catalogues())
     file = read(f"form: {form}\nquestionnaire: standard\npools: [{pools}]")
-    assert (file.problems, len(file.spec.pools)) == ([], 9)
+    assert (file.problems, len(file.spec.pools)) == ([], 16)
     assert translation_gaps(file.spec, [], {}) == []
 
 

@@ -9,7 +9,12 @@ from venire.analytics.report.findings.comparable import (
     judge_figures,
     judges_for_every_pool,
 )
-from venire.analytics.report.findings.phrases import chance_note, every_pool, judges_clause
+from venire.analytics.report.findings.phrases import (
+    chance_note,
+    correlation_key,
+    every_pool,
+    judges_clause,
+)
 from venire.analytics.report.question import Question, Subject
 
 CHANGES = {
@@ -49,7 +54,7 @@ def tracking(question: Question) -> Finding | None:
     evidence = ""
     if links:
         subject, words = _median("The match with people's answers", links)
-        evidence = f"{words}, where 0 is chance and 1 is perfect ({name})."
+        evidence = f"{words}, {correlation_key(links[subject])} ({name})."
         evidence += chance_note(links[subject])
     if not judge_figures(question, "mae_over_human") or not evidence:
         subject, words = _median("Mean absolute error" if errors else "Accuracy", fits)

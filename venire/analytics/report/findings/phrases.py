@@ -34,6 +34,11 @@ def name_pools(question: Question, pools: Sequence[PoolOrJudge]) -> str:
     return f"the {and_list([str(pool) for pool in pools])} pool{'s' * (len(pools) > 1)}"
 
 
+def correlation_key(figure: Figure) -> str:
+    end = "−1 is the exact opposite" if (figure.value or 0) < 0 else "1 is perfect"
+    return f"where 0 is chance and {end}"
+
+
 def chance_note(figure: Figure) -> str:
     """Explains a figure whose interval leaves out "no effect" and that is still not claimed."""
     low, high = figure.low, figure.high

@@ -4,7 +4,12 @@ from collections import Counter, defaultdict
 
 from venire.analytics.report.blocks import Finding
 from venire.analytics.report.figures import Figure
-from venire.analytics.report.findings.phrases import NAMED_POOLS, chance_note, name_pools
+from venire.analytics.report.findings.phrases import (
+    NAMED_POOLS,
+    chance_note,
+    correlation_key,
+    name_pools,
+)
 from venire.analytics.report.pools_and_judges import PoolOrJudge
 from venire.analytics.report.question import Pair, Question, Subject
 from venire.analytics.report.text import and_list, bidi_safe, printable, sentence
@@ -81,7 +86,7 @@ def _comparison(question: Question, pair: Pair) -> str:
     r, xrr, normalized, taste, contested = (question.figure(m, *pair) for m in metrics)
     words = []
     if r.defined:
-        words.append(f"Their scores match at {r}, where 0 is chance and 1 is perfect (Pearson r).")
+        words.append(f"Their scores match at {r}, {correlation_key(r)} (Pearson r).")
     elif xrr.defined:
         share = f", or {normalized} of the agreement within them" if normalized.defined else ""
         words.append(f"Their answers match at {xrr}{share} (cross-replication reliability).")
