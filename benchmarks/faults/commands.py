@@ -8,6 +8,7 @@ import time
 import zipfile
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from PIL import Image
@@ -127,8 +128,8 @@ class CommandKills:
         return process
 
     def _state(self, variables: dict) -> tuple[Counter, int, int]:
-        with processes.Pool(1) as pool:
-            return pool.apply(_read_state, [variables])
+        with ProcessPoolExecutor(1, processes) as pool:
+            return pool.submit(_read_state, variables).result()
 
     def _installation(self, folder: Path, name: str) -> dict:
         own = {"VENIRE_HOME": str(folder / name), "DATABASE_URL": "", "VENIRE_S3_URL": ""}
