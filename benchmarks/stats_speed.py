@@ -1,7 +1,7 @@
 """Speed and memory of the statistics. Run: python -m benchmarks.stats_speed [wide]
 
 Times are the best of a few runs, in CPU seconds of one thread and in seconds on the clock.
-`wide` times only the report on many pools, judges and questions.
+`wide` times the report on many pools, judges and questions instead.
 """
 
 import gzip
@@ -134,8 +134,8 @@ def wide_report() -> None:
 
 def main() -> None:
     print("| task | CPU s | clock s | |\n|---|---|---|---|")
-    wide_report()
-    if sys.argv[1:] == ["wide"]:
+    if sys.argv[1:] == ["wide"]:  # apart, since later processes would inherit its peak of memory
+        wide_report()
         return
     alpha_side_by_side(pd.read_csv(EXAMPLE / "ratings.csv").query("pool == 'us'"))
     whole_example()
