@@ -15,6 +15,7 @@ from venire.alignment.split import MIN_GROUPS, split_items
 from venire.alignment.storing import add_aligned_judge, store_judgments
 from venire.alignment.trials import Trials, answers_in, judging_steps
 from venire.annotation.locks import lock_study
+from venire.annotation.lookups import find_pool
 from venire.annotation.models import Item, Pool, Study
 from venire.judges.batches import Batch
 from venire.judges.conditions.demonstrations import freeze_examples
@@ -59,7 +60,7 @@ class Alignment:
 
     def __init__(self, access: Access, judge: str, options: AlignOptions) -> None:
         self._access, self._options, study = access, options, access.study
-        self._pool, self._revised_at = _find_pool(study, options.pool), study.revised_at
+        self._pool, self._revised_at = find_pool(study, options.pool), study.revised_at
         self.judge = _find_judge(study, judge)
         questions = _find_questions(study, options.questions)
         self._answers = [
@@ -212,13 +213,6 @@ def _why_unchanged(search: Search) -> str:
             " annotator. Try another --reflection-model."
         )
     return "No guidance did better than the judge as it is, even on the training items."
-
-
-def _find_pool(study: Study, name: str) -> Pool:
-    if not (pool := study.pools.filter(name=name).first()):
-        names = ", ".join(pool.name for pool in study.spec.pools)
-        raise InputError(f"Study {study.name!r} has no pool {name!r}. It has: {names}.")
-    return pool
 
 
 def _find_judge(study: Study, name: str) -> Judge:

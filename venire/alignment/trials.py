@@ -1,6 +1,6 @@
 """Asks a judge with other guidance, and asks the reflecting model, through the one engine."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -55,16 +55,12 @@ class Trials:
     batch: Batch
 
     def judgments(
-        self,
-        answers: PoolAnswers,
-        guidance: str,
-        items: Sequence[Item],
-        on_done: Callable[[int], None] = lambda _: None,
+        self, answers: PoolAnswers, guidance: str, items: Sequence[Item]
     ) -> list[Judgment]:
         """Returns unsaved judgments. It raises `StoppedError` if no call was answered."""
         judge, steps = self.judge, judging_steps(self.judge, answers, guidance, items)
         results = self.batch.results(
-            judge.name, steps, judge.spec.calls_at_once, on_done, payer=self._judging_payer
+            judge.name, steps, judge.spec.calls_at_once, lambda _: None, payer=self._judging_payer
         )
         judgments = [judgment for made in results for judgment in made]
         if all(judgment.status == Judgment.Status.ERROR for judgment in judgments):

@@ -44,13 +44,15 @@ def fit_question(
     with_learning_curve: bool = False,
 ) -> dict[str, QuestionFit | DataError]:
     """Returns each pool's fit, or why it has none. `columns` are the blocks of judges' scores."""
-    scores, swapped = (
-        {
+
+    def blocks(*, mirrored: bool) -> dict[str, np.ndarray]:
+        return {
             block: score_block(items.names, each, items.judged, items.targets, mirrored=mirrored)
             for block, each in columns.items()
         }
-        for mirrored in (False, bool(target.mirror))
-    )
+
+    scores = blocks(mirrored=False)
+    swapped = blocks(mirrored=True) if target.mirror else scores
     pools = {}
     for pool, rated in means.items():
         answers, embedded = answer_rows(items.names, rated, target), items.embeddings.get(pool, {})

@@ -72,7 +72,8 @@ def _decide_earlier(
 ) -> Iterator[pd.DataFrame]:
     """Yields the decisions on earlier versions, by today's ratings."""
     fields = analysed_fields(study)
-    rows = JudgmentsTable(study, Filters(judge=[judge.label for judge in versions])).frame()
+    labels = Filters(judge=[judge.label for judge in versions])
+    rows = JudgmentsTable(study, labels, with_relations=False).frame()
     fitting = [
         (j.label, name) for j in versions for name in fields if is_comparable(j, fields[name])
     ]

@@ -19,7 +19,7 @@ class FrozenStudy:
             self.inputs = report_input(study)
             self.ratings = _ratings(study)
             #: As stored, with prompts and replies.
-            self.judgments = JudgmentsTable(study).frame()
+            self.judgments = JudgmentsTable(study, with_relations=False).frame()
             self.gaps = gaps_table(study)
             items = study.items.only("name", "images_json", "study")
             self.images = {item.name: item.images_by_column for item in items}

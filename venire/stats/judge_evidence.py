@@ -13,6 +13,7 @@ from venire.stats.judges.hazards import Categories, describe_categories
 from venire.stats.judges.labels import Flagging, compare_rare_recall, describe_flagging
 from venire.stats.judges.misses import worst_misses
 from venire.stats.question import Question
+from venire.stats.question_figures import recorder_for
 from venire.stats.results import Recorder
 from venire.stats.scale import Coding
 
@@ -42,9 +43,7 @@ def record_label_figures(
     categories = Categories(question, tables) if tables and flagged is not None else None
     for pool in (pool for pool in question.pools if pool.ratings is not None):
         for judge in question.judges:
-            simulated = pool.simulated or judge.simulated
-            scoped = out.about(pool=pool.name, judge=judge.name, simulated=simulated)
-            scoped = scoped.about(caveat=pool.caveat)
+            scoped = recorder_for(out, [pool], judge)
             compare_rare_recall(scoped, question, pool, judge)
             if flagged is not None:
                 flagging = Flagging(question, pool, judge, flagged)

@@ -25,7 +25,7 @@ from venire.stats.results import Recorder
 from venire.stats.scale import Scale
 
 
-def _about(out: Recorder, pools: Iterable[Pool], *judges: Judge) -> Recorder:
+def recorder_for(out: Recorder, pools: Iterable[Pool], *judges: Judge) -> Recorder:
     """Returns a recorder for these pools and the first judge. A second one is its baseline."""
     for key, pool in zip(("pool", "versus"), pools, strict=False):
         out = out.about(simulated=pool.simulated, caveat=pool.caveat, **{key: pool.name})
@@ -48,9 +48,9 @@ def warn_about_question(out: Recorder, question: Question, declared: Scale | Non
 def record_figures(out: Recorder, question: Question, epsilon: float) -> None:
     """Records every figure of one question, or of one slice of it."""
     for pool in question.pools:
-        describe_pool(_about(out, [pool]), question, pool)
+        describe_pool(recorder_for(out, [pool]), question, pool)
     for pair in question.pairs:
-        scoped = _about(out, pair)
+        scoped = recorder_for(out, pair)
         compare_pools(scoped, question, *pair)
         unbiased = [pool.first_round for pool in pair]
         test = permutation_test(scoped, question, *unbiased)
@@ -61,20 +61,20 @@ def record_figures(out: Recorder, question: Question, epsilon: float) -> None:
         if judge.baseline:
             _record_variant(out, question, judge)
     for pool in question.pools:
-        compare_with_best(_about(out, [pool]), question, pool)
+        compare_with_best(recorder_for(out, [pool]), question, pool)
     if question.coding.has_means:
         for pair in question.pairs:
-            compare_origins(_about(out, pair), question, *pair)
+            compare_origins(recorder_for(out, pair), question, *pair)
     _record_length_bias(out, question)
     compare_all_pools(out, question)
 
 
 def _record_judge(out: Recorder, question: Question, judge: Judge, epsilon: float) -> None:
-    describe_judge(_about(out, [], judge), question, judge)
-    describe_coverage(_about(out, [], judge), question, None, judge)
-    describe_orders(_about(out, [], judge), question, judge)
+    describe_judge(recorder_for(out, [], judge), question, judge)
+    describe_coverage(recorder_for(out, [], judge), question, None, judge)
+    describe_orders(recorder_for(out, [], judge), question, judge)
     for pool in question.pools:
-        scoped = _about(out, [pool], judge)
+        scoped = recorder_for(out, [pool], judge)
         describe_coverage(scoped, question, pool, judge)
         compare_judge(scoped, question, pool, judge)
         describe_worth(scoped, question, pool.first_round, judge)
@@ -84,29 +84,29 @@ def _record_judge(out: Recorder, question: Question, judge: Judge, epsilon: floa
             prediction_powered_mean(scoped, question, pool, judge)
             calibrate(scoped, question, pool, judge)
     for pair in question.pairs:
-        compare_lean(_about(out, pair, judge), question, *pair, judge)
+        compare_lean(recorder_for(out, pair, judge), question, *pair, judge)
 
 
 def _record_length_bias(out: Recorder, question: Question) -> None:
     if (longer := longer_side(question)) is None:
         return
     for pool in question.pools:
-        describe_length(_about(out, [pool]), question, longer, pool, None)
+        describe_length(recorder_for(out, [pool]), question, longer, pool, None)
     for judge in question.judges:
-        describe_length(_about(out, [], judge), question, longer, None, judge)
+        describe_length(recorder_for(out, [], judge), question, longer, None, judge)
         for pool in question.pools:
-            describe_length(_about(out, [pool], judge), question, longer, pool, judge)
+            describe_length(recorder_for(out, [pool], judge), question, longer, pool, judge)
 
 
 def _record_variant(out: Recorder, question: Question, judge: Judge) -> None:
     baseline = next((each for each in question.judges if each.name == judge.baseline), None)
     if baseline is None:
         message = f"{judge.name} cannot be compared with {judge.baseline}, which has no judgments."
-        _about(out, [], judge).warn("no_overlap", message)
+        recorder_for(out, [], judge).warn("no_overlap", message)
         return
     both = judge, baseline
-    variants.change_in_answers(_about(out, [], *both), question, *both)
+    variants.change_in_answers(recorder_for(out, [], *both), question, *both)
     for pool in question.pools:
-        variants.change_in_fit(_about(out, [pool], *both), question, pool, *both)
+        variants.change_in_fit(recorder_for(out, [pool], *both), question, pool, *both)
     for pair in question.pairs:
-        variants.change_in_lean(_about(out, pair, *both), question, *pair, *both)
+        variants.change_in_lean(recorder_for(out, pair, *both), question, *pair, *both)
