@@ -17,7 +17,7 @@ from venire.client.frames import as_text
 from venire.problems import InputError, Problem
 from venire.spec.paths import IMAGE_ENDINGS, file_inside
 from venire.spec.study.item_headers import HEADER_ALIASES, is_shown_by_name
-from venire.spec.study.items import IMAGE_COLUMNS, MESSAGES
+from venire.spec.study.items import IMAGE_COLUMNS, MESSAGES, is_image_column
 from venire.tables.conversations import IMAGE_PARTS
 from venire.tables.grid import name_key
 from venire.tables.messages import quote
@@ -35,7 +35,7 @@ def column_for(part: str, columns: Collection[str]) -> str | None:
 
 def image_columns(columns: Collection[str]) -> set[str]:
     """Names the columns whose images annotators see, such as `image` and `image.zh-Hans`."""
-    named = (c for c in columns if c.lower().partition(".")[0] in IMAGE_COLUMNS)
+    named = (c for c in columns if is_image_column(c.lower()))
     return {*filter(is_shown_by_name, named), *filter(None, [column_for("image", columns)])}
 
 

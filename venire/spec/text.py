@@ -65,6 +65,8 @@ def direction(language: str) -> str:
 
 def direction_of(words: str) -> str:
     """Returns the direction of most words. By the first alone, `iPhone` would turn Urdu around."""
+    if words.isascii():  # a rating page asks this of every turn
+        return "ltr"
     kinds = [
         next((kind for kind in map(bidirectional, word) if kind in ("L", "R", "AL")), "")
         for word in words.split()
