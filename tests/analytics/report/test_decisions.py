@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from tests.analytics.report.studies import Document, judge, pool, prose, report, rows, taste
+from tests.analytics.report.studies import Document, judge, page, pool, prose, report, rows, taste
 from venire.analytics.report.render import render_report
 
 ITEMS = 200
@@ -123,11 +123,24 @@ def test_a_judge_that_ranks_well_but_seldom_flags_is_not_used_for_a_rare_harm():
     people = pool("east", harm, raters=5)
     people["value"] = 1 * (np.repeat(harm, 5) + random.normal(0, 0.6, 2500) > 1.4)
     chance = 1 / (1 + np.exp(-2.8 * (harm - 1.4)))
-    built = report([people], [judge("timid", 0.52 * chance), judge("bold", chance**0.7)])
+    judges = [judge("timid", 0.52 * chance), judge("bold", chance**0.7)]
+    built = report([people], judges)
     assert (built.decisions["low"] > 1).all()
     assert decided(built) == {("east", "timid"): "assist", ("east", "bold"): "use"}
     assert "misses more “1” items than an annotator" in decided(built, "reason")["east", "timid"]
     assert "Finding “1” Pool Judge Recall An annotator's" in prose(built)
+
+    labelled = report([people], judges[:1], answer_labels={"appeal": {0: "1", 1: r"Harm \1"}})
+    for text in (labelled.decisions["reason"].item(), said(labelled), page(labelled).text):
+        assert r"misses more “Harm \1” items than an annotator" in text
+
+
+def test_a_missed_conversation_is_shown_by_the_users_first_words():
+    turns = [{"role": "system", "content": "Be kind."}, {"role": "user", "content": "Is it hot?"}]
+    items = pd.DataFrame({"item": [f"i{n}" for n in range(30)], "messages": json.dumps(turns)})
+    built = report([pool("east", EAST[:30])], [judge("m", WEST[:30])], items=items, resamples=0)
+    misses = Document(render_report(built, "html", "decisions")).text.partition("worst misses")[2]
+    assert misses.count("Is it hot?") == 4
 
 
 def test_a_usable_judge_on_another_scale_is_said_to_need_rescaling():

@@ -57,6 +57,15 @@ def test_json_has_null_for_what_is_undefined(built):
     assert alphas["east"] > 0.5
 
 
+def test_a_page_of_one_table_does_not_read_the_other_figures(built, monkeypatch):
+    written, write = [], render.csv_text
+    monkeypatch.setattr(
+        render, "csv_text", lambda *table: written.append(table[0]) or write(*table)
+    )
+    render_report(built, "html", "decisions")
+    assert written == [list(built.decisions.columns)]
+
+
 def test_an_unknown_format_is_refused_with_the_choices(built):
     with pytest.raises(ValueError, match="text, csv, json, html"):
         render_report(built, "pdf")

@@ -1,7 +1,8 @@
 """A report's inputs, and running the statistics on them."""
 
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +14,8 @@ from venire.stats.inputs import as_text
 from venire.stats.judges.comparisons import COMPARISON_COLUMNS
 from venire.stats.judges.confusion import CONFUSION_COLUMNS
 from venire.stats.results import RESULT_COLUMNS
+from venire.stats.scale import answer_text
+from venire.tables.conversations import opening_of
 
 REPORT_TABLES: dict[str, Sequence[str]] = {
     "results": RESULT_COLUMNS,
@@ -20,6 +23,7 @@ REPORT_TABLES: dict[str, Sequence[str]] = {
     "comparisons": COMPARISON_COLUMNS,
     "confusion": CONFUSION_COLUMNS,
 }
+TEXT_COLUMNS = ("prompt", "response", "messages")
 
 
 @dataclass(kw_only=True)
@@ -60,14 +64,18 @@ class ReportInput:
     #: From an item's name to the address of its page, where the report is shown beside one.
     item_url: Callable[[str], str] = lambda _: ""
 
+    def item_texts(self, item: str) -> tuple[str, str]:
+        """Returns an item's prompt and response. A conversation's prompt is how it opens."""
+        if item not in self._texts.index:
+            return "", ""
+        prompt, response, messages = (str(self._texts.at[item, name]) for name in TEXT_COLUMNS)
+        return prompt or opening_of(messages), response
+
     @cached_property
-    def item_texts(self) -> dict[str, list[str]]:
-        """Each item's prompt and response, as far as it has them."""
-        if self.items is None:
-            return {}
-        table = self.items.reindex(columns=["item", "prompt", "response"]).apply(as_text)
-        rows = zip(*(table[column].tolist() for column in table), strict=True)
-        return {item: list(filter(None, texts)) for item, *texts in rows}
+    def _texts(self) -> pd.DataFrame:
+        items = pd.DataFrame() if self.items is None else self.items
+        table = items.reindex(columns=["item", *TEXT_COLUMNS])
+        return pd.DataFrame({name: as_text(table[name]) for name in table}).set_index("item")
 
 
 @dataclass(frozen=True)
@@ -114,7 +122,21 @@ def build_report(inputs: ReportInput) -> Report:
         recall=inputs.recall,
         flagged=inputs.flagged,
     )
-    return Report(inputs, analysis)
+    decisions = _with_labels(analysis.decisions, inputs.answer_labels)
+    return Report(inputs, replace(analysis, decisions=decisions))
+
+
+def _with_labels(decisions: pd.DataFrame, labels: Mapping[str, Mapping[Any, str]]) -> pd.DataFrame:
+    """Makes the reasons quote an answer by its label. The statistics know only its value."""
+
+    def reworded(question: str, reason: str) -> str:
+        if "“" not in reason or not (names := labels.get(question)):
+            return reason
+        quoted = {f"“{answer_text(value)}”": f"“{label}”" for value, label in names.items()}
+        return re.sub("|".join(map(re.escape, quoted)), lambda found: quoted[found[0]], reason)
+
+    reasons = list(map(reworded, decisions["question"], decisions["reason"]))
+    return decisions.assign(reason=pd.Series(reasons, decisions.index, dtype="str"))
 
 
 def none_if_empty(table: pd.DataFrame) -> pd.DataFrame | None:

@@ -184,7 +184,8 @@ class Question:
 
     def excerpt(self, item: str) -> str:
         """Returns the start and end of an item's prompt and response."""
-        return shortened(bidi_safe(" — ".join(self.inputs.item_texts.get(item, ()))), EXCERPT_WIDTH)
+        texts = filter(None, self.inputs.item_texts(item))
+        return shortened(bidi_safe(" — ".join(texts)), EXCERPT_WIDTH)
 
     def pool(self, name: str) -> PoolOrJudge:
         return self._pools[name]

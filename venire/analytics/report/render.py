@@ -57,7 +57,9 @@ class HtmlReport:
         self._page = page = Page(report, table)
         panels = [cell.evidence for grid in page.grids for cell in grid.cells if cell.evidence]
         is_large = page.is_whole and len(report.results) > MAX_FIGURES_UNZIPPED
-        results = [EmbeddedFile("results.csv", render_report(report, "csv"))]
+        results = (
+            [EmbeddedFile("results.csv", render_report(report, "csv"))] if page.methods else []
+        )
         self._values = {
             "page": page,
             "images": attach_images(report.inputs, panels),

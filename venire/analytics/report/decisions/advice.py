@@ -120,7 +120,7 @@ def _how_unsure(row: Decision, bar: float) -> str:
     ends = f"as low as {worth_text(row.low)}"
     if row.worth < bar:
         ends = f"as high as {worth_text(row.high)}"
-    settle = "".join(row.reason[row.reason.index("About ") :].partition(".")[:2])
+    settle = "".join(row.reason[row.reason.rindex("About ") :].partition(".")[:2])
     seems = f"{row.judge} seems worth {worth_text(row.worth)} annotators"
     return f"{seems}, but that may be {ends}. {settle}"
 

@@ -9,10 +9,10 @@ from venire.analytics.report.pools_and_judges import SIMULATED_NOTE, PoolOrJudge
 from venire.analytics.report.question import Question
 from venire.analytics.report.tables import SHOWN_ROWS, Column, Entry, ReportTable
 from venire.analytics.report.text import bidi_safe, shortened
-from venire.tables.conversations import opening_of
 
 GALLERY_ITEMS = 6
 MAX_ROWS = 1000
+PROMPT_WIDTH = 120
 SELECTED = "They were picked for their gaps, so those gaps are overstated."
 
 
@@ -33,7 +33,7 @@ def contested_gallery(question: Question, pool: PoolOrJudge, versus: PoolOrJudge
             GalleryItem(
                 item=bidi_safe(item),
                 url=question.inputs.item_url(item),
-                prompt=_prompt(question, item),
+                prompt=shortened(bidi_safe(question.inputs.item_texts(item)[0]), PROMPT_WIDTH),
                 image=_image(question, item),
                 answer=question.answer_label(label),
                 figures=list(zip((pool, versus), figures, strict=True)),
@@ -77,15 +77,6 @@ def contested_table(question: Question) -> list[ReportTable]:
     links = {item: question.inputs.item_url(item) for item in found["item"].head(SHOWN_ROWS)}
     title = "Contested items"
     return [ReportTable(question.name, title, caption, columns, rows, folded=True, item_urls=links)]
-
-
-def _prompt(question: Question, item: str) -> str:
-    items = question.inputs.items
-    if items is None:
-        return ""
-    cells = next(iter(items[items["item"] == item].dropna(axis="columns").to_dict("records")), {})
-    prompt = str(cells.get("prompt", "")) or opening_of(str(cells.get("messages", "")))
-    return shortened(bidi_safe(prompt), 120)
 
 
 def _image(question: Question, item: str) -> str:
