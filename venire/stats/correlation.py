@@ -1,6 +1,6 @@
 """Variances and correlations over items."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -9,21 +9,26 @@ from venire.stats.memo import Memo, memoized
 from venire.stats.uncertainty.estimate import Estimate, combine, undefined
 from venire.stats.uncertainty.item_values import ItemValues, apply
 from venire.stats.uncertainty.resampling import Sample
+from venire.stats.uncertainty.rows import Value, is_special, sum_by
 
 MIN_ITEMS = 3
 
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """A pool's item means or a judge's scores, on one sample of items."""
+    """A pool's item means, a judge's scores or a stack of judges', on one sample of items."""
 
     sample: Sample
     values: ItemValues
     owner: str
+    own_memo: Memo | None = field(default=None, kw_only=True)
 
     @property
     def memo(self) -> Memo:
-        return self.sample.memo
+        return self.own_memo or self.sample.memo
+
+    def with_values(self, values: ItemValues) -> "Scores":
+        return Scores(self.sample, values, self.owner, own_memo=self.own_memo)
 
     @cached_property
     def mean(self) -> Estimate:
@@ -38,8 +43,13 @@ class Scores:
         return self.covariance(self).as_variance()
 
     @cached_property
-    def ranking(self) -> "Ranking":
-        return Ranking(self.sample.of(self.values))
+    def ranking(self) -> "Ranking | _Rankings":
+        values = self.sample.of(self.values)
+        return Ranking(values) if values.ndim == 1 else _Rankings(values)
+
+    @cached_property
+    def is_constant(self) -> bool:
+        return is_special(are_constant(self.sample.of(self.values)))
 
     @cached_property
     def why_flat(self) -> str:
@@ -48,7 +58,7 @@ class Scores:
             return self.sample.if_empty
         if self.sample.size < MIN_ITEMS:
             return f"fewer than {MIN_ITEMS} items in common"
-        if is_constant(self.sample.of(self.values)):
+        if self.is_constant:
             return f"no variance: {self.owner} scores every item alike"
         return ""
 
@@ -68,7 +78,11 @@ class Scores:
 
 
 def is_constant(values: np.ndarray) -> bool:
-    return bool(np.ptp(values) <= 1e-12 * np.abs(values).max())
+    return bool(are_constant(np.ravel(values)))
+
+
+def are_constant(rows: np.ndarray) -> Value:
+    return np.ptp(rows, axis=-1) <= 1e-12 * np.abs(rows).max(axis=-1)
 
 
 def standardise(covariance: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -91,17 +105,18 @@ def spearman(first: Scores, second: Scores) -> Estimate:
     ranks = _ranks(first), _ranks(second)
     correlation = pearson(*ranks)
     deviations = [sample.of(each.centred) for each in ranks]
-    standard = [each / each.std() for each in deviations]
+    spreads = [each.std(axis=-1, keepdims=True) for each in deviations]
+    standard = [each / spread for each, spread in zip(deviations, spreads, strict=True)]
     corrections = []
     for own, scores in enumerate((first, second)):
-        slope = (standard[1 - own] - correlation.value * standard[own]) / deviations[own].std()
+        slope = (standard[1 - own] - correlation.value * standard[own]) / spreads[own]
         corrections.append(scores.ranking.item_influence(slope / sample.size, scores.values))
     return combine(np.add, correlation, sample.mean(corrections[0] + corrections[1]))
 
 
 @memoized
 def _ranks(scores: Scores) -> Scores:
-    return Scores(scores.sample, apply(scores.ranking.rank, scores.values), scores.owner)
+    return scores.with_values(apply(scores.ranking.rank, scores.values))
 
 
 class Ranking:
@@ -122,12 +137,28 @@ class Ranking:
         A commoner value lifts the ranks of all above it. `slopes` are the figure's derivatives
         by the rank of each observation.
         """
-        by_value = np.bincount(self.position, slopes)
-        return np.cumsum(by_value[::-1])[::-1] - by_value / 2
+        by_value = sum_by(self.position, slopes)
+        return np.cumsum(by_value[..., ::-1], axis=-1)[..., ::-1] - by_value / 2
 
     def item_influence(self, slopes: np.ndarray, values: ItemValues) -> ItemValues:
         influence = self.influence(slopes)
         return apply(lambda each: self._interpolate(each, influence), values)
 
     def _interpolate(self, values: np.ndarray, heights: np.ndarray) -> np.ndarray:
+        if heights.ndim > 1:
+            return np.array([self._interpolate(values, row) for row in heights])
         return np.interp(values, self.distinct, heights)
+
+
+class _Rankings:
+    """A ranking for each judge of a stack."""
+
+    def __init__(self, values: np.ndarray) -> None:
+        self._rows = [Ranking(row) for row in values]
+
+    def rank(self, values: np.ndarray) -> np.ndarray:
+        return np.array([each.rank(row) for each, row in zip(self._rows, values, strict=True)])
+
+    def item_influence(self, slopes: np.ndarray, values: ItemValues) -> ItemValues:
+        rows = zip(self._rows, slopes, map(ItemValues, values.values), strict=True)
+        return ItemValues(np.array([each.item_influence(*row).values for each, *row in rows]))

@@ -3,6 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from functools import wraps
+from operator import attrgetter
 from typing import Any, TypeVar, cast
 
 Result = TypeVar("Result")
@@ -11,13 +12,14 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 MAX_RESULTS = 1000
 MIN_RESULTS = 4
 MAX_NUMBERS = 2_000_000  # in one array of each kept result, all taken together
+_SIZE = attrgetter("size")
 
 
 class Memo:
     """Keeps the `size` results that were last used. Nobody may change a result in place."""
 
     def __init__(self, size: int = 0) -> None:
-        self._size = size
+        self.size = size
         self._results: OrderedDict[Hashable, Any] = OrderedDict()
 
     @classmethod
@@ -28,7 +30,7 @@ class Memo:
     def get(self, key: Hashable, compute: Callable[[], Result]) -> Result:
         results = self._results
         result = results[key] = results.pop(key) if key in results else compute()
-        if len(results) > self._size:
+        if len(results) > self.size:
             results.popitem(last=False)
         return cast(Result, result)
 
@@ -38,11 +40,14 @@ class Memo:
 
 
 def memoized(function: Function) -> Function:
-    """Keeps a function's results in the `memo` of the first of its arguments that has one."""
+    """Keeps a function's results in the smallest `memo` that its arguments have.
+
+    That is the one for the longest arrays, such as those of a stack of judges.
+    """
 
     @wraps(function)
     def kept(*arguments: Any) -> Any:
-        memo = next(each.memo for each in arguments if hasattr(each, "memo"))
+        memo = min((each.memo for each in arguments if hasattr(each, "memo")), key=_SIZE)
         return memo.get((function, *arguments), lambda: function(*arguments))
 
     return cast(Function, kept)

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -37,7 +38,7 @@ class Judge:
     persona: str = ""
     baseline: str = ""
 
-    @property
+    @cached_property
     def answered(self) -> np.ndarray:
         return self.score.known
 
@@ -57,7 +58,12 @@ class Question:
     rows: Tables
     #: Whether each pair of pools is compared in full.
     is_paired: bool
-    memo: Memo
+    #: The length of the longest array over items or over one pool's ratings.
+    array_length: int
+
+    @cached_property
+    def memo(self) -> Memo:
+        return Memo.for_arrays_of(self.array_length)
 
     @property
     def pairs(self) -> list[tuple[Pool, Pool]]:
@@ -93,8 +99,8 @@ def build_question(
     pools.sort(key=lambda pool: pool.name)
     if is_paired is None:
         is_paired = len(pools) <= MAX_PAIRED_POOLS
-    memo = Memo.for_arrays_of(max([len(items), *(int(pool.count.sum()) for pool in pools)]))
-    return Question(coding, items, dependence, pools, judges, resampler, tables, is_paired, memo)
+    length = max([len(items), *(int(pool.count.sum()) for pool in pools)])
+    return Question(coding, items, dependence, pools, judges, resampler, tables, is_paired, length)
 
 
 def _positions(items: pd.Index, names: pd.Series) -> np.ndarray:

@@ -2,10 +2,11 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from venire.stats.metrics import FALSE_DISCOVERY_RATE, NULLS, RANGES, RATES, SHARES
@@ -68,46 +69,26 @@ class Recorder:
     figures: list[Figure] = field(default_factory=list)
     warnings: list[tuple[str, ...]] = field(default_factory=list)
     details: dict[str, list[pd.DataFrame]] = field(default_factory=lambda: defaultdict(list))
+    #: Rows of the table of calibration maps. They come too few at a time for frames of their own.
+    knots: list[tuple] = field(default_factory=list)
 
     def about(self, *, simulated: bool = False, caveat: str = "", **keys: str) -> "Recorder":
-        return replace(
-            self,
-            subject=self.subject._replace(**keys),
-            simulated=self.simulated or simulated,
-            caveats=(*self.caveats, caveat),
-        )
+        scope = self.subject._replace(**keys), self.simulated or simulated, (*self.caveats, caveat)
+        return Recorder(*scope, self.figures, self.warnings, self.details, self.knots)
+
+    def draft(self) -> "Recorder":
+        """Returns a recorder whose figures, warnings and knots count only once they are kept."""
+        return Recorder(self.subject, self.simulated, self.caveats, details=self.details)
+
+    def keep(self, draft: "Recorder") -> None:
+        self.figures.extend(draft.figures)
+        self.warnings.extend(draft.warnings)
+        self.knots.extend(() if self.subject.slice else draft.knots)
 
     def add(self, metric: str, estimate: Estimate, scale: Transform | None = None) -> Figure:
         """Records an estimate with its interval. With `scale`, the estimate is on that scale."""
-        if estimate.reason or not math.isfinite(estimate.value):
-            reason = estimate.reason or "the answers vary too little to compute it"
-            return self.add_exact(metric, math.nan, estimate.items, reason)
-        forward, back = scale or (float, float)
-        floor, ceiling = map(forward, RANGES[metric]) if metric in RANGES else (-math.inf, math.inf)
-        value = min(max(estimate.value, floor), ceiling)
-        figure = self.add_exact(metric, back(value), estimate.items, *estimate.notes, *self.caveats)
-        if reason := intervals.why_no_interval(estimate):
-            figure.notes.append(reason)
-            return figure
-        figure.errors = errors = intervals.standard_errors(estimate)
-        low, high = errors.interval(value)
-        if metric in SHARES and min(value, 1 - value) < 1e-12:
-            # No resample shows an outcome that was never seen, so use the exact binomial bound.
-            unseen = 1 - intervals.TAIL ** (1 / estimate.units)
-            low, high = value - unseen, value + unseen
-        elif high - low <= 1e-12 * abs(value):
-            figure.notes.append("the same in every resample")
-        elif metric in RATES:
-            low, high = intervals.rate_interval(value, errors)
-        elif metric in SHARES and metric not in NULLS and not estimate.influence:
-            low, high = intervals.share_interval(estimate)
-        figure.low, figure.high = (
-            back(max(low - estimate.upward_bias, floor)),
-            back(min(high, ceiling)),
-        )
-        if metric in NULLS:
-            figure.p = errors.p_value(value, forward(NULLS[metric]))
-        return figure
+        Recorders([self]).add(metric, estimate, scale)
+        return self.figures[-1]
 
     def add_exact(self, metric: str, value: float, items: int, *notes: str) -> Figure:
         """Records a count or a test's outcome, which has no interval."""
@@ -122,6 +103,70 @@ class Recorder:
 
     def warn(self, code: str, message: str) -> None:
         self.warnings.append((*self.subject, code, message))
+
+
+class Recorders(list[Recorder]):
+    """A recorder for each judge of a stack."""
+
+    def add(
+        self,
+        metric: str,
+        estimate: Estimate,
+        scale: Transform | None = None,
+        notes: Sequence[str] = (),
+    ) -> None:
+        """Records each judge's row of an estimate, and note. A single row holds for all of them."""
+        rows = _summarise(metric, estimate, scale)
+        for number, out in enumerate(self):
+            row = rows[number % len(rows)]
+            before = () if math.isnan(row.value) else (*estimate.notes, *notes[number : number + 1])
+            caveats = () if math.isnan(row.value) else out.caveats
+            figure = out.add_exact(metric, row.value, estimate.items, *before, *caveats, *row.notes)
+            figure.low, figure.high, figure.p, figure.errors = row[2:]
+
+
+class _Summary(NamedTuple):
+    value: float
+    notes: tuple[str, ...]
+    low: float = math.nan
+    high: float = math.nan
+    p: float = math.nan
+    errors: StandardErrors | None = None
+
+
+def _summarise(metric: str, estimate: Estimate, scale: Transform | None) -> list[_Summary]:
+    """Returns the value, interval and test of each row of an estimate."""
+    if estimate.reason:
+        return [_Summary(math.nan, (estimate.reason,))]
+    forward, back = scale or (float, float)
+    floor, ceiling = map(forward, RANGES[metric]) if metric in RANGES else (-math.inf, math.inf)
+    values, biases = np.ravel(estimate.value).tolist(), np.ravel(estimate.upward_bias).tolist()
+    reasons = intervals.why_no_intervals(estimate)
+    all_errors = [] if all(reasons) else intervals.standard_errors_by_row(estimate)
+
+    def summary(row: int) -> _Summary:
+        if not math.isfinite(values[row]):
+            return _Summary(math.nan, ("the answers vary too little to compute it",))
+        value = min(max(values[row], floor), ceiling)
+        if reasons[row]:
+            return _Summary(back(value), (reasons[row],))
+        errors, notes = all_errors[row], []
+        low, high = errors.interval(value)
+        if metric in SHARES and min(value, 1 - value) < 1e-12:
+            # No resample shows an outcome that was never seen, so use the exact binomial bound.
+            unseen = 1 - intervals.TAIL ** (1 / estimate.units)
+            low, high = value - unseen, value + unseen
+        elif high - low <= 1e-12 * abs(value):
+            notes.append("the same in every resample")
+        elif metric in RATES:
+            low, high = intervals.rate_interval(value, errors)
+        elif metric in SHARES and metric not in NULLS and not estimate.influence:
+            low, high = intervals.share_interval(estimate, row)
+        low, high = max(low - biases[row % len(biases)], floor), min(high, ceiling)
+        p = errors.p_value(value, forward(NULLS[metric])) if metric in NULLS else math.nan
+        return _Summary(back(value), tuple(notes), back(low), back(high), p, errors)
+
+    return [summary(row) for row in range(len(values))]
 
 
 def results_table(figures: Iterable[Figure]) -> pd.DataFrame:

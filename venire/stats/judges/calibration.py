@@ -1,20 +1,21 @@
 """Maps from a judge's scores to a pool's means, judged on items that they were not fitted on."""
 
-from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 import scipy
 
-from venire.stats.correlation import is_constant
+from venire.stats.correlation import Scores, are_constant
+from venire.stats.judges.stack import JudgeStack
 from venire.stats.memo import memoized
 from venire.stats.pool import Pool
 from venire.stats.question import Judge, Question
-from venire.stats.results import Recorder
+from venire.stats.results import Recorder, Recorders
 from venire.stats.uncertainty.estimate import Estimate, undefined
 from venire.stats.uncertainty.item_values import ItemValues
 from venire.stats.uncertainty.resampling import Sample
+from venire.stats.uncertainty.rows import as_value, sum_by
 
 MAP_COLUMNS = ("question", "pool", "judge", "method", "score", "calibrated", "temperature")
 FOLDS = 5
@@ -24,38 +25,33 @@ TEMPERATURES = 2.0 ** np.linspace(-3, 6, 37)
 Knots = tuple[np.ndarray, np.ndarray]
 
 
-def calibrate(out: Recorder, question: Question, pool: Pool, judge: Judge) -> None:
+def calibrate(out: Recorders, question: Question, pool: Pool, stack: JudgeStack) -> None:
     """Records each map's cross-fitted MAE, and the map as fitted on all items."""
-    sample = question.sample(pool.rated & judge.answered)
-    rows = []
+    sample = question.sample(pool.rated & stack.answered)
+    scores, means = stack.scores_on(sample), sample.of(pool.mean)
     for method, fit in (("linear", _linear), ("isotonic", _isotonic)):
-        if _can_fit(out, f"mae_{method}", sample):
-            scores, means = sample.of(judge.score), sample.of(pool.mean)
-            error = _error(
-                sample, pool, _cross_fit_curve(fit, scores, means, fold_of_each_item(sample))
-            )
-            knots = fit(scores, means, (scores.min(), scores.max()))
-            # A map does worse than the best map on new items, and about as much better on its own.
-            overfit = max(error.value - np.abs(np.interp(scores, *knots) - means).mean(), 0)
-            out.add(f"mae_{method}", replace(error, upward_bias=overfit / 2))
-            rows += [(method, *knot, np.nan) for knot in zip(*knots, strict=True)]
-    if judge.probabilities is not None and (known := ~np.isnan(judge.probabilities[:, 0])).any():
-        assert question.coding.points is not None
-        sample = question.sample(sample.chosen & known)
-        if _can_fit(out, "mae_temperature", sample):
-            probabilities, means = judge.probabilities[sample.chosen], sample.of(pool.mean)
-            predicted, temperature = _cross_fit_temperature(
-                probabilities, question.coding.points, means, fold_of_each_item(sample)
-            )
-            at_limit = temperature in TEMPERATURES[[0, -1]]
-            note = f"the best temperature is at its limit, {temperature:g}" if at_limit else ""
-            out.add("mae_temperature", _error(sample, pool, predicted).noting(note))
-            rows.append(("temperature", np.nan, np.nan, temperature))
-    keyed = [(question.coding.question, pool.name, judge.name, *row) for row in rows]
-    out.add_details("calibration_maps", pd.DataFrame(keyed, columns=MAP_COLUMNS))
+        if not _can_fit(out, f"mae_{method}", sample):
+            continue
+        predicted, maps = fit(scores, means)
+        error = _error(sample, pool, predicted)
+        rows = zip(sample.of(scores.values), maps, strict=True)
+        fitted = np.array([np.interp(row, *knots) for row, knots in rows])
+        # A map does worse than the best map on new items, and about as much better on its own.
+        overfit = np.maximum(error.value - as_value(np.abs(fitted - means).mean(axis=1)), 0)
+        out.add(f"mae_{method}", replace(error, upward_bias=overfit / 2))
+        for one, (at, heights) in zip(out, maps, strict=True):
+            for knot in zip(at.tolist(), heights.tolist(), strict=True):
+                _add_knot(one, method, *knot, np.nan)
+    for some, alike in stack.split(out, _with_probabilities):
+        if (known := _with_probabilities(alike.judges[0])).any():
+            _fit_temperatures(some, question.sample(sample.chosen & known), pool, alike)
 
 
-def _can_fit(out: Recorder, metric: str, sample: Sample) -> bool:
+def _add_knot(out: Recorder, method: str, *numbers: float) -> None:
+    out.knots.append((out.subject.question, out.subject.pool, out.subject.judge, method, *numbers))
+
+
+def _can_fit(out: Recorders, metric: str, sample: Sample) -> bool:
     """Returns whether there are enough items to fit on. If not, records the metric as undefined."""
     if sample.units < MIN_GROUPS:
         reason = f"fewer than {MIN_GROUPS} independent items to fit on"
@@ -69,48 +65,105 @@ def fold_of_each_item(sample: Sample) -> np.ndarray:
 
 
 def _error(sample: Sample, pool: Pool, predicted: np.ndarray) -> Estimate:
-    everywhere = np.full(len(sample.chosen), np.nan)
-    everywhere[sample.chosen] = predicted
+    everywhere = np.full((len(predicted), len(sample.chosen)), np.nan)
+    everywhere[:, sample.chosen] = predicted
     error = sample.mean(abs(ItemValues(everywhere) - pool.mean))
     return error.noting(f"cross-fitted in {FOLDS} folds")
 
 
-def _cross_fit_curve(
-    fit: Callable[..., Knots], scores: np.ndarray, means: np.ndarray, folds: np.ndarray
-) -> np.ndarray:
-    predicted, ends = np.empty(len(scores)), (scores.min(), scores.max())
-    for fold in range(FOLDS):
-        held = folds == fold
-        predicted[held] = np.interp(scores[held], *fit(scores[~held], means[~held], ends))
-    return predicted
+def _linear(scores: Scores, means: np.ndarray) -> tuple[np.ndarray, list[Knots]]:
+    """Returns each judge's cross-fitted predictions, and their line on all items."""
+    values, folds = scores.sample.of(scores.values), fold_of_each_item(scores.sample)
+    predicted = np.empty(values.shape)
+    for held in folds == np.arange(FOLDS)[:, None]:
+        predicted[:, held] = _on_line(values[:, ~held], means[~held], values[:, held])
+    ends = np.column_stack([values.min(axis=1), values.max(axis=1)])
+    lines = zip(ends, _on_line(values, means, ends), strict=True)
+    return predicted, [(at, on) if at[0] < at[1] else (at[:1], on[:1]) for at, on in lines]
 
 
-def _linear(scores: np.ndarray, means: np.ndarray, ends: tuple[float, float]) -> Knots:
-    centred = scores - scores.mean()
-    slope = 0.0 if is_constant(scores) else centred @ means / (centred @ centred)
-    knots = np.unique(ends)
-    return knots, means.mean() + slope * (knots - scores.mean())
+def _on_line(scores: np.ndarray, means: np.ndarray, at: np.ndarray) -> np.ndarray:
+    centre = scores.mean(axis=1, keepdims=True)
+    centred = scores - centre
+    slope = np.vecdot(centred, means) / np.vecdot(centred, centred)
+    return means.mean() + np.where(are_constant(scores), 0, slope)[:, None] * (at - centre)
 
 
-def _isotonic(scores: np.ndarray, means: np.ndarray, ends: tuple[float, float]) -> Knots:
-    distinct, position, counts = np.unique(scores, return_inverse=True, return_counts=True)
-    averages = np.bincount(position, means) / counts
-    fitted = scipy.optimize.isotonic_regression(averages, weights=counts)
-    corners = np.union1d(fitted.blocks[:-1], fitted.blocks[1:] - 1)
-    return distinct[corners], fitted.x[corners]
+class _Levels(NamedTuple):
+    """The distinct scores of one judge, which one each item has, and how many items have each."""
+
+    distinct: np.ndarray
+    position: np.ndarray
+    counts: np.ndarray
+
+    def fit(self, means: np.ndarray) -> "scipy.optimize.OptimizeResult":
+        averages = np.bincount(self.position, means) / self.counts
+        return scipy.optimize.isotonic_regression(averages, weights=self.counts)
 
 
-def _cross_fit_temperature(
-    probabilities: np.ndarray, points: np.ndarray, means: np.ndarray, folds: np.ndarray
-) -> tuple[np.ndarray, float]:
-    """Returns cross-fitted expected scores, and the temperature with the least squared error."""
-    logits = np.log(probabilities / probabilities.max(axis=1, keepdims=True))
+@memoized
+def _levels(scores: Scores) -> list[list[_Levels]]:
+    """Returns each judge's levels without each fold, and last on all items. Pools share them."""
+    values, folds = scores.sample.of(scores.values), fold_of_each_item(scores.sample)
+    return [
+        [
+            _Levels(*np.unique(row, return_inverse=True, return_counts=True))
+            for row in values[:, used]
+        ]
+        for used in folds != np.arange(FOLDS + 1)[:, None]
+    ]
 
-    def expected(temperature: np.ndarray) -> np.ndarray:
-        masses = np.exp(logits / temperature)
-        return masses @ points / (masses @ np.ones(len(points)))
 
-    errors = np.array([np.bincount(folds, (expected(each) - means) ** 2) for each in TEMPERATURES])
-    overall = errors.sum(axis=1)
-    by_fold = TEMPERATURES[(overall[:, None] - errors).argmin(axis=0)]
-    return expected(by_fold[folds, None]), float(TEMPERATURES[overall.argmin()])
+def _isotonic(scores: Scores, means: np.ndarray) -> tuple[np.ndarray, list[Knots]]:
+    """Returns each judge's cross-fitted predictions, and their rising curve on all items."""
+    values, folds = scores.sample.of(scores.values), fold_of_each_item(scores.sample)
+    *by_fold, whole = _levels(scores)
+    predicted, maps = np.empty(values.shape), []
+    for fold, judges in enumerate(by_fold):
+        held, rest = folds == fold, means[folds != fold]
+        rows = zip(values[:, held], judges, strict=True)
+        predicted[:, held] = [np.interp(row, own.distinct, own.fit(rest).x) for row, own in rows]
+    for levels in whole:
+        fitted = levels.fit(means)
+        corners = np.union1d(fitted.blocks[:-1], fitted.blocks[1:] - 1)
+        maps.append((levels.distinct[corners], fitted.x[corners]))
+    return predicted, maps
+
+
+def _with_probabilities(judge: Judge) -> np.ndarray:
+    if judge.probabilities is None:
+        return np.zeros(len(judge.label), bool)
+    return ~np.isnan(judge.probabilities[:, 0])
+
+
+def _fit_temperatures(out: Recorders, sample: Sample, pool: Pool, stack: JudgeStack) -> None:
+    """Records the cross-fitted MAE, and the temperature with the least squared error."""
+    if not _can_fit(out, "mae_temperature", sample):
+        return
+    means, folds = sample.of(pool.mean), fold_of_each_item(sample)
+    predicted, notes = [], []
+    for one, expected in zip(out, _expected_scores(stack, sample), strict=True):
+        errors = sum_by(folds, (expected - means) ** 2)
+        overall = errors.sum(axis=1)
+        by_fold = (overall[:, None] - errors).argmin(axis=0)
+        predicted.append(expected[by_fold[folds], np.arange(sample.size)])
+        best = float(TEMPERATURES[overall.argmin()])
+        at_limit = best in (TEMPERATURES[0], TEMPERATURES[-1])
+        notes.append(f"the best temperature is at its limit, {best:g}" if at_limit else "")
+        _add_knot(one, "temperature", np.nan, np.nan, best)
+    out.add("mae_temperature", _error(sample, pool, np.array(predicted)), notes=notes)
+
+
+@memoized
+def _expected_scores(stack: JudgeStack, sample: Sample) -> list[np.ndarray]:
+    """Returns each judge's expected scores, by temperature and item. Pools share them."""
+    points, by_judge = stack.question.coding.points, []
+    for judge in stack.judges:
+        assert points is not None and judge.probabilities is not None
+        probabilities = judge.probabilities[sample.chosen]
+        logits = np.log(probabilities / probabilities.max(axis=1, keepdims=True))
+        masses = (np.exp(logits / temperature) for temperature in TEMPERATURES)
+        by_judge.append(
+            np.array([each @ points / (each @ np.ones(len(points))) for each in masses])
+        )
+    return by_judge

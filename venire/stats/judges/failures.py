@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from venire.stats.inputs import ENSEMBLE
+from venire.stats.memo import memoized
 from venire.stats.pool import Pool
 from venire.stats.question import Judge, Question
 from venire.stats.results import Recorder
@@ -61,11 +62,15 @@ def _gap(
     return replace(gap, must_reach=gap.value - np.sign(gap.value) * NORMAL_QUANTILE * unseen)
 
 
+@memoized
+def _ensembles(question: Question) -> set[str]:
+    judges = question.rows.judges
+    return set(judges["judge"][judges["model"] == ENSEMBLE]) if "model" in judges else set()
+
+
 def describe_coverage(out: Recorder, question: Question, pool: Pool | None, judge: Judge) -> None:
     """Records the share that a judge answered of its items, or of those that the pool rated."""
-    judges = question.rows.judges
-    ensembles = set(judges["judge"][judges["model"] == ENSEMBLE]) if "model" in judges else ()
-    if judge.name in ensembles or judge.abstained.any():
+    if judge.name in _ensembles(question) or judge.abstained.any():
         asked = judge.asked if pool is None else judge.asked & pool.rated
         share = question.sample(asked).mean(ItemValues(1.0 * judge.answered))
         out.add("coverage", share.noting(f"{judge.abstained[asked].sum():,} abstained"))

@@ -6,16 +6,18 @@ import numpy as np
 
 from venire.stats.correlation import MIN_ITEMS, Scores, is_constant, pearson, spearman, standardise
 from venire.stats.judges.majority import judge_against_majority, rater_against_majority
+from venire.stats.judges.stack import JudgeStack, with_label
 from venire.stats.memo import memoized
 from venire.stats.pool import Pool, Ratings
 from venire.stats.pools.leniency import leniency_margin
 from venire.stats.pools.reliability import pool_scores
 from venire.stats.question import Judge, Question
-from venire.stats.results import Recorder
+from venire.stats.results import Recorder, Recorders
 from venire.stats.scale import Coding
 from venire.stats.uncertainty.estimate import Estimate, combine, undefined
 from venire.stats.uncertainty.item_values import ItemValues
 from venire.stats.uncertainty.resampling import Sample
+from venire.stats.uncertainty.rows import take
 
 
 @memoized
@@ -84,13 +86,14 @@ def warn_of_other_scales(out: Recorder, question: Question) -> None:
             )
 
 
-def compare_judge(out: Recorder, question: Question, pool: Pool, judge: Judge) -> None:
+def compare_with_pool(out: Recorders, question: Question, pool: Pool, stack: JudgeStack) -> None:
     coding, ratings = question.coding, pool.ratings
-    sample = question.sample(pool.rated & judge.answered)
+    sample = question.sample(pool.rated & stack.answered)
     if sample.size == 0:
-        out.warn("no_overlap", f"{judge.name} scored no item that {pool.name} rated.")
+        for one, judge in zip(out, stack.judges, strict=True):
+            one.warn("no_overlap", f"{judge.name} scored no item that {pool.name} rated.")
     if coding.has_means:
-        scores, means = judge.scores_on(sample), pool_scores(pool, sample)
+        scores, means = stack.scores_on(sample), pool_scores(pool, sample)
         out.add("mae", mae(scores, means))
         out.add("bias", bias(scores, means))
         out.add("pearson", pearson(means, scores))
@@ -104,15 +107,17 @@ def compare_judge(out: Recorder, question: Question, pool: Pool, judge: Judge) -
         sample.chosen & (pool.count > 1), pool.why_no_pairs if sample.size else sample.if_empty
     )
     if coding.points is not None:
-        accuracy, kappa = judge_against_majority(sample, ratings, judge.label, len(coding.points))
-        out.add("cohen_kappa", kappa)
-        out.add("accuracy", accuracy)
+        points = len(coding.points)
+        for some, alike in stack.split(out, with_label):
+            accuracy, kappa = judge_against_majority(sample, ratings, alike.label, points)
+            some.add("cohen_kappa", kappa)
+            some.add("accuracy", accuracy)
         out.add("control_accuracy", _control_accuracy(question, sample, ratings))
-        accuracy, kappa = rater_against_majority(paired, ratings, len(coding.points))
+        accuracy, kappa = rater_against_majority(paired, ratings, points)
         out.add("human_kappa", kappa)
         out.add("human_accuracy", accuracy)
     if coding.has_means:
-        _compare_with_annotator(out, paired, ratings, judge)
+        _compare_with_annotator(out, paired, ratings, stack.score)
 
 
 def _median(values: np.ndarray) -> float:
@@ -137,11 +142,13 @@ def _control_accuracy(question: Question, sample: Sample, ratings: Ratings) -> E
     return accuracy.noting(f"always {coding.texts[label]}")
 
 
-def _compare_with_annotator(out: Recorder, sample: Sample, ratings: Ratings, judge: Judge) -> None:
+def _compare_with_annotator(
+    out: Recorders, sample: Sample, ratings: Ratings, scores: ItemValues
+) -> None:
     """Records each rater's error against the item's other ratings, and the judge's beside it."""
     out.add("human_mae", _human_mae(sample, ratings))
     out.add("human_pearson", _human_pearson(sample, ratings))
-    out.add("mae_over_human", _mae_over_human(sample, ratings, judge.score))
+    out.add("mae_over_human", _mae_over_human(sample, ratings, scores))
     out.add("control_mae_over_human", _control_mae_over_human(sample, ratings))
 
 
@@ -155,7 +162,7 @@ def _mae_over_human(sample: Sample, ratings: Ratings, scores: ItemValues) -> Est
     """The scores face the same means. Raters sway this error much as they sway the plain MAE."""
     index, human = ratings.index, _human_mae(sample, ratings)
     assert human.must_reach is not None
-    distances = np.abs(scores.values[index.item] - ratings.others_mean)
+    distances = np.abs(take(scores.values, index.item) - ratings.others_mean)
     errors = index.sum_by_item(distances) / index.per_item
     error = sample.mean(ItemValues(errors, abs(scores - ratings.mean).without))
     return replace(error - human, must_reach=error.value - human.must_reach)

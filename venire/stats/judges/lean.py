@@ -9,15 +9,16 @@ from collections.abc import Iterator
 import numpy as np
 import scipy
 
-from venire.stats.correlation import Scores, is_constant
+from venire.stats.correlation import Scores
 from venire.stats.judges.fit import bias, mae
 from venire.stats.judges.majority import judge_against_majority
+from venire.stats.judges.stack import JudgeStack, with_label
 from venire.stats.memo import memoized
 from venire.stats.pool import Pool
 from venire.stats.pools.reliability import PoolScores, pool_scores
 from venire.stats.pools.taste import orientation
 from venire.stats.question import Judge, Question
-from venire.stats.results import Recorder
+from venire.stats.results import Recorder, Recorders
 from venire.stats.scale import Coding
 from venire.stats.uncertainty.estimate import Estimate, combine, undefined
 from venire.stats.uncertainty.resampling import Sample
@@ -26,15 +27,16 @@ THESE_JUDGES = "holds for these judges, not for all models of an origin"
 
 
 def compare_lean(
-    out: Recorder, question: Question, first: Pool, second: Pool, judge: Judge
+    out: Recorders, question: Question, first: Pool, second: Pool, stack: JudgeStack
 ) -> None:
-    """Records a judge's tilt and orientation, and how much of the tilt is orientation."""
-    sample = question.sample(first.rated & second.rated & judge.answered)
+    """Records each judge's tilt and orientation, and how much of the tilt is orientation."""
+    sample = question.sample(first.rated & second.rated & stack.answered)
     if not question.coding.has_means:
-        hits = [accuracy(question.coding, sample, pool, judge) for pool in (first, second)]
-        out.add("accuracy_tilt", hits[0] - hits[1])
+        for some, alike in stack.split(out, with_label):
+            hits = [accuracy(question.coding, sample, pool, alike) for pool in (first, second)]
+            some.add("accuracy_tilt", hits[0] - hits[1])
         return
-    scores, a, b = judge.scores_on(sample), pool_scores(first, sample), pool_scores(second, sample)
+    scores, a, b = stack.scores_on(sample), pool_scores(first, sample), pool_scores(second, sample)
     whole, leaning = tilt(scores, a, b), orientation(scores, a, b)
     explained = leaning
     if not leaning.reason:  # the tilt that would go if the judge followed both pools equally
@@ -52,7 +54,7 @@ def tilt(judge: Scores, first: Scores, second: Scores) -> Estimate:
     return mae(judge, second) - mae(judge, first)
 
 
-def accuracy(coding: Coding, sample: Sample, pool: Pool, judge: Judge) -> Estimate:
+def accuracy(coding: Coding, sample: Sample, pool: Pool, judge: Judge | JudgeStack) -> Estimate:
     return judge_against_majority(sample, pool.raw_ratings, judge.label, len(coding.texts))[0]
 
 
@@ -79,10 +81,10 @@ def _normal_mae(bias: np.ndarray, variance: np.ndarray) -> np.ndarray:
 
 def _stretched_tilt(coding: Coding, judge: Scores, first: Scores, second: Scores) -> Estimate:
     """Returns the tilt once the judge's lowest and highest scores are moved to the scale's ends."""
-    sample, scores = judge.sample, judge.sample.of(judge.values)
+    sample = judge.sample
     if sample.size == 0:
         return undefined(sample.if_empty)
-    if is_constant(scores):
+    if judge.is_constant:
         return undefined(f"no variance: {judge.owner} scores every item alike", sample.size)
     stretched = _stretched(judge, coding.low, coding.high)
     ends = f"stretched from {coding.low:g} to {coding.high:g}"
@@ -92,8 +94,8 @@ def _stretched_tilt(coding: Coding, judge: Scores, first: Scores, second: Scores
 @memoized
 def _stretched(judge: Scores, low: float, high: float) -> Scores:
     scores = judge.sample.of(judge.values)
-    stretch = (high - low) / np.ptp(scores)
-    return Scores(judge.sample, low + (judge.values - scores.min()) * stretch, judge.owner)
+    least, most = scores.min(axis=-1, keepdims=True), scores.max(axis=-1, keepdims=True)
+    return judge.with_values(low + (judge.values - least) * ((high - low) / (most - least)))
 
 
 def compare_origins(out: Recorder, question: Question, first: Pool, second: Pool) -> None:

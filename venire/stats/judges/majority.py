@@ -9,6 +9,7 @@ from venire.stats.pool import Ratings
 from venire.stats.uncertainty.estimate import Estimate, combine, undefined
 from venire.stats.uncertainty.item_values import ItemValues, apply
 from venire.stats.uncertainty.resampling import Sample
+from venire.stats.uncertainty.rows import Value, as_value, is_special, label_shares, take
 
 ALL_TIED = "every item is a tie"
 
@@ -16,17 +17,21 @@ ALL_TIED = "every item is a tie"
 def judge_against_majority(
     sample: Sample, ratings: Ratings, label: np.ndarray, points: int
 ) -> tuple[Estimate, Estimate]:
-    """Returns accuracy and Cohen's κ. Ties, the pool's or the judge's, are left out and counted."""
-    majority = ratings.majority
-    used = sample.chosen & (majority.values >= 0) & (label >= 0)
+    """Returns accuracy and Cohen's κ. Ties, the pool's or the judge's, are left out and counted.
+
+    The judges of a stack must have their ties on the same items.
+    """
+    majority, has_label = ratings.majority, np.atleast_2d(label)[0] >= 0
+    used = sample.chosen & (majority.values >= 0) & has_label
     if not used.any():
         nothing = undefined(ALL_TIED if sample.size else sample.if_empty)
         return nothing, nothing
-    own, theirs = _shares(label[used], points), _shares(majority.values[used], points)
-    counted = apply(lambda top, own: _if_known(top, (top >= 0) & (own >= 0)), majority, label)
+    own, theirs = (label_shares(each[..., used], points) for each in (label, majority.values))
+    counted = apply(lambda top, has: _if_known(top, (top >= 0) & has), majority, has_label)
     hit = counted * apply(np.equal, majority, label)
-    expected = counted * (apply(lambda top: own[_as_positions(top)], majority) + theirs[label])
-    accuracy, kappa = _accuracy_and_kappa(sample, [counted, hit, expected], own @ theirs)
+    expected = apply(lambda top: take(own, _as_positions(top)), majority) + theirs[label]
+    chance = as_value(np.vecdot(own, theirs))
+    accuracy, kappa = _accuracy_and_kappa(sample, [counted, hit, counted * expected], chance)
     figures = _smooth_influence(accuracy, ratings, np.where(sample.chosen, label, -1)), kappa
     ties = f"{sample.size - used.sum():,} ties left out" if used.sum() < sample.size else ""
     accuracy, kappa = (each.on_items(int(used.sum())).noting(ties) for each in figures)
@@ -39,13 +44,11 @@ def _smooth_influence(accuracy: Estimate, ratings: Ratings, label: np.ndarray) -
     A majority turns on few ratings, so raw shifts are too noisy to show what raters add.
     """
     index = ratings.index
-    sides = ratings.share_of(label[index.item])
-    pull = np.nan_to_num(sides.without[index] - sides.values[index.item])
-    if not pull.any():
-        return accuracy
-    shifts = accuracy.influence[index]
-    fitted = pull * (pull @ shifts) / (pull @ pull)
-    smoothed = {index: np.where(index.others > 0, fitted, shifts)}
+    sides = ratings.share_of(take(label, index.item))
+    pull = np.where(index.others > 0, sides.without[index] - take(sides.values, index.item), 0)
+    shifts, size = accuracy.influence[index], np.vecdot(pull, pull)[..., None]
+    fitted = pull * np.vecdot(pull, shifts)[..., None] / size
+    smoothed = {index: np.where((index.others > 0) & (size > 0), fitted, shifts)}
     return replace(accuracy, influence=accuracy.influence | smoothed)
 
 
@@ -61,7 +64,7 @@ def rater_against_majority(
         nothing = undefined(ALL_TIED if sample.size else sample.if_empty)
         return nothing, nothing
     weight = 1 / index.per_item[index.item[used]]
-    own, theirs = _shares(label[used], points, weight), _shares(others[used], points, weight)
+    own, theirs = (label_shares(each[used], points, weight) for each in (label, others))
     counted, hit, expected = (
         index.average(used * each) for each in (1.0, label == others, own[others] + theirs[label])
     )
@@ -107,14 +110,14 @@ def leave_one_out_matches(ratings: Ratings) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _accuracy_and_kappa(
-    sample: Sample, parts: list[ItemValues], chance: float
+    sample: Sample, parts: list[ItemValues], chance: Value
 ) -> tuple[Estimate, Estimate]:
     """Returns accuracy and κ. Chance agreement varies to first order, through `expected`."""
     counted, hit, expected = (
         _rescaled_for_ties(sample.mean(part), sample, parts[0]) for part in parts
     )
     accuracy = hit / counted
-    if chance > 1 - 1e-12:
+    if is_special(chance > 1 - 1e-12):
         return accuracy, undefined("no variance: both always give the same answer", hit.items)
     return accuracy, combine(
         lambda accuracy, expected: (accuracy - (expected - chance)) / (1 - (expected - chance)),
@@ -139,8 +142,3 @@ def _as_positions(labels: np.ndarray) -> np.ndarray:
 
 def _if_known(labels: np.ndarray, values: np.ndarray) -> np.ndarray:
     return np.where(np.isnan(labels), np.nan, values)
-
-
-def _shares(labels: np.ndarray, points: int, weights: np.ndarray | None = None) -> np.ndarray:
-    counts = np.bincount(labels.astype(int), weights, minlength=points)
-    return counts / counts.sum()

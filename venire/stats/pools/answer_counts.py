@@ -6,6 +6,7 @@ import numpy as np
 import scipy
 
 from venire.stats.uncertainty.item_values import ItemValues, RatingIndex
+from venire.stats.uncertainty.rows import take
 
 MAX_ANSWERS = 11  # a finer scale is cut into this many bands
 # More ratings than this would place an item between two points of the curve's grid.
@@ -23,8 +24,9 @@ class AnswerCounts:
     without: dict[RatingIndex, np.ndarray]
 
     def by_item(self, per_pattern: np.ndarray) -> ItemValues:
-        values = np.append(per_pattern, np.nan)
-        return ItemValues(values[self.of_item], {k: values[i] for k, i in self.without.items()})
+        values = np.append(per_pattern, per_pattern[..., :1] * np.nan, axis=-1)
+        without = {index: take(values, patterns) for index, patterns in self.without.items()}
+        return ItemValues(take(values, self.of_item), without)
 
 
 def count_ratings(index: RatingIndex, values: np.ndarray) -> AnswerCounts:

@@ -227,13 +227,13 @@ class FittedCurve:
 
     def error(self, figures: np.ndarray) -> CurveError:
         """Returns the error that the fit adds to a figure, from its value at each `perturbed`."""
-        above, below = np.reshape(figures, (2, -1))
-        slopes = (above - below) / (2 * STEP)
+        count = len(self.curve.parameters)
+        slopes = (figures[..., :count] - figures[..., count:]) / (2 * STEP)
         shifts = self._inverse[-1] / NOISE_SPREAD_SD
         # A figure follows the square of the spread.
         bend = shifts[-1] / 2 / max(NOISE_SPREAD + self.curve.parameters[-1], shifts[-1])
-        assumed = shifts @ slopes * np.array([0, 1, bend])
-        return CurveError(self.counts.by_item(self._parameter_influence @ slopes), assumed)
+        assumed = (slopes @ shifts)[..., None] * np.array([0, 1, bend])
+        return CurveError(self.counts.by_item(slopes @ self._parameter_influence.T), assumed)
 
 
 def fit_curve(counts: AnswerCounts, chosen: np.ndarray) -> FittedCurve:

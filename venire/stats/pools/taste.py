@@ -15,6 +15,7 @@ from venire.stats.pools.response_curve import DEGREE, WEIGHTS, Curve, FittedCurv
 from venire.stats.uncertainty.estimate import Estimate, combine, undefined
 from venire.stats.uncertainty.item_values import ItemValues
 from venire.stats.uncertainty.resampling import Sample
+from venire.stats.uncertainty.rows import sum_by
 
 CORRELATIONS = np.linspace(-1, 1, 401)
 # By correlation, degree in taste and degree in ambiguity. Pools are taken to agree on which items
@@ -88,19 +89,34 @@ def orientation(judge: Scores, first: PoolScores, second: PoolScores) -> Estimat
         return plain
     sample, scores = judge.sample, judge.centred.values / np.sqrt(judge.variance.value)
     a, b = _terms(first, 0), _terms(second, 1)
-    totals = [np.bincount(each.fit.row, scores[sample.chosen]) @ each.predictors for each in (a, b)]
-    # The regression is fitted for both curves as they are, and then with each one perturbed.
-    i = np.concatenate([np.arange(len(a.slopes)), np.zeros(len(b.slopes) - 1, int)])
-    j = np.concatenate([np.zeros(len(a.slopes), int), np.arange(1, len(b.slopes))])
-    squares, contrasts = a.squares[i] + b.squares[j] + PENALTY, a.bends[i] - b.bends[j]
-    coefficients = np.linalg.solve(squares, (totals[0][i] + totals[1][j])[..., None])[..., 0]
-    bends = (contrasts * coefficients).sum(axis=1)
+    chosen = sample.of(ItemValues(scores))
+    # By judge (if there is a stack of them), curve and coefficient.
+    totals = [np.tensordot(sum_by(t.fit.row, chosen), t.predictors, (-1, 1)) for t in (a, b)]
+    regression = _Regression(a, b)
+    i, j = regression.curves
+    sums = totals[0][..., i, :] + totals[1][..., j, :]
+    bends, coefficients = np.vecdot(sums, regression.weights), sums[..., 0, :] @ regression.inverse
     corrected = correlations[0].value / a.slopes[i] - correlations[1].value / b.slopes[j] - bends
-    error = a.fit.error(corrected[i > 0]) + b.fit.error(corrected[j > 0])
-    weights = np.linalg.solve(squares[0], contrasts[0]) * sample.size
-    parts = [each.influence(scores, coefficients[0], weights) for each in (a, b)]
-    estimate = combine(lambda x, y: x / a.slopes[0] - y / b.slopes[0] - bends[0], *correlations)
+    error = a.fit.error(corrected[..., i > 0]) + b.fit.error(corrected[..., j > 0])
+    weights, bend = regression.weights[0] * sample.size, bends[..., :1]
+    parts = [each.influence(scores, coefficients, weights) for each in (a, b)]
+    estimate = combine(lambda x, y: x / a.slopes[0] - y / b.slopes[0] - bend, *correlations)
     return _with_error(estimate, sample, error.influence - (parts[0] + parts[1]), error.assumed)
+
+
+class _Regression:
+    """What the regression of a judge's scores on two pools' tastes has whatever the judge.
+
+    It is fitted for both curves as they are, and then with each one perturbed.
+    """
+
+    def __init__(self, a: "_Terms", b: "_Terms") -> None:
+        i = np.concatenate([np.arange(len(a.slopes)), np.zeros(len(b.slopes) - 1, int)])
+        j = np.concatenate([np.zeros(len(a.slopes), int), np.arange(1, len(b.slopes))])
+        squares, contrasts = a.squares[i] + b.squares[j] + PENALTY, a.bends[i] - b.bends[j]
+        self.curves, self.inverse = (i, j), np.linalg.inv(squares[0])
+        #: For each fit, what turns the sums of predictors times scores into the bend's effect.
+        self.weights = np.linalg.solve(squares, contrasts[..., None])[..., 0]
 
 
 class _Terms:
@@ -128,7 +144,7 @@ class _Terms:
     ) -> ItemValues:
         """Returns each item's part in the error of the bend."""
         by_item, predictors = self.fit.counts.by_item, self._of_any_pattern
-        return by_item(predictors @ weights) * (scores - by_item(predictors @ coefficients))
+        return by_item(predictors @ weights) * (scores - by_item(coefficients @ predictors.T))
 
 
 @memoized
@@ -145,5 +161,6 @@ def _with_error(
     """
     error = sample.mean(influence)
     total = combine(lambda own, added: own + added - error.value, estimate, error)
-    replicates = total.replicates + np.polyval(assumed[::-1], sample.resampler.normals[0])
+    powers = np.vander(sample.resampler.normals[0], assumed.shape[-1], increasing=True)
+    replicates = total.replicates + assumed @ powers.T
     return replace(total, value=estimate.value, replicates=replicates)

@@ -61,7 +61,7 @@ def _pool_design(question: Question, pool: Pool) -> PoolDesign:
         raise DataError(f"the pilot cannot say how well {pool.name} agrees: {alpha.reason}")
     # Raters add (the variance of their leniency) / (their number) to the variance of the mean.
     index = pool.raw_ratings.index
-    added = rater_component(index, sample.mean(pool.mean).influence[index]).variance
+    added = float(rater_component(index, sample.mean(pool.mean).influence[index]).variance)
     raters = index.effective_raters(np.ones(len(values)))
     noise = np.nanmean(pool.variance.values)
     return PoolDesign(

@@ -10,6 +10,7 @@ import scipy
 from venire.stats.metrics import MAX_WORTH
 from venire.stats.uncertainty.estimate import Estimate
 from venire.stats.uncertainty.item_values import RatingIndex
+from venire.stats.uncertainty.rows import sum_by
 
 TAIL = 0.025
 NORMAL_QUANTILE = 1.959963984540054
@@ -47,65 +48,87 @@ class StandardErrors:
 
 @dataclass(frozen=True)
 class VarianceComponent:
-    """One independent source of a figure's error."""
+    """One independent source of a figure's error, with a number for each judge of a stack."""
 
-    variance: float
-    freedom: float
-    skew: float = 0.0
+    variance: Any
+    freedom: Any
+    skew: Any = 0.0
     #: Satterthwaite weighs a part's freedom by the square of its share of the variance. A handful
     #: of systems often shows too small a share, so theirs is weighed by the share, as Cochran does.
     power: int = 2
 
 
 def why_no_interval(estimate: Estimate) -> str:
-    replicates = estimate.replicates
+    [reason] = why_no_intervals(estimate)
+    return reason
+
+
+def why_no_intervals(estimate: Estimate) -> list[str]:
+    """Returns for each row of an estimate why it has no interval, or nothing if it has one."""
+    replicates = np.atleast_2d(estimate.replicates)
+    rows, resamples = replicates.shape
     if estimate.units < MIN_UNITS:
-        return f"no interval: fewer than {MIN_UNITS} independent items"
-    if len(replicates) < MIN_REPLICATES:
-        return f"no interval: fewer than {MIN_REPLICATES} resamples"
-    if np.count_nonzero(np.isfinite(replicates)) / len(replicates) < MIN_DEFINED_SHARE:
-        return "no interval: undefined in too many resamples"
-    return ""
+        return [f"no interval: fewer than {MIN_UNITS} independent items"] * rows
+    if resamples < MIN_REPLICATES:
+        return [f"no interval: fewer than {MIN_REPLICATES} resamples"] * rows
+    is_scarce = np.isfinite(replicates).sum(axis=1) / resamples < MIN_DEFINED_SHARE
+    return ["no interval: undefined in too many resamples" * each for each in is_scarce.tolist()]
 
 
 def standard_errors(estimate: Estimate) -> StandardErrors:
+    [errors] = standard_errors_by_row(estimate)
+    return errors
+
+
+@np.errstate(all="ignore")
+def standard_errors_by_row(estimate: Estimate) -> list[StandardErrors]:
     """Returns errors from the item bootstrap's percentiles and the variance that raters add."""
-    replicates = np.sort(estimate.replicates[np.isfinite(estimate.replicates)])
-    positions = [tail * (len(replicates) + 1) - 1 for tail in (TAIL, 1 - TAIL)]
-    low, high = np.interp(positions, np.arange(len(replicates)), replicates)
-    sides = np.maximum([estimate.value - low, high - estimate.value], 0) / NORMAL_QUANTILE
+    value = np.ravel(estimate.value)
+    low, high = _percentiles(np.atleast_2d(estimate.replicates))
+    sides = np.maximum([value - low, high - value], 0) / NORMAL_QUANTILE
     by_items = sides**2 * estimate.units / (estimate.units - 1)
     of_items = (by_items[0] + by_items[1]) / 2
     parts = [rater_component(index, shifts) for index, shifts in estimate.influence.items()]
     by_raters = sum(part.variance for part in parts)
     crossed = sum(part.variance for part in parts if part.power == 1)
-    parts.append(VarianceComponent(of_items, estimate.units - 1))
     total = by_raters + of_items
-    if not total > 0:
-        return StandardErrors(0, 0, 1)
-    satterthwaite = 1 / sum((part.variance / total) ** part.power / part.freedom for part in parts)
     # A few unusual raters skew a figure. Lengthen that side by the Cornish-Fisher term, and
     # shorten the other.
-    skew = sum(part.skew * (part.variance / total) ** 1.5 for part in parts)
+    skew = sum((part.skew * (part.variance / total) ** 1.5 for part in parts), 0 * total)
     lengthen = abs(skew) * (2 * NORMAL_QUANTILE**2 + 1) / (6 * NORMAL_QUANTILE)
     errors = np.sqrt(by_items + by_raters) * (1 + lengthen) ** np.sign([-skew, skew])
-    freedom = max(satterthwaite, 1)
+    parts.append(VarianceComponent(of_items, estimate.units - 1))
+    satterthwaite = 1 / sum((part.variance / total) ** part.power / part.freedom for part in parts)
+    freedom = np.maximum(satterthwaite, 1)
     if estimate.must_reach is not None:
-        reach = estimate.must_reach - estimate.value
-        side = int(reach > 0)
-        needed = np.hypot(reach, NORMAL_QUANTILE * np.sqrt(by_items[side]))
-        errors[side] = max(errors[side], needed / scipy.special.stdtrit(freedom, 1 - TAIL))
-    shares = float((by_raters - crossed) / total), float(crossed / total)
-    return StandardErrors(float(errors[0]), float(errors[1]), freedom, *shares)
+        reach = np.ravel(estimate.must_reach) - value
+        needed = np.hypot(reach, NORMAL_QUANTILE * np.sqrt(by_items))
+        needed /= scipy.special.stdtrit(freedom, 1 - TAIL)
+        errors = np.where([~(reach > 0), reach > 0], np.fmax(errors, needed), errors)
+    table = np.array([*errors, freedom, (by_raters - crossed) / total, crossed / total]).T
+    table[~(total > 0)] = 0, 0, 1, 0, 0
+    return [StandardErrors(*row) for row in table.tolist()]
 
 
-def share_interval(estimate: Estimate) -> tuple[float, float]:
+def _percentiles(replicates: np.ndarray) -> np.ndarray:
+    """Returns the lower and the upper percentile of each row's finite replicates."""
+    is_finite = np.isfinite(replicates)
+    ordered = np.where(is_finite, replicates, np.inf)
+    ordered.sort()
+    last, rows = is_finite.sum(axis=1) - 1, np.arange(len(ordered))
+    position = np.minimum(np.maximum(np.outer([TAIL, 1 - TAIL], last + 2) - 1, 0), last)
+    before = position.astype(int)
+    below, above = ordered[rows, before], ordered[rows, np.minimum(before + 1, last)]
+    return below + (above - below) * (position - before)
+
+
+def share_interval(estimate: Estimate, row: int = 0) -> tuple[float, float]:
     """Returns Wilson's interval, for as many independent items as vary like the resamples.
 
     Percentiles end too low for a share that rests on a handful of cases.
     """
-    share, units = estimate.value, estimate.units
-    variance = np.nanvar(estimate.replicates) * units / (units - 1)
+    share, units = np.ravel(estimate.value)[row], estimate.units
+    variance = np.nanvar(np.atleast_2d(estimate.replicates)[row]) * units / (units - 1)
     return _wilson(share, variance, units - 1)
 
 
@@ -121,29 +144,29 @@ def _wilson(share: float, variance: float, freedom: float) -> tuple[float, float
     return float(low), float(high)
 
 
+@np.errstate(all="ignore")
 def rater_component(index: RatingIndex, shifts: np.ndarray) -> VarianceComponent:
     """Returns the variance that one pool's raters add to a figure.
 
     This is the leave-one-rater-out jackknife, less the part that the item bootstrap has already
     counted: what remains are the products of one rater's shifts in different groups of items.
     """
-    by_rater, by_cell = np.bincount(index.rater, shifts), np.bincount(index.cell, shifts)
-    jackknife = by_rater @ by_rater
-    remainder = 1 - by_cell @ by_cell / jackknife
+    by_rater, by_cell = sum_by(index.rater, shifts), index.sum_by_cell(shifts)
+    jackknife = np.vecdot(by_rater, by_rater)
+    remainder = 1 - np.vecdot(by_cell, by_cell) / jackknife
     sizes = np.abs(shifts)
-    raters = index.effective_raters(sizes > NEGLIGIBLE * sizes.max())
-    if raters <= 1 or not remainder > NEGLIGIBLE:
-        return VarianceComponent(0, 1)
+    raters = index.effective_raters(sizes > NEGLIGIBLE * sizes.max(axis=-1, keepdims=True))
     # It is known less well when a few raters dominate it, and when it is a small remainder.
     # What they dominate on one side only is skew, which lengthens that side instead.
-    standard = by_rater / np.sqrt(jackknife)
+    standard = by_rater / np.sqrt(jackknife)[..., None]
     squares = standard**2
-    skew = -(squares @ standard)
-    unevenness = squares @ squares - 1 / raters - skew**2
+    skew = -np.vecdot(squares, standard)
+    unevenness = np.vecdot(squares, squares) - 1 / raters - skew**2
+    adds = (raters > 1) & (remainder > NEGLIGIBLE)
     return VarianceComponent(
-        variance=remainder * jackknife * (raters - 1) / raters,
-        freedom=remainder / max(unevenness / 2, 1 / (raters - 1)),
-        skew=skew,
+        variance=np.where(adds, remainder * jackknife * (raters - 1) / raters, 0),
+        freedom=np.where(adds, remainder / np.maximum(unevenness / 2, 1 / (raters - 1)), 1),
+        skew=np.where(adds, skew, 0),
         power=1 if index.is_crossed else 2,
     )
 

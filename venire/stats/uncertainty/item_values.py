@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
+from venire.stats.uncertainty.rows import sum_by, take
+
 
 @dataclass(frozen=True, eq=False)
 class RatingIndex:
@@ -31,26 +33,31 @@ class RatingIndex:
         return np.where(others > 0, others, np.nan)
 
     @cached_property
-    def cell(self) -> np.ndarray:
-        """Ratings by one rater within one group of items share a cell."""
-        return np.unique(self.group * (self.rater.max() + 1) + self.rater, return_inverse=True)[1]
+    def _cell(self) -> np.ndarray | None:
+        keys = self.group * (self.rater.max() + 1) + self.rater
+        distinct, cell = np.unique(keys, return_inverse=True)
+        return cell if len(distinct) < len(cell) else None
+
+    def sum_by_cell(self, per_rating: np.ndarray) -> np.ndarray:
+        """Returns a sum for each rater within each group of items, in no particular order."""
+        return per_rating if self._cell is None else sum_by(self._cell, per_rating)
 
     @cached_property
     def _workload(self) -> np.ndarray:
         return np.bincount(self.rater).astype(float)
 
-    def effective_raters(self, counted: np.ndarray) -> float:
+    def effective_raters(self, counted: np.ndarray) -> Any:
         """Returns how many equally busy raters would weigh as those of the counted ratings do."""
-        workload = self._workload if counted.all() else np.bincount(self.rater, counted)
-        return float(workload.sum() ** 2 / max(workload @ workload, 1))
+        workload = self._workload if counted.all() else sum_by(self.rater, 1.0 * counted)
+        return workload.sum(axis=-1) ** 2 / np.maximum(np.vecdot(workload, workload), 1)
 
     def sum_by_item(self, per_rating: np.ndarray) -> np.ndarray:
-        return np.bincount(self.item, per_rating, minlength=self.item_count)
+        return sum_by(self.item, per_rating, self.item_count)
 
     def average(self, per_rating: np.ndarray) -> "ItemValues":
         """Returns the mean over each item's ratings."""
         total = self.sum_by_item(per_rating)
-        without = (total[self.item] - per_rating) / self.others
+        without = (take(total, self.item) - per_rating) / self.others
         return ItemValues(total / self.per_item, {self: without})
 
     def average_pairs(self, to_others: np.ndarray) -> "ItemValues":
@@ -69,7 +76,7 @@ class ItemValues(NDArrayOperatorsMixin):
 
     `without[index]` holds, for each rating, its item's value had that rating been left out (NaN if
     the item would then have none). Arithmetic carries this along, so that any figure built from
-    item values knows how much it owes to each rater.
+    item values knows how much it owes to each rater. A stack of judges has a row for each.
     """
 
     values: np.ndarray
@@ -102,12 +109,13 @@ def apply(function: Callable[..., np.ndarray], *inputs: Any) -> ItemValues:
     without = {}
     for index in dict.fromkeys(index for each in known for index in each):
         arguments = (
-            left_out[index]
-            if index in left_out
-            else values[index.item]
-            if np.ndim(values)
-            else values
+            left_out[index] if index in left_out else _by_rating(index, values)
             for values, left_out in zip(plain, known, strict=True)
         )
         without[index] = function(*arguments)
     return ItemValues(function(*plain), without)
+
+
+def _by_rating(index: RatingIndex, values: Any) -> Any:
+    is_by_item = isinstance(values, np.ndarray) and values.ndim and values.shape[-1] > 1
+    return take(values, index.item) if is_by_item else values

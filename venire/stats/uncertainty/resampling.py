@@ -9,6 +9,7 @@ from venire.stats.errors import DataError
 from venire.stats.memo import Memo
 from venire.stats.uncertainty.estimate import Estimate, undefined
 from venire.stats.uncertainty.item_values import ItemValues, RatingIndex
+from venire.stats.uncertainty.rows import as_value, sum_by, take
 
 # More groups than this are dealt at random into this many blocks, which are resampled whole.
 # Sums of independent groups are independent too, and the cost stops growing with the study.
@@ -59,7 +60,8 @@ class Sample:
         self.memo = memo or Memo()
         self.crossed = crossed
         self.chosen = chosen
-        self.size = int(chosen.sum())
+        self._positions = np.flatnonzero(chosen)
+        self.size = len(self._positions)
         self.if_empty = if_empty
         self.resampler = resampler
         present = np.bincount(groups[chosen], minlength=1) > 0
@@ -71,7 +73,7 @@ class Sample:
         self._sizes = self._resample(np.ones(self.size)) if self.size else np.empty(0)
 
     def of(self, quantity: ItemValues) -> np.ndarray:
-        return quantity.values[self.chosen]
+        return take(quantity.values, self._positions)
 
     def mean(self, quantity: ItemValues, weights: np.ndarray | None = None) -> Estimate:
         """Returns the mean over the sample's items. An item of weight 0 need have no value."""
@@ -80,10 +82,10 @@ class Sample:
         if total == 0:
             return undefined(self.if_empty)
         counted = share > 0
-        value = float(np.where(counted, quantity.values, 0) @ share / total)
+        value = as_value(np.vecdot(np.where(counted, quantity.values, 0), share) / total)
         deviation = np.where(counted, quantity.values - value, 0)
         sizes = self._sizes if weights is None else self._resample(share[self.chosen])
-        replicates = value + self._resample((deviation * share)[self.chosen]) / sizes
+        replicates = value + self._resample(take(deviation * share, self._positions)) / sizes
         influence = {
             index: _influence(index, without - value, deviation, share / total)
             for index, without in quantity.without.items()
@@ -103,7 +105,7 @@ class Sample:
         return self.resampler.weights(self.units) @ by_unit
 
     def _resample(self, per_item: np.ndarray) -> np.ndarray:
-        return self.resampler.weights(self.units) @ np.bincount(self.unit, per_item)
+        return sum_by(self.unit, per_item) @ self.resampler.weights(self.units).T
 
 
 def _influence(
@@ -114,10 +116,10 @@ def _influence(
     Fewer ratings make any item noisier, whoever left, so shifts are centred within the item.
     """
     drops_out = np.isnan(without)
-    without[drops_out] = 0
     centre = index.sum_by_item(without) / index.per_item
-    if drops_out.any():
-        centre[index.item[drops_out]] = deviation[index.item[drops_out]]
-    without -= centre[index.item]
+    if drops_out.any():  # the centres of such items are NaN
+        without[drops_out] = 0
+        centre = np.where(np.isnan(centre), deviation, centre)
+    without -= take(centre, index.item)
     without *= share[index.item]
     return without

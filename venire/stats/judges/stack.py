@@ -1,0 +1,76 @@
+"""Judges who answered the same items, so that each figure is computed for all of them at once."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from venire.stats.correlation import Scores
+from venire.stats.memo import Memo, memoized
+from venire.stats.question import Judge, Question
+from venire.stats.results import Recorders
+from venire.stats.uncertainty.item_values import ItemValues
+from venire.stats.uncertainty.resampling import Sample
+
+MAX_NUMBERS = 32_000  # in one array of a stack; larger ones fall out of the processor's cache
+
+
+class JudgeStack:
+    """The answers of some judges, with a row for each. `uncertainty.rows` computes on them."""
+
+    def __init__(self, question: Question, judges: Sequence[Judge]) -> None:
+        self.question, self.judges = question, judges
+        self.answered = judges[0].answered
+        self.memo = Memo.for_arrays_of(len(judges) * _row_length(question))
+
+    @cached_property
+    def score(self) -> ItemValues:
+        return ItemValues(np.array([judge.score.values for judge in self.judges]))
+
+    @cached_property
+    def label(self) -> np.ndarray:
+        return np.array([judge.label for judge in self.judges])
+
+    def scores_on(self, sample: Sample) -> Scores:
+        owner = self.judges[0].name  # named only in special cases, which are computed alone
+        return self.memo.get(sample, lambda: Scores(sample, self.score, owner, own_memo=self.memo))
+
+    def split(
+        self, out: Recorders, items: Callable[[Judge], np.ndarray]
+    ) -> Iterator[tuple[Recorders, "JudgeStack"]]:
+        """Yields the judges that have the same `items`, with their recorders."""
+        for rows, stack in self._parts(items):
+            yield Recorders(out[row] for row in rows), stack
+
+    @memoized
+    def _parts(self, items: Callable[[Judge], np.ndarray]) -> list[tuple[list[int], "JudgeStack"]]:
+        if len(parts := _alike(self.judges, items)) == 1:
+            return [(parts[0], self)]
+        return [(rows, JudgeStack(self.question, [self.judges[r] for r in rows])) for rows in parts]
+
+
+def stack_judges(question: Question) -> list[list[Judge]]:
+    """Groups the judges that can share a stack."""
+    most = max(MAX_NUMBERS // _row_length(question), 1)
+    return [
+        [question.judges[row] for row in part]
+        for rows in _alike(question.judges, lambda judge: judge.answered)
+        for part in np.array_split(rows, -(-len(rows) // most))
+    ]
+
+
+def with_label(judge: Judge) -> np.ndarray:
+    """Returns the items on which a judge's answer is one point of the scale, and not a tie."""
+    return judge.label >= 0
+
+
+def _row_length(question: Question) -> int:
+    return max(question.array_length, question.resampler.resamples, 1)
+
+
+def _alike(judges: Sequence[Judge], items: Callable[[Judge], np.ndarray]) -> list[list[int]]:
+    rows = defaultdict(list)
+    for row, judge in enumerate(judges):
+        rows[np.packbits(items(judge)).tobytes()].append(row)
+    return list(rows.values())

@@ -1,0 +1,52 @@
+"""Array operations that work alike on one judge's numbers and on a stack with a row for each judge.
+
+One judge's figure is a float, and a stack's is a column. Either broadcasts against the numbers
+that it came from, and against a pool's, so one formula serves both.
+"""
+
+from typing import Any
+
+import numpy as np
+
+#: A float, or a column with a row for each judge.
+Value = Any
+
+
+class NotAlikeError(Exception):
+    """These `rows` of a stack are special cases, so their judges must be computed one by one."""
+
+    def __init__(self, rows: np.ndarray) -> None:
+        self.rows = rows
+
+
+def is_special(condition: Value) -> bool:
+    """Returns whether a special case applies. A stack that holds one is taken apart instead."""
+    rows = np.ravel(condition)
+    if len(rows) > 1 and rows.any():
+        raise NotAlikeError(rows)
+    return bool(rows[0])
+
+
+def as_value(by_row: np.ndarray) -> Value:
+    """Returns the result of a reduction over the last axis as a `Value`."""
+    return by_row[:, None] if np.ndim(by_row) else float(by_row)
+
+
+def take(values: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    """Returns each row's values at these positions."""
+    return values.take(positions, axis=-1)
+
+
+def sum_by(codes: np.ndarray, values: np.ndarray, length: int = 0) -> np.ndarray:
+    """Returns each row's sums by code."""
+    if values.ndim == 1:
+        return np.bincount(codes, values, length)
+    return np.array([np.bincount(codes, row, length) for row in values])
+
+
+def label_shares(labels: np.ndarray, count: int, weights: np.ndarray | None = None) -> np.ndarray:
+    """Returns the share that each of `count` labels has of each row."""
+    if labels.ndim > 1:
+        return np.array([label_shares(row, count, weights) for row in labels])
+    counts = np.bincount(labels.astype(int), weights, minlength=count)
+    return counts / counts.sum()
