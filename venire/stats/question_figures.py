@@ -1,7 +1,7 @@
 """Decides which figures one question gets, for each pool, pair of pools and judge."""
 
 from collections.abc import Iterable
-from itertools import compress
+from functools import partial
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from venire.stats.judges.fit import compare_with_pool, describe_judge, warn_of_o
 from venire.stats.judges.lean import compare_lean, compare_origins
 from venire.stats.judges.prediction_powered import prediction_powered_mean
 from venire.stats.judges.ranking import compare_with_best
-from venire.stats.judges.stack import JudgeStack, stack_judges
+from venire.stats.judges.stack import JudgeStack, compute_together, stack_judges
 from venire.stats.judges.worth import describe_worth
 from venire.stats.pairwise import describe_length, describe_orders, longer_side
 from venire.stats.pool import Pool
@@ -25,7 +25,6 @@ from venire.stats.pools.within import describe_pool
 from venire.stats.question import Judge, Question
 from venire.stats.results import Recorder, Recorders
 from venire.stats.scale import Scale
-from venire.stats.uncertainty.rows import NotAlikeError
 
 
 def recorder_for(out: Recorder, pools: Iterable[Pool], *judges: Judge) -> Recorder:
@@ -59,9 +58,9 @@ def record_figures(out: Recorder, question: Question, epsilon: float) -> None:
         test = permutation_test(scoped, question, *unbiased)
         find_contested(scoped, question, *unbiased)
         scoped.add_exact("pools_differ", np.nan, test.items)
-    drafts = {}
+    drafts: dict[Judge, Recorder] = {}
     for judges in stack_judges(question):
-        drafts |= _draft_judges(out, question, judges, epsilon)
+        drafts |= compute_together(question, judges, partial(_draft_figures, out, epsilon))
     for judge in question.judges:
         out.keep(drafts[judge])
         if judge.baseline:
@@ -75,49 +74,33 @@ def record_figures(out: Recorder, question: Question, epsilon: float) -> None:
     compare_all_pools(out, question)
 
 
-def _draft_judges(
-    out: Recorder, question: Question, judges: list[Judge], epsilon: float
-) -> dict[Judge, Recorder]:
-    """Returns each judge's figures. They are computed together, but for any special case."""
-    drafts, stack = {judge: out.draft() for judge in judges}, JudgeStack(question, judges)
-    try:
-        _record_stack(drafts, question, stack, epsilon)
-    except NotAlikeError as error:
-        special = list(compress(judges, error.rows))
-        parts = [*([judge] for judge in special), list(compress(judges, ~error.rows))]
-    else:
-        parts = []
-    stack.memo.clear()
-    for part in filter(None, parts):
-        drafts |= _draft_judges(out, question, part, epsilon)
-    return drafts
+def _draft_figures(out: Recorder, epsilon: float, stack: JudgeStack) -> list[Recorder]:
+    """Returns a draft with each judge's figures."""
+    question, drafts = stack.question, {judge: out.draft() for judge in stack.judges}
 
-
-def _record_stack(
-    drafts: dict[Judge, Recorder], question: Question, stack: JudgeStack, epsilon: float
-) -> None:
     def about(*pools: Pool) -> Recorders:
         return Recorders(recorder_for(draft, pools, judge) for judge, draft in drafts.items())
 
-    for out, judge in zip(about(), drafts, strict=True):
-        describe_judge(out, question, judge)
-        describe_coverage(out, question, None, judge)
-        describe_orders(out, question, judge)
+    for one, judge in zip(about(), drafts, strict=True):
+        describe_judge(one, question, judge)
+        describe_coverage(one, question, None, judge)
+        describe_orders(one, question, judge)
     for pool in question.pools:
         scoped = about(pool)
-        for out, judge in zip(scoped, drafts, strict=True):
-            describe_coverage(out, question, pool, judge)
+        for one, judge in zip(scoped, drafts, strict=True):
+            describe_coverage(one, question, pool, judge)
         compare_with_pool(scoped, question, pool, stack)
         describe_worth(scoped, question, pool.first_round, stack)
-        for out, judge in zip(scoped, drafts, strict=True):
-            compare_failures(out, question, pool, judge)
+        for one, judge in zip(scoped, drafts, strict=True):
+            compare_failures(one, question, pool, judge)
         alternative_annotator_test(scoped, question, pool, stack, epsilon)
         if question.coding.has_means:
-            for out, judge in zip(scoped, drafts, strict=True):
-                prediction_powered_mean(out, question, pool, judge)
+            for one, judge in zip(scoped, drafts, strict=True):
+                prediction_powered_mean(one, question, pool, judge)
             calibrate(scoped, question, pool, stack)
     for pair in question.pairs:
         compare_lean(about(*pair), question, *pair, stack)
+    return list(drafts.values())
 
 
 def _record_length_bias(out: Recorder, question: Question) -> None:

@@ -1,6 +1,7 @@
 """Maps from a judge's scores to a pool's means, judged on items that they were not fitted on."""
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -105,11 +106,9 @@ class _Levels(NamedTuple):
 def _levels(scores: Scores) -> list[list[_Levels]]:
     """Returns each judge's levels without each fold, and last on all items. Pools share them."""
     values, folds = scores.sample.of(scores.values), fold_of_each_item(scores.sample)
+    unique = partial(np.unique, return_inverse=True, return_counts=True)
     return [
-        [
-            _Levels(*np.unique(row, return_inverse=True, return_counts=True))
-            for row in values[:, used]
-        ]
+        [_Levels(*unique(row)) for row in values[:, used]]
         for used in folds != np.arange(FOLDS + 1)[:, None]
     ]
 
@@ -158,12 +157,12 @@ def _fit_temperatures(out: Recorders, sample: Sample, pool: Pool, stack: JudgeSt
 def _expected_scores(stack: JudgeStack, sample: Sample) -> list[np.ndarray]:
     """Returns each judge's expected scores, by temperature and item. Pools share them."""
     points, by_judge = stack.question.coding.points, []
+    assert points is not None
+    ones = np.ones(len(points))
     for judge in stack.judges:
-        assert points is not None and judge.probabilities is not None
+        assert judge.probabilities is not None
         probabilities = judge.probabilities[sample.chosen]
         logits = np.log(probabilities / probabilities.max(axis=1, keepdims=True))
         masses = (np.exp(logits / temperature) for temperature in TEMPERATURES)
-        by_judge.append(
-            np.array([each @ points / (each @ np.ones(len(points))) for each in masses])
-        )
+        by_judge.append(np.array([each @ points / (each @ ones) for each in masses]))
     return by_judge

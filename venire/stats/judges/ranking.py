@@ -1,14 +1,19 @@
 """Which judges cannot be told from the best one for a pool. Two judges meet on common items."""
 
 import math
+from collections import defaultdict
 
+import numpy as np
+
+from venire.stats.judges.stack import JudgeStack, compute_together, stack_judges
 from venire.stats.judges.worth import pool_correlation
 from venire.stats.metrics import FALSE_DISCOVERY_RATE
 from venire.stats.pool import Pool
 from venire.stats.question import Judge, Question
-from venire.stats.results import Figure, Recorder
+from venire.stats.results import Figure, Recorder, Recorders
 from venire.stats.uncertainty import intervals
 from venire.stats.uncertainty.estimate import Estimate
+from venire.stats.uncertainty.resampling import Sample
 
 MIN_LEADER_SHARE = 0.5  # of the items that the busiest judge answered
 # A judge with fewer items than that takes the lead only if it is plainly ahead.
@@ -23,27 +28,62 @@ def compare_with_best(out: Recorder, question: Question, pool: Pool) -> None:
     if len(contenders) < 2:
         return
 
-    def gap(judge: Judge, other: Judge) -> Estimate:
-        sample = question.sample(pool.rated & judge.answered & other.answered)
-        own, theirs = (pool_correlation(question, sample, pool, each) for each in (judge, other))
-        return own - theirs
-
-    leader, *others = sorted(contenders, key=lambda judge: -answered[judge])
-    enough = MIN_LEADER_SHARE * answered[leader]
-    for judge in others:
-        lead = gap(judge, leader)
-        if lead.value > 1e-12 and (answered[judge] >= enough or _is_plain(lead)):
-            leader = judge
+    stacks = stack_judges(question)
+    leader = _leader(question, pool, stacks, {judge: answered[judge] for judge in contenders})
     out = out.about(simulated=any(judge.simulated for judge in question.judges))
+
+    def draft_gaps(stack: JudgeStack) -> Recorders:
+        drafts = Recorders(out.about(judge=judge.name).draft() for judge in stack.judges)
+        gap = _gap(question, pool, stack, leader)
+        drafts.add("gap_to_best", gap.noting(f"minus {leader.name}"))
+        return drafts
+
+    gaps: dict[Judge, Recorder] = {}
+    for judges in stacks:
+        gaps |= compute_together(question, judges, draft_gaps)
     for judge in question.judges:
         scoped = out.about(judge=judge.name)
         if judge is leader:
             scoped.add_exact("gap_to_best", 0, answered[judge], "the leader")
         else:
-            figure = scoped.add("gap_to_best", gap(judge, leader).noting(f"minus {leader.name}"))
+            [figure] = gaps[judge].figures
             # The leader was picked by its figure, so every pair of contenders was a possible test.
             figure.p = min(figure.p * max(len(contenders) / 2, 1), 1)
+            out.keep(gaps[judge])
         scoped.add_exact("tied_for_best", 1 if judge is leader else math.nan, answered[judge])
+
+
+def _gap(question: Question, pool: Pool, judge: Judge | JudgeStack, other: Judge) -> Estimate:
+    sample = question.sample(pool.rated & judge.answered & other.answered)
+    own, theirs = (pool_correlation(question, sample, pool, each) for each in (judge, other))
+    return own - theirs
+
+
+def _leader(
+    question: Question, pool: Pool, stacks: list[list[Judge]], answered: dict[Judge, int]
+) -> Judge:
+    """Lets each judge in turn challenge the leader, from the one that `answered` most."""
+    stack_of = {judge: judges for judges in stacks for judge in judges}
+    known: dict[Sample, dict[Judge, float]] = defaultdict(dict)
+
+    def correlation(judge: Judge, sample: Sample) -> float:
+        def of_stack(stack: JudgeStack) -> list[float]:
+            value = pool_correlation(question, sample, pool, stack).value
+            return np.broadcast_to(np.ravel(value), len(stack.judges)).tolist()
+
+        if judge not in known[sample]:
+            known[sample] |= compute_together(question, stack_of[judge], of_stack)
+        return known[sample][judge]
+
+    leader, *others = sorted(answered, key=lambda judge: -answered[judge])
+    enough = MIN_LEADER_SHARE * answered[leader]
+    for judge in others:
+        sample = question.sample(pool.rated & judge.answered & leader.answered)
+        if correlation(judge, sample) - correlation(leader, sample) > 1e-12 and (
+            answered[judge] >= enough or _is_plain(_gap(question, pool, judge, leader))
+        ):
+            leader = judge
+    return leader
 
 
 def _is_plain(lead: Estimate) -> bool:

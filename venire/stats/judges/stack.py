@@ -3,15 +3,19 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
-from venire.stats.correlation import Scores
+from venire.stats.correlation import Scores, is_constant
 from venire.stats.memo import Memo, memoized
 from venire.stats.question import Judge, Question
 from venire.stats.results import Recorders
 from venire.stats.uncertainty.item_values import ItemValues
 from venire.stats.uncertainty.resampling import Sample
+from venire.stats.uncertainty.rows import NotAlikeError
+
+Result = TypeVar("Result")
 
 MAX_NUMBERS = 32_000  # in one array of a stack; larger ones fall out of the processor's cache
 
@@ -51,13 +55,33 @@ class JudgeStack:
 
 
 def stack_judges(question: Question) -> list[list[Judge]]:
-    """Groups the judges that can share a stack."""
+    """Groups the judges that can share a stack. One that always answers alike is a special case."""
+    varying: list[Judge] = []
+    alone: list[list[Judge]] = []
+    for judge in question.judges:
+        if judge.answered.any() and not is_constant(judge.score.values[judge.answered]):
+            varying.append(judge)
+        else:
+            alone.append([judge])
     most = max(MAX_NUMBERS // _row_length(question), 1)
-    return [
-        [question.judges[row] for row in part]
-        for rows in _alike(question.judges, lambda judge: judge.answered)
+    return alone + [
+        [varying[row] for row in part]
+        for rows in _alike(varying, lambda judge: judge.answered)
         for part in np.array_split(rows, -(-len(rows) // most))
     ]
+
+
+def compute_together(
+    question: Question, judges: list[Judge], compute: Callable[[JudgeStack], Sequence[Result]]
+) -> dict[Judge, Result]:
+    """Returns each judge's result: from one stack if they are alike, and otherwise one by one."""
+    stack = JudgeStack(question, judges)
+    try:
+        return dict(zip(judges, compute(stack), strict=True))
+    except NotAlikeError:
+        return {judge: compute_together(question, [judge], compute)[judge] for judge in judges}
+    finally:
+        stack.memo.clear()
 
 
 def with_label(judge: Judge) -> np.ndarray:

@@ -35,7 +35,9 @@ def _transformed_worth(reliability: np.ndarray, correlation: np.ndarray) -> np.n
     return correlation * np.sqrt(noise / np.maximum(total, noise / 4))
 
 
-def pool_correlation(question: Question, sample: Sample, pool: Pool, judge: Judge) -> Estimate:
+def pool_correlation(
+    question: Question, sample: Sample, pool: Pool, judge: Judge | JudgeStack
+) -> Estimate:
     """Returns a judge's plain correlation with a pool; 0 if it always gives the same answer."""
     if sample.size < MIN_ITEMS:
         return undefined(f"fewer than {MIN_ITEMS} items in common", sample.size)

@@ -10,7 +10,7 @@ from venire.stats.question import Question
 from venire.stats.results import Figure, Recorder
 
 MAX_RATINGS = 20_000  # beyond this the test reads a random part of the items
-BATCH = 50
+BATCH = 100
 MIN_PERMUTATIONS = 20  # with fewer different splits, p cannot reach 0.05
 # Once this many permutations reach the observed statistic, the p-value is known well enough.
 ENOUGH_EXCEEDANCES = 100
@@ -91,32 +91,26 @@ class _PoolDistance:
             keys, track = np.unique(item * (label.max() + 1) + label, return_inverse=True)
             self.item_of_track, value = keys // (label.max() + 1), ones
         # Sparse: one stored entry for each rating.
-        self.sum_by_item = scipy.sparse.csr_array((ones, (item, self.rater)))
         self.sum_by_track = scipy.sparse.csr_array((value, (track, self.rater)))
+        self.has_rated = scipy.sparse.csr_array((ones, (item, self.rater)))[self.item_of_track]
+        self.answers, self.rated_tracks = self.sum_by_track.T.tocsr(), self.has_rated.T.tocsr()
         size = self.count[self.item_of_track, 0]
         self.centre = np.bincount(track, value) / size
         self.chance = (np.bincount(track, value**2) - size * self.centre**2) / (size - 1)
-        tracks = np.arange(len(size))
-        self.sum_of_tracks = scipy.sparse.csr_array(
-            (np.ones(len(size)), (self.item_of_track, tracks))
-        )
 
     def measure(self, sides: np.ndarray) -> np.ndarray:
         """Returns the statistic for each row of `sides`, where 1 marks the first side."""
         columns = np.ascontiguousarray(sides.T)
-        taken = (self.sum_by_item @ columns)[self.item_of_track]
+        taken = self.has_rated @ columns
         count, centre = self.count[self.item_of_track], self.centre[:, None]
-        sums = self.sum_by_track @ columns - centre * taken
-        balance = taken * (count - taken) / count
+        left, sums = count - taken, self.sum_by_track @ columns - centre * taken
         # An item with one side empty has no sum either, so any divisor serves it.
-        between = (sums**2 / np.maximum(balance, 0.25)).sum(axis=0) - self.chance @ (balance > 0)
-        variance = 2 * self.chance**2 @ (balance > 0)
-        for side, raised in (
-            (columns, sums / np.maximum(taken, 1)),
-            (1 - columns, -sums / np.maximum(count - taken, 1)),
-        ):
+        gaps = sums / np.maximum(taken, 1), -sums / np.maximum(left, 1)
+        is_split = np.minimum(taken * left, 1)
+        between = (sums * (gaps[0] - gaps[1])).sum(axis=0) - self.chance @ is_split
+        variance = 2 * self.chance**2 @ is_split
+        for side, raised in zip((columns, 1 - columns), gaps, strict=True):
             # Each rater's pull on the sum: their answers less their side's means, times the gaps.
-            expected = self.sum_of_tracks @ (raised * (raised + centre))
-            pulls = self.sum_by_track.T @ raised - self.sum_by_item.T @ expected
+            pulls = self.answers @ raised - self.rated_tracks @ (raised * (raised + centre))
             variance += 4 * (side * pulls**2).sum(axis=0)
         return np.where(variance > 0, between / np.sqrt(variance), 0)

@@ -23,6 +23,7 @@ CORRELATIONS = np.linspace(-1, 1, 401)
 POWERS = (CORRELATIONS[:, None] ** np.arange(DEGREE + 1))[:, :, None] * (
     np.abs(CORRELATIONS)[:, None, None] ** np.arange(3)
 )
+BEYOND_POWERS = POWERS[:, -1, 0] * CORRELATIONS
 # How much Fisher's z of two tastes is expected to change over one standard deviation of taste.
 UNEVEN_AGREEMENT_SD = 0.15
 JUDGE_DEGREE = 5
@@ -68,9 +69,9 @@ def latent_correlation(observed: np.ndarray, terms: np.ndarray, at_one_taste: fl
 
     `terms` are the products of the curves' full shapes.
     """
-    rest = (at_one_taste - terms.sum()) * POWERS[:, -1, 0] * CORRELATIONS
-    implied = np.maximum.accumulate(np.tensordot(POWERS, terms, 2) + rest)
-    beyond = observed - np.clip(observed, implied[0], implied[-1])
+    rest = (at_one_taste - terms.sum()) * BEYOND_POWERS
+    implied = np.maximum.accumulate(POWERS.reshape(-1, terms.size) @ terms.ravel() + rest)
+    beyond = observed - np.minimum(np.maximum(observed, implied[0]), implied[-1])
     return np.interp(observed, implied, CORRELATIONS) + beyond / at_one_taste
 
 

@@ -13,17 +13,14 @@ Value = Any
 
 
 class NotAlikeError(Exception):
-    """These `rows` of a stack are special cases, so their judges must be computed one by one."""
-
-    def __init__(self, rows: np.ndarray) -> None:
-        self.rows = rows
+    """Some judge of a stack is a special case, so its judges must be computed one by one."""
 
 
 def is_special(condition: Value) -> bool:
     """Returns whether a special case applies. A stack that holds one is taken apart instead."""
     rows = np.ravel(condition)
     if len(rows) > 1 and rows.any():
-        raise NotAlikeError(rows)
+        raise NotAlikeError
     return bool(rows[0])
 
 
