@@ -160,5 +160,6 @@ class _Rankings:
         return np.array([each.rank(row) for each, row in zip(self._rows, values, strict=True)])
 
     def item_influence(self, slopes: np.ndarray, values: ItemValues) -> ItemValues:
-        rows = zip(self._rows, slopes, map(ItemValues, values.values), strict=True)
-        return ItemValues(np.array([each.item_influence(*row).values for each, *row in rows]))
+        rows = zip(self._rows, slopes, values.values, strict=True)
+        parts = [ranking.item_influence(slope, ItemValues(row)) for ranking, slope, row in rows]
+        return ItemValues(np.array([part.values for part in parts]))

@@ -17,36 +17,43 @@ BINS = 10
 
 def record_tables(out: Recorder, question: Question) -> None:
     coding, nothing = question.coding, np.full(len(question.items), np.nan)
+    means: list[tuple] = []
+    distributions: list[tuple] = []
     for pool in question.pools:
         ratings, majority = pool.ratings, np.full(len(question.items), -1)
         if ratings is not None:
-            out.add_details("distributions", _distribution(coding, pool.name, "", ratings.value))
+            distributions += _distribution(coding, pool.name, "", ratings.value)
             out.add_details("rater_profiles", _rater_profiles(coding, pool))
             if coding.points is not None:
                 majority = ratings.majority.values
-        columns = pool.mean.values, np.sqrt(pool.variance.values), pool.count, majority
-        out.add_details("item_means", _item_means(question, pool.name, "", *columns))
+        spread = np.sqrt(pool.variance.values)
+        means.append((pool.name, "", pool.mean.values, spread, pool.count, majority))
     for judge in question.judges:
         answers = judge.score.values
-        columns = answers, nothing, judge.answered, judge.label
-        out.add_details("item_means", _item_means(question, "", judge.name, *columns))
+        means.append(("", judge.name, answers, nothing, judge.answered, judge.label))
         if coding.points is not None:
             answers = np.where(judge.label >= 0, coding.points[judge.label], answers)
         if len(answers := answers[judge.answered]):
-            out.add_details("distributions", _distribution(coding, "", judge.name, answers))
+            distributions += _distribution(coding, "", judge.name, answers)
+    out.add_details("distributions", pd.DataFrame(distributions, columns=DISTRIBUTION_COLUMNS))
+    if means:
+        out.add_details("item_means", _item_means(question, *zip(*means, strict=True)))
 
 
-def _item_means(question: Question, pool: str, judge: str, *columns: np.ndarray) -> pd.DataFrame:
-    mean, sd, count, label = columns
-    has = count > 0
-    coding, texts = question.coding, np.array([*question.coding.texts, ""], object)
-    values: list = [coding.question, question.items[has], pool, judge]
-    values += [mean[has], sd[has]] if coding.has_means else [np.nan, np.nan]
-    values += [count[has].astype(int), texts[label[has].astype(int)]]
-    return pd.DataFrame(dict(zip(ITEM_MEAN_COLUMNS, values, strict=True)))
+def _item_means(question: Question, pools: tuple, judges: tuple, *columns: tuple) -> pd.DataFrame:
+    """Returns the table from each source's names, and its means, spreads, counts and labels."""
+    coding, texts = question.coding, pd.Index([*question.coding.texts, ""])
+    rated = [np.flatnonzero(count) for count in columns[2]]
+    source = np.repeat(np.arange(len(rated)), [len(items) for items in rated])
+    mean, sd, count, label = (np.concatenate(list(map(np.take, c, rated))) for c in columns)
+    values: list = [coding.question, question.items[np.concatenate(rated)]]
+    values += [pd.Index(pools)[source], pd.Index(judges)[source]]
+    values += [mean, sd] if coding.has_means else [np.nan, np.nan]
+    values += [count.astype(int), texts[label.astype(int)]]
+    return pd.DataFrame(dict(zip(ITEM_MEAN_COLUMNS, values, strict=True)), copy=False)
 
 
-def _distribution(coding: Coding, pool: str, judge: str, answers: np.ndarray) -> pd.DataFrame:
+def _distribution(coding: Coding, pool: str, judge: str, answers: np.ndarray) -> list[tuple]:
     """Counts the answers at each point or in each bin. One just halfway counts as the lower."""
     if coding.points is None:
         edges = np.linspace(coding.low, coding.high, BINS + 1)
@@ -55,8 +62,8 @@ def _distribution(coding: Coding, pool: str, judge: str, answers: np.ndarray) ->
     else:
         texts, borders = coding.texts, (coding.points[1:] + coding.points[:-1]) / 2
     counts = np.bincount(np.searchsorted(borders, answers), minlength=len(texts))
-    values = [coding.question, pool, judge, texts, counts, counts / len(answers)]
-    return pd.DataFrame(dict(zip(DISTRIBUTION_COLUMNS, values, strict=True)))
+    rows = zip(texts, counts.tolist(), strict=True)
+    return [(coding.question, pool, judge, text, n, n / len(answers)) for text, n in rows]
 
 
 def _rater_profiles(coding: Coding, pool: Pool) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """A question's scale, and how its answers become numbers."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -70,7 +71,7 @@ class Coding:
             return Scale(self.level, self.labels)
         return Scale(self.level, None if self.points is None else tuple(self.points.tolist()))
 
-    @property
+    @cached_property
     def texts(self) -> list[str]:
         return [answer_text(answer) for answer in self.scale.values or ()]
 

@@ -120,7 +120,11 @@ class _AgainstOthers:
 
 def annotator_figures(flagging: Flagging, chosen: np.ndarray) -> dict[str, Estimate]:
     """Returns the same figures for one annotator, whose curves have only one point."""
-    each = _AgainstOthers(flagging, chosen)
+    key = annotator_figures, flagging.pool, flagging.label, np.packbits(chosen).tobytes()
+    return flagging.question.memo.get(key, lambda: _figures_of(_AgainstOthers(flagging, chosen)))
+
+
+def _figures_of(each: _AgainstOthers) -> dict[str, Estimate]:
     marks = each.wanted & each.given, each.wanted, each.given, each.counted
     hits, wanted, given, counted = map(each.mean, marks)
     if not (positives := each.items_with(each.wanted)):

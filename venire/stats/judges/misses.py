@@ -14,7 +14,7 @@ MISSES = 4
 def worst_misses(question: Question, pool: Pool) -> pd.DataFrame:
     """Returns each judge's worst items, with the means and labels of both sides."""
     coding, rows = question.coding, []
-    texts = [*coding.texts, ""]
+    texts, names = [*coding.texts, ""], question.items.array
     has_labels = pool.ratings is not None and coding.points is not None
     majority = pool.raw_ratings.majority.values if has_labels else np.full(len(pool.count), -1)
     for judge in question.judges:
@@ -26,7 +26,7 @@ def worst_misses(question: Question, pool: Pool) -> pd.DataFrame:
             means = pool.mean.values[item], judge.score.values[item]
             rows.append(
                 (
-                    *(coding.question, pool.name, judge.name, question.items[item]),
+                    *(coding.question, pool.name, judge.name, names[item]),
                     *(means if coding.has_means else (np.nan, np.nan)),
                     *(texts[int(majority[item])], texts[judge.label[item]]),
                 )

@@ -70,6 +70,7 @@ class Sample:
         if self.units > MAX_UNITS:
             self.unit = resampler.generator().permutation(self.units)[self.unit] % MAX_UNITS
             self.units = MAX_UNITS
+        self._is_by_item = np.array_equal(self.unit, np.arange(self.size))
         self._sizes = self._resample(np.ones(self.size)) if self.size else np.empty(0)
 
     def of(self, quantity: ItemValues) -> np.ndarray:
@@ -105,7 +106,8 @@ class Sample:
         return self.resampler.weights(self.units) @ by_unit
 
     def _resample(self, per_item: np.ndarray) -> np.ndarray:
-        return sum_by(self.unit, per_item) @ self.resampler.weights(self.units).T
+        by_unit = per_item if self._is_by_item else sum_by(self.unit, per_item)
+        return by_unit @ self.resampler.weights(self.units).T
 
 
 def _influence(
