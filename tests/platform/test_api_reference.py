@@ -10,7 +10,7 @@ def test_the_reference_fits_a_phone_needs_no_other_host_and_sends_requests(
     page.on("pageerror", faults.append)
     page.on("request", lambda r: r.url.startswith(live_server.url) or faults.append(r.url))
 
-    page.goto(f"{live_server.url}/api/v1/docs/#/studies/studies")
+    page.goto(f"{live_server.url}/api/v1/docs/#/Studies/studies")
     page.click(".auth-wrapper .authorize")
     page.fill(".modal-ux input", f"Token {issue_token(get_or_create_owner())}")
     page.click(".modal-ux .authorize")

@@ -23,6 +23,7 @@ from venire.web.pages import MAX_DIGITS, posted_number, render_study_page, study
 from venire.web.tabs import Tab
 
 PAGE_SIZE = 50
+ANNOTATORS_PER_PAGE = 20  # so that payment and invitations, below them, are near on a phone
 
 
 @study_view(Right.SEE_POOL)
@@ -32,7 +33,7 @@ def annotators_page(request: HttpRequest, access: Access) -> HttpResponse:
     reviews = StoredReviews(pool, stored.snapshot)
     people = crowd.annotators_in(access, pool, given.get("search", "").replace("\0", "").strip())
     ids = sorted(people.values_list("pk", flat=True), key=lambda pk: -reviews.flagged.get(pk, 0))
-    page = Paginator(ids, PAGE_SIZE).get_page(given.get("page"))
+    page = Paginator(ids, ANNOTATORS_PER_PAGE).get_page(given.get("page"))
     listed = pool.annotators.select_related("identity").in_bulk(list(page))
     context: dict[str, Any] = {
         "stored": stored,
@@ -81,7 +82,8 @@ def exclusion(request: HttpRequest, access: Access, pool: str) -> HttpResponse:
     else:
         annotator = crowd.exclude_annotator(access, found, rater, request.POST.get("reason", ""))
         messages.info(request, f"{annotator} is excluded, and their places are open again.")
-    return redirect(_annotators_url(found))
+    page = posted_number(request, "page") or 1
+    return redirect(_annotators_url(found) + f"&page={page}" * (page > 1))
 
 
 @study_view(post=Right.RUN_POOL, typed=["names"])

@@ -1,4 +1,4 @@
-"""The admin shows every table and changes nothing, because a change belongs in a study's log."""
+"""The admin shows every table and changes no study, because only a study's services guard it."""
 
 from typing import Any
 
@@ -7,8 +7,6 @@ from django.contrib import admin
 from django.db import models
 from django.http import HttpRequest
 
-# Deleting a token revokes it. A study that has ratings is protected by them.
-DELETABLE = ("apitoken", "study")
 FILTERS = ("study", "state", "status", "source", "is_current")
 SEARCHED = ("name", "pseudonym")
 LONG_FIELDS = (models.JSONField, models.TextField)
@@ -31,12 +29,8 @@ class RecordAdmin(admin.ModelAdmin):
         return False
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return self.opts.model_name in DELETABLE and super().has_delete_permission(request, obj)
-
-    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        """Lets a study's parts go with it, though none can be deleted alone."""
-        deleted, counts, _, protected = super().get_deleted_objects(objs, request)
-        return deleted, counts, set(), protected
+        """Allows only revoking a token. So an account that is in a team cannot be deleted."""
+        return self.opts.model_name == "apitoken" and super().has_delete_permission(request, obj)
 
 
 def _register(model: type[models.Model]) -> None:

@@ -137,12 +137,17 @@ def read_study_data(
         )
 
 
+def holds_work(study: Study) -> bool:
+    """Tells whether a study has annotators, ratings, payments or judgments."""
+    is_judged = study.judges.filter(judgments__isnull=False).exists()
+    return is_judged or any(map(is_in_use, study.pools.all()))
+
+
 def delete_study(access: Access) -> None:
     """Deletes a study and its files, unless anyone has taken part, so that no paid work is lost."""
     study = access.study
     with lock_study(study.pk):
-        is_judged = study.judges.filter(judgments__isnull=False).exists()
-        if is_judged or any(map(is_in_use, study.pools.all())):
+        if holds_work(study):
             raise InputError(
                 "A study with annotators, ratings, payments or judgments cannot be deleted."
             )

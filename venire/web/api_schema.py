@@ -7,12 +7,33 @@ from drf_spectacular.openapi import AutoSchema
 
 from venire.web.api_errors import CODES
 
+# The reference's sections in the order of a study's work: a title, a summary, and the apps in it.
+SECTIONS = (
+    ("Studies", "Create, load, edit, open and clone a study", ("studies",)),
+    ("Items", "Browse items, and write, review and translate them", ("item_browser", "authoring")),
+    ("Annotators", "Invite, exclude and pay, and ask for more ratings", ("crowd", "extra_ratings")),
+    ("Judges", "Run judges, estimate the cost, compare versions", ("judges", "judge_browser")),
+    ("Fitted judges", "Fit a judge to each pool, and score new items", ("fitting",)),
+    ("Reports", "The report, and the benchmark of systems", ("analytics", "systems")),
+    ("Tables", "Export ratings, judgments and decisions, or import", ("exports", "imports")),
+    ("Free text", "Sort written answers into categories", ("taxonomy",)),
+    ("Releases", "Freeze, download and verify a version", ("releases",)),
+    ("Jobs", "Follow long work", ("jobs",)),
+    ("Access", "The team, its log, and your tokens", ("teams", "accounts")),
+)
+
 
 class SchemaByApp(AutoSchema):
-    """Groups the operations by the app that has them."""
+    """Puts an operation in its app's section. An app that is in none gets one of its own."""
 
     def get_tags(self) -> list[str]:
-        return [type(self.view).__module__.split(".")[1].replace("_", " ")]
+        app = type(self.view).__module__.split(".")[1]
+        return [title for title, _, apps in SECTIONS if app in apps] or [app]
+
+
+def describe_sections(result: dict[str, Any], **_: Any) -> dict[str, Any]:
+    """Lists the sections in the OpenAPI schema, which gives them their order."""
+    return result | {"tags": [{"name": title, "description": text} for title, text, _ in SECTIONS]}
 
 
 class TokenScheme(OpenApiAuthenticationExtension):

@@ -99,9 +99,12 @@ SPECTACULAR_SETTINGS = {
     "VERSION": "1",
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,
-    "POSTPROCESSING_HOOKS": ["venire.web.api_schema.describe_errors"],
+    "POSTPROCESSING_HOOKS": [
+        "venire.web.api_schema.describe_errors",
+        "venire.web.api_schema.describe_sections",
+    ],
     "SWAGGER_UI_DIST": "SIDECAR",
-    "SWAGGER_UI_SETTINGS": {"deepLinking": True, "tagsSorter": "alpha", "docExpansion": "none"},
+    "SWAGGER_UI_SETTINGS": {"deepLinking": True, "docExpansion": "none"},
 }
 
 USE_I18N = False  # annotators' languages are in `locale/`

@@ -2,6 +2,10 @@
 
 if (navigator.clipboard) document.documentElement.classList.add("scripted");
 
+// On a phone the tabs scroll sideways, so the current one is brought to the middle.
+const tab = document.querySelector(".tabs [aria-current]");
+tab?.parentNode.scrollTo(tab.offsetLeft - (tab.parentNode.clientWidth - tab.offsetWidth) / 2, 0);
+
 document.addEventListener("click", async (event) => {
   const { target } = event;
   if (target.dataset.confirm && !confirm(target.dataset.confirm)) event.preventDefault();

@@ -41,6 +41,7 @@ def overview(request: HttpRequest, access: Access) -> HttpResponse:
         "upload_limit": MAX_UPLOAD_BYTES,
         "base": signed_base(request, access.study),
         "may_clone": may_create_studies(current_user(request)),
+        "may_delete": access.allows(Right.OWN) and not services.holds_work(access.study),
     }
     return render_study_page(request, access, "studies/setup/overview.html", context)
 
