@@ -21,7 +21,7 @@ from venire.judges.batches import Batch
 from venire.judges.conditions.demonstrations import freeze_examples
 from venire.judges.conditions.held_out import content_digest, held_out_items
 from venire.judges.current import runnable_judges
-from venire.judges.estimates import TOKENS_OF_PROSE, TOKENS_PER_ANSWER, Estimate, planned_calls
+from venire.judges.estimates import Estimate, likely_tokens, planned_calls
 from venire.judges.models import Judge, Judgment
 from venire.judges.providers.base import SetupError
 from venire.problems import InputError
@@ -89,7 +89,6 @@ class Alignment:
         estimate, study, rounds = Estimate(), self.judge.study.spec, self._options.rounds
         for answers in self._answers:
             split = self.split.only(answers.items)
-            tokens = TOKENS_OF_PROSE if self.judge.spec.reading == "reasons" else TOKENS_PER_ANSWER
             for guidance, items, times in (
                 (self._old_guidance(answers), [*split.training, *split.test], 1),
                 (TYPICAL_GUIDANCE, split.training, rounds),
@@ -99,7 +98,7 @@ class Alignment:
                     calls = list(planned_calls(steps))
                     for _ in range(times):
                         estimate.seen.clear()
-                        estimate.add(calls, tokens, study)
+                        estimate.add(calls, likely_tokens(self.judge.spec), study)
             attempts = [Attempt(item, {}, 0) for item in split.examples[:EXAMPLES_PER_ROUND]]
             call = self._reflection(answers).call(TYPICAL_GUIDANCE, attempts)
             for _ in range(rounds):

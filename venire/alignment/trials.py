@@ -12,7 +12,7 @@ from venire.judges.calls import CallSteps, ModelCall, Outcome
 from venire.judges.costs import with_cost
 from venire.judges.evaluator import Evaluator
 from venire.judges.models import Judge, Judgment
-from venire.judges.pending import Topic, topics_of
+from venire.judges.pending import topics_of
 from venire.judges.providers.base import Reply
 from venire.spec.questions import Answers
 from venire.spec.study.judges import GuidanceSpec
@@ -28,14 +28,8 @@ def judging_steps(
     evaluator = Evaluator(judge, judge.spec.model_copy(update={"guidance": texts}))
     study, names = judge.study.spec, {field.name for field in answers.fields}
     topics = [topic for topic in topics_of(judge.spec, study.form) if topic[0].name in names]
-
-    def steps(item: Item, topic: Topic) -> CallSteps[list[Judgment]]:
-        made, cost = yield from with_cost(evaluator.evaluate(item, topic, {}), study)
-        for judgment in made:
-            judgment.cost = cost and cost / len(made)
-        return made
-
-    return [steps(item, topic) for item in items for topic in topics]
+    tasks = (evaluator.evaluate(item, topic, {}) for item in items for topic in topics)
+    return [with_cost(task, study) for task in tasks]
 
 
 def answers_in(judgments: Sequence[Judgment]) -> dict[str, Answers]:

@@ -9,7 +9,7 @@ from typing import BinaryIO
 import click
 
 from venire.atomic_files import atomic_path
-from venire.problems import explaining_write_errors
+from venire.problems import InputError, explaining_write_errors
 
 ANY_PATH = click.Path(path_type=Path)
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -40,6 +40,12 @@ def format_of(out: Path | None, formats: Sequence[str]) -> str:
 
 def say(message: object) -> None:
     click.echo(str(message), err=True)
+
+
+def refuse_overwriting(out: Path | None, *inputs: Path | None) -> None:
+    """Refuses an `--out` that is one of the command's input files, under whatever name."""
+    if out and out.is_file() and any(out.samefile(p) for p in inputs if p and p.exists()):
+        raise InputError(f"--out would overwrite the input file {out}. Choose another name.")
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from venire.cli.console import (
     format_option,
     open_output,
     out_option,
+    refuse_overwriting,
     say,
 )
 from venire.cli.installation import uses_installation
@@ -77,6 +78,7 @@ def audit_judges(
     from venire.perception.report.results import run_audit
     from venire.perception.table import read_cases
 
+    refuse_overwriting(out, cases)
     if not (audited := find_judges(models, judges)):
         raise click.UsageError("Name a --model or a --judge to audit.")
     chosen = limit_cases(read_cases(cases, split, encoding), limit)

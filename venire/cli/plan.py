@@ -7,7 +7,7 @@ from typing import Any
 import click
 import pandas as pd
 
-from venire.cli.console import open_output, out_option, say
+from venire.cli.console import open_output, out_option, refuse_overwriting, say
 from venire.cli.options import file_pool_option, reading_options
 from venire.problems import InputError, Problem
 from venire.stats import DataError, Design, JudgeDesign, PoolDesign, Scale, design_from_pilot, plan
@@ -119,8 +119,7 @@ def command(
     """Say how many items, annotators and ratings a precision or a power takes, and the cost."""
     if pilot and points:
         raise InputError("--points is for a plan without a pilot, whose ratings fix the scale.")
-    if pilot and out and pilot.exists() and out.is_file() and out.samefile(pilot):
-        raise InputError(f"--out would overwrite the pilot {out}. Choose another name.")
+    refuse_overwriting(out, pilot)
     try:
         design = _from_pilot(pilot, options) if pilot else Design(**_given(points=points))
         raters = _given(alpha=alpha, leniency_share=leniency_share, taste_share=taste_share)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from venire.cli.console import encoding_option, open_output, out_option, say
+from venire.cli.console import encoding_option, open_output, out_option, refuse_overwriting, say
 from venire.cli.installation import uses_study
 from venire.problems import InputError
 from venire.tables.writing import write_table
@@ -37,8 +37,7 @@ def command(
 
     study = access.study
     require_calibration(study)
-    if table and out and table.resolve() == out.resolve():
-        raise InputError(f"--out would overwrite the input file {out}. Choose another name.")
+    refuse_overwriting(out, table)
     if table:
         _add_items(study, table, encoding)
     fits = calibrate(study)

@@ -11,7 +11,7 @@ import pandas as pd
 
 from venire.analytics.report.build import Report, ReportInput
 from venire.analytics.report.text import and_list
-from venire.cli.console import ANY_PATH, say
+from venire.cli.console import ANY_PATH, refuse_overwriting, say
 from venire.cli.options import split_list
 from venire.problems import InputError, Problem
 from venire.spec.paths import file_inside
@@ -88,9 +88,7 @@ def read_report_input(
     by: tuple[str, ...] = (),
     **analysis: Any,
 ) -> tuple[ReportInput, Dataset]:
-    inputs = [path for path in (*ratings, *judges, items, raters) if path and path.exists()]
-    if out and out.is_file() and any(map(out.samefile, inputs)):
-        raise InputError(f"--out would overwrite the input file {out}. Choose another name.")
+    refuse_overwriting(out, *ratings, *judges, items, raters)
     _check_scopes(options, [*ratings, *judges, *filter(None, (items, raters))])
     answers = _declared_answers(scales, labels)
     dataset = read_dataset(

@@ -4,7 +4,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from venire.cli.console import FILE, encoding_option, format_of, open_output, out_option, say
+from venire.cli.console import (
+    FILE,
+    encoding_option,
+    format_of,
+    open_output,
+    out_option,
+    refuse_overwriting,
+    say,
+)
 from venire.cli.progress import showing_progress
 from venire.cli.spending import budgeted_batch, show_estimate, spending_options
 from venire.fitting import load_judge
@@ -66,8 +74,7 @@ def command(
     if items is None:
         click.echo(judge.card)
         return
-    if out and out.resolve() in [each.resolve() for each in (file, items, judges) if each]:
-        raise InputError(f"--out would overwrite the input file {out}. Choose another name.")
+    refuse_overwriting(out, file, items, judges)
     if judge.file.judges and not (judges or ask):
         needed = ", ".join(map(repr, judge.file.judges))
         raise InputError(f"{file} needs the scores of {needed}. Give --judges FILE, or --ask.")

@@ -13,7 +13,7 @@ from venire.fitting.features import Content, Judged
 from venire.fitting.file import JudgeFile
 from venire.judges.batches import Batch
 from venire.judges.calls import CallSteps
-from venire.judges.estimates import TOKENS_OF_PROSE, TOKENS_PER_ANSWER, Estimate, planned_calls
+from venire.judges.estimates import Estimate, likely_tokens, planned_calls
 from venire.judges.evaluator import Evaluator
 from venire.judges.models import Judge, Judgment
 from venire.judges.pending import topics_of
@@ -59,9 +59,8 @@ class Asking:
     def estimate(self) -> Estimate:
         estimate = Estimate()
         for judge in self._judges:
-            tokens = TOKENS_OF_PROSE if judge.spec.reading == "reasons" else TOKENS_PER_ANSWER
             for task in self._tasks(judge):
-                estimate.add(planned_calls(task), tokens)
+                estimate.add(planned_calls(task), likely_tokens(judge.spec))
         return estimate
 
     def run(self, batch: Batch, progress: Progress) -> Judged:

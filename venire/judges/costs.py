@@ -4,7 +4,8 @@ import math
 import os
 from dataclasses import dataclass, replace
 
-from venire.judges.calls import CallSteps, ModelCall, Result
+from venire.judges.calls import CallSteps, ModelCall
+from venire.judges.models import Judgment
 from venire.judges.providers.base import UNKNOWN_USAGE, Reply, SetupError, Usage
 from venire.spec.study.judges import LOCAL, Price
 from venire.spec.study.schema import StudySpec
@@ -61,8 +62,8 @@ class Billing:
         return cost(self.price, usage)
 
 
-def with_cost(steps: CallSteps[Result], study: StudySpec) -> CallSteps[tuple[Result, float | None]]:
-    """Returns a task's result with the price of the replies that it used, or None if unknown."""
+def with_cost(steps: CallSteps[list[Judgment]], study: StudySpec) -> CallSteps[list[Judgment]]:
+    """Shares the price of a task's replies among its judgments. An unknown price gives None."""
     amounts: dict[str, float | None] = {}
     try:
         calls = next(steps)
@@ -73,8 +74,11 @@ def with_cost(steps: CallSteps[Result], study: StudySpec) -> CallSteps[tuple[Res
                     amounts[call.key] = _reply_cost(price_of(call.model, study), reply)
             calls = steps.send(outcomes)
     except StopIteration as end:
-        known = [amount for amount in amounts.values() if amount is not None]
-        return end.value, sum(known) if len(known) == len(amounts) else None
+        judgments: list[Judgment] = end.value
+    known = [amount for amount in amounts.values() if amount is not None]
+    for judgment in judgments:
+        judgment.cost = sum(known) / len(judgments) if len(known) == len(amounts) else None
+    return judgments
 
 
 def _reply_cost(price: Price | None, reply: Reply) -> float | None:

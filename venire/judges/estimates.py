@@ -17,7 +17,7 @@ from venire.judges.pending import Topic, pending_items, topics_of
 from venire.judges.providers.base import Reply, SetupError, Usage
 from venire.judges.trials import choose_trial_items
 from venire.judges.versions import new_reply_scope
-from venire.spec.study.judges import MAX_SAMPLES
+from venire.spec.study.judges import MAX_SAMPLES, JudgeSpec
 from venire.spec.study.schema import StudySpec
 
 # What a reply usually takes, hidden reasoning aside.
@@ -26,6 +26,11 @@ TOKENS_OF_PROSE = 150
 
 # A call, and whether its reply is stored already.
 PlannedCall = tuple[ModelCall, bool]
+
+
+def likely_tokens(judge: JudgeSpec, answers: int = 1, *, is_text: bool = False) -> int:
+    """Returns the usual length of the judge's reply to a call that asks for so many answers."""
+    return TOKENS_OF_PROSE * (is_text or judge.reading == "reasons") + TOKENS_PER_ANSWER * answers
 
 
 def planned_calls(task: CallSteps[object]) -> Iterator[PlannedCall]:
@@ -110,8 +115,7 @@ class RunEstimate(Estimate):
         for number, call in enumerate(distinct, 1):
             name = topic[0].name + f" (call {number} of {len(distinct)})" * (len(distinct) > 1)
             self.first_calls.setdefault(name, call)
-        is_prose = self.judge.spec.reading == "reasons" or not topic[0].codes
-        reply_tokens = TOKENS_OF_PROSE * is_prose + TOKENS_PER_ANSWER * len(topic)
+        reply_tokens = likely_tokens(self.judge.spec, len(topic), is_text=not topic[0].codes)
         self.add(calls, reply_tokens, self.judge.study.spec)
 
     def as_dict(self) -> dict[str, Any]:

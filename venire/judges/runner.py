@@ -108,9 +108,7 @@ class Runner:
 
     def _judge_topic(self, pending: PendingItem, topic: Topic, wanted: set[str]) -> Task:
         steps = self._evaluator.evaluate(pending.item, topic, dict(pending.answers))
-        made, cost = yield from with_cost(steps, self._judge.study.spec)
-        for judgment in made:
-            judgment.cost = cost and cost / len(made)
+        made = yield from with_cost(steps, self._judge.study.spec)
         judgments = [judgment for judgment in made if judgment.question in wanted]
         self._unsaved += judgments
         pending.answers |= {j.question: j.answer for j in judgments if j.answer is not None}

@@ -11,7 +11,7 @@ from venire.annotation.models import Item, Study
 from venire.judges.batches import Batch
 from venire.judges.calls import CallSteps
 from venire.judges.current import runnable_judges
-from venire.judges.estimates import TOKENS_OF_PROSE, TOKENS_PER_ANSWER, Estimate, planned_calls
+from venire.judges.estimates import Estimate, likely_tokens, planned_calls
 from venire.judges.evaluator import Evaluator
 from venire.judges.models import Judge, Judgment
 from venire.perception.cases import RANKS, Case
@@ -81,10 +81,9 @@ def estimate_audit(judges: Sequence[AuditedJudge], cases: Sequence[Case], mode: 
     estimate = Estimate()
     for audited in judges:
         judge, study = audited.unsaved_judge(), audited.payer.study.spec if audited.payer else None
-        reply_tokens = TOKENS_OF_PROSE * (audited.spec.reading == "reasons") + TOKENS_PER_ANSWER
         for case in cases:
             calls = planned_calls(_evaluate_case(audited, judge, case, mode))
-            estimate.add(calls, reply_tokens, study)
+            estimate.add(calls, likely_tokens(audited.spec), study)
     return estimate
 
 

@@ -1,5 +1,6 @@
 """How a cell is spelled as text. Readers and writers share it, so that exports read back."""
 
+import re
 from datetime import date, time
 
 # The value of an answer that says so. It is counted, and is in no statistic.
@@ -9,6 +10,13 @@ IN_SAMPLE = "in_sample"
 # A spreadsheet runs CSV text that starts like this as a formula. An apostrophe in front keeps
 # it text. Text that already has apostrophes there gets one more, so the guard can be undone.
 FORMULA_START = r"'*[=+\-@\t\r]"
+# How a cell says yes or no, in lower case. A column of 1s with gaps in it arrives as 1.0.
+TRUE, FALSE = ("true", "1", "1.0", "yes", "t", "y"), ("false", "0", "0.0", "no", "f", "n")
+
+
+def names_in(cell: str) -> set[str]:
+    """Returns the names that a cell lists, with spaces, commas or semicolons between them."""
+    return set(re.findall(r"[^\s,;，、]+", cell))
 
 
 def number_text(number: float) -> str:

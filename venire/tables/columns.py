@@ -7,6 +7,7 @@ from functools import reduce
 from pandas import DataFrame, Series
 
 from venire.tables.bookkeeping import question_name
+from venire.tables.cells import FALSE, TRUE
 from venire.tables.grid import BLANKS, letters, name_key
 from venire.tables.messages import quote, quote_all
 from venire.tables.options import Reading
@@ -24,7 +25,6 @@ TOOL_NAMES = {
     "item": ("key", "_unit_id", "instance_id", "id lead_time"),
     "rater": ("prolific_pid", "user instance_id", "user_id instance_id", "subject_id trial_type"),
 }
-TRUE, FALSE = ("true", "1", "yes", "t", "y"), ("false", "0", "no", "f", "n", "")
 
 
 def find(frame: DataFrame, name: str) -> str | None:
@@ -96,7 +96,7 @@ def require_columns(frame: DataFrame, roles: Iterable[str], reading: Reading) ->
 
 
 def read_flag(cells: Series, reading: Reading) -> Series:
-    if len(odd := cells[~lowered(cells).isin([*TRUE, *FALSE])]):
+    if len(odd := cells[~lowered(cells).isin([*TRUE, *FALSE, ""])]):
         reading.problem(f"{cells.name} is {quote(odd.iloc[0])}. Write true or false.", odd.index)
     return lowered(cells).isin(TRUE)
 

@@ -1,7 +1,8 @@
 """The item table's column `pools`: which pools rate an item, where not all do."""
 
-import re
 from collections.abc import Iterable, Mapping
+
+from venire.tables.cells import names_in
 
 POOLS = "pools"
 NO_POOL = "(none)"
@@ -11,7 +12,7 @@ def pools_named(metadata: Mapping[str, str]) -> set[str] | None:
     """Returns the pools that an item is for, or None if it is for every pool."""
     if POOLS not in metadata:
         return None
-    return set(re.findall(r"[^\s,;，、]+", metadata[POOLS])) - {NO_POOL}
+    return names_in(metadata[POOLS]) - {NO_POOL}
 
 
 def is_for_pool(metadata: Mapping[str, str], pool: str) -> bool:

@@ -1,10 +1,7 @@
 """The study file's keys for judges."""
 
-import itertools
 import math
 import re
-from collections.abc import Callable, Iterator
-from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -164,26 +161,6 @@ class Grid(Section):
         return {key: each if isinstance(each, list) else [each] for key, each in given.items()}
 
 
-# What each key adds to the name of a grid's cell.
-_LABELS: dict[str, Callable[[Any], str]] = {
-    "model": str,
-    "reasoning_effort": lambda effort: f"effort-{effort}",
-    "persona": lambda pool: f"as-{pool or 'nobody'}",
-    "demonstrations": lambda d: f"{d.count}-{d.choose}-{d.pool}" + f"-{d.seed}" * bool(d.seed),
-    "notes": lambda n: f"{n.passages}-notes-{PurePosixPath(n.files[0]).stem}",
-    "context": lambda columns: "-".join(["with", *(columns or ["nothing"])]),
-    "template": lambda file: PurePosixPath(file).stem or "no-template",
-    "images": lambda shown: "with-images" if shown else "text-only",
-    "instructions": lambda sent: "with-instructions" if sent else "no-instructions",
-    "language": lambda language: f"in-{language}",
-    "reading": str,
-    "criteria": str,
-    "reversed": lambda is_reversed: "reversed" if is_reversed else "not-reversed",
-    "rewording": lambda number: f"reworded-{number}",
-    "repeated": lambda is_repeated: "repeated" if is_repeated else "not-repeated",
-}
-
-
 class JudgeSpec(Section):
     """A model, with how it is asked and how its answers are read."""
 
@@ -289,64 +266,3 @@ class JudgeSpec(Section):
 
     def guidance_for(self, field: str) -> str:
         return self.guidance.questions.get(field.partition(".")[0], "") if self.guidance else ""
-
-    def cells(self) -> Iterator["JudgeSpec"]:
-        """Yields this judge, and then the variants that its grids make."""
-        plain = self.model_copy(update={"grid": [], "robustness": None})
-        yield plain
-        seen: list[dict[str, Any]] = [{}]
-        for grid in self._grids():
-            choices = [[(key, v) for v in (getattr(self, key), *values)] for key, values in grid]
-            for cell in itertools.product(*choices):
-                changes = {key: value for key, value in cell if value != getattr(self, key)}
-                if self.instructions is None and changes.get("instructions"):
-                    del changes["instructions"]  # left out, it is true
-                if changes not in seen:
-                    seen.append(changes)
-                    yield plain.model_copy(update=changes | self._name_and_baseline(changes))
-
-    def _grids(self) -> list[Grid]:
-        """Returns the judge's grids, and those that `robustness` stands for."""
-        if (texts := self.robustness) is None:
-            return self.grid
-        rewordings = [
-            {name: text for name, text in zip(texts, row, strict=True) if text}
-            for row in itertools.zip_longest(*texts.values())
-        ]
-        more = Grid(reversed=[not self.reversed]), Grid(rewording=rewordings), Grid(repeated=[True])
-        return [*self.grid, *more]
-
-    def _name_and_baseline(self, changes: dict[str, Any]) -> dict[str, str]:
-        """Names a variant and its baseline, which is the plain judge of the same model."""
-        identity = {"name": self._name_of_cell(changes), "baseline": self.name}
-        if "model" in changes:
-            identity["origin"] = ""
-            if len(changes) > 1:
-                identity["baseline"] = self._name_of_cell({"model": changes["model"]})
-        return identity
-
-    def _name_of_cell(self, changes: dict[str, Any]) -> str:
-        if "rewording" in changes:
-            rewordings = [each for grid in self._grids() for each in grid.rewording]
-            changes = changes | {"rewording": rewordings.index(changes["rewording"]) + 1}
-        labels = [_LABELS[key](value) for key, value in changes.items()]
-        return re.sub(r"[^\w.-]+", "-", ".".join([self.name, *labels]))[:MAX_JUDGE_NAME]
-
-
-def _expand_grids(judges: list[JudgeSpec]) -> list[JudgeSpec]:
-    cells: dict[str, JudgeSpec] = {}
-    for judge in judges:
-        for cell in judge.cells():
-            twin = cells.setdefault(cell.name.casefold(), cell)
-            if twin is not cell and (cell.baseline or twin.baseline):
-                raise ValueError(
-                    f"two judges would be named {cell.name!r}; take one out of the grid and give"
-                    " it an entry of its own"
-                )
-            if len(cells) > MAX_JUDGES:
-                raise ValueError(f"the grids make more than {MAX_JUDGES} judges")
-    return list(cells.values())
-
-
-# Once read, every cell of a grid is a judge like any other.
-Judges = Annotated[list[JudgeSpec], Field(max_length=MAX_JUDGES), AfterValidator(_expand_grids)]

@@ -13,7 +13,8 @@ from venire.spec.strings import StringOverrides
 from venire.spec.study.crowd import CareSpec, CheckSpec, ConsentSpec, PanelSpec, QualitySpec
 from venire.spec.study.derived_judges import CalibrationSpec, EnsembleSpec
 from venire.spec.study.item_headers import can_be_metadata
-from venire.spec.study.judges import Judges, Money, Prices
+from venire.spec.study.judge_variants import Judges
+from venire.spec.study.judges import Money, Prices
 from venire.spec.text import Language, Text
 
 FORMAT_VERSION = 1

@@ -13,14 +13,12 @@ from venire.stats.errors import DataError
 from venire.stats.inputs import as_text
 from venire.stats.systems import NO_RESPONSE, SOURCE, SYSTEM
 from venire.stats.uncertainty.estimate import Estimate
-from venire.tables.cells import IN_SAMPLE
+from venire.tables.cells import FALSE, IN_SAMPLE, TRUE, names_in
 
 FACETS = ("task", "language", "modality")
 SECOND_SYSTEM = f"{SYSTEM}_b"
 REFERENCE = re.compile(r"references?([ _.]?\d+)?")
-MARKS = dict.fromkeys(["true", "yes", "1", "1.0"], 1) | dict.fromkeys(
-    ["false", "no", "0", "0.0"], 0
-)
+MARKS = dict.fromkeys(TRUE, 1) | dict.fromkeys(FALSE, 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +101,7 @@ def read_responses(items: pd.DataFrame) -> Responses:
         ],
         confidences=column("confidence").tolist(),
         in_sample=_read_marks(column(IN_SAMPLE), names),
-        pools=[set(re.findall(r"[^\s,;，、]+", cell)) for cell in column("pools")],
+        pools=[names_in(cell) for cell in column("pools")],
     )
 
 
