@@ -170,6 +170,11 @@ def test_a_mistake_is_a_message(save, content, arguments, message):
     assert message in outcome.stderr
 
 
+def test_judgments_given_as_ratings_are_pointed_to_their_option(save):
+    outcome = run(save("item,judge,question,value\na,gpt,appeal,3\n"))
+    assert "analyse them with --judges" in outcome.stderr
+
+
 def test_the_report_never_overwrites_its_ratings(save):
     path = save(HEADER + lines())
     assert "would overwrite" in run(path, "--out", path).stderr

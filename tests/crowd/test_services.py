@@ -9,6 +9,7 @@ from tests.support.team import api, member
 from venire.annotation.assignment import next_assignment
 from venire.annotation.people.outcomes import finish
 from venire.annotation.ratings import skip_item
+from venire.crowd.views import ANNOTATORS_PER_PAGE
 
 pytestmark = pytest.mark.django_db
 
@@ -71,3 +72,12 @@ def test_reported_problems_are_listed_per_pool(load):
         {"item": "i0", "rater": str(person), "text": "No <image>"}
     ]
     assert "No &lt;image" in member(study, "viewer").get("/studies/taste/annotators/?pool=cn").text
+
+
+def test_excluding_someone_on_a_later_page_leads_back_to_that_page(load, admin_client):
+    study = load()
+    last = [join(study) for _ in range(ANNOTATORS_PER_PAGE + 1)][-1]
+    page = "/studies/taste/annotators/?pool=us&page=2"
+    assert 'name="page" value="2"' in admin_client.get(page).text
+    posted = {"rater": last.pseudonym, "reason": "a bot", "page": 2}
+    assert admin_client.post("/studies/taste/pools/us/exclusion/", posted).url == page

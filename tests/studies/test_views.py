@@ -40,3 +40,10 @@ def test_a_judge_is_started_and_stopped(load, admin_client):
     assert "Waiting for a worker" in page
     admin_client.post("/studies/taste/judges/j/", {"stop": 1})
     assert not study.judges.get().is_wanted
+
+
+def test_deleting_is_offered_only_until_someone_takes_part(load, admin_client):
+    study = load()
+    assert "Delete the study" in admin_client.get("/studies/taste/setup/").text
+    join(study)
+    assert "Delete the study" not in admin_client.get("/studies/taste/setup/").text

@@ -171,7 +171,7 @@ def image(request: HttpRequest, access: Access, draft_name: str) -> HttpResponse
     return image_response(access, draft_name)
 
 
-TABS = [Tab(30, "Writing", "writing", WRITE)]
+TABS = [Tab(88, "Writing", "writing", WRITE)]
 urlpatterns = [
     path("writing/", queue, name="writing"),
     path("writing/new/", compose, name="write"),

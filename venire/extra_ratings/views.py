@@ -50,5 +50,5 @@ def _has_pools_to_compare(study: Study) -> bool:
     return len(study.spec.pools) > 1 and study.state != Study.State.DRAFT
 
 
-TABS = [Tab(60, "Extra ratings", "extra", Right.SEE_ALL, _has_pools_to_compare)]
+TABS = [Tab(85, "Extra ratings", "extra", Right.SEE_ALL, _has_pools_to_compare)]
 urlpatterns = [path("extra/", extra_ratings, name="extra")]

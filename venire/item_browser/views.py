@@ -132,7 +132,7 @@ def _row(
     }
 
 
-TABS = [Tab(40, "Items", "items", Right.SEE_POOL)]
+TABS = [Tab(72, "Items", "items", Right.SEE_POOL)]
 urlpatterns = [
     path("items/", items, name="items"),
     path("items/<int:item_id>/", item, name="item"),

@@ -90,6 +90,9 @@ def require_columns(frame: DataFrame, roles: Iterable[str], reading: Reading) ->
             advice += f" If each {who} has a column, give --columns {role}=header."
         if role in ("rater", "judge"):
             advice += f" If each has a file, give --columns {role}=file."
+        if role == "rater" and "judge" in frame:
+            advice += " If these are a model's answers, import them with --table judgments, or"
+            advice += " analyse them with --judges."
         reading.problem(f"has no {role} column{free and f' among {free}'}. {advice}")
     if absent:
         reading.raise_problems()

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
+from venire.stats.uncertainty.intervals import wilson_interval
+
 # One-sided. Each item helps to predict the others, so chance reaches further than a t-test expects.
 ALPHA = 0.01
 MORE_ITEMS = 100
@@ -65,10 +67,7 @@ def share_interval(share: float, groups: int) -> tuple[float, float]:
     >>> np.round(share_interval(0.1, 100), 3).tolist()
     [0.055, 0.174]
     """
-    weight = 1.96**2 / groups
-    radius = np.sqrt(weight * share * (1 - share) + weight**2 / 4)
-    middle = share + weight / 2
-    return float((middle - radius) / (1 + weight)), float((middle + radius) / (1 + weight))
+    return wilson_interval(share, 1.96**2 / groups)
 
 
 def is_clearly_related(values: np.ndarray, answers: np.ndarray, group: np.ndarray) -> bool:

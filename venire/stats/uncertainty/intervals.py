@@ -139,6 +139,11 @@ def rate_interval(share: float, errors: StandardErrors) -> tuple[float, float]:
 
 def _wilson(share: float, variance: float, freedom: float) -> tuple[float, float]:
     pull = scipy.special.stdtrit(freedom, 1 - TAIL) ** 2 * variance / (share * (1 - share))
+    return wilson_interval(share, pull)
+
+
+def wilson_interval(share: float, pull: float) -> tuple[float, float]:
+    """Returns Wilson's interval, where `pull` is the squared quantile over the number of cases."""
     half = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
     low, high = (share + pull / 2 + np.array([-half, half])) / (1 + pull)
     return float(low), float(high)
