@@ -9,7 +9,6 @@ from tests.support.team import api, member
 from venire.annotation.assignment import next_assignment
 from venire.annotation.people.outcomes import finish
 from venire.annotation.ratings import skip_item
-from venire.crowd.views import ANNOTATORS_PER_PAGE
 
 pytestmark = pytest.mark.django_db
 
@@ -76,7 +75,7 @@ def test_reported_problems_are_listed_per_pool(load):
 
 def test_excluding_someone_on_a_later_page_leads_back_to_that_page(load, admin_client):
     study = load()
-    last = [join(study) for _ in range(ANNOTATORS_PER_PAGE + 1)][-1]
+    last = [join(study) for _ in range(21)][-1]
     page = "/studies/taste/annotators/?pool=us&page=2"
     assert 'name="page" value="2"' in admin_client.get(page).text
     posted = {"rater": last.pseudonym, "reason": "a bot", "page": 2}

@@ -132,3 +132,8 @@ def test_cases_are_read_in_the_encoding_that_is_named(scenes):
     command = ("audit", table, "--model=openai/m", "--dry-run")
     assert "name its encoding with --encoding." in run_command(*command, fails=True).stderr
     assert "Cases: 5." in run_command(*command, "--encoding=cp1250").stderr
+
+
+def test_an_audit_never_overwrites_its_cases(scenes):
+    done = run_command("audit", scenes[0], "--out", scenes[0] / "cases.csv", fails=True)
+    assert "would overwrite" in done.stderr

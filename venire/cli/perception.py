@@ -78,7 +78,7 @@ def audit_judges(
     from venire.perception.report.results import run_audit
     from venire.perception.table import read_cases
 
-    refuse_overwriting(out, cases)
+    refuse_overwriting(out, cases / "cases.csv" if cases.is_dir() else cases)
     if not (audited := find_judges(models, judges)):
         raise click.UsageError("Name a --model or a --judge to audit.")
     chosen = limit_cases(read_cases(cases, split, encoding), limit)
