@@ -9,6 +9,7 @@ An app takes part by having a function of one of these names in its module `hook
     before_deletion(study)                    may refuse to let a study be deleted
     before_erasure(annotator)                 runs in the transaction that erases a person
     snapshot_parts(study, report, columns)    returns what to store with the report, by name
+    rating_parts(ratings)                     the same, from the ratings as they have just been read
     stored_files(studies)                     yields the names of the files that its rows refer to
     stored_texts(study, panel_id)             yields rows, with their columns that may quote an id
     run_ended(judge, ending)                  runs in the transaction that ends a judge's run

@@ -7,7 +7,7 @@ import pandas as pd
 from django.db.models import Sum
 
 from venire.analytics.report.text import and_list
-from venire.analytics.scores import analysed_fields
+from venire.analytics.tables.rating_arrays import RatingArrays
 from venire.analytics.tables.ratings import uncounted_ratings
 from venire.annotation.models import Annotator, Rating, Study
 from venire.judges.current import current_judges
@@ -22,19 +22,20 @@ SHOWN_CHANGES = 6
 SHOWN_JUDGES = 3
 
 
-def counting_notices(study: Study, ratings: pd.DataFrame, *, with_excluded: bool) -> Iterator[str]:
+def counting_notices(
+    stored: RatingArrays, given: pd.DataFrame, *, with_excluded: bool
+) -> Iterator[str]:
     """Says which ratings and answers are counted or left out, and whether the form changed."""
     if with_excluded:
         yield "These figures include the ratings of the excluded annotators."
-    if uncounted := uncounted_ratings(study, with_excluded=with_excluded):
+    if uncounted := uncounted_ratings(stored.study, with_excluded=with_excluded):
         yield f"Ratings on record but left out of every figure: {uncounted}."
-    is_closed = ratings["question"].isin(list(analysed_fields(study)))
-    unable = ratings[is_closed & (ratings["value"] == CANNOT_JUDGE)].groupby("pool").size()
+    unable = given[given["value"] == CANNOT_JUDGE].groupby("pool").size()
     if len(unable):
         counts = ", ".join(f"{count:,} in {pool}" for pool, count in unable.items())
         yield f'Answers of "cannot judge", which are in no figure: {counts}.'
-    versions = study.ratings.values_list("form_version__number", flat=True).distinct()
-    if len(versions) > 1:
+    if len(used := {kind.form_version for kind in stored.kinds}) > 1:
+        versions = stored.study.forms.filter(pk__in=used).values_list("number", flat=True)
         numbers = ", ".join(map(str, sorted(versions)))
         yield f"The form was edited during the study. Ratings of versions {numbers} count together."
 
@@ -124,7 +125,7 @@ def attrition_notice(study: Study, *, with_excluded: bool) -> Iterator[str]:
 
 def exclusion_effect_notices(ratings: pd.DataFrame, scales: Mapping[str, Scale]) -> Iterator[str]:
     """Says how agreement changes if the excluded, whom `ratings` must hold, are counted too."""
-    is_kept = ratings["status"] != Rating.Status.EXCLUDED
+    is_kept = ratings["status"] != Rating.Status.EXCLUDED.value
     if is_kept.all() or not is_kept.any():
         return
     without = agreement(ratings[is_kept], scales)

@@ -15,10 +15,11 @@ from django.utils import timezone
 from venire.analytics.fingerprint import data_state
 from venire.analytics.gaps import gaps_table
 from venire.analytics.models import Snapshot, SnapshotPart
-from venire.analytics.report.build import Report, build_report
+from venire.analytics.report.build import Report, ReportInput, build_report
 from venire.analytics.report.folds import split_folds
 from venire.analytics.report.render import HtmlReport
 from venire.analytics.study_report import report_input, slicing_columns
+from venire.analytics.tables.rating_arrays import read_ratings
 from venire.annotation.locks import lock_study
 from venire.annotation.models import Study
 from venire.hooks import hooks
@@ -91,14 +92,14 @@ def _compute_parts(
 ) -> tuple[dict[str, Any], str]:
     """Returns the snapshot's parts by name, and the error if the data could not be analysed."""
     begin(0)
-    inputs = report_input(study, **asdict(variant))
+    inputs, parts = _read_study(study, variant)
     begin(1)
     try:
         report, error = build_report(inputs), ""
     except DataError as refusal:
         report, error = Report(inputs, None), str(refusal)
     begin(2)
-    parts: dict[str, Any] = {} if error else _report_parts(study, report, as_of)
+    parts |= {} if error else _report_parts(study, report, as_of)
     parts["slicing_columns"] = columns = slicing_columns(study)
     if variant == PLAIN:
         begin(3)
@@ -107,6 +108,14 @@ def _compute_parts(
         for more_parts in hooks("snapshot_parts"):
             parts |= more_parts(study, report, columns)
     return parts, error
+
+
+def _read_study(study: Study, variant: Variant) -> tuple[ReportInput, dict[str, Any]]:
+    """Returns the report's input, and the parts that come from the same reading of the ratings."""
+    ratings, parts = read_ratings(study), dict[str, Any]()
+    for more_parts in hooks("rating_parts") if variant == PLAIN else ():
+        parts |= more_parts(ratings)
+    return report_input(study, stored=ratings, **asdict(variant)), parts
 
 
 def _report_parts(study: Study, report: Report, as_of: datetime) -> dict[str, Any]:

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
+from django.db.models import TextField
+from django.db.models.functions import Cast
 
 from venire.analytics.notices import (
     attrition_notice,
@@ -24,7 +26,8 @@ from venire.analytics.tables.base import Filters, where
 from venire.analytics.tables.items import items_frame
 from venire.analytics.tables.judgments import JudgmentsTable
 from venire.analytics.tables.norms import NormsTable
-from venire.analytics.tables.ratings import RatingsTable
+from venire.analytics.tables.rating_arrays import RatingArrays, read_ratings
+from venire.analytics.tables.reading import parse_json_column
 from venire.annotation.images import stored_by_column
 from venire.annotation.models import Rating, Study
 from venire.judges.current import judge_costs
@@ -63,20 +66,24 @@ def report_input(
     recall: float | None = None,
     judges: Sequence[str] = (),
     with_excluded: bool = False,
+    stored: RatingArrays | None = None,
 ) -> ReportInput:
     """Reads the tables and notices of a study's report from the database.
 
     `judges` names the only stored judges to read, and may name earlier versions, such as `gpt@1`.
+    `stored` holds the study's ratings of every status, if the caller has read them already.
     """
     fields = analysed_fields(study)
     # People rate only the doubtful ones of a pipeline's items, so the judges' answers on the rest
     # go too: a prediction-powered mean takes the rated items for a random sample of the judged.
     added = set(study.pipeline_items().values_list("name", flat=True))
-    ratings, scales, counting, exclusion_effects = _read_ratings(study, added, with_excluded)
+    stored = stored or read_ratings(study)
+    ratings, scales, counting, exclusion_effects = _pick_ratings(stored, added, with_excluded)
     norms = _without_items(NormsTable(study).frame(), added)
     stored_judgments = JudgmentsTable(study, Filters(judge=judges), with_relations=False)
-    judged = _without_items(_with_ensembles(study, stored_judgments.frame()), added)
-    unrated_checks = {check.item for check in study.spec.checks} - set(ratings["item"].unique())
+    judged = _without_items(_with_ensembles(study, stored_judgments.scores()), added)
+    checks = {check.item for check in study.spec.checks}
+    unrated_checks = checks - set(ratings["item"][ratings["item"].isin(checks)])
     judgments = _without_items(score_rows(judged, fields), unrated_checks)
     is_held_out = pd.Series(False, judgments.index)
     for judge, names in stored_judgments.held_out.items():
@@ -124,19 +131,20 @@ def report_input(
     )
 
 
-def _read_ratings(
-    study: Study, left_out: set[str], with_excluded: bool
+def _pick_ratings(
+    stored: RatingArrays, left_out: set[str], with_excluded: bool
 ) -> tuple[pd.DataFrame, dict[str, Scale], list[str], list[str]]:
     """Returns the ratings to analyse, their scales, and notices on counting and on exclusions."""
-    fields = analysed_fields(study)
-    table = RatingsTable(study, with_excluded=True)
-    on_record = _without_items(table.frame([*RATING_COLUMNS, "status"]), left_out)
-    is_given = (on_record["status"] == Rating.Status.COUNTED) | with_excluded
+    fields = analysed_fields(stored.study)
+    rows = stored.frame([*RATING_COLUMNS, "status", "extra_for"], fields)
+    has_status = rows["status"].isin([Rating.Status.COUNTED.value, Rating.Status.EXCLUDED.value])
+    on_record = _without_items(where(rows, has_status & (rows["extra_for"] == "")), left_out)
+    is_given = (on_record["status"] == Rating.Status.COUNTED.value) | with_excluded
     scores = score_rows(on_record, fields)
     scales = {name: scale_of(field, scores) for name, field in fields.items()}
     exclusion_effects = list(exclusion_effect_notices(scores, scales))
-    given = where(on_record[RATING_COLUMNS], is_given)
-    counting = list(counting_notices(study, given, with_excluded=with_excluded))
+    given = where(on_record[RATING_COLUMNS], is_given).reset_index(drop=True)
+    counting = list(counting_notices(stored, given, with_excluded=with_excluded))
     return score_rows(given, fields), scales, counting, exclusion_effects
 
 
@@ -183,6 +191,7 @@ def _item_image(study: Study, name: str) -> bytes | None:
 
 def slicing_columns(study: Study) -> list[str]:
     """Returns the item columns and annotator attributes that give a few slices."""
-    values = pd.DataFrame(list(study.items.values_list("metadata", flat=True))).nunique()
+    texts = study.items.values_list(Cast("metadata", TextField()), flat=True).distinct()
+    values = pd.DataFrame(parse_json_column(list(texts))).nunique()
     few = values.index[values.between(2, min(MAX_SLICES_OFFERED, study.item_count // 2))]
     return [*sorted(few), *(name for name, f in attribute_fields(study).items() if f.options)]

@@ -1,19 +1,18 @@
 from typing import Any
 
-from venire.analytics.report.build import Report
-from venire.annotation.models import Study
-from venire.annotation.people.review import Review, review_pool
+from venire.analytics.reviews import PoolReview, Review, review_pools
+from venire.analytics.tables.rating_arrays import RatingArrays
 from venire.crowd.reviews import StoredReview
 
 
-def snapshot_parts(study: Study, report: Report, columns: list[str]) -> dict[str, Any]:
+def rating_parts(ratings: RatingArrays) -> dict[str, Any]:
     """Returns each pool's reviews, for `StoredReviews` to read."""
-    parts = {}
-    for pool in study.pools_in_order():
-        reviewed = review_pool(pool)
-        rows = {review.annotator.pk: _summarise(review) for review in reviewed.reviews}
-        parts[f"annotators/{pool.pk}"] = {"rows": rows, "disputed_gold": reviewed.disputed_gold}
-    return parts
+    return dict(map(_part, review_pools(ratings, ratings.study.pools_in_order())))
+
+
+def _part(reviewed: PoolReview) -> tuple[str, dict[str, Any]]:
+    rows = {review.annotator.pk: _summarise(review) for review in reviewed.reviews}
+    return f"annotators/{reviewed.pool.pk}", {"rows": rows, "disputed_gold": reviewed.disputed_gold}
 
 
 def _summarise(review: Review) -> StoredReview:

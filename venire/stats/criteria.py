@@ -8,8 +8,8 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from venire.stats.dependence import find_dependence
-from venire.stats.inputs import ABSTAINED, ANSWERED, Tables, as_text, rows_by
+from venire.stats.dependence import ItemLinks
+from venire.stats.inputs import ABSTAINED, ANSWERED, Tables, as_text, factorize_names, rows_by
 from venire.stats.pairwise import SIDES, is_pairwise
 from venire.stats.results import Recorder
 from venire.stats.scale import Scale
@@ -48,7 +48,7 @@ def compare_criteria(
             table[table["question"].isin(criteria)] for table in (tables.ratings, tables.judgments)
         )
         for pool, rows in rows_by(ratings, "pool"):
-            votes = _Votes(rows, criteria, tables.items)
+            votes = _Votes(rows, criteria, tables.links)
             for judge, answers in rows_by(judgments, "judge"):
                 simulated = bool(rows["simulated"].any() or answers["simulated"].any())
                 scoped = out.about(question=name, pool=pool, judge=judge, simulated=simulated)
@@ -60,9 +60,9 @@ def compare_criteria(
 class _Votes:
     """A pool's majority by prompt and criterion, and the same with each rater left out."""
 
-    def __init__(self, rows: pd.DataFrame, criteria: list[str], items: pd.DataFrame) -> None:
+    def __init__(self, rows: pd.DataFrame, criteria: list[str], links: ItemLinks) -> None:
         self.criteria = pd.Index(criteria)
-        item, self.items = pd.factorize(rows["item"], sort=True)
+        item, self.items = factorize_names(rows["item"], sort=True)
         rater, raters = pd.factorize(rows["rater"], sort=True)
         forms, form = np.unique(item * len(raters) + rater, return_inverse=True)
         cast = np.zeros((len(forms), len(criteria), len(SIDES)), np.int32)
@@ -70,7 +70,7 @@ class _Votes:
         item, rater = np.divmod(forms, len(raters))
         tally = np.zeros((len(self.items), *cast.shape[1:]), np.int32)
         np.add.at(tally, item, cast)
-        self.dependence = find_dependence(self.items, items)
+        self.dependence = links.dependence(self.items)
         self.index = RatingIndex(item, self.dependence.groups[item], rater, len(self.items))
         self.majority, self.raters = _majority(tally), len(raters)
         self.split = (self.majority == NO_VERDICT) & tally.any(axis=2)

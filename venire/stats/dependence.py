@@ -1,7 +1,7 @@
 """Finds the items that are not independent, from the columns of the items table."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from venire.stats.inputs import as_text
 from venire.stats.memo import Memo
 from venire.stats.uncertainty.item_values import RatingIndex
 from venire.stats.uncertainty.resampling import Resampler, Sample
@@ -75,6 +74,43 @@ class Dependence:
         return " ".join(sentences)
 
 
+class ItemLinks:
+    """What the items of a table share. Its texts are read once, however many subsets are asked."""
+
+    def __init__(self, table: pd.DataFrame) -> None:
+        self.table = table
+
+    def dependence(self, items: pd.Index) -> Dependence:
+        """Groups the named items by their `group` and by what they share."""
+        groups = np.arange(len(items))
+        if len(self.table) == 0 or len(items) == 0:
+            return Dependence(groups)
+        rows = self._names.get_indexer(items)
+        codes = {name: np.where(rows < 0, -1, each[:, rows]) for name, each in self._codes.items()}
+        if "group" in codes:
+            groups = link_groups(groups, list(codes.pop("group")))
+        return _link_factors(groups, _factors(codes))
+
+    @cached_property
+    def _names(self) -> pd.Index:
+        return pd.Index(self.table["item"])
+
+    @cached_property
+    def _codes(self) -> dict[str, np.ndarray]:
+        """For `group` and each kind of `SHARED`, a row of codes for each of its columns."""
+        table = self.table
+        kinds = {
+            name: [column for column in table if pattern.fullmatch(str(column).lower())]
+            for name, pattern in SHARED.items()
+        }
+        # One numbering for all of a kind's columns, since one item's image may be another's second.
+        return {
+            name: _codes([table[column] for column in columns])
+            for name, columns in (kinds | {"group": ["group"] * ("group" in table)}).items()
+            if columns
+        }
+
+
 def find_dependence(items: pd.Index, table: pd.DataFrame) -> Dependence:
     """Groups the named items by their `group` and by what they share in `table`.
 
@@ -82,16 +118,17 @@ def find_dependence(items: pd.Index, table: pd.DataFrame) -> Dependence:
     >>> find_dependence(pd.Index([*"abcd"]), table).groups.tolist()
     [0, 1, 0, 3]
     """
-    groups = np.arange(len(items))
-    if len(table) == 0 or len(items) == 0:
-        return Dependence(groups)
-    table = table.set_index("item").reindex(items)
-    if "group" in table:
-        groups = link_groups(groups, [_codes(table["group"])])
+    return ItemLinks(table).dependence(items)
+
+
+def _link_factors(
+    groups: np.ndarray, factors: Iterable[tuple[str, list[np.ndarray]]]
+) -> Dependence:
+    """Joins the groups by each factor that leaves enough of them. The others are crossed."""
     grouped_by: list[str] = []
     crossed: list[tuple[str, np.ndarray]] = []
     fixed: list[str] = []
-    for name, columns in sorted(_factors(table), key=lambda factor: -_count(factor[1][0])):
+    for name, columns in sorted(factors, key=lambda factor: -_count(factor[1][0])):
         if max(map(_count, columns)) < MIN_LEVELS:
             fixed.append(name)
             continue
@@ -103,7 +140,7 @@ def find_dependence(items: pd.Index, table: pd.DataFrame) -> Dependence:
             groups = linked
             grouped_by.append(name)
         else:
-            crossed += [(name, link_groups(np.arange(len(items)), [column])) for column in columns]
+            crossed += [(name, link_groups(np.arange(len(groups)), [column])) for column in columns]
     return Dependence(groups, tuple(grouped_by), _distinct(crossed, groups), tuple(fixed))
 
 
@@ -117,34 +154,29 @@ def with_shared_columns(items: pd.DataFrame, rated: pd.DataFrame) -> pd.DataFram
         cells = rated[["item", column]].drop_duplicates().set_axis(["item", name], axis="columns")
         # A `group` with few values is rather a condition of the experiment.
         if cells["item"].is_unique and (is_shared or cells[name].nunique() >= MIN_GROUPS):
-            items = items.merge(cells, how="outer", on="item")
+            items = items.merge(cells.astype({"item": "str"}), how="outer", on="item")
     return items
 
 
-def _factors(table: pd.DataFrame) -> Iterator[tuple[str, list[np.ndarray]]]:
-    """Yields each kind's columns as codes, less those where no two items, or all, are alike."""
-    for name, pattern in SHARED.items():
-        names = [column for column in table if pattern.fullmatch(str(column).lower())]
-        if names:
-            # One numbering for all columns, since one item's image may be another's second.
-            stacked = _codes(pd.concat([_shared_part(table[column]) for column in names]))
-            columns = [each for each in stacked.reshape(len(names), -1) if each.max() >= 0]
-            columns = [each for each in columns if np.ptp(each[each >= 0]) > 0]
-            used = np.concatenate([each[each >= 0] for each in columns] or [np.empty(0, int)])
-            if np.bincount(used, minlength=1).max() > 1:
-                yield name, columns
+def _factors(codes: dict[str, np.ndarray]) -> Iterator[tuple[str, list[np.ndarray]]]:
+    """Yields each kind's columns, less those where no two items, or all, are alike."""
+    for name, stacked in codes.items():
+        columns = [each for each in stacked if each.max() >= 0 and np.ptp(each[each >= 0]) > 0]
+        used = np.concatenate([each[each >= 0] for each in columns] or [np.empty(0, int)])
+        if np.bincount(used, minlength=1).max() > 1:
+            yield name, columns
 
 
 def _shared_part(cells: pd.Series) -> pd.Series:
     """Returns what relates items. Conversations that open alike are answers to one prompt."""
-    is_conversation = str(cells.name).lower().startswith("messages")
-    return as_text(cells).map(opening_of) if is_conversation else cells
+    texts = cells.astype("str").fillna("")
+    return texts.map(opening_of) if str(cells.name).lower().startswith("messages") else texts
 
 
-def _codes(cells: pd.Series) -> np.ndarray:
-    """Returns a number for each distinct text, and -1 for a blank."""
-    texts = as_text(cells).str.strip()
-    return np.asarray(pd.factorize(texts.mask(texts == ""))[0])
+def _codes(columns: list[pd.Series]) -> np.ndarray:
+    """Returns a row for each column, with a number for each distinct text and -1 for a blank."""
+    texts = pd.concat(map(_shared_part, columns)).str.strip()
+    return np.asarray(pd.factorize(texts.mask(texts == ""))[0]).reshape(len(columns), -1)
 
 
 def _count(codes: np.ndarray) -> int:

@@ -4,12 +4,11 @@ The items with the widest observed gaps are partly those whose noise happened to
 their own ratings overstate the gaps. Fresh ratings do not.
 """
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 import scipy
 
+from venire.stats.inputs import factorize_names
 from venire.stats.scale import Scale
 
 GAP_COLUMNS = [
@@ -24,29 +23,35 @@ def widest_gaps(ratings: pd.DataFrame, scale: Scale) -> pd.DataFrame:
     A gap is `pool` minus `versus`: in mean answer, or for unordered answers in the share of
     `label`. Columns: item, pool, versus, label, selected_gap.
     """
+    item, items = factorize_names(ratings["item"], sort=True)
+    pool, pools = factorize_names(ratings["pool"], sort=True)
     gaps = []
     for label in _labels(scale):
-        scored = ratings.assign(score=_scores(ratings["value"], scale, label))
-        means = scored.pivot_table(index="item", columns="pool", values="score")
-        gaps += _highest_against_lowest(means[means.count(axis=1) > 1].sort_index(axis=1), label)
-    sizes = np.abs([gap[4] for gap in gaps]).round(12).tolist()
-    order = sorted(range(len(gaps)), key=lambda row: (-sizes[row], gaps[row][0]))
-    widest = pd.DataFrame(gaps, columns=GAP_COLUMNS[:5]).take(order).drop_duplicates("item")
-    return widest.reset_index(drop=True)
+        scores = pd.Series(_scores(ratings["value"], scale, label)).groupby(
+            item * len(pools) + pool
+        )
+        means, found = np.full((len(items), len(pools)), np.nan), scores.mean()
+        means.flat[found.index] = found
+        rows = np.flatnonzero((~np.isnan(means)).sum(axis=1) > 1)
+        if len(rows):
+            one, other, sizes = _highest_against_lowest(means[rows])
+            columns = rows, pools[one], pools[other], label, sizes
+            gaps.append(pd.DataFrame(dict(zip(GAP_COLUMNS, columns, strict=False))))
+    if not gaps:
+        return pd.DataFrame(columns=GAP_COLUMNS[:5])
+    table = pd.concat(gaps)
+    order = np.lexsort((table["item"], -table["selected_gap"].abs().to_numpy().round(12)))
+    widest = table.take(order).drop_duplicates("item").reset_index(drop=True)
+    return widest.assign(item=items[widest["item"]])
 
 
-def _highest_against_lowest(means: pd.DataFrame, label: float | str) -> list[tuple[Any, ...]]:
-    """Returns a row for each item, whose pools are in name order. Of equal pools, the first."""
-    if means.empty:
-        return []
-    values, rows = means.to_numpy(), np.arange(len(means))
-    rounded = values.round(12)
+def _highest_against_lowest(means: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Returns each row's two extreme columns in order, and their gap. Of equal ones, the first."""
+    rounded, rows = means.round(12), np.arange(len(means))
     highest = np.nanargmax(rounded, axis=1)
     rounded[rows, highest] = np.nan
-    pool, versus = np.sort([highest, np.nanargmin(rounded, axis=1)], axis=0)
-    sizes, names = values[rows, pool] - values[rows, versus], means.columns
-    columns = means.index, names[pool], names[versus], np.full(len(rows), label, object), sizes
-    return list(zip(*(column.tolist() for column in columns), strict=True))
+    one, other = np.sort([highest, np.nanargmin(rounded, axis=1)], axis=0)
+    return one, other, means[rows, one] - means[rows, other]
 
 
 def measure_gaps(selected: pd.DataFrame, fresh: pd.DataFrame, scale: Scale) -> pd.DataFrame:

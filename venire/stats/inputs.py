@@ -1,12 +1,13 @@
 """Checks the tables that come in, and gives them one shape."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 import numpy as np
 import pandas as pd
 
+from venire.stats.dependence import ItemLinks
 from venire.stats.errors import DataError
 
 MAX_POOLS = 100  # as many as a study may have
@@ -18,12 +19,20 @@ ENSEMBLE = "ensemble"
 
 @dataclass(frozen=True)
 class Tables:
+    """The checked tables. The ratings are by far the longest, so their names are categoricals."""
+
     ratings: pd.DataFrame
     judgments: pd.DataFrame
     items: pd.DataFrame
     raters: pd.DataFrame
     judges: pd.DataFrame
     norms: pd.DataFrame
+    #: What `items` share. The tables of each question and slice take it over from the whole.
+    links: ItemLinks = field(default_factory=lambda: ItemLinks(pd.DataFrame()))
+
+    def __post_init__(self) -> None:
+        if self.links.table is not self.items:
+            object.__setattr__(self, "links", ItemLinks(self.items))
 
     @property
     def with_answers(self) -> dict[str, pd.DataFrame]:
@@ -64,6 +73,12 @@ def check_table(table: pd.DataFrame | None, name: str) -> pd.DataFrame:
     return _empty_table(name) if table is None or len(table) == 0 else CHECKS[name](table)
 
 
+def factorize_names(column: pd.Series, *, sort: bool = False) -> tuple[np.ndarray, pd.Index]:
+    """Returns each row's position among the names that occur, and those names as plain text."""
+    codes, names = pd.factorize(column, sort=sort)
+    return codes, names.astype("str")
+
+
 def rows_by(table: pd.DataFrame, column: str) -> Iterator[tuple[str, pd.DataFrame]]:
     """Yields a column's values in order, with their rows. Unlike `groupby` it copies lazily."""
     if len(table) == 0:
@@ -78,6 +93,15 @@ def as_text(column: pd.Series) -> pd.Series:
     return column.astype("str").fillna("")
 
 
+def _as_categories(column: pd.Series) -> pd.Series:
+    """Returns the column as a categorical of strings, which sorts as they do."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        names = column.cat.categories
+        if names.dtype == "str" and names.is_monotonic_increasing:
+            return column
+    return as_text(column).astype("category")
+
+
 @cache
 def _empty_table(name: str) -> pd.DataFrame:
     """Returns a table without rows. Checking one takes milliseconds, so it is done once."""
@@ -85,7 +109,11 @@ def _empty_table(name: str) -> pd.DataFrame:
 
 
 def _check_keys(
-    table: pd.DataFrame, name: str, keys: list[str], values: tuple[str, ...] = ()
+    table: pd.DataFrame,
+    name: str,
+    keys: list[str],
+    values: tuple[str, ...] = (),
+    as_names: Callable[[pd.Series], pd.Series] = as_text,
 ) -> pd.DataFrame:
     if len(table) == 0:
         table = pd.DataFrame(columns=[*keys, *values])
@@ -101,8 +129,7 @@ def _check_keys(
     for key in keys:
         if table[key].dtype.kind == "f" and (table[key].abs() % 1 == 0).all():
             table[key] = table[key].map(int)  # pandas turns the id 1 into 1.0 at a mere merge
-        if table[key].dtype != "str":
-            table[key] = as_text(table[key])
+        table[key] = as_names(table[key])
         _refuse(_is_blank(table[key]), name, f"has no {key}")
     _refuse(table.duplicated(keys), name, f"repeats the {', '.join(keys)} of an earlier row")
     return table
@@ -128,7 +155,8 @@ def _simulated(table: pd.DataFrame) -> pd.Series | bool:
 
 
 def _check_ratings(ratings: pd.DataFrame) -> pd.DataFrame:
-    table = _check_keys(ratings, "ratings", ["item", "rater", "pool", "question"], ("value",))
+    keys = ["item", "rater", "pool", "question"]
+    table = _check_keys(ratings, "ratings", keys, ("value",), _as_categories)
     _refuse(_is_blank(table["value"]), "ratings", "has no value")
     return table.assign(simulated=_simulated(table))
 

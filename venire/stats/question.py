@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from venire.stats.correlation import Scores
-from venire.stats.dependence import Dependence, find_dependence
+from venire.stats.dependence import Dependence
 from venire.stats.errors import DataError
-from venire.stats.inputs import ABSTAINED, ANSWERED, Tables, as_text, rows_by
+from venire.stats.inputs import ABSTAINED, ANSWERED, Tables, as_text, factorize_names, rows_by
 from venire.stats.memo import Memo, memoized
 from venire.stats.pool import MEAN_DECIMALS, Pool, Ratings
 from venire.stats.pools.tie_breaks import first_round
@@ -81,9 +81,9 @@ def build_question(
     tables: Tables, coding: Coding, resampler: Resampler, *, is_paired: bool | None = None
 ) -> Question:
     """Turns one question's rows into arrays. Nothing built here depends on the rows' order."""
-    named = pd.concat([table["item"] for table in tables.with_answers.values()])
-    items = pd.Index(named.unique()).sort_values()
-    dependence = find_dependence(items, tables.items)
+    rated, *others = (factorize_names(table["item"])[1] for table in tables.with_answers.values())
+    items = rated.append(others).unique().sort_values()
+    dependence = tables.links.dependence(items)
     pools = [
         _rated_pool(name, rows, items, dependence.groups, coding)
         for name, rows in rows_by(tables.ratings, "pool")
@@ -104,7 +104,7 @@ def build_question(
 
 
 def _positions(items: pd.Index, names: pd.Series) -> np.ndarray:
-    codes, distinct = pd.factorize(names)
+    codes, distinct = factorize_names(names)
     return items.get_indexer(distinct)[codes]
 
 
@@ -113,7 +113,7 @@ def _rated_pool(
 ) -> Pool:
     item = _positions(items, rows["item"])
     value = coding.encode(rows["value"], "ratings", on_points=True)
-    rater, names = pd.factorize(rows["rater"])
+    rater, names = factorize_names(rows["rater"])
     # Raters are ordered by what they answered, so that their names cannot reach any figure.
     fingerprint = np.zeros(len(names), np.uint64)
     np.add.at(fingerprint, rater, pd.util.hash_array(pd.util.hash_array(value) + item.astype("u8")))

@@ -6,10 +6,11 @@ from typing import Any
 import pandas as pd
 from django.db.models import QuerySet
 
+from venire.analytics.reviews import review_pools
 from venire.analytics.tables.base import NO_FILTERS, Filters, Row, StoredTable, json_text
+from venire.analytics.tables.rating_arrays import read_ratings
 from venire.annotation.models import Annotator, CheckAnswer, Study
 from venire.annotation.people.checks import has_passed
-from venire.annotation.people.review import review_pool
 from venire.spec.questions import Field
 from venire.tables.exported import RATER_COLUMNS
 
@@ -34,14 +35,14 @@ def rater_attributes(study: Study) -> pd.DataFrame:
 
 def raters_table(study: Study, pools: Sequence[str] = ()) -> pd.DataFrame:
     rows = []
-    for pool in study.pools_in_order():
-        if pools and pool.name not in pools:
-            continue
-        for review in review_pool(pool).reviews:
+    wanted = [pool for pool in study.pools_in_order() if not pools or pool.name in pools]
+    ratings = study.ratings.filter(slot__pool__in=wanted) if pools else None
+    for reviewed in review_pools(read_ratings(study, ratings=ratings), wanted):
+        for review in reviewed.reviews:
             person, conduct = review.annotator, review.conduct
             rows.append(
                 (
-                    *(person.pseudonym, pool.name, person.source, person.outcome),
+                    *(person.pseudonym, reviewed.pool.name, person.source, person.outcome),
                     *(person.rated_count, conduct.skipped, conduct.median_seconds),
                     *(review.attention_missed, len(conduct.attention)),
                     *(review.gold_missed, len(conduct.gold)),

@@ -2,9 +2,11 @@ from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from django.db.models import QuerySet
+from django.db.models import QuerySet, TextField
+from django.db.models.functions import Cast
 
 from venire.analytics.tables.base import NO_FILTERS, Filters, Row, StoredTable
+from venire.analytics.tables.reading import parse_json_column, raw_batches
 from venire.annotation.models import Slot, Study
 from venire.spec.study.items import image_columns, text_cells
 from venire.tables.cells import IN_SAMPLE
@@ -13,6 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 FIRST_COLUMNS = ("item", "image", "prompt", "group")
+_JSON_FIELDS = ("images_json", "image_files", "texts", "metadata")
 
 
 class ItemsTable(StoredTable):
@@ -39,16 +42,24 @@ def items_frame(study: Study) -> "pd.DataFrame":
     """Returns the whole `ItemsTable` in one pass, where that takes one more to find its columns."""
     import pandas as pd  # an export starts sooner without it
 
-    rows = list(map(_ItemCells(study), _records(study).order_by("pk").iterator(chunk_size=5000)))
-    columns = dict.fromkeys(chain(FIRST_COLUMNS, *rows))
-    if not rows:
-        return pd.DataFrame(columns=list(columns))
-    return pd.DataFrame({column: [row.get(column, "") for row in rows] for column in columns})
+    in_json = (Cast(name, TextField()) for name in _JSON_FIELDS)
+    records = study.items.values_list("pk", "name", "group", *in_json).order_by("pk")
+    cells_of, size = _ItemCells(study), 0
+    columns: dict[str, list[str]] = {name: [] for name in FIRST_COLUMNS}
+    for batch in raw_batches(records):
+        pk, name, group, *texts = zip(*batch, strict=True)
+        rows = list(
+            map(cells_of, zip(pk, name, group, *map(parse_json_column, texts), strict=True))
+        )
+        columns |= {new: [""] * size for new in dict.fromkeys(chain(*rows)) if new not in columns}
+        for column, cells in columns.items():
+            cells += [row.get(column, "") for row in rows]
+        size += len(rows)
+    return pd.DataFrame(columns) if size else pd.DataFrame(columns=list(columns))
 
 
 def _records(study: Study) -> QuerySet[Any, Any]:
-    columns = "pk", "name", "group", "images_json", "image_files", "texts", "metadata"
-    return study.items.values_list(*columns)
+    return study.items.values_list("pk", "name", "group", *_JSON_FIELDS)
 
 
 class _ItemCells:
@@ -68,9 +79,12 @@ class _ItemCells:
 
     def __call__(self, record: Any) -> dict[str, str]:
         _, name, group, images, files, texts, metadata = record
-        columns = image_columns(image.get("column", "") for image in images)
-        cells = {"item": name, "group": group, **dict(zip(columns, files, strict=False))}
-        cells |= text_cells(texts) | dict(sorted(metadata.items()))
+        cells = {"item": name, "group": group}
+        if images:
+            columns = image_columns(image.get("column", "") for image in images)
+            cells.update(zip(columns, files, strict=False))
+        cells |= text_cells(texts)
+        cells.update(sorted(metadata.items()))
         if self.study.spec.sample_share < 1:
             cells[IN_SAMPLE] = self._sample_marks.get(name, "")
         return cells

@@ -1,8 +1,10 @@
+import sys
 from functools import cached_property
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from django.db.models import QuerySet
+from django.db.models import QuerySet, TextField
+from django.db.models.functions import Cast
 
 from venire.analytics.tables.base import (
     NO_FILTERS,
@@ -12,11 +14,15 @@ from venire.analytics.tables.base import (
     StoredTable,
     json_text,
 )
+from venire.analytics.tables.reading import parse_json_column, raw_batches
 from venire.analytics.tables.relations import ItemRelations
 from venire.annotation.models import Study
 from venire.judges.current import current_judges, unreported_items
 from venire.judges.models import Judge, Judgment
 from venire.judges.versions import find_version
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 ROWS_AT_ONCE = 2000
 _ABOUT_JUDGE = ("model", "origin", "persona", "baseline")
@@ -75,6 +81,32 @@ class JudgmentsTable(StoredTable):
             )
         )
 
+    def scores(self) -> "pd.DataFrame":
+        """Reads the columns that analyses need, and so neither prompts nor replies."""
+        import pandas as pd  # an export starts sooner without it
+
+        plain = ("item__name", "judge", "question", "status", "answer_ab", "answer_ba")
+        in_json = ("value", "answer", "probabilities")
+        records = self.records().values_list(*plain, *(Cast(c, TextField()) for c in in_json))
+        cells: dict[str, list[Any]] = {name: [] for name in (*plain, *in_json)}
+        for batch in raw_batches(records.order_by("pk")):
+            read = dict(zip(cells, zip(*batch, strict=True), strict=True))
+            for name in ("question", "status", "item__name"):  # most are said many times
+                cells[name] += map(sys.intern, read[name])
+            for name in ("answer_ab", "answer_ba"):
+                cells[name] += (side or None for side in read[name])
+            for name in ("value", "answer"):
+                cells[name] += parse_json_column(read[name])
+            shares = parse_json_column(read["probabilities"])
+            cells["probabilities"] += (json_text(each) if each else None for each in shares)
+            cells["judge"] += read["judge"]
+        columns = ["judge", "simulated", *_ABOUT_JUDGE]
+        if not (ids := cells.pop("judge")):
+            return pd.DataFrame(columns=["item", *list(cells)[1:], *columns])
+        about = [(name, *_about(self._judges[name])) for name in self._names.values()]
+        judges = pd.DataFrame(about, list(self._names), columns).loc[ids].reset_index(drop=True)
+        return pd.DataFrame({"item": cells.pop("item__name"), **cells}).join(judges)
+
     def rows_of(self, records: QuerySet[Any, Any]) -> NumberedRows:
         rest = records.iterator(chunk_size=ROWS_AT_ONCE)
         while batch := list(islice(rest, ROWS_AT_ONCE)):
@@ -88,12 +120,19 @@ class JudgmentsTable(StoredTable):
         judge = self._judges[name]
         in_report = item not in self._unreported and item not in self.held_out.get(name, ())
         shares = record.probabilities and json_text(record.probabilities)
+        simulated, *about = _about(judge)
         return (
             *(item, name, record.question, record.value, record.status),
-            *(judge.source == Judge.Source.SIMULATED, record.answer, shares or None),
+            *(simulated, record.answer, shares or None),
             *(record.valid_mass, record.method, judge.version),
-            *(judge.attributes.get(key, "") for key in _ABOUT_JUDGE),
+            *about,
             *(record.prompt, record.reply, record.created_at),
             *(record.answer_ab or None, record.answer_ba or None),
             *(record.answered_by or None, judge.had_instructions, in_report),
         )
+
+
+def _about(judge: Judge) -> Row:
+    """Returns whether a judge is simulated, and then its cells of `_ABOUT_JUDGE`."""
+    attributes = (judge.attributes.get(key, "") for key in _ABOUT_JUDGE)
+    return judge.source == Judge.Source.SIMULATED, *attributes

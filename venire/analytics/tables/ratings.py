@@ -1,6 +1,5 @@
 import json
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import cached_property, lru_cache
 from itertools import chain, repeat
@@ -10,16 +9,10 @@ from typing import TYPE_CHECKING, Any
 from django.db.models import Count, Q, QuerySet, TextField
 from django.db.models.functions import Cast
 
-from venire.analytics.tables.base import (
-    NO_FILTERS,
-    Filters,
-    NumberedRows,
-    StoredTable,
-    where,
-)
+from venire.analytics.tables.base import NO_FILTERS, Filters, NumberedRows, StoredTable
 from venire.analytics.tables.reading import raw_batches
 from venire.analytics.tables.relations import ItemRelations
-from venire.annotation.models import Annotator, FormVersion, Rating, Slot, Study
+from venire.annotation.models import Annotator, Rating, Slot, Study
 from venire.spec.questions import ScaleField
 from venire.tables.exported import scale_cell
 from venire.tables.writing.batches import Batch, Times
@@ -32,11 +25,11 @@ EXTRA = "extra"
 # The same for an item that a pipeline added, which people rate only if it is doubtful.
 DOUBTFUL = "doubtful"
 RATING_STATUSES = (*Rating.Status.values, EXTRA, DOUBTFUL)
-_FRAME_COLUMNS = (
+FRAME_COLUMNS = (
     *("item", "rater", "pool", "question", "value"),
     *("status", "simulated", "language", "form_version", "shown_first"),
 )
-_SHOWN_FIRST = {None: "", False: "a", True: "b"}
+SHOWN_FIRST = {None: "", False: "a", True: "b"}
 
 
 class RatingsTable(StoredTable):
@@ -54,11 +47,10 @@ class RatingsTable(StoredTable):
         filters: Filters = NO_FILTERS,
         *,
         everything: bool = False,
-        with_excluded: bool = False,
     ) -> None:
         """Takes the counted ratings, or with `everything` those of every status."""
         super().__init__(study, filters)
-        usual = [Rating.Status.COUNTED, *[Rating.Status.EXCLUDED] * with_excluded]
+        usual = [Rating.Status.COUNTED]
         self._statuses = set(RATING_STATUSES if everything else filters.status or usual)
         fields = study.spec.form.fields
         self._questions = [name for name in fields if name in (filters.question or fields)]
@@ -114,76 +106,13 @@ class RatingsTable(StoredTable):
     def batches(self) -> Iterator[Batch]:
         return (batch for _, batch in self._batches_of(self.records().order_by("pk")))
 
-    def frame(self, columns: Sequence[str] = _FRAME_COLUMNS) -> "pd.DataFrame":
-        """Reads the columns that analyses need. Names are looked up afterwards, which is faster."""
-        import numpy as np  # an export starts sooner without these
-        import pandas as pd
+    def frame(self) -> "pd.DataFrame":
+        """Reads the columns that analyses need."""
+        # An export starts sooner without NumPy and pandas.
+        from venire.analytics.tables.rating_arrays import read_ratings, with_plain_names
 
-        ids, kinds, questions, values = self._read_by_id()
-        if not values:
-            return pd.DataFrame(columns=list(columns))
-        slots, people = self._slots(), self._annotators()
-        slot, person, kind = np.concatenate(ids).T
-        slot, person = slots.index.get_indexer(slot), people.index.get_indexer(person)
-        table = pd.DataFrame({"question": questions, "value": pd.Series(values)})
-        for source, rows in ((slots, slot), (people, person), (self._kinds(kinds), kind)):
-            for name in source.columns.intersection(list(columns)):
-                table[name] = source[name].array.take(rows, allow_fill=source.empty)
-        if "status" in table and (slots["counted"] != Rating.Status.COUNTED).any():
-            is_counted = table["status"] == Rating.Status.COUNTED
-            shown = slots["counted"].array.take(slot, allow_fill=slots.empty)
-            table["status"] = table["status"].mask(is_counted, pd.Series(shown))
-        is_there = (slot >= 0) & (person >= 0)  # someone may have been erased meanwhile
-        return where(table[list(columns)], is_there).reset_index(drop=True)
-
-    def _read_by_id(self) -> tuple[list[Any], list[tuple[Any, ...]], list[str], list[object]]:
-        """Returns each answer's slot, annotator and kind, the kinds, and questions and values.
-
-        A kind is a status, a language, a version of the form and an order of responses.
-        """
-        import numpy as np
-
-        answers_in = lru_cache(2000)(self._answers_in)
-        kinds: dict[tuple[Any, ...], int] = defaultdict(lambda: len(kinds))
-        ids, questions, values = [], list[str](), list[object]()
-        records = self._ratings().values_list(
-            *("slot", "annotator", "status", "language", "form_version", "swapped"),
-            Cast("answers", TextField()),
-        )
-        for stored in raw_batches(records.order_by("pk")):
-            slot, annotator, *kind, texts = zip(*stored, strict=True)
-            answers = list(map(answers_in, texts))
-            numbers = slot, annotator, list(map(kinds.__getitem__, zip(*kind, strict=True)))
-            ids.append(np.array(numbers).T.repeat(list(map(len, answers)), axis=0))
-            questions += map(itemgetter(0), chain.from_iterable(answers))
-            values += map(itemgetter(1), chain.from_iterable(answers))
-        return ids, list(kinds), questions, values
-
-    def _slots(self) -> "pd.DataFrame":
-        slots = Slot.objects.filter(pool__study=self.study)
-        batches = raw_batches(slots.values_list("pk", "item__name", "pool__name", "extra_for"))
-        counted = Rating.Status.COUNTED.value
-        rows = (
-            (pk, item, pool, self.shown_status(counted, extra_for, item))
-            for pk, item, pool, extra_for in chain.from_iterable(batches)
-        )
-        return _frame_of(rows, "id", "item", "pool", "counted").set_index("id")
-
-    def _annotators(self) -> "pd.DataFrame":
-        people = Annotator.objects.filter(pool__study=self.study)
-        rows = (
-            (pk, pseudonym, source == Annotator.Source.SIMULATED)
-            for pk, pseudonym, source in people.values_list("pk", "pseudonym", "source")
-        )
-        return _frame_of(rows, "id", "rater", "simulated").set_index("id")
-
-    def _kinds(self, kinds: Sequence[tuple[Any, ...]]) -> "pd.DataFrame":
-        numbers = dict(FormVersion.objects.filter(study=self.study).values_list("pk", "number"))
-        rows = (
-            (status, language, numbers.get(version), _SHOWN_FIRST[swapped])
-            for status, language, version, swapped in kinds
-        )
-        return _frame_of(rows, "status", "language", "form_version", "shown_first")
+        ratings = read_ratings(self.study, self._questions, self._ratings())
+        return with_plain_names(ratings.frame(FRAME_COLUMNS))
 
     def rows_of(self, records: QuerySet[Any, Any]) -> NumberedRows:
         for ids, batch in self._batches_of(records):
@@ -203,7 +132,7 @@ class RatingsTable(StoredTable):
             if any(extra_for) or self._pipeline_items:
                 status = tuple(map(self.shown_status, status, extra_for, item))
             simulated = list(map(Annotator.Source.SIMULATED.value.__eq__, source))
-            shown_first = list(map(_SHOWN_FIRST.__getitem__, swapped))
+            shown_first = list(map(SHOWN_FIRST.__getitem__, swapped))
             details = (
                 status,
                 simulated,
@@ -220,12 +149,6 @@ class RatingsTable(StoredTable):
     def _answers_in(self, text: str) -> list[tuple[str, object]]:
         answers = json.loads(text)
         return [(name, answers[name]) for name in self._questions if name in answers]
-
-
-def _frame_of(rows: Iterable[Sequence[object]], *columns: str) -> "pd.DataFrame":
-    import pandas as pd
-
-    return pd.DataFrame(rows, columns=list(columns))
 
 
 def uncounted_ratings(study: Study, *, with_excluded: bool = False) -> str:

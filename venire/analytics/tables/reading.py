@@ -1,7 +1,8 @@
 """Reading many records while people rate, without making anyone wait."""
 
+import json
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from typing import Any
 
@@ -55,3 +56,10 @@ def raw_batches(records: QuerySet[Any, Any]) -> Iterator[list[tuple[Any, ...]]]:
         rows.execute(*records.query.sql_with_params())
         while batch := rows.fetchmany(BATCH_ROWS):
             yield batch
+
+
+def parse_json_column(texts: Sequence[str | None]) -> list[Any]:
+    """Parses a column of JSON in one call. Equal texts share one result, so change none."""
+    distinct = dict.fromkeys(texts)
+    parsed = json.loads(f"[{','.join(text or 'null' for text in distinct)}]")
+    return list(map(dict(zip(distinct, parsed, strict=True)).__getitem__, texts))

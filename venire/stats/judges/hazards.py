@@ -32,7 +32,7 @@ class Categories:
         """Yields each category, and marks the items on which none is commoner."""
         rows = self._ratings[self._ratings["pool"] == pool]
         if 0 < rows["value"].nunique() <= MAX_CATEGORIES:
-            counts = rows.value_counts(["item", "value"]).unstack(fill_value=0).sort_index(axis=1)
+            counts = rows.groupby(["item", "value"]).size().unstack(fill_value=0).sort_index(axis=1)
             leads = counts.eq(counts.max(axis=1), axis=0).reindex(self._items, fill_value=False)
             yield from ((str(category), leads[category].to_numpy(bool)) for category in leads)
 
