@@ -8,9 +8,11 @@ import pandas as pd
 from venire.analytics.report.build import Report
 from venire.analytics.report.page import coding_of
 from venire.analytics.scores import analysed_fields
+from venire.analytics.tables.base import where
 from venire.annotation.models import Study
 from venire.stats import Scale
 from venire.stats.follow_up import widest_gaps
+from venire.stats.names import factorize_names, positions_in
 from venire.stats.question import MAX_PAIRED_POOLS
 
 FIGURES = {"pool": ("mean", "majority", "n"), "judge": ("mean", "majority")}
@@ -28,7 +30,9 @@ def item_parts(study: Study, report: Report, columns: Sequence[str]) -> dict[str
     ids = pd.Series(dict(study.items.values_list("name", "pk")), dtype="int64")
     items = _by_id(inputs.items.set_index("item", drop=False), ids).astype("str").fillna("")
     filters = items[[column for column in columns if column in items]]
-    words = items["item"].str.cat(items.drop(columns="item"), sep="\n")
+    words = items["item"]
+    for column in items.columns.drop("item"):
+        words = words + "\n" + items[column]
     judges: dict[Any, bool] = {}
     if inputs.judgments is not None:
         judges = inputs.judgments.groupby("judge", sort=False)["simulated"].any().to_dict()
@@ -60,29 +64,33 @@ def item_parts(study: Study, report: Report, columns: Sequence[str]) -> dict[str
 
 def _by_id(table: pd.DataFrame, ids: pd.Series) -> pd.DataFrame:
     """Indexes a table by item id in place of name. An item that was removed meanwhile drops out."""
-    positions = ids.index.get_indexer(table.index)
-    return table[positions >= 0].set_axis(ids.to_numpy()[positions[positions >= 0]])
+    positions = positions_in(ids.index, table.index)
+    return where(table, positions >= 0).set_axis(ids.to_numpy()[positions[positions >= 0]])
 
 
 def _figures(report: Report, question: str) -> pd.DataFrame:
     analysis = report.analysis
     if analysis is None or question not in analysis.scales:
         return pd.DataFrame()
-    means = analysis.item_means[analysis.item_means["question"] == question].set_index("item")
+    means = where(analysis.item_means, analysis.item_means["question"] == question)
+    # Rows go by the item's position among the sorted names, since numbers align much faster.
+    positions, items = factorize_names(means["item"], sort=True)
+    means = means.set_axis(positions)
     columns = {
         column_of(kind, str(name), figure): rows[figure]
         for kind, figures in FIGURES.items()
-        for name, rows in means[means[kind] != ""].groupby(kind)
+        for name, rows in means.loc[means[kind] != "", [kind, *figures]].groupby(kind)
         for figure in figures
     }
-    pooled = means[means["pool"] != ""].reset_index()
+    pooled = means.loc[means["pool"] != "", ["item", "pool", "mean"]]
     if pooled["mean"].notna().any():  # from the means, so that a pool of published norms counts
-        gaps = widest_gaps(pooled.assign(value=pooled["mean"]), Scale("interval"))
+        gaps = widest_gaps(pooled.rename(columns={"mean": "value"}), Scale("interval"))
     else:
         ratings = report.inputs.ratings
         gaps = widest_gaps(ratings[ratings["question"] == question], analysis.scales[question])
-    widest = gaps.set_index("item").astype({"label": "str", "selected_gap": float})
+    widest = gaps.drop(columns="item").set_axis(positions_in(items, gaps["item"]))
+    widest = widest.astype({"label": "str", "selected_gap": float})
     table = pd.DataFrame(columns).join(widest.rename(columns={"selected_gap": "gap"}))
+    table = table.set_axis(items[table.index])
     contested = analysis.contested["item"][analysis.contested["question"] == question]
-    # `isin` is slow for many names.
-    return table.assign(contested=pd.Index(contested.unique()).get_indexer(table.index) >= 0)
+    return table.assign(contested=positions_in(contested, table.index) >= 0)

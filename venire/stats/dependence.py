@@ -10,6 +10,7 @@ import pandas as pd
 import scipy
 
 from venire.stats.memo import Memo
+from venire.stats.names import positions_in
 from venire.stats.uncertainty.item_values import RatingIndex
 from venire.stats.uncertainty.resampling import Resampler, Sample
 from venire.tables.conversations import opening_of
@@ -85,15 +86,11 @@ class ItemLinks:
         groups = np.arange(len(items))
         if len(self.table) == 0 or len(items) == 0:
             return Dependence(groups)
-        rows = self._names.get_indexer(items)
+        rows = positions_in(self.table["item"], items)
         codes = {name: np.where(rows < 0, -1, each[:, rows]) for name, each in self._codes.items()}
         if "group" in codes:
             groups = link_groups(groups, list(codes.pop("group")))
         return _link_factors(groups, _factors(codes))
-
-    @cached_property
-    def _names(self) -> pd.Index:
-        return pd.Index(self.table["item"])
 
     @cached_property
     def _codes(self) -> dict[str, np.ndarray]:

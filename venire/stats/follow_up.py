@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from venire.stats.inputs import factorize_names
+from venire.stats.names import factorize_names
 from venire.stats.scale import Scale
 
 GAP_COLUMNS = [

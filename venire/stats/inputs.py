@@ -73,12 +73,6 @@ def check_table(table: pd.DataFrame | None, name: str) -> pd.DataFrame:
     return _empty_table(name) if table is None or len(table) == 0 else CHECKS[name](table)
 
 
-def factorize_names(column: pd.Series, *, sort: bool = False) -> tuple[np.ndarray, pd.Index]:
-    """Returns each row's position among the names that occur, and those names as plain text."""
-    codes, names = pd.factorize(column, sort=sort)
-    return codes, names.astype("str")
-
-
 def rows_by(table: pd.DataFrame, column: str) -> Iterator[tuple[str, pd.DataFrame]]:
     """Yields a column's values in order, with their rows. Unlike `groupby` it copies lazily."""
     if len(table) == 0:

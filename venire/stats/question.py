@@ -11,8 +11,9 @@ import pandas as pd
 from venire.stats.correlation import Scores
 from venire.stats.dependence import Dependence
 from venire.stats.errors import DataError
-from venire.stats.inputs import ABSTAINED, ANSWERED, Tables, as_text, factorize_names, rows_by
+from venire.stats.inputs import ABSTAINED, ANSWERED, Tables, as_text, rows_by
 from venire.stats.memo import Memo, memoized
+from venire.stats.names import factorize_names, positions_in
 from venire.stats.pool import MEAN_DECIMALS, Pool, Ratings
 from venire.stats.pools.tie_breaks import first_round
 from venire.stats.scale import Coding
@@ -103,15 +104,10 @@ def build_question(
     return Question(coding, items, dependence, pools, judges, resampler, tables, is_paired, length)
 
 
-def _positions(items: pd.Index, names: pd.Series) -> np.ndarray:
-    codes, distinct = factorize_names(names)
-    return items.get_indexer(distinct)[codes]
-
-
 def _rated_pool(
     name: str, rows: pd.DataFrame, items: pd.Index, groups: np.ndarray, coding: Coding
 ) -> Pool:
-    item = _positions(items, rows["item"])
+    item = positions_in(items, rows["item"])
     value = coding.encode(rows["value"], "ratings", on_points=True)
     rater, names = factorize_names(rows["rater"])
     # Raters are ordered by what they answered, so that their names cannot reach any figure.
@@ -145,7 +141,7 @@ def _norms_pool(name: str, rows: pd.DataFrame, items: pd.Index, coding: Coding) 
 def _judge(
     name: str, rows: pd.DataFrame, items: pd.Index, coding: Coding, traits: list[str]
 ) -> Judge:
-    position = _positions(items, rows["item"])
+    position = positions_in(items, rows["item"])
     asked = np.zeros(len(items), bool)
     asked[position] = True
     abstained = np.zeros(len(items), bool)
@@ -183,8 +179,9 @@ def _judge(
 def _read_probabilities(texts: pd.Series, coding: Coding, judge: str) -> np.ndarray:
     """Returns a row for each text and a column for each point, summing to 1; NaN if empty."""
     assert coding.points is not None
+    of_row, different = factorize_names(as_text(texts))
     try:
-        parsed = [json.loads(text or "{}") for text in as_text(texts).tolist()]
+        parsed = [json.loads(text or "{}") for text in different.tolist()]
         answers = pd.Series([answer for each in parsed for answer in each], dtype=object)
         masses = np.array([mass for each in parsed for mass in each.values()], float)
         if masses.ndim != 1 or not (np.isfinite(masses) & (masses >= 0)).all():
@@ -201,4 +198,4 @@ def _read_probabilities(texts: pd.Series, coding: Coding, judge: str) -> np.ndar
     row = np.repeat(np.arange(len(parsed)), [len(each) for each in parsed])
     table = np.zeros((len(parsed), len(coding.points)))
     np.add.at(table, (row, column), masses * (column >= 0))
-    return table / table.sum(axis=1, keepdims=True)
+    return (table / table.sum(axis=1, keepdims=True))[of_row]

@@ -66,7 +66,7 @@ class _ItemCells:
     """Turns an item's record into its cells, by column."""
 
     def __init__(self, study: Study) -> None:
-        self.study = study
+        self.study, self._is_sampled = study, study.spec.sample_share < 1
 
     @cached_property
     def _sample_marks(self) -> dict[str, str]:
@@ -85,6 +85,6 @@ class _ItemCells:
             cells.update(zip(columns, files, strict=False))
         cells |= text_cells(texts)
         cells.update(sorted(metadata.items()))
-        if self.study.spec.sample_share < 1:
+        if self._is_sampled:
             cells[IN_SAMPLE] = self._sample_marks.get(name, "")
         return cells

@@ -89,5 +89,6 @@ def text_cells(texts: Mapping[str, Mapping[str, str]]) -> dict[str, str]:
     return {
         column_name(part, language): text
         for part in TEXT_COLUMNS
-        for language, text in sorted(texts.get(part, {}).items())
+        if part in texts
+        for language, text in sorted(texts[part].items())
     }
