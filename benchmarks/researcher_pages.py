@@ -19,11 +19,11 @@ from typing import Any
 from django.urls import URLResolver, get_resolver, reverse
 
 from benchmarks.large_study import fill_study
+from benchmarks.report_refresh import EXCLUDED_SHARE
 from venire.cli.installation import migrate, start_django
 
 TARGET_MS = 300
 REPEATS = 7
-EXCLUDED_SHARE = 20  # one annotator in this many
 # Further ways to ask for a page, by its route.
 QUERIES = {
     "items": (

@@ -172,6 +172,12 @@ class Pool:
             return count_norms(self.mean.values, self.variance.values, self.count, *self.ends)
         return count_ratings(self.ratings.index, self.ratings.value)
 
+    def free_memory(self) -> None:
+        """Drops what is kept for each rating and is quick to compute again."""
+        vars(self).pop("leniency_adjusted", None)
+        for name in ("distance_to_others", "matches", "majority", "tally") if self.ratings else ():
+            vars(self.ratings).pop(name, None)
+
     @property
     def raw_ratings(self) -> Ratings:
         """The ratings, for code that a pool known by its norms never reaches."""

@@ -70,6 +70,12 @@ class Question:
     def pairs(self) -> list[tuple[Pool, Pool]]:
         return list(combinations(self.pools, 2)) if self.is_paired else []
 
+    def free_memory(self) -> None:
+        """Drops the long arrays that earlier figures shared. They are computed again on demand."""
+        self.memo.clear()
+        for pool in {*self.pools, *(pool.first_round for pool in self.pools)}:
+            pool.free_memory()
+
     def sample(self, chosen: np.ndarray, if_empty: str = "no items in common") -> Sample:
         """Returns the sample of these items. Most judges answer the same, so samples are kept."""
         return self.memo.get(

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from typing import Any
 
+from django.core.exceptions import EmptyResultSet
 from django.db import OperationalError, connection, transaction
 from django.db.models import QuerySet
 
@@ -49,11 +50,15 @@ def raw_batches(records: QuerySet[Any, Any]) -> Iterator[list[tuple[Any, ...]]]:
 
     Outside a transaction, PostgreSQL would compute the last row before it sent the first.
     """
+    try:
+        query = records.query.sql_with_params()
+    except EmptyResultSet:  # as for a filter on an empty list
+        return
     starts_one = connection.vendor == "postgresql" and not connection.in_atomic_block
     with transaction.atomic() if starts_one else nullcontext(), connection.chunked_cursor() as rows:
         if starts_one:  # compiling the query would hold up the first row, and gain nothing
             connection.cursor().execute("SET LOCAL jit = off")
-        rows.execute(*records.query.sql_with_params())
+        rows.execute(*query)
         while batch := rows.fetchmany(BATCH_ROWS):
             yield batch
 

@@ -43,13 +43,16 @@ class LeniencyFit:
         #: For each track, the ratings less what their pool and attributes add.
         self.rest: list[np.ndarray] = []
         for track in pools.tracks:
+            # These arrays span all pools' ratings, so one of them is changed in place.
             gaps = track.value - index.sum_by_item(in_item * track.value)[index.item]
             effects = self._inverse @ (np.bincount(index.rater, weight * gaps) @ columns)
-            added = (columns @ effects)[index.rater]
-            residuals = weight * (gaps - added + (self._item_means @ effects)[index.item])
-            self._add_errors(residuals, np.maximum(1 - in_item, 1 - MAX_LEVERAGE))
+            added = columns @ effects
+            gaps -= added[index.rater]
+            gaps += (self._item_means @ effects)[index.item]
+            gaps *= weight
+            self._add_errors(gaps, np.maximum(1 - in_item, 1 - MAX_LEVERAGE))
             self._effects.append(effects)
-            self.rest.append(track.value - added)
+            self.rest.append(track.value - added[index.rater])
 
     def spread(self, start: int, pairs: np.ndarray, random: np.random.Generator) -> Spread:
         """Returns half the mean squared gap between two of the effects from column `start` on.

@@ -18,7 +18,7 @@ def compare_all_pools(out: Recorder, question: Question) -> None:
     """Records the overall test, the groups and the variance, and the matrix in place of pairs."""
     if len(question.pools) < 2:
         return
-    question.memo.clear()  # nothing that it keeps is of use here, where memory is at its peak
+    question.free_memory()  # this is the only step that holds arrays over all pools' ratings
     pools = SideBySide(question, [pool.first_round for pool in question.pools])
     matrix = TasteMatrix(pools)
     scoped = out.about(simulated=any(pool.simulated for pool in pools.pools))

@@ -62,7 +62,7 @@ class SideBySide:
         sizes = [len(pool.ratings.rater_names) if pool.ratings else 0 for pool in self.pools]
         return np.repeat(np.arange(len(sizes)), sizes)
 
-    @cached_property
+    @property
     def pool_of_rating(self) -> np.ndarray:
         return self.pool_of_rater[self.index.rater]
 
@@ -75,14 +75,13 @@ class SideBySide:
         rater = np.concatenate([NO_RATINGS, *(index.rater + first for index, first in own)])
         return RatingIndex(item, self.question.dependence.groups[item], rater, len(self.rated))
 
-    @cached_property
+    @property
     def by_pool_and_item(self) -> RatingIndex:
         """The same, where one item in two pools counts as two items."""
         index = self.index
-        keys, cell = np.unique(
-            self.pool_of_rating * index.item_count + index.item, return_inverse=True
-        )
-        return RatingIndex(cell, index.group, index.rater, len(keys))
+        # Each pool's ratings are sorted by item, so a cell starts wherever either changes.
+        starts = np.diff(self.pool_of_rating * index.item_count + index.item, prepend=-1) > 0
+        return RatingIndex(np.cumsum(starts) - 1, index.group, index.rater, int(starts.sum()))
 
     @cached_property
     def tracks(self) -> list[Track]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 import scipy
 
 from venire.stats.metrics import OF_ATTRIBUTES, VARIANCE_SHARES
@@ -78,11 +79,9 @@ def _parts(matrix: TasteMatrix) -> list[Part]:
     columns += [each.columns(pools.pool_of_rater) for each in usable]
     starts = np.cumsum([each.shape[1] for each in columns])
     leniency = LeniencyFit(pools, np.hstack(columns))
-    common, at_one_taste = matrix.mean_covariance(weights), matrix.covariance_at_one_taste(weights)
-    pool_taste = at_one_taste - common
-    scale_use = matrix.mean_true_variance(weights) - at_one_taste
     contrasts = sum(each.size - 1 for each in usable)
     annotator, noise = _annotators_and_noise(pools, leniency.rest, contrasts, random)
+    common, pool_taste, scale_use = _parts_of_items(matrix, weights)
     parts = [
         Part(metric, undefined(each.reason), each.name)
         for each in attributes
@@ -135,6 +134,14 @@ def _parts(matrix: TasteMatrix) -> list[Part]:
         ),
         *parts,
     ]
+
+
+def _parts_of_items(
+    matrix: TasteMatrix, weights: np.ndarray
+) -> tuple[Estimate, Estimate, Estimate]:
+    """Returns the variances of what pools have in common, of their tastes and of scale use."""
+    common, at_one_taste = matrix.mean_covariance(weights), matrix.covariance_at_one_taste(weights)
+    return common, at_one_taste - common, matrix.mean_true_variance(weights) - at_one_taste
 
 
 def _including(names: Iterable[str]) -> list[str]:
@@ -210,8 +217,10 @@ def _centred(cells: RatingIndex, values: np.ndarray) -> np.ndarray:
 def _rank(cells: RatingIndex) -> int:
     """Returns how many differences between annotators the items that they share can show."""
     raters = int(cells.rater.max()) + 1
-    ends, nodes = (cells.rater, raters + cells.item), raters + cells.item_count
-    graph = scipy.sparse.coo_array((np.ones(len(cells.item)), ends), shape=(nodes, nodes))
+    # An item's ratings are neighbours, so a chain through them links all its annotators.
+    is_link = cells.item[1:] == cells.item[:-1]
+    links = pd.unique(cells.rater[1:][is_link] * raters + cells.rater[:-1][is_link])
+    graph = scipy.sparse.coo_array((np.ones(len(links)), np.divmod(links, raters)), (raters,) * 2)
     return raters - int(scipy.sparse.csgraph.connected_components(graph, directed=False)[0])
 
 
