@@ -66,6 +66,7 @@ class Plain:
 
     def __init__(self, model: str, network: Any, with_images: bool) -> None:
         self._network, self._with_images = network, with_images
+        network.get_decoder().set_attn_implementation("sdpa")
         self._processor = transformers.AutoProcessor.from_pretrained(
             model, do_image_splitting=False
         )

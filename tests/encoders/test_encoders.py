@@ -53,6 +53,27 @@ def test_images_are_embedded_once_whatever_the_model_is_called(
         encoder.embed_texts(["a hat"])
 
 
+def test_a_gpu_would_get_half_precision_and_larger_batches(local_model, tmp_path, monkeypatch):
+    """Venire is told that it has one, but the network stays on the CPU."""
+    import torch
+    import transformers
+
+    from venire.encoders import network
+
+    torch.manual_seed(0)
+    small = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1, "image_size": 16}
+    transformers.ViTModel(transformers.ViTConfig(**small)).save_pretrained(tmp_path)
+    transformers.ViTImageProcessor(size={"height": 16, "width": 16}).save_pretrained(tmp_path)
+    Image.linear_gradient("L").resize((16, 16)).save(file := io.BytesIO(), "PNG")
+    on_cpu, seen = network.Network(tmp_path).images([file.getvalue()] * 9), []
+    monkeypatch.setattr(network, "device", lambda: "cpu")
+    monkeypatch.setattr("venire.encoders.devices.device", lambda: "cuda")
+    halved = network.Network(tmp_path)
+    halved._model.register_forward_hook(lambda *given: seen.append(given[-1].last_hidden_state))
+    assert torch.allclose(halved.images([file.getvalue()] * 9), on_cpu, atol=0.02)
+    assert [(len(states), states.dtype) for states in seen] == [(9, torch.float16)]
+
+
 def test_batches_halve_when_the_memory_runs_out(local_model):
     import torch
 

@@ -9,6 +9,7 @@ from venire.judges.providers import open_provider
 from venire.judges.providers.base import SetupError
 from venire.perception.questions import SCORE, score_request
 from venire.perception.training.plan import VARIANTS, TrainingPlan, TrainingSettings
+from venire.problems import InputError
 
 
 @pytest.fixture(scope="module")
@@ -127,6 +128,29 @@ def test_a_stopped_run_ends_with_the_same_weights_and_judges_as_it_learnt(
         judged = torch.tensor([[whole(model, state, code) for code in "12345"] for state in states])
     assert torch.allclose(judged / judged.sum(-1, keepdim=True), trained, atol=1e-4)
     assert not torch.allclose(untrained, trained, atol=1e-2)
+
+
+@pytest.mark.usefixtures("_tiny_model")
+def test_a_step_that_runs_out_of_memory_gets_the_same_gradient_in_parts(torch, scenes, tmp_path):
+    from venire.perception.training.trainer import _Run
+
+    plan, lengths = TrainingPlan(scenes[1], TrainingSettings("tiny", "grpo", 4, 0.05, 0)), []
+
+    def gradient(room):
+        def allocate(_layer, _arguments, given):
+            lengths.append(given["inputs_embeds"].shape[1])
+            torch.empty(2**60 if lengths[-1] > room else 1, dtype=torch.uint8)
+
+        run = _Run(plan, tmp_path)
+        run._policy.adapted.get_decoder().register_forward_pre_hook(allocate, with_kwargs=True)
+        run.step()
+        return torch.cat([weights.grad.flatten() for weights in run._policy.weights.values()])
+
+    whole = gradient(room=10**6)
+    assert whole.abs().max() > 1e-3
+    assert torch.allclose(gradient(room=lengths[0] - 1), whole, atol=1e-5)
+    with pytest.raises(InputError, match="not enough memory"):
+        gradient(room=0)
 
 
 @pytest.mark.parametrize("name", ["trained/../../secret", "/etc", "../up"])

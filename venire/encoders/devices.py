@@ -1,5 +1,6 @@
-"""Where a network runs, and in what batches. The encoders and the local judges share this."""
+"""Where a network runs, and in what batches. Encoders, local judges and training share this."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -7,6 +8,9 @@ import torch
 
 Input = TypeVar("Input")
 Output = TypeVar("Output")
+
+# As a CPU, CUDA and its libraries report it. Only torch's own allocator has a class for it.
+_NO_MEMORY = re.compile("allocate memory|not enough memory|out of memory|ALLOC_FAILED")
 
 
 def device() -> str:
@@ -33,10 +37,15 @@ def in_batches(
             outputs.append(run(batch))
             start += len(batch)
         except (MemoryError, RuntimeError) as error:
-            is_memory = isinstance(error, MemoryError | torch.OutOfMemoryError)
-            if not (is_memory or "allocate memory" in str(error)):  # as a CPU reports it
-                raise
-            if len(batch) == 1:
-                raise MemoryError("there is not enough memory") from error
-            size = len(batch) // 2
+            size = halved(len(batch), error)
     return outputs
+
+
+def halved(size: int, error: Exception) -> int:
+    """Returns the batch size to try after an error, or raises it if a smaller one cannot help."""
+    is_memory = isinstance(error, MemoryError | torch.OutOfMemoryError)
+    if not (is_memory or _NO_MEMORY.search(str(error))):
+        raise error
+    if size == 1:
+        raise MemoryError("there is not enough memory") from error
+    return size // 2

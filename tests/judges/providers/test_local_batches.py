@@ -117,12 +117,48 @@ def test_a_batch_gives_the_replies_that_prompts_read_whole_give(provider, monkey
     assert together[3].text[:4] != together[4].text[:4]
 
 
-def test_demonstrations_are_read_once_for_all_batches(provider, on_pass):
+@pytest.mark.parametrize("opening", [{"examples": [Example("@", [], "1")]}, {"system_prompt": "@"}])
+def test_what_comes_before_the_item_is_read_once_for_all_batches(provider, on_pass, opening):
     [mark], passes = provider._model._tokenizer.encode("@"), []
     on_pass(passes.append)
     for request in questions(2):
-        provider.ask(replace(request, examples=[Example("Soup @ noon?", [], "1")]))
+        provider.ask(replace(request, **opening))
     assert sum(tokens.count(mark) for tokens in passes) == 1
+
+
+def test_attention_skips_most_of_the_other_prompts_of_a_pass(provider, on_pass, monkeypatch):
+    import torch
+
+    attend, pairs, passes = torch.nn.functional.scaled_dot_product_attention, [], []
+
+    def counting(query, key, *rest, **options):
+        pairs.append(query.shape[2] * key.shape[2])
+        return attend(query, key, *rest, **options)
+
+    monkeypatch.setattr(torch.nn.functional, "scaled_dot_product_attention", counting)
+    on_pass(passes.append)
+    ask_all(provider, [Request(f"{n} " * 40, codes=["1"]) for n in range(5)])
+    assert (longest := max(map(len, passes))) > 400
+    assert sum(pairs) / SMALL["num_hidden_layers"] < longest**2 / 2
+
+
+def test_a_gpu_would_get_half_precision_and_longer_passes(provider, monkeypatch):
+    """Venire is told that it has one, but the network stays on the CPU."""
+    import torch
+
+    from venire.judges.providers.adapters import model_source
+    from venire.judges.providers.local import model
+
+    passes = [*provider.ask_many(questions(30))]
+    monkeypatch.setattr("venire.encoders.devices.device", lambda: "cuda")
+    monkeypatch.setattr(model, "device", lambda: "cpu")
+    monkeypatch.setattr(provider, "_model", model.Model(model_source("letters")))
+    [replies] = provider.ask_many(questions(30))
+    assert (provider._model.network.dtype, len(passes) > 1) == (torch.bfloat16, True)
+    for number, reply in (pair for ready in passes for pair in ready.items()):
+        assert replies[number].code_probabilities == pytest.approx(
+            reply.code_probabilities, rel=0.3
+        )
 
 
 def test_a_batch_is_halved_for_memory_and_a_bad_item_fails_alone(provider, on_pass):

@@ -5,6 +5,7 @@ from typing import Any
 
 import peft
 import torch
+from torch.utils.checkpoint import checkpoint
 
 from venire.judges.providers.base import Request, SetupError
 from venire.judges.providers.local.model import Model
@@ -33,8 +34,19 @@ class Policy:
         named = self.adapted.named_parameters()
         self.weights = {name: weights for name, weights in named if weights.requires_grad}
 
-    def log_probabilities(self, requests: Sequence[Request]) -> Any:
+    def log_probabilities(self, requests: Sequence[Request], at_once: int | None = None) -> Any:
         """Returns them by request and code. The requests share their image and their codes.
+
+        If fewer are read `at_once`, the backward pass reads each part again. That gives the same
+        gradient in less memory.
+        """
+        if at_once is None or at_once >= len(requests):
+            return self._read(requests)
+        parts = (requests[start : start + at_once] for start in range(0, len(requests), at_once))
+        return torch.cat([checkpoint(self._read, part, use_reentrant=False) for part in parts])
+
+    def _read(self, requests: Sequence[Request]) -> Any:
+        """Scores the requests in one pass.
 
         As when a judge is read, an answer counts only if no digit follows it: otherwise training
         is free to turn "5" into "50".

@@ -7,13 +7,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import torch
 from django.core.files import locks
 
 from venire.atomic_files import atomic_path
+from venire.encoders.devices import halved
 from venire.judges.providers.adapters import TRAINING_RECORD, model_folder, model_source
-from venire.judges.providers.base import SetupError
+from venire.judges.providers.base import Request, SetupError
 from venire.judges.providers.local.model import explaining_load_errors
 from venire.perception.questions import score_request
 from venire.perception.training.losses import LOSSES, expected_scores
@@ -51,25 +53,26 @@ class _Run:
         except SetupError as error:
             raise InputError(str(error)) from error
         self._optimiser = torch.optim.AdamW(self._policy.weights.values(), weight_decay=0)
+        self._at_once = len(VARIANTS)
         self.log: list[dict[str, object]] = []
         if (folder / CHECKPOINT).exists():
             self._resume(folder / CHECKPOINT)
 
     def step(self) -> None:
-        number, settings, start = len(self.log), self._plan.settings, time.monotonic()
+        number, start = len(self.log), time.monotonic()
         batch = self._plan.batch(number)
         image = batch[0][0].image.for_model()
         requests = [score_request(case.prompt, case.responses[v], image) for case, v in batch]
-        log_scores = self._policy.log_probabilities(requests)
-        generator = torch.Generator().manual_seed(settings.seed * settings.steps + number)
-        loss = LOSSES[settings.method](log_scores, generator)
-        loss.backward()
+        try:
+            log_scores, loss = self._backward_in_parts(requests)
+        except MemoryError as error:
+            message = "There is not enough memory to train this model, even on one response."
+            raise InputError(message) from error
         size = torch.nn.utils.clip_grad_norm_(self._policy.weights.values(), MAX_GRADIENT)
         if not size.isfinite():
             raise InputError(f"Training diverged at step {number + 1}. Lower --learning-rate.")
         self._optimiser.param_groups[0]["lr"] = self._plan.learning_rate(number)
         self._optimiser.step()
-        self._optimiser.zero_grad()
         scores = dict(zip(VARIANTS, expected_scores(log_scores).tolist(), strict=True))
         self.log.append({"loss": loss.item(), "seconds": time.monotonic() - start, **scores})
 
@@ -85,6 +88,24 @@ class _Run:
         with atomic_path(self._folder / TRAINING_RECORD) as draft:
             draft.write_text(json.dumps(record))
         (self._folder / CHECKPOINT).unlink(missing_ok=True)
+
+    def _backward_in_parts(self, requests: list[Request]) -> tuple[Any, Any]:
+        """Reads the responses together, and in halves from the time that memory runs out."""
+        while True:
+            try:
+                return self._backward(requests)
+            except (MemoryError, RuntimeError) as error:
+                self._at_once = halved(self._at_once, error)
+
+    def _backward(self, requests: list[Request]) -> tuple[Any, Any]:
+        """Works out this step's gradient, and returns the log probabilities and the loss."""
+        settings = self._plan.settings
+        self._optimiser.zero_grad()
+        log_scores = self._policy.log_probabilities(requests, self._at_once)
+        generator = torch.Generator().manual_seed(settings.seed * settings.steps + len(self.log))
+        loss = LOSSES[settings.method](log_scores, generator)
+        loss.backward()
+        return log_scores, loss
 
     def _resume(self, path: Path) -> None:
         try:

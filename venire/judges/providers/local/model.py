@@ -90,7 +90,7 @@ class Model:
         lead_in = LEAD_IN if request.codes else ""
         prompt = Prompt(request, self.chat(request, lead_in), self._spellings(*request.codes))
         bare = replace(request, text="", images=())
-        return self.reader.prepare(prompt, self.chat(bare, lead_in) if request.examples else "")
+        return self.reader.prepare(prompt, self.chat(bare, lead_in))
 
     def chat(self, request: Request, lead_in: str) -> str:
         messages = []

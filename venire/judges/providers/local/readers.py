@@ -13,11 +13,12 @@ from PIL import Image
 
 from venire.encoders.devices import batch_size
 from venire.judges.providers.base import Request
+from venire.judges.providers.local.attention import attend_in_blocks
 from venire.judges.providers.local.images import ImageEncoder
 from venire.judges.providers.local.state import State, Tokens
 from venire.judges.providers.local.tree import Batch, Branch, Place, Places
 
-# Beginnings of prompts that stay in memory: each question's demonstrations.
+# Beginnings of prompts that stay in memory: the system prompt and a question's demonstrations.
 CACHED_BEGINNINGS = 12
 # A common beginning of this many tokens is read first. A pass with no mask is faster and smaller.
 LONG_BEGINNING = 512
@@ -33,7 +34,7 @@ class Prompt:
     """The ways to spell each code."""
     places: Places = ()
     examples: Places = ()
-    """The first places, up to the end of the demonstrations."""
+    """The first places, up to the item: the system prompt and the demonstrations."""
 
     @property
     def images(self) -> list[bytes]:
@@ -47,7 +48,7 @@ class WholeReader:
         self._processor, self._tokenizer, self._network = processor, tokenizer, network
 
     def prepare(self, prompt: Prompt, without_item: str) -> Prompt:
-        """Adds what `read` needs. `without_item` is a chat of its demonstrations alone."""
+        """Adds what `read` needs. `without_item` is the same chat with an empty question."""
         return prompt
 
     def batches(self, prompts: Sequence[Prompt]) -> Iterator[list[Prompt]]:
@@ -82,9 +83,10 @@ class SharingReader(WholeReader):
 
     def __init__(self, processor: Any, tokenizer: Any, network: Any, folder: Path) -> None:
         super().__init__(processor, tokenizer, network)
+        attend_in_blocks(network)
         sees_images = network.config.model_type in ImageEncoder.MODEL_TYPES
         self._encoder = ImageEncoder(processor, network, folder) if sees_images else None
-        # Attention over a longer pass costs more than the larger multiplications save.
+        # A CPU gains little from a longer pass, and a run that is stopped would wait for it.
         self.tokens_at_once = batch_size(cpu=512, gpu=4096)
         self._after_examples = lru_cache(CACHED_BEGINNINGS)(
             lambda places: self._feed(State(network), places)

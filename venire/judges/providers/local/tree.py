@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import torch
 
+from venire.judges.providers.local.attention import blocks_of
 from venire.judges.providers.local.state import State, Tokens, forward
 
 
@@ -85,6 +86,7 @@ class Batch:
     def read(self) -> None:
         tree, kept = self._tree, sorted({node for _, _, node in self._wanted})
         inputs = tree.layout(self._network) | {"inputs_embeds": self._embed(tree.places)}
+        inputs["blocks"] = blocks_of(inputs["attention_mask"])
         rows = torch.tensor(kept, device=self._network.device) - tree.already_read
         self._cache, predictions = forward(self._network, self._cache, inputs, rows)
         of_node = dict(zip(kept, predictions, strict=True))
