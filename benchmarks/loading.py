@@ -4,19 +4,17 @@
 
 Every file has a digest of its own, so each one is converted. Without `--photographs` they are one
 made-up JPEG. `--against` also loads them with a clone of another version of Venire.
+Unless `--once` is given, it ends with ten times the items.
 """
 
 import argparse
 import io
 import json
 import os
-import resource
 import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -24,9 +22,8 @@ import numpy as np
 from PIL import Image, ImageFilter
 
 from tests.support.studies import write_study
-from venire.annotation import images
 
-ITEMS = 6_448
+ITEMS = 108
 COMPARED = 27  # so many stored images are compared with their source
 ROOT = Path(__file__).parent.parent
 # Runs in any version. It prints the CPU time of the load, and kills itself after `stop` images.
@@ -52,8 +49,10 @@ with own_temporary_folder():
     cpu, wall = time.process_time(), time.perf_counter()
     load_study(Path(sys.argv[1]), progress)
     cpu, wall = time.process_time() - cpu, time.perf_counter() - wall
-keys = {item.name: item.images[0].key for item in Item.objects.all()}
-print(json.dumps({"cpu": cpu, "wall": wall, "keys": keys}))
+images = {item.name: item.images[0] for item in Item.objects.all()}
+files = {name: [image.display_name, image.model_name] for name, image in images.items()}
+peak = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 1000
+print(json.dumps({"cpu": cpu, "wall": wall, "peak": peak, "files": files}))
 """
 
 
@@ -90,8 +89,9 @@ def load(clone: Path, home: Path, study: Path, stop: int = -1) -> Any:
 
 
 def report(label: str, run: Any) -> None:
-    each = 1000 * run["cpu"] / len(run["keys"])
-    print(f"{label}: {run['wall']:.1f} s, {run['cpu']:.1f} s of CPU, {each:.1f} ms an item")
+    each = 1000 * run["cpu"] / len(run["files"])
+    times = f"{run['wall']:.1f} s, {run['cpu']:.1f} s of CPU, {each:.1f} ms an item"
+    print(f"{label}: {times}, {run['peak']:.0f} MB")
 
 
 def likeness(source: bytes, stored: list[Path]) -> list[tuple[float, float, float]]:
@@ -110,55 +110,58 @@ def likeness(source: bytes, stored: list[Path]) -> list[tuple[float, float, floa
     return rows
 
 
-def profile(files: list[bytes]) -> None:
-    """Prints the CPU time of the codecs, which no load of these files can go below."""
-    seconds: Counter[str] = Counter()
-
-    def timed(step: str, work: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
-        start, result = time.process_time(), work(*arguments, **options)
-        seconds[step] += time.process_time() - start  # type: ignore[assignment]
-        return result
-
+def bare_decoder(files: list[bytes]) -> float:
+    """Returns the CPU time in which Pillow decodes a file whole, and does nothing else."""
+    start = time.process_time()
     for file in files:
-        pixels = timed("decode and shrink", images.open_clean, io.BytesIO(file), quick=True)
-        timed("encode WebP", pixels.save, webp := io.BytesIO(), "WEBP", **images.DISPLAY_ENCODING)
-        timed("decode WebP", lambda file: Image.open(file).load(), webp)
-        side = (images.MODEL_SIDE, images.MODEL_SIDE)
-        timed("shrink for models", pixels.thumbnail, side, Image.Resampling.LANCZOS)
-        timed("encode JPEG", pixels.save, io.BytesIO(), "JPEG", quality=95, subsampling=0)
-    print(", ".join(f"{step} {1000 * s / len(files):.1f} ms" for step, s in seconds.items()))
+        Image.open(io.BytesIO(file)).load()
+    return (time.process_time() - start) / len(files)
 
 
-def main(scratch: Path, items: int, files: list[bytes], against: Path | None) -> None:
-    rows = [{"item": n, "prompt": f"Dish {n}", "image": f"{n}.jpg"} for n in range(items)]
+def write_items(folder: Path, items: int, files: list[bytes]) -> Path:
+    folder.mkdir()
     for n in range(items):
-        (scratch / f"{n}.jpg").write_bytes(files[n % len(files)] + str(n).encode())
-    study = write_study(scratch, rows)
+        (folder / f"{n}.jpg").write_bytes(files[n % len(files)] + str(n).encode())
+    rows = [{"item": n, "prompt": f"Dish {n}", "image": f"{n}.jpg"} for n in range(items)]
+    return write_study(folder, rows)
+
+
+def compare_copies(scratch: Path, runs: dict[str, Any], files: list[bytes]) -> None:
+    copies = [(name, copy) for copy in (0, 1) for name in runs]
+    measures = [
+        likeness(file, [scratch / n / "files" / runs[n]["files"][str(item)][c] for n, c in copies])
+        for item, file in enumerate(files)
+    ]
+    for (name, copy), (size, psnr, ssim) in zip(copies, np.mean(measures, 0), strict=True):
+        whose = ("annotators", "models")[copy]
+        print(f"for {whose}, {name}: {size:.0f} KB, PSNR {psnr:.2f} dB, SSIM {ssim:.4f}")
+
+
+def main(scratch: Path, items: int, files: list[bytes], against: Path | None, once: bool) -> None:
+    study = write_items(scratch / "study", items, files)
     clones = {"today": ROOT} | ({"other": against.resolve()} if against else {})
     runs = {name: load(clone, scratch / name, study) for name, clone in clones.items()}
     for name, run in runs.items():
         report(f"{items:,} items, {name}", run)
-    print(f"peak memory: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1000:.0f} MB")
-    profile(files[:COMPARED])
-
-    def stored(name: str, item: int, ending: str) -> Path:
-        return next((scratch / name).rglob(f"{runs[name]['keys'][str(item)]}.{ending}"))
-
-    copies = [(name, ending) for ending in ("webp", "jpg") for name in runs]
-    measures = [
-        likeness(file, [stored(name, item, ending) for name, ending in copies])
-        for item, file in enumerate(files[: min(items, COMPARED)])
-    ]
-    for (name, ending), (size, psnr, ssim) in zip(copies, np.mean(measures, 0), strict=True):
-        print(f"{ending}, {name}: {size:.0f} KB, PSNR {psnr:.2f} dB, SSIM {ssim:.4f}")
+    if against:
+        cpu, wall = (runs["other"][clock] / runs["today"][clock] for clock in ("cpu", "wall"))
+        print(f"today is {cpu:.1f} times as fast in CPU time, and {wall:.1f} by the wall clock")
+    print(f"the bare decoder: {1000 * bare_decoder(files[:items]):.1f} ms an item")
+    if once:
+        return
+    compare_copies(scratch, runs, files[: min(items, COMPARED)])
 
     last = [*runs][-1]
     report(f"again, into the installation of {last}", again := load(ROOT, scratch / last, study))
-    assert again["keys"] == runs[last]["keys"]
+    assert again["files"] == runs[last]["files"]
     load(ROOT, home := scratch / "killed", study, stop=items * 9 // 10)
-    report("after a kill at nine tenths", load(ROOT, home, study))
-    assert len([*home.rglob("*.webp")]) == items
+    report("after a kill at nine tenths", resumed := load(ROOT, home, study))
+    named = {home / "files" / name for names in resumed["files"].values() for name in names}
+    assert set(home.glob("files/images/*/*")) == named
     assert not [*home.glob("converted-images/*")]
+
+    larger = write_items(scratch / "larger", 10 * items, files)
+    report(f"{10 * items:,} items, today", load(ROOT, scratch / "ten times", larger))
 
 
 if __name__ == "__main__":
@@ -167,6 +170,8 @@ if __name__ == "__main__":
     parser.add_argument("--photographs", type=Path, help="a folder of JPEG files")
     parser.add_argument("--width", type=int, help="the photographs' longer side")
     parser.add_argument("--against", type=Path)
+    parser.add_argument("--once", action="store_true", help="time the first load, and no more")
     given = parser.parse_args()
+    sources = photographs(given.photographs, given.width)
     with tempfile.TemporaryDirectory() as folder:
-        main(Path(folder), given.items, photographs(given.photographs, given.width), given.against)
+        main(Path(folder), given.items, sources, given.against, given.once)

@@ -26,6 +26,10 @@ def test_a_phone_photo_is_turned_upright_and_loses_its_metadata(tmp_path, name):
     exif[0x0112] = 6  # the stored left edge is the top
     exif[0x013B] = "Photographer Name"
     sideways.save(tmp_path / name, exif=exif.tobytes(), comment="Photographer Name")
+    if name == "a.jpg":
+        sideways.save(tmp_path / name, exif=exif, comment="Photographer", xmp=b"Photographer")
+        with (tmp_path / name).open("ab") as file:
+            file.write(b"A phone's trailing video, by Photographer")
     for picture in both_copies(tmp_path / name):
         assert picture.size == (40, 80)
         assert_colour(picture, (20, 10), (255, 0, 0))
@@ -69,12 +73,14 @@ def test_a_photo_of_108_megapixels_is_accepted(tmp_path):
     assert [p.size for p in both_copies(tmp_path / "a.jpg")] == [(1280, 960), (1024, 768)]
 
 
-def test_an_embedded_colour_profile_is_applied(tmp_path):
+@pytest.mark.parametrize("name", ["a.png", "a.jpg"])
+def test_an_embedded_colour_profile_is_applied(tmp_path, name):
     srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     # With its red and blue primaries exchanged, the profile says that stored red is blue.
     swapped = srgb.replace(b"rXYZ", b"?XYZ").replace(b"bXYZ", b"rXYZ").replace(b"?XYZ", b"bXYZ")
-    Image.new("RGB", (9, 9), "red").save(tmp_path / "a.png", icc_profile=swapped)
-    for picture in both_copies(tmp_path / "a.png"):
+    Image.new("RGB", (9, 9), "red").save(tmp_path / name, icc_profile=swapped)
+    for picture in both_copies(tmp_path / name):
+        assert "icc_profile" not in picture.info
         assert_colour(picture, (4, 4), (0, 0, 255))
 
 

@@ -10,6 +10,7 @@ import sacrebleu
 import yaml
 from django.core.files.storage import default_storage
 from django.db.models import ProtectedError
+from PIL import Image
 
 from tests.support.rating import join, rate
 from tests.support.releases import ANSWERS, fill, released, rows_of
@@ -109,13 +110,19 @@ def test_mlcroissant_loads_awkward_text_as_it_was_typed(load, tmp_path):
         {"item": name, "prompt": awkward, "prompt.zh-Hans": "好", "菜 系": "NA", "response": "-1"}
         for name in ("007", "1e3")
     ]
-    study = load(items=rows, images=True, pools=[{"name": "NA"}], title=awkward)
+    (tmp_path / "study").mkdir()
+    for row, name in zip(rows, ("a.png", "b.jpg"), strict=True):
+        row["image"] = name
+        Image.new("RGB", (8, 8)).save(tmp_path / "study" / name)
+    study = load(items=rows, pools=[{"name": "NA"}], title=awkward)
     for value in (2, 4):
         rate(join(study, "NA"), appeal=value)
     bundle = released(study, tmp_path, note=awkward, authors=["<b>{A}</b>"], url=DOI)
 
     dataset = mlcroissant.Dataset(bundle / "croissant.json")
     assert (dataset.metadata.ctx.issues.errors, dataset.metadata.url) == (set(), DOI)
+    patterns = [each.includes[0] for each in dataset.metadata.file_sets]
+    assert [len([*bundle.glob(pattern)]) for pattern in patterns] == [1, 1]
     loaded = {each.id: list(dataset.records(each.id)) for each in dataset.metadata.record_sets}
     assert {name: len(records) for name, records in loaded.items()} == {
         "items": 2,

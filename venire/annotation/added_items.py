@@ -98,7 +98,7 @@ def create_item(
         name=name,
         texts=texts,
         images_json=as_images_json(images, image_columns),
-        image_files=[f"added/{image.digest[:16]}.webp" for image in images],
+        image_files=[f"added/{image.digest[:16]}{image.ending}" for image in images],
         group=group,
         metadata=_respelled(metadata, _spellings(sample)) | {POOLS: pools_cell(())},
         in_study_file=False,

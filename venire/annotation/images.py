@@ -3,7 +3,6 @@
 import hashlib
 import io
 import secrets
-import struct
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -15,18 +14,23 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
+from venire.annotation.image_downloads import as_download, is_jpeg, parse_download
 from venire.spec.study.items import image_columns
 
 MAX_BYTES = 50_000_000
 MAX_PIXELS = 120_000_000  # a phone's "108 megapixels" are 12,032 by 9,024
 DISPLAY_SIDE = 1280
 MODEL_SIDE = 1024
+MEDIA_TYPES = {".jpg": "image/jpeg", ".webp": "image/webp"}
 # The next method up takes over twice as long, for a file that is as good and a tenth smaller.
-DISPLAY_ENCODING = {"quality": 84, "method": 2}
+WEBP_ENCODING = {"quality": 84, "method": 2}
+# These steps rise more gently with frequency than the usual ones. A photograph then comes out as
+# small and as faithful as in WebP, several times as fast. Drawings and text are better in WebP.
+_STEPS = [round(7 + 1.5 * (row + column)) for row in range(8) for column in range(8)]
+JPEG_ENCODING = {"qtables": [_STEPS, _STEPS], "optimize": True}
 # Named, so that Pillow never hands a file to an outside program, as it does for EPS.
 FORMATS = ["JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIF"]
-# A downloaded image is the stored WebP file with one more chunk: the digest, and a checksum.
-_IDENTITY_CHUNK = b"VNIR" + struct.pack("<I", 96)
+_JPEG_KEY = "-j"
 
 # MAX_PIXELS is the limit here, and Pillow warns of less.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
@@ -46,12 +50,23 @@ class StoredImage:
     height: int
 
     @property
+    def ending(self) -> str:
+        """Of the display copy. The key tells it, because an image's address holds only that."""
+        return ".jpg" if self.key.endswith(_JPEG_KEY) else ".webp"
+
+    @property
+    def media_type(self) -> str:
+        return MEDIA_TYPES[self.ending]
+
+    @property
     def display_name(self) -> str:
-        return f"images/{self.key[:2]}/{self.key}.webp"
+        return f"images/{self.key[:2]}/{self.key}{self.ending}"
 
     @property
     def model_name(self) -> str:
-        return f"images/{self.key[:2]}/{self.key}.jpg"
+        """A JPEG display copy that is small enough is the copy for models too."""
+        is_second_jpeg = self.ending == ".jpg" and max(self.width, self.height) > MODEL_SIDE
+        return f"images/{self.key[:2]}/{self.key}{'-small' if is_second_jpeg else ''}.jpg"
 
     def read_display(self) -> bytes:
         return _read(self.display_name)
@@ -61,13 +76,11 @@ class StoredImage:
 
     def download(self) -> tuple[str, bytes]:
         """Returns an extension, with its dot, and a file that loads anywhere as this very image."""
-        display, digest = self.read_display(), self.digest.encode()
-        checksum = hashlib.sha256(display + digest).digest()
-        return ".webp", _as_riff(display[8:] + _IDENTITY_CHUNK + digest + checksum)
+        return self.ending, as_download(self.read_display(), self.digest)
 
     @property
-    def file_names(self) -> tuple[str, str]:
-        return self.display_name, self.model_name
+    def file_names(self) -> set[str]:
+        return {self.display_name, self.model_name}
 
     def delete(self) -> None:
         for name in self.file_names:
@@ -76,7 +89,7 @@ class StoredImage:
 
 @dataclass(frozen=True)
 class Copies:
-    """What is stored of an image: a WebP file for people, and a JPEG file for models."""
+    """What is stored of an image: a JPEG or WebP file for people, and a JPEG file for models."""
 
     display: bytes
     for_model: bytes
@@ -84,10 +97,12 @@ class Copies:
     """Of the display copy."""
 
     def store(self, digest: str) -> StoredImage:
-        image = StoredImage(secrets.token_hex(16), digest, *self.size)
+        key = secrets.token_hex(16) + (_JPEG_KEY if is_jpeg(self.display) else "")
+        image = StoredImage(key, digest, *self.size)
         try:
             default_storage.save(image.display_name, ContentFile(self.display))
-            default_storage.save(image.model_name, ContentFile(self.for_model))
+            if image.model_name != image.display_name:
+                default_storage.save(image.model_name, ContentFile(self.for_model))
         except BaseException:
             image.delete()
             raise
@@ -117,21 +132,6 @@ def _read(name: str) -> bytes:
     return content
 
 
-def _as_riff(body: bytes) -> bytes:
-    return b"RIFF" + struct.pack("<I", len(body)) + body
-
-
-def _parse_download(content: bytes) -> tuple[bytes, str] | None:
-    """Returns the display copy and the digest, if this is an unedited file from `download`."""
-    if content[-104:-96] != _IDENTITY_CHUNK:
-        return None
-    display, digest = _as_riff(content[8:-104]), content[-96:-32]
-    is_bare = display[8:20] == b"WEBPVP8 " + struct.pack("<I", max(len(display) - 20, 0))
-    if is_bare and digest.isalnum() and hashlib.sha256(display + digest).digest() == content[-32:]:
-        return display, digest.decode()
-    return None
-
-
 def read_source(file: Path | BinaryIO) -> bytes:
     """Returns an image file's content, unless it is too large."""
     try:
@@ -150,7 +150,7 @@ def read_source(file: Path | BinaryIO) -> bytes:
 def digest_of(file: Path | BinaryIO) -> str:
     """Returns the source file's digest, which a downloaded image carries with it."""
     content = read_source(file)
-    downloaded = _parse_download(content)
+    downloaded = parse_download(content)
     return downloaded[1] if downloaded else hashlib.sha256(content).hexdigest()
 
 
@@ -170,13 +170,17 @@ def for_models(file: Path | BinaryIO) -> bytes:
 
 
 def make_copies(content: bytes) -> Copies:
-    """Converts an image file's content into the two copies that are stored."""
+    """Converts an image file's content into the copies that are stored. A JPEG stays a JPEG."""
     pixels = open_clean(io.BytesIO(content), quick=True)
-    downloaded = _parse_download(content)
+    downloaded = parse_download(content)
     if downloaded and Image.open(io.BytesIO(content)).size == pixels.size:
         display = downloaded[0]
+    elif is_jpeg(content):
+        display = _encode(pixels, "JPEG", **JPEG_ENCODING)
     else:
-        display = _encode(pixels, "WEBP", **DISPLAY_ENCODING)
+        display = _encode(pixels, "WEBP", **WEBP_ENCODING)
+    if is_jpeg(display) and max(pixels.size) <= MODEL_SIDE:
+        return Copies(display, display, pixels.size)
     # Made from what people see, so that a downloaded study shows judges the same pixels too.
     shown = Image.open(io.BytesIO(display))
     shown.thumbnail((MODEL_SIDE, MODEL_SIDE), Image.Resampling.LANCZOS)
@@ -262,7 +266,7 @@ def _apply_profile(pixels: Image.Image, profile: bytes) -> Image.Image:
         return pixels  # browsers, too, ignore a profile that is broken or does not fit
 
 
-def _encode(pixels: Image.Image, file_format: str, **options: int) -> bytes:
+def _encode(pixels: Image.Image, file_format: str, **options: Any) -> bytes:
     buffer = io.BytesIO()
     pixels.save(buffer, file_format, **options)
     return buffer.getvalue()

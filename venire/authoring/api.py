@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from venire.accounts.access import Right
-from venire.annotation.images import MAX_BYTES
+from venire.annotation.images import MAX_BYTES, MEDIA_TYPES
 from venire.authoring import serializers as shapes
 from venire.authoring.balance import balance_of_domains, balance_of_groups
 from venire.authoring.content import Content
@@ -113,7 +113,10 @@ class DraftView(WritingView):
 class ImageView(WritingView):
     rights = {"GET": WRITE}
 
-    @extend_schema(operation_id="draft_image", responses={(200, "image/webp"): OpenApiTypes.BINARY})
+    @extend_schema(
+        operation_id="draft_image",
+        responses={(200, media): OpenApiTypes.BINARY for media in MEDIA_TYPES.values()},
+    )
     def get(self, request: Request, name: str, draft_name: str) -> HttpResponse:
         return image_response(self.access, draft_name)
 

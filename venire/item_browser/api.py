@@ -10,6 +10,7 @@ from rest_framework.response import Response
 
 from venire.accounts.access import Right
 from venire.analytics.api import StaleQuery, StoredReportView
+from venire.annotation.images import MEDIA_TYPES
 from venire.annotation.models import Item
 from venire.home import public_url
 from venire.item_browser.answers import item_answers
@@ -163,7 +164,10 @@ class ItemView(StudyView):
 class ImageView(StudyView):
     rights = {"GET": Right.SEE_POOL}
 
-    @extend_schema(operation_id="item_image", responses={(200, "image/webp"): OpenApiTypes.BINARY})
+    @extend_schema(
+        operation_id="item_image",
+        responses={(200, media): OpenApiTypes.BINARY for media in MEDIA_TYPES.values()},
+    )
     def get(self, request: Request, name: str, item_id: int, number: int) -> HttpResponse:
         """One of an item's images, as annotators see it. The first is number 1."""
         return item_image(self.access, item_id, number)

@@ -149,7 +149,7 @@ def write_zip(folder: Path, stream: IO[bytes], name: str, day: date) -> None:
         for file, path in files_in(folder).items():
             entry = zipfile.ZipInfo(f"{name}/{file}", (day.year, day.month, day.day, 0, 0, 0))
             entry.file_size, entry.external_attr = path.stat().st_size, 0o100644 << 16
-            is_packed = path.suffix in (".webp", ".parquet")
+            is_packed = path.suffix in (".jpg", ".webp", ".parquet")
             entry.compress_type = zipfile.ZIP_STORED if is_packed else zipfile.ZIP_DEFLATED
             with path.open("rb") as content, archive.open(entry, "w") as packed:
                 copyfileobj(content, packed)

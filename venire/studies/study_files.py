@@ -47,14 +47,18 @@ def kept_items(study: Study) -> ItemTable:
 
 def stored_images(study: Study) -> StoredImages:
     """Indexes the study's images by the paths that its item table gave and its download gives."""
-    typed, downloaded = [], _ImagePaths()
-    items = study.items.only("study", "name", "image_files", "images_json").order_by("pk")
-    for item in items.iterator():
-        for path, image in _typed_images(item):
-            typed.append((path, image.digest))
-            downloaded.add(image, path)
+    downloaded = _ImagePaths(typed := _all_typed_images(study))
+    for path, image in typed:
+        downloaded.add(image, path)
     renamed = [(path, digest) for digest, path in downloaded.by_digest.items()]
-    return StoredImages([*typed, *renamed])
+    return StoredImages([*((path, image.digest) for path, image in typed), *renamed])
+
+
+def _all_typed_images(study: Study) -> list[tuple[str, StoredImage]]:
+    items = study.items.only("study", "name", "image_files", "images_json").order_by("pk")
+    return [
+        pair for item in items.exclude(images_json=[]).iterator() for pair in _typed_images(item)
+    ]
 
 
 def _typed_images(item: Item) -> Iterator[tuple[str, StoredImage]]:
@@ -71,7 +75,7 @@ def study_files(study: Study) -> Iterator[tuple[str, bytes]]:
     """Yields the path and content of each file of the study."""
     yield STUDY_FILE, study_yaml(editable_document(study.spec)).encode()
     yield from judge_files(study)
-    rows, paths = [], _ImagePaths()
+    rows, paths = [], _ImagePaths(_all_typed_images(study))
     for item in study.items.order_by("pk").iterator():
         row = {"item": item.name} | item_cells(item)
         for column, (typed, image) in zip(item.images_by_column, _typed_images(item), strict=False):
@@ -110,18 +114,18 @@ def item_cells(item: Item) -> dict[str, str]:
 class _ImagePaths:
     """Gives each image one path in a download, under a name that any system can unpack."""
 
-    def __init__(self) -> None:
+    def __init__(self, typed: list[tuple[str, StoredImage]]) -> None:
         self.by_digest: dict[str, str] = {}
-        self._taken: set[str] = set()
+        # A path that was typed must go on meaning its own image, in a table without its files.
+        self._owners = {path.casefold(): image.digest for path, image in reversed(typed)}
 
     def add(self, image: StoredImage, typed: str) -> bool:
         """Names the image, and tells whether it is new."""
         if image.digest in self.by_digest:
             return False
         paths = download_paths(typed, image)
-        path = next((path for path in paths if path.casefold() not in self._taken), paths[-1])
-        self._taken.add(path.casefold())
-        self.by_digest[image.digest] = path
+        owner = self._owners.setdefault(paths[0].casefold(), image.digest)
+        self.by_digest[image.digest] = paths[0] if owner == image.digest else paths[1]
         return True
 
 
@@ -129,4 +133,4 @@ def download_paths(typed: str, image: StoredImage) -> tuple[str, str]:
     """Returns an image's path in a download, and the one that it gets if that is taken."""
     stem = PurePosixPath(typed.replace("\\", "/")).stem[:50]
     stem = "".join(char if char.isalnum() or char in "-_" else "-" for char in stem)
-    return f"images/{stem}.webp", f"images/{stem}-{image.digest[:12]}.webp"
+    return f"images/{stem}{image.ending}", f"images/{stem}-{image.digest[:12]}{image.ending}"

@@ -18,4 +18,4 @@ def attachment(chunks: Iterable[bytes], file_name: str, media: str) -> Streaming
 def image_response_for_team(image: StoredImage) -> HttpResponse:
     """Sends an image as annotators see it, cached briefly: an edit may replace it."""
     headers = {"Cache-Control": "private, max-age=60"}
-    return HttpResponse(image.read_display(), "image/webp", headers=headers)
+    return HttpResponse(image.read_display(), image.media_type, headers=headers)

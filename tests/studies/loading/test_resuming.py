@@ -1,8 +1,10 @@
+import io
 import os
 import shutil
 from types import SimpleNamespace
 
 import pytest
+from PIL import Image
 
 from tests.support.rating import join, rate
 from tests.support.studies import write_study
@@ -61,6 +63,13 @@ def test_another_try_converts_only_what_is_missing_or_damaged(failed_load, kept,
         assert (image.width, image.height) == (64, 48)
 
 
+@pytest.mark.parametrize("width", [64, 1100])
+def test_a_jpeg_is_kept_as_it_was_converted(kept, width):
+    Image.effect_noise((width, 8), 50).save(file := io.BytesIO(), "JPEG")
+    (first := conversions.Conversions()).expect(1)
+    assert first.convert(file.getvalue()) == conversions.Conversions().find(file.getvalue())
+
+
 def test_the_conversions_of_a_load_that_was_given_up_go_after_a_week(failed_load, kept):
     failed_load()
     old, *recent = kept()
@@ -77,7 +86,7 @@ def test_nothing_is_kept_on_a_disk_that_is_nearly_full(failed_load, kept, monkey
 
 def test_an_image_stored_with_another_encoding_stays_as_it_is(load, monkeypatch, converted):
     with monkeypatch.context() as earlier:
-        earlier.setattr(images, "DISPLAY_ENCODING", {"quality": 82, "method": 3})
+        earlier.setattr(images, "WEBP_ENCODING", {"quality": 82, "method": 3})
         rate(join(study := load(images=True)))
     before = [(item.images, item.images[0].read_for_model()) for item in study.items.all()]
     converted.clear()

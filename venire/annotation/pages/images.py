@@ -21,12 +21,13 @@ def image_path(annotator: Annotator, image: StoredImage) -> str:
 def image(request: HttpRequest, pseudonym: str, key: str, signature: str) -> HttpResponse:
     if not constant_time_compare(signature, _signature(secret_sent(request), key)):
         raise Http404
+    stored = StoredImage(key, digest="", width=0, height=0)
     try:
-        content = StoredImage(key, digest="", width=0, height=0).read_display()
+        content = stored.read_display()
     except FileNotFoundError as error:  # the researcher has removed the item
         raise Http404 from error
     headers = {"Cache-Control": "private, max-age=3600"}
-    return HttpResponse(content, content_type="image/webp", headers=headers)
+    return HttpResponse(content, content_type=stored.media_type, headers=headers)
 
 
 def _signature(secret: str, key: str) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from venire.annotation.images import MEDIA_TYPES
 from venire.releases.bundle import DATA, data_file
 from venire.releases.checksums import digest_of
 from venire.releases.documents.citation import authors_of, bibtex, title_of
@@ -43,9 +44,10 @@ DATA_TYPES = {
 def croissant(manifest: Manifest, folder: Path) -> str:
     tables = {name: entry for name, entry in manifest.data.items() if entry.rows}
     files = [_file(name, folder) for name in tables]
-    if (folder / DATA / "images").is_dir():
-        images = {"encodingFormat": "image/webp", "includes": f"{DATA}/images/*.webp"}
-        files.append({"@type": "cr:FileSet", "@id": "images", "name": "images", **images})
+    for name, ending in (("images", ".webp"), ("photographs", ".jpg")):
+        if any(folder.glob(pattern := f"{DATA}/images/*{ending}")):
+            images = {"encodingFormat": MEDIA_TYPES[ending], "includes": pattern}
+            files.append({"@type": "cr:FileSet", "@id": name, "name": name, **images})
     dataset = {
         "@context": CONTEXT,
         "@type": "sc:Dataset",

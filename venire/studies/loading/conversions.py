@@ -19,7 +19,7 @@ from venire.annotation.images import Copies, make_copies
 KEPT_DAYS = 7
 # More than a detailed photograph takes here and in the store together.
 ROOM_PER_IMAGE = 2_000_000
-# The width, the height and the display copy's length. The copies and a checksum follow.
+# The width, the height and the display copy's length. The distinct copies and a checksum follow.
 _HEADER = struct.Struct("<III")
 
 
@@ -75,7 +75,8 @@ def _path_of(content: bytes) -> Path:
 
 
 def _write(path: Path, copies: Copies) -> None:
-    body = _HEADER.pack(*copies.size, len(copies.display)) + copies.display + copies.for_model
+    second = b"" if copies.for_model == copies.display else copies.for_model
+    body = _HEADER.pack(*copies.size, len(copies.display)) + copies.display + second
     with suppress(OSError):
         path.parent.mkdir(mode=0o700, exist_ok=True)
         path.write_bytes(body + _checksum(body))
@@ -91,7 +92,7 @@ def _read(path: Path) -> Copies | None:
         return None
     width, height, length = _HEADER.unpack_from(body)
     files = body[_HEADER.size :]
-    return Copies(files[:length], files[length:], (width, height))
+    return Copies(files[:length], files[length:] or files, (width, height))
 
 
 def _checksum(body: bytes) -> bytes:
