@@ -1,4 +1,6 @@
 import gzip
+import html
+import io
 import re
 from datetime import timedelta
 
@@ -15,7 +17,7 @@ from venire.accounts.access import Access
 from venire.analytics import services as reports
 from venire.analytics.fingerprint import data_state
 from venire.analytics.models import Snapshot, SnapshotPart
-from venire.analytics.report import folds
+from venire.analytics.report import folds, render
 from venire.analytics.snapshots import Variant, take_snapshot
 from venire.annotation.assignment import next_assignment
 from venire.annotation.people.annotators import exclude, reinstate
@@ -89,6 +91,22 @@ def test_a_large_report_sends_a_folded_question_only_when_it_is_opened(load, mon
     assert set(re.findall(r'download="([abc])-', saved)) == {"a", "b", "c"}
     assert "From the data as of" in saved
     assert not re.search(r"Show this part|<script|\.\./items/", saved)
+
+
+def test_a_wide_report_writes_its_results_when_they_are_asked_for(load, monkeypatch):
+    monkeypatch.setattr(render, "MAX_FIGURES", 0)
+    study = load()
+    answer(study, "us", appeal=[1, 2, 3, 5])
+    take_snapshot(study, Variant(with_excluded=True))
+    rate(join(study), 3)  # the file must still be that of the page
+    viewer = member(study, "viewer")
+    page = viewer.get(f"{PAGE}?with_excluded=on").text
+    [link] = re.findall(r'download="results.csv" href="([^"]*)"', page)
+    assert link == "?with_excluded=on&amp;download=results"
+    results = pd.read_csv(io.BytesIO(b"".join(viewer.get(PAGE + html.unescape(link)))))
+    assert results.query("metric == 'mean'")["value"].item() == 2.75
+    assert "Up to date" not in viewer.get(f"{PAGE}?download=file").text
+    assert b"".join(viewer.get(f"{PAGE}?download=decisions")).startswith(b"question,pool,judge,")
 
 
 def test_only_asking_for_the_latest_replaces_a_report_that_is_being_read(load):

@@ -1,7 +1,6 @@
 from collections.abc import Mapping
 from functools import wraps
 from typing import Any
-from urllib.parse import urlencode
 
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
@@ -12,7 +11,7 @@ from django.views.decorators.gzip import gzip_page
 
 from venire.accounts.access import Access, Right
 from venire.analytics.models import Snapshot
-from venire.analytics.report.folds import fill_gaps
+from venire.analytics.report.folds import SERVED_TABLES, fill_gaps
 from venire.analytics.services import (
     ReportPendingError,
     StoredReport,
@@ -21,6 +20,8 @@ from venire.analytics.services import (
     export_report,
     latest_report,
     refresh_report,
+    report_table,
+    table_response,
 )
 from venire.analytics.snapshots import PLAIN, Variant
 from venire.annotation.models import Annotator
@@ -49,10 +50,12 @@ def redirects_while_computing(view: View) -> View:
 
 @gzip_page
 @study_view(Right.SEE_ALL, post=Right.SEE_ALL)
-def report(request: HttpRequest, access: Access) -> HttpResponse:
+def report(request: HttpRequest, access: Access) -> HttpResponseBase:
     variant = _variant(request)
     if request.method == "POST":
         return redirect_to_refresh(request, access, variant)
+    if (table := request.GET.get("download", "")) in SERVED_TABLES:
+        return _download(access, variant, table)
     stored = latest_report(access, variant)
     excluded = Annotator.objects.filter(pool__study=access.study).exclude(excluded_at=None)
     context = {"variant": variant, "has_excluded": excluded.exists()}
@@ -77,13 +80,24 @@ def offline_report(request: HttpRequest, access: Access) -> HttpResponseBase:
     return attachment([export_report(access, stored)], file_name, "text/html; charset=utf-8")
 
 
+@redirects_while_computing
+def _download(access: Access, variant: Variant, name: str) -> HttpResponseBase:
+    """Returns a table of the stored report, which is the one that the page shows."""
+    stored = latest_report(access, variant)
+    table = report_table(stored if stored.snapshot else current_report(access, variant), name)
+    access.record("exported the report", f"{name}, as csv")
+    return table_response(table, f"{access.study.name}-{name}", "csv")
+
+
 def _body(request: HttpRequest, snapshot: Snapshot) -> SafeString:
     """Returns the stored report, which was escaped when made, with the fold that is asked for."""
+    options = request.GET.copy()
+    options.pop("open", None)
     return fill_gaps(
         snapshot.read("body").decode(),
         request.GET.get("open", ""),
         read=lambda name: snapshot.read(f"fold/{name}").decode(),
-        address=lambda name: "?" + urlencode(dict(request.GET.lists(), open=name), doseq=True),
+        query=options.urlencode(),
     )
 
 

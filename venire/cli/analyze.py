@@ -22,7 +22,7 @@ from venire.stats import DataError
 @out_option
 @file_pool_option
 @reading_options
-def command(*, report_format: str, table: str, out: Path | None, **given: Any) -> None:
+def command(*, report_format: str, table: str, full: bool, out: Path | None, **given: Any) -> None:
     """Analyse files of ratings or norms. Needs no database.
 
     RATINGS has the columns item, rater, pool, question and value, or a column for each question.
@@ -45,9 +45,12 @@ def command(*, report_format: str, table: str, out: Path | None, **given: Any) -
         for notice in filter(None, [*notices, dependence_notice(report.analysis)]):
             say(notice)
     source.notices = short_notices(notices)
-    write_report(report, report_format, table, out)
+    write_report(report, report_format, table, out, full=full)
 
 
-def write_report(report: Report, report_format: str, table: str, out: Path | None) -> None:
+def write_report(
+    report: Report, report_format: str, table: str, out: Path | None, *, full: bool
+) -> None:
+    text = render_report(report, report_format, table, full=full)
     with open_output(out) as stream:
-        stream.write(render_report(report, report_format, table).encode(errors="backslashreplace"))
+        stream.write(text.encode(errors="backslashreplace"))

@@ -175,6 +175,12 @@ def report_options(command: Callable[..., None]) -> Callable[..., None]:
         type=click.Choice(REPORT_FORMATS),
         help="The report's format.  [default: the ending of --out, or text]",
     )
+    @click.option(
+        "--full",
+        is_flag=True,
+        help="Keep every chart, table and download in the HTML of a report with over 20,000 "
+        "figures.",
+    )
     @functools.wraps(command)
     def with_format(*, report_format: str | None, out: Path | None, **values: Any) -> None:
         command(report_format=report_format or format_of(out, REPORT_FORMATS), out=out, **values)

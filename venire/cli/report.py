@@ -21,10 +21,10 @@ if TYPE_CHECKING:
 @out_option
 @uses_study
 def command(
-    access: "Access", report_format: str, table: str, out: Path | None, **analysis: Any
+    access: "Access", report_format: str, table: str, full: bool, out: Path | None, **analysis: Any
 ) -> None:
     """Say which judge to use for each pool, and compare the pools."""
     from venire.analytics.study_report import study_report
 
-    write_report(study_report(access.study, **analysis), report_format, table, out)
+    write_report(study_report(access.study, **analysis), report_format, table, out, full=full)
     access.record("exported the report", report_format)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -217,14 +217,14 @@ def _difference(measure: Measure, figure: Figure | None) -> Figure:
     clauses = figure.note.split("; ")
     kept = [each for each in clauses if each == "simulated" or each.startswith("no interval")]
     note = "; ".join(kept + ["a clear difference"] * bool(figure.direction))
-    return replace(figure, value=value, low=low, high=high, note=note)
+    return figure._replace(value=value, low=low, high=high, note=note)
 
 
 def _note_fewer_items(figure: Figure, items: int) -> Figure:
     """Adds a note to a figure that rests on fewer items than its row."""
     if not figure.defined or figure.n == items:
         return figure
-    return replace(figure, note="; ".join(filter(None, [figure.note, plural(figure.n, "item")])))
+    return figure._replace(note="; ".join(filter(None, [figure.note, plural(figure.n, "item")])))
 
 
 def _has_chart(view: _View, measure: Measure, found: dict[Subject, Figure]) -> bool:

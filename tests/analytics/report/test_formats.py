@@ -92,12 +92,13 @@ def test_the_body_suits_a_strict_content_security_policy(built):
     assert not [name for name in names if name == "style" or name.startswith("on")]
 
 
-def test_a_large_report_has_the_same_downloads_in_archives(built, monkeypatch):
+def test_the_full_file_of_a_wide_report_has_the_same_downloads_in_archives(built, monkeypatch):
     separate = page(built).downloads()
-    monkeypatch.setattr(render, "MAX_FIGURES_UNZIPPED", 0)
-    links = {a["download"]: decoded(a["href"]) for a in page(built).named("a") if "download" in a}
-    assert set(links) == {"decisions.csv", "appeal.zip", "methods.tex", "results.zip"}
-    for name in ("appeal.zip", "results.zip"):
+    monkeypatch.setattr(render, "MAX_FIGURES", 0)
+    anchors = Document(render_report(built, "html", full=True)).named("a")
+    links = {a["download"]: decoded(a["href"]) for a in anchors if "download" in a}
+    assert set(links) == {"decisions.zip", "appeal.zip", "methods.tex", "results.zip"}
+    for name in ("appeal.zip", "results.zip", "decisions.zip"):
         archive = zipfile.ZipFile(io.BytesIO(links.pop(name)))
         links |= {re.sub(r"^\d+-", "", file): archive.read(file) for file in archive.namelist()}
     assert {name: content.decode() for name, content in links.items()} == separate

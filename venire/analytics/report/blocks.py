@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from html import escape
 
 from django.utils.safestring import SafeString
@@ -60,7 +61,7 @@ class Chart:
     def caption(self) -> str:
         return f"{self.explanation} {SIMULATED_NOTE}" if self.simulated else self.explanation
 
-    @property
+    @cached_property
     def svg(self) -> SafeString:
         return SafeString(self.canvas.inline(f"{self.title}. {self.caption}"))
 
@@ -98,3 +99,10 @@ class Section:
     tables: Sequence[ReportTable] = ()
     galleries: Sequence[Gallery] = ()
     remark: str = ""
+    #: How many of the charts, from the first, a short file keeps.
+    main_charts: int = 1
+
+    def shortened(self) -> "Section":
+        """Returns what a short file keeps: the main charts, the first gallery, the open tables."""
+        charts, tables = self.charts[: self.main_charts], [t for t in self.tables if not t.folded]
+        return replace(self, charts=charts, tables=tables, galleries=self.galleries[:1])

@@ -14,6 +14,7 @@ from venire.analytics.report.text import without_bidi_marks
 from venire.tables.writing import write_table
 
 THUMBNAIL_SIZE = (320, 240)
+ZIP_LEVEL = 3  # the usual 6 is slower, for little gain
 FILE_TYPES = {
     ".svg": ("SVG", "image/svg+xml"),
     ".csv": ("CSV", "text/csv;charset=utf-8"),
@@ -43,7 +44,7 @@ def zipped(stem: str, files: Sequence[EmbeddedFile]) -> EmbeddedFile:
     with ZipFile(saved, "w") as archive:
         for number, file in enumerate(files, 1):
             name = f"{number:02}-{file.name}" if len(files) > 1 else file.name
-            archive.writestr(ZipInfo(name), file.content, ZIP_DEFLATED)
+            archive.writestr(ZipInfo(name), file.content, ZIP_DEFLATED, ZIP_LEVEL)
     return EmbeddedFile(f"{stem}.zip", saved.getvalue())
 
 

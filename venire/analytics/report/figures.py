@@ -1,7 +1,8 @@
 """One row of the results table, and how it is printed."""
 
-from dataclasses import dataclass, replace
 from decimal import ROUND_FLOOR, Context
+from functools import lru_cache
+from typing import NamedTuple
 
 from venire.stats.metrics import (
     FALSE_DISCOVERY_RATE,
@@ -21,10 +22,10 @@ PERCENTAGES = SHARES - DECIMALS | {
 }
 COUNTS = frozenset({"raters", "contested_items", "n"})
 P_VALUES = frozenset({"permutation_p", "q"})
+OWN_FORMATS = COUNTS | P_VALUES | PERCENTAGES | {"tied_for_best", "annotators_worth", "threshold"}
 
 
-@dataclass(frozen=True)
-class Figure:
+class Figure(NamedTuple):
     metric: str
     value: float | None = None
     low: float | None = None
@@ -61,13 +62,13 @@ class Figure:
         if self.value is None or self.value >= 0:
             return self
         low, high = (None if end is None else -end for end in (self.high, self.low))
-        return replace(self, value=-self.value, low=low, high=high)
+        return self._replace(value=-self.value, low=low, high=high)
 
     @property
     def inverted(self) -> "Figure":
         """A ratio the other way round."""
         value, low, high = (1 / x if x else None for x in (self.value, self.high, self.low))
-        return replace(self, value=value, low=low, high=high)
+        return self._replace(value=value, low=low, high=high)
 
     @property
     def extent(self) -> list[float]:
@@ -76,8 +77,7 @@ class Figure:
     @property
     def remark(self) -> str:
         """The note, less what the report shows in other ways."""
-        clauses = self.note.split("; ")
-        return "; ".join(c for c in clauses if c != "simulated" and not c.startswith("q "))
+        return _remark(self.note)
 
     @property
     def number(self) -> str:
@@ -99,6 +99,8 @@ class Figure:
         return f"{self.number} {self.interval or '(no interval)'}"
 
     def _print(self, value: float) -> str:
+        if self.metric not in OWN_FORMATS and 0.0051 < abs(value) < 999:  # most figures, quickly
+            return f"{value:.2f}".replace("-", "−")
         if self.metric in COUNTS:
             return f"{value:,.0f}"
         if self.metric == "tied_for_best":
@@ -117,3 +119,8 @@ class Figure:
         # Nor may it hide on which side of zero an interval ends.
         places = 3 if 0.0005 <= abs(value) < 0.005 else 0 if abs(value) >= 1000 else 2
         return f"{round(value, places) + 0:,.{places}f}".replace("-", "−")
+
+
+@lru_cache(maxsize=4096)
+def _remark(note: str) -> str:
+    return "; ".join(c for c in note.split("; ") if c != "simulated" and not c.startswith("q "))

@@ -55,11 +55,13 @@ def report(
     recall: float = 0.9,
     flagged: Mapping[str, float | str] | None = None,
     title: str = "Ratings",
+    full: bool = False,
 ) -> FrameReport:
     """Makes the report from the tables and settings that `venire.stats.analyze` takes.
 
     A study's own tables can be given as they are: their scales and groups are used, and rows that
-    the study's report leaves out are left out here too. Raises `venire.stats.DataError`.
+    the study's report leaves out are left out here too. `full` keeps every chart and table of a
+    report with over 20,000 figures. Raises `venire.stats.DataError`.
     """
     notices: list[str] = []
     ratings = _counted(ratings, "ratings", "status", UNCOUNTED, notices)
@@ -98,7 +100,9 @@ def report(
     if built.analysis is None:
         raise DataError("there are no ratings")
     inputs.notices = [*notices, *_guessed_scales(built.analysis, inputs.scales)]
-    return FrameReport(title, render_report(built, "html"), built.analysis, inputs.notices)
+    return FrameReport(
+        title, render_report(built, "html", full=full), built.analysis, inputs.notices
+    )
 
 
 def _counted(

@@ -1,5 +1,6 @@
 """Tables and paragraphs as LaTeX."""
 
+import re
 import textwrap
 from collections.abc import Sequence
 
@@ -67,6 +68,6 @@ def table(caption: str, alignment: str, header: Sequence[str], rows: list[list[s
     needs = [rf"% Needs \usepackage{{{packages}}}"]
     if len(rows) > ROWS_ON_A_PAGE and len(header) > 6:
         needs.append("% A table this long cannot shrink to fit: put it on landscape pages.")
-    if any(ord(letter) > 0x17F for line in lines for letter in line):
+    if re.search("[^\x00-\u017f]", "".join(lines)):
         needs.append("% and XeLaTeX or LuaLaTeX, with a font for the names that are not in Latin.")
     return "\n".join([*needs, *lines, ""])

@@ -16,7 +16,7 @@ from venire.analytics.report.pools_and_judges import (
     find_judges,
     find_pools,
 )
-from venire.analytics.report.question import Question
+from venire.analytics.report.question import Question, tables_by_question
 from venire.analytics.report.sections import sections
 from venire.analytics.report.sections.comparisons import comparison_table
 from venire.analytics.report.sections.labels import confusion_table
@@ -77,12 +77,15 @@ class Chapter:
 
 
 class Page:
-    """Everything that a report prints, whatever the format. `table` can narrow it to one."""
+    """Everything that a report prints, whatever the format. `table` can narrow it to one.
 
-    def __init__(self, report: Report, table: str = WHOLE_REPORT) -> None:
+    A wide page puts judges and pools side by side in small tables, and folds the long ones away.
+    """
+
+    def __init__(self, report: Report, table: str = WHOLE_REPORT, *, is_wide: bool = False) -> None:
         inputs = report.inputs
         by_name = find_pools(inputs), find_judges(inputs)
-        questions = questions_of(report, *by_name)
+        questions = questions_of(report, *by_name, is_wide=is_wide)
         pools, judges = (list(each.values()) for each in by_name)
         notices = (chosen_pools_notice(inputs), *inputs.notices, dependence_notice(report.analysis))
         details = detailed_warnings(questions, pools=len(pools))
@@ -125,18 +128,25 @@ def _grids(questions: list[Question]) -> list[Grid]:
 
 
 def questions_of(
-    report: Report, pools: dict[str, PoolOrJudge], judges: dict[str, PoolOrJudge]
+    report: Report,
+    pools: dict[str, PoolOrJudge],
+    judges: dict[str, PoolOrJudge],
+    *,
+    is_wide: bool = False,
 ) -> list[Question]:
     """Returns the questions in the form's order, with a pairwise one just before its criteria."""
     inputs, analysis = report.inputs, report.analysis
     if analysis is None:
         return []
     names = [n for n in {**inputs.question_texts, **analysis.scales} if n in analysis.scales]
-    measured = set(analysis.results["question"])
+    measured = set(analysis.results["question"].unique())
     for name, criteria in criteria_by_question(analysis.scales).items():
         if name in measured and name not in names:
             names.insert(min(map(names.index, criteria)), name)
-    return [Question(name, inputs, analysis, pools, judges) for name in names]
+    return [
+        Question(name, inputs, analysis, tables, pools, judges, is_wide=is_wide)
+        for name, tables in zip(names, tables_by_question(analysis, names), strict=True)
+    ]
 
 
 def coding_of(scale: Scale, names: Mapping[Any, str]) -> str:

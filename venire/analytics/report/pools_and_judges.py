@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
 
@@ -28,7 +29,7 @@ class PoolOrJudge:
     def __str__(self) -> str:
         return bidi_safe(self.name)
 
-    @property
+    @cached_property
     def label(self) -> str:
         """The name in a chart or a table, which then carries `SIMULATED_NOTE`."""
         return f"{self}\u00a0†" if self.simulated else str(self)

@@ -2,6 +2,8 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import fields
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -45,32 +47,31 @@ class Question:
         name: str,
         inputs: ReportInput,
         analysis: Analysis,
+        tables: Mapping[str, pd.DataFrame],
         pools: dict[str, PoolOrJudge],
         judges: dict[str, PoolOrJudge],
+        *,
+        is_wide: bool = False,
     ) -> None:
         self.name, self.inputs, self.analysis = name, inputs, analysis
+        #: Whether it is laid out for a page with very many figures.
+        self.is_wide = is_wide
         # A pairwise question with criteria has figures of its own, but no answers.
         self.scale = analysis.scales.get(name, Scale("nominal"))
-        self._pools, self._judges = pools, judges
+        self._tables, self._pools, self._judges = tables, pools, judges
         labels = inputs.answer_labels.get(name, {})
         self._labels = {answer_text(answer): label for answer, label in labels.items()}
-        tests = self._rows(analysis.tests, "metric", *SUBJECT, "q")
-        q_values = {tuple(keys): _number(q) for *keys, q in tests}
-        self._figures: dict[Subject, dict[str, Figure]] = {}
-        columns = ("metric", *SUBJECT, "value", "low", "high", "n", "note")
-        for metric, *keys, value, low, high, n, note in self._rows(analysis.results, *columns):
-            ends, q = (_number(value), _number(low), _number(high)), q_values.get((metric, *keys))
-            figure = Figure(metric, *ends, int(n), printable(note), q)
-            self._figures.setdefault(self._subject(*keys), {})[metric] = figure
+        self._figures = _figures_by_names(tables["results"], tables["tests"])
+        self._metrics = set(tables["results"]["metric"].unique())
         self.verdicts = {
             self._subject(pool, versus, "", part): (verdict, printable(reason))
-            for pool, versus, part, verdict, reason in self._rows(
-                analysis.verdicts, "pool", "versus", "slice", "verdict", "reason"
+            for pool, versus, part, verdict, reason in _rows(
+                tables["verdicts"], "pool", "versus", "slice", "verdict", "reason"
             )
         }
         self.warnings = [
             AnalysisWarning(self._subject(*keys), code, printable(message))
-            for *keys, code, message in self._rows(analysis.warnings, *SUBJECT, "code", "message")
+            for *keys, code, message in _rows(tables["warnings"], *SUBJECT, "code", "message")
         ]
 
     @property
@@ -99,11 +100,11 @@ class Question:
 
     @cached_property
     def pools(self) -> list[PoolOrJudge]:
-        return [pool for pool in self._pools.values() if Subject(pool) in self._figures]
+        return [pool for pool in self._pools.values() if self.metrics(Subject(pool))]
 
     @cached_property
     def judges(self) -> list[PoolOrJudge]:
-        return [judge for judge in self._judges.values() if Subject(judge=judge) in self._figures]
+        return [judge for judge in self._judges.values() if self.metrics(Subject(judge=judge))]
 
     @cached_property
     def pairs(self) -> list[Pair]:
@@ -143,14 +144,20 @@ class Question:
         judge: PoolOrJudge | None = None,
         part: str = "",
     ) -> Figure:
-        found = self._figures.get(Subject(pool, versus, judge, part), {}).get(metric)
-        return found or Figure(metric, computed=False)
+        first, second = pool.name if pool else "", versus.name if versus else ""
+        found = self._figures.get((first, second, judge.name if judge else "", part))
+        return (found and found.get(metric)) or Figure(metric, computed=False)
+
+    def figures(self, subject: Subject) -> Mapping[str, Figure]:
+        """Returns all the figures on a subject, by their metrics."""
+        names = [party.name if party else "" for party in subject[:3]]
+        return self._figures.get((*names, subject.slice), {})
 
     def metrics(self, subject: Subject) -> list[str]:
-        return list(self._figures.get(subject, ()))
+        return list(self.figures(subject))
 
     def has(self, metric: str) -> bool:
-        return any(metric in figures for figures in self._figures.values())
+        return metric in self._metrics
 
     def figure_or(self, metric: str, otherwise: str, *subject: Any, **keys: Any) -> Figure:
         """Returns a figure that needs means, or else its counterpart for unordered labels."""
@@ -159,15 +166,29 @@ class Question:
 
     def subjects(self, *keys: str) -> list[Subject]:
         """Returns the subjects that have exactly these keys, with pools in the study's order."""
-        order = {pool: index for index, pool in enumerate(self._pools.values())}
-        shape = [key in keys for key in SUBJECT]
-        found = [subject for subject in self._figures if list(map(bool, subject)) == shape]
-        return sorted(found, key=lambda s: [order[p] for p in (s.pool, s.versus) if p])
+        return list(self._subjects_by_shape.get(tuple(key in keys for key in SUBJECT), ()))
+
+    @cached_property
+    def _subjects_by_shape(self) -> dict[tuple[bool, ...], list[Subject]]:
+        order, found = {name: index for index, name in enumerate(self._pools)}, defaultdict(list)
+        for names in sorted(self._figures, key=lambda names: [order[n] for n in names[:2] if n]):
+            found[tuple(map(bool, names))].append(self._subject(*names))
+        return found
 
     def table(self, name: str) -> pd.DataFrame:
         """Returns this question's rows of one of the analysis's tables."""
-        table: pd.DataFrame = getattr(self.analysis, name)
-        return table[table["question"] == self.name]
+        return self._tables[name]
+
+    @cached_property
+    def item_means(self) -> dict[str, pd.Series]:
+        """Each pool's means by item, by the pool's name."""
+        table = self.table("item_means").set_index("item")
+        return {str(pool): means for pool, means in table.groupby("pool")["mean"]}
+
+    @cached_property
+    def contested(self) -> dict[tuple[str, str], list[Any]]:
+        """The rows of the contested items, by the names of the two pools."""
+        return self._grouped("contested", "pool", "versus")
 
     @property
     def flagged(self) -> str:
@@ -177,10 +198,7 @@ class Question:
     @cached_property
     def misses(self) -> dict[tuple[str, str], list[Any]]:
         """The rows of each judge's worst misses, by the names of the pool and the judge."""
-        found = defaultdict(list)
-        for row in self.table("misses").itertuples():
-            found[str(row.pool), str(row.judge)].append(row)
-        return found
+        return self._grouped("misses", "pool", "judge")
 
     def excerpt(self, item: str) -> str:
         """Returns the start and end of an item's prompt and response."""
@@ -193,6 +211,12 @@ class Question:
     def answer_label(self, answer: str) -> str:
         return bidi_safe(self._labels.get(answer, answer))
 
+    def _grouped(self, name: str, *keys: str) -> dict[Any, list[Any]]:
+        table, found = self.table(name), defaultdict(list)
+        for key, row in zip(_rows(table, *keys), table.itertuples(), strict=True):
+            found[key].append(row)
+        return found
+
     def _subject(self, pool: str, versus: str, judge: str, part: str) -> Subject:
         # Figures by origin name a group of judges, such as "origin=us".
         known = self._judges.get(judge) or self._group_of_judges(judge) if judge else None
@@ -204,10 +228,42 @@ class Question:
         judges = [judge for judge in self._judges.values() if judge.name in members]
         return PoolOrJudge(name, simulated=sum(judge.simulated for judge in judges))
 
-    def _rows(self, table: pd.DataFrame, *columns: str) -> list[tuple[Any, ...]]:
-        rows = table[table["question"] == self.name]
-        return list(zip(*(rows[column].tolist() for column in columns), strict=True))
+
+def tables_by_question(analysis: Analysis, names: Sequence[str]) -> list[dict[str, pd.DataFrame]]:
+    """Returns each question's rows of the analysis's tables, in one pass over each table."""
+    parts: list[dict[str, pd.DataFrame]] = [{} for _ in names]
+    for field in fields(analysis):
+        if isinstance(table := getattr(analysis, field.name), pd.DataFrame):
+            places = table.groupby("question").indices
+            for name, part in zip(names, parts, strict=True):
+                part[field.name] = table.take(places[name]) if name in places else table[:0]
+    return parts
 
 
-def _number(value: float) -> float | None:
-    return value if math.isfinite(value) else None
+def _figures_by_names(
+    results: pd.DataFrame, tests: pd.DataFrame
+) -> dict[tuple[str, ...], dict[str, Figure]]:
+    """Returns figures by their subject's names, which hash much faster than it, and by metric."""
+    q_values = dict(zip(_rows(tests, "metric", *SUBJECT), _numbers(tests["q"]), strict=True))
+    keys, notes = list(_rows(results, "metric", *SUBJECT)), results["note"].tolist()
+    printed = {note: printable(note) for note in set(notes)}
+    figures = map(
+        Figure,
+        [key[0] for key in keys],
+        *(_numbers(results[column]) for column in ("value", "low", "high")),
+        results["n"].tolist(),
+        map(printed.get, notes),
+        map(q_values.get, keys),
+    )
+    found: dict[tuple[str, ...], dict[str, Figure]] = defaultdict(dict)
+    for key, figure in zip(keys, figures, strict=True):
+        found[key[1:]][figure.metric] = figure
+    return found
+
+
+def _rows(table: pd.DataFrame, *columns: str) -> Iterator[tuple[Any, ...]]:
+    return zip(*(table[column].tolist() for column in columns), strict=True)
+
+
+def _numbers(column: pd.Series) -> list[float | None]:
+    return [value if math.isfinite(value) else None for value in column.tolist()]

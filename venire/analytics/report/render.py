@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from copy import copy
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +14,10 @@ from django.utils.safestring import SafeString
 
 import venire
 from venire.analytics.report import latex
-from venire.analytics.report.blocks import Chart
+from venire.analytics.report.blocks import Section
 from venire.analytics.report.build import Report
 from venire.analytics.report.decisions.evidence import attach_images
+from venire.analytics.report.decisions.grid import Grid
 from venire.analytics.report.embedded_files import (
     EmbeddedFile,
     csv_text,
@@ -24,21 +25,27 @@ from venire.analytics.report.embedded_files import (
     json_text,
     zipped,
 )
+from venire.analytics.report.folds import SERVED_TABLES, ServedTable
 from venire.analytics.report.page import WHOLE_REPORT, Chapter, Page
-from venire.analytics.report.tables import ReportTable
 from venire.analytics.report.terminal import as_text
 
 PACKAGE = Path(venire.__file__).parent
 STYLESHEETS = ("base.css", "report.css")
-# With more figures, a question's charts and tables are saved together in one archive.
-MAX_FIGURES_UNZIPPED = 20_000
+# With more figures a report is wide: its downloads are zipped, and its file is short by default.
+MAX_FIGURES = 20_000
 ITEM_LINK = re.compile(r'<a href="\.\./items/\d+/">([^<]*)</a>')
 
 
-def render_report(report: Report, format: str, table: str = WHOLE_REPORT) -> str:  # noqa: A002
+def render_report(
+    report: Report,
+    format: str,  # noqa: A002
+    table: str = WHOLE_REPORT,
+    *,
+    full: bool = False,
+) -> str:
     """Returns the report, or another of `REPORT_TABLES` alone, as text, csv, json or html.
 
-    The HTML is one file that needs no other.
+    The HTML is one file that needs no other. `full` keeps all of a wide report in it.
     """
     if format == "text":
         return as_text(Page(report, table))
@@ -46,7 +53,7 @@ def render_report(report: Report, format: str, table: str = WHOLE_REPORT) -> str
         frame = report.table(table)
         return (csv_text if format == "csv" else json_text)(list(frame.columns), _rows(frame))
     if format == "html":
-        return HtmlReport(report, table).file()
+        return HtmlReport(report, table).file(full=full)
     raise ValueError(f"{format!r} is no report format. Choose from text, csv, json, html.")
 
 
@@ -54,44 +61,90 @@ class HtmlReport:
     """A report that is drawn once, to be served as a `body` and saved as a `file`."""
 
     def __init__(self, report: Report, table: str = WHOLE_REPORT) -> None:
-        self._page = page = Page(report, table)
+        self._report = report
+        self._is_wide = table == WHOLE_REPORT and len(report.results) > MAX_FIGURES
+        self._page = page = Page(report, table, is_wide=self._is_wide)
         panels = [cell.evidence for grid in page.grids for cell in grid.cells if cell.evidence]
-        is_large = page.is_whole and len(report.results) > MAX_FIGURES_UNZIPPED
-        results = (
-            [EmbeddedFile("results.csv", render_report(report, "csv"))] if page.methods else []
-        )
         self._values = {
             "page": page,
+            "is_wide": self._is_wide,
             "images": attach_images(report.inputs, panels),
-            "chapters": [(chapter, _draw_chapter(chapter, is_large)) for chapter in page.chapters],
-            "decisions": [EmbeddedFile("decisions.csv", render_report(report, "csv", "decisions"))],
-            "results": [zipped("results", results)] if is_large else results,
+            "first_grids": list(map(_draw_grid, page.first_grids)),
+            "further_grids": list(map(_draw_grid, page.further_grids)),
             "methods": [EmbeddedFile("methods.tex", latex.escape(page.methods) + "\n")],
         }
 
     def body(self) -> SafeString:
-        """Returns the HTML without its frame and title, for a page that links both stylesheets."""
-        return _render("report/body.html", self._values)
+        """Returns the HTML without its frame and title, for a page that links both stylesheets.
 
-    def file(self, *notices: str) -> str:
-        """Returns one file that needs no other, so its items' names lead nowhere."""
+        A wide report's results and decisions are links, which that page must answer.
+        """
+        details = self._served() if self._is_wide else self._full
+        return _render("report/body.html", self._values | details)
+
+    def file(self, *notices: str, full: bool = False) -> str:
+        """Returns one file that needs no other, so its items' names lead nowhere.
+
+        Unless it is `full`, that of a wide report is short, and says where the rest is.
+        """
         folder = PACKAGE / "static" / "venire"
         styles = "\n".join((folder / name).read_text(encoding="utf-8") for name in STYLESHEETS)
         page = copy(self._page)
         page.notices = [*notices, *page.notices]
-        values = self._values | {"page": page, "styles": SafeString(styles)}
+        details = self._short() if self._is_wide and not full else self._full
+        values = self._values | details | {"page": page, "styles": SafeString(styles)}
         return ITEM_LINK.sub(r"\1", _render("report/offline.html", values))
 
+    @cached_property
+    def _full(self) -> dict[str, Any]:
+        page = self._page
+        return {
+            "chapters": [self._draw(c, c.sections, archive=self._zip(c)) for c in page.chapters],
+            "decisions": self._embedded("decisions") if page.grids else [],
+            "results": self._embedded("results") if page.methods else [],
+        }
 
-def _draw_chapter(chapter: Chapter, is_large: bool) -> SafeString:
-    archive = []
-    if is_large and chapter.sections:
-        parts: list[Chart | ReportTable] = []
+    def _served(self) -> dict[str, Any]:
+        chapters = [
+            self._draw(each, each.sections, archive=self._zip(each, full=False), is_served=True)
+            for each in self._page.chapters
+        ]
+        return {"chapters": chapters, **{name: [ServedTable(name)] for name in SERVED_TABLES}}
+
+    def _short(self) -> dict[str, Any]:
+        chapters, figures = [], f"{len(self._report.results):,}"
+        for chapter in self._page.chapters:
+            sections = [section.shortened() for section in chapter.sections]
+            kept = [section for section in sections if section.charts or section.tables]
+            chapters.append(self._draw(chapter, kept, all_figures=figures))
+        decisions = self._embedded("decisions")
+        return {"chapters": chapters, "decisions": decisions, "all_figures": figures}
+
+    def _draw(self, chapter: Chapter, sections: list[Section], **more: Any) -> tuple[Chapter, str]:
+        values = {"chapter": chapter, "sections": sections, "is_wide": self._is_wide}
+        return chapter, _render("report/chapter.html", values | more)
+
+    def _embedded(self, table: str) -> list[EmbeddedFile]:
+        file = EmbeddedFile(f"{table}.csv", render_report(self._report, "csv", table))
+        return [zipped(table, [file]) if self._is_wide else file]
+
+    def _zip(self, chapter: Chapter, *, full: bool = True) -> list[EmbeddedFile]:
+        """Returns a wide chapter's archive. Unless it is `full`, it skimps on the long tables."""
+        if not (self._is_wide and chapter.sections):
+            return []
+        files = []
         for section in chapter.sections:
-            parts += [*section.charts, *section.tables]
-        files = [file for part in parts for file in part.downloads]
-        archive = [zipped(file_stem(chapter.name), files)]
-    return _render("report/chapter.html", {"chapter": chapter, "archive": archive})
+            files += [file for chart in section.charts for file in chart.downloads]
+            for table in section.tables:
+                if full or not table.overflow:
+                    files += table.downloads
+                elif not table.in_results:
+                    files.append(table.csv_file)
+        return [zipped(file_stem(chapter.name), files)]
+
+
+def _draw_grid(grid: Grid) -> SafeString:
+    return _render("report/grid.html", {"grid": grid})
 
 
 def _rows(table: pd.DataFrame) -> Iterator[list[Any]]:

@@ -3,7 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from html import escape
 from typing import NamedTuple
+
+from django.utils.safestring import SafeString
 
 from venire.analytics.report import latex
 from venire.analytics.report.embedded_files import EmbeddedFile, csv_text, file_stem
@@ -14,6 +17,11 @@ from venire.analytics.report.text import bidi_safe, sentence
 
 SHOWN_ROWS = 60
 LATEX_ROWS = 300
+# As in swatch.html.
+SWATCH = (
+    '<svg class="swatch" viewBox="0 0 10 10" aria-hidden="true">'
+    '<circle cx="5" cy="5" r="5" fill="{}"/></svg>'
+)
 KEY_HEADINGS = {"slice": "Slice", "pool": "Pool", "versus": "Versus", "judge": "Judge"}
 
 Entry = Figure | PoolOrJudge | str
@@ -51,22 +59,27 @@ class ReportTable:
     folded: bool = False
     #: Where the names in the column `item` lead.
     item_urls: Mapping[str, str] = field(default_factory=dict)
+    #: Whether all its figures are rows of the results table too.
+    in_results: bool = False
+    #: The letter of each note, in the order in which the cells met them.
+    _marks: dict[str, str] = field(default_factory=dict, init=False, compare=False)
 
     @cached_property
     def simulated(self) -> bool:
         return any(map(_simulated, self.rows))
 
     @cached_property
-    def cells(self) -> list[list[Cell]]:
-        return [list(map(self._cell, self.columns, row)) for row in self.rows]
-
-    @property
     def shown(self) -> list[list[Cell]]:
-        return self.cells[:SHOWN_ROWS]
+        return self._cells(self.rows[:SHOWN_ROWS])
+
+    @cached_property
+    def rows_html(self) -> SafeString:
+        """The shown rows. A template would take ten times as long over them."""
+        return SafeString("".join(f"<tr>{''.join(map(_html, row))}</tr>\n" for row in self.shown))
 
     @property
     def header(self) -> list[Cell]:
-        pairs = zip(self.columns, self.cells[0], strict=True)
+        pairs = zip(self.columns, self.shown[0], strict=True)
         return [Cell(column.heading, numeric=cell.numeric) for column, cell in pairs]
 
     @property
@@ -86,13 +99,15 @@ class ReportTable:
 
     @property
     def downloads(self) -> list[EmbeddedFile]:
-        stem = file_stem(self.question, self.title)
-        return [EmbeddedFile(f"{stem}.csv", self.csv()), EmbeddedFile(f"{stem}.tex", self.latex())]
+        return [self.csv_file, EmbeddedFile(f"{self._stem}.tex", self.latex())]
+
+    @property
+    def csv_file(self) -> EmbeddedFile:
+        return EmbeddedFile(f"{self._stem}.csv", self.csv())
 
     def csv(self) -> str:
         """Writes the figures unrounded, with an interval's ends in columns of their own."""
-        ranged = [any(row[i].interval for row in self.cells) for i in range(len(self.columns))]
-        header = ["question"]
+        header, ranged = ["question"], self._has_intervals
         for column, has_interval in zip(self.columns, ranged, strict=True):
             header += [column.name, *[f"{column.name}_low", f"{column.name}_high"] * has_interval]
         lines = []
@@ -101,8 +116,9 @@ class ReportTable:
             notes = ["simulated"] * _simulated(row)
             for column, entry, has_interval in zip(self.columns, row, ranged, strict=True):
                 if isinstance(entry, Figure):
-                    line += [entry.value, *[entry.low, entry.high] * has_interval]
-                    notes += [f"{column.name}: {entry.remark}"] * bool(entry.remark)
+                    line += (entry.value, entry.low, entry.high) if has_interval else (entry.value,)
+                    if remark := entry.remark:
+                        notes.append(f"{column.name}: {remark}")
                 else:
                     line.append(entry.name if isinstance(entry, PoolOrJudge) else entry)
             lines.append([*line, "; ".join(notes)])
@@ -110,9 +126,9 @@ class ReportTable:
 
     def latex(self) -> str:
         words = [f"{self.title} ({bidi_safe(self.question)}).", self.caption]
-        if any(cell.interval for row in self.cells for cell in row):
+        if any(self._has_intervals):
             words.append("Brackets hold 95% intervals.")
-        printed = self.cells[:LATEX_ROWS]
+        printed = self.shown + self._cells(self.rows[SHOWN_ROWS:LATEX_ROWS])
         if len(printed) < len(self.rows):
             words.append(f"The first {LATEX_ROWS} of {len(self.rows):,} rows.")
         rows = [[latex.cell(c.text, c.mark, c.interval) for c in row] for row in printed]
@@ -120,17 +136,29 @@ class ReportTable:
         caption = " ".join([*words, *self.notes_on(printed)])
         return latex.table(caption, alignment, [cell.text for cell in self.header], rows)
 
-    @cached_property
-    def _marks(self) -> dict[str, str]:
-        notes = (_note(*pair) for row in self.rows for pair in zip(self.columns, row, strict=True))
-        distinct = dict.fromkeys(filter(None, notes))
-        return {note: _letters(index) for index, note in enumerate(distinct)}
+    @property
+    def _stem(self) -> str:
+        return file_stem(self.question, self.title)
+
+    @property
+    def _has_intervals(self) -> list[bool]:
+        """Whether each column has any."""
+        return [
+            any(isinstance(e, Figure) and e.low is not None and e.high is not None for e in entries)
+            for entries in zip(*self.rows, strict=True)
+        ]
+
+    def _mark(self, note: str) -> str:
+        return self._marks.setdefault(note, _letters(len(self._marks))) if note else ""
+
+    def _cells(self, rows: Sequence[Sequence[Entry]]) -> list[list[Cell]]:
+        return [list(map(self._cell, self.columns, row)) for row in rows]
 
     def _cell(self, column: Column, entry: Entry) -> Cell:
         if isinstance(entry, Figure):
-            mark = self._marks.get(_note(column, entry), "")
+            mark = self._mark(_note(column, entry))
             text = entry.number if entry.computed else ""
-            return Cell(text, entry.interval, mark, numeric=True, found=bool(entry.direction))
+            return Cell(text, entry.interval, mark, True, bool(entry.direction))
         if isinstance(entry, PoolOrJudge):
             return Cell(
                 entry.label, colour="" if column.name in ("judge", "other") else entry.colour
@@ -151,23 +179,32 @@ def figure_table(
 
     Rows and columns without a computed figure are left out.
     """
-    figures = {
-        subject: {column: question.figure(column.name, *subject) for column in columns}
-        for subject in question.subjects(*keys)
-    }
-    columns = [c for c in columns if any(row[c].computed for row in figures.values())]
-    rows: list[list[Entry]] = [
-        [
-            *(getattr(subject, key) for key in keys),
-            *(row[column] for column in columns),
-            Figure("n", max(figure.n for figure in row.values())),
-        ]
-        for subject, row in figures.items()
-        if any(figure.computed for figure in row.values())
-    ]
+    figures = {subject: question.figures(subject) for subject in question.subjects(*keys)}
+    columns = [c for c in columns if any(c.name in found for found in figures.values())]
+    blanks = [Figure(column.name, computed=False) for column in columns]
+    rows: list[list[Entry]] = []
+    for subject, found in figures.items():
+        row = [found.get(blank.metric, blank) for blank in blanks]
+        if any(figure.computed for figure in row):
+            items = Figure("n", max(figure.n for figure in row))
+            rows.append([*(getattr(subject, key) for key in keys), *row, items])
+    folded |= question.is_wide and "judge" in keys and len(rows) > SHOWN_ROWS
     names = [Column(key, KEY_HEADINGS[key], essential=True) for key in keys]
     header = [*names, *columns, Column("n", "Items", essential=True)]
-    return [ReportTable(question.name, title, caption, header, rows, folded)] if rows else []
+    table = ReportTable(question.name, title, caption, header, rows, folded, in_results=True)
+    return [table] if rows else []
+
+
+def _html(cell: Cell) -> str:
+    if cell.numeric:
+        text = f"<b>{cell.text}</b>" if cell.found else cell.text
+        mark = cell.mark and f"<sup>{cell.mark}</sup>"
+        interval = cell.interval and f" <small>{cell.interval}</small>"
+        # A figure holds no user's text, and only a p-value needs escaping.
+        return f'<td class="number">{text}{mark}{interval}</td>'.replace("< ", "&lt; ")
+    text = escape(cell.text)
+    text = f'<a href="{escape(cell.url)}">{text}</a>' if cell.url else text
+    return f'<th scope="row">{cell.colour and SWATCH.format(escape(cell.colour))}{text}</th>'
 
 
 def _note(column: Column, entry: Entry) -> str:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 
 # Control characters would drive a terminal or break XML; direction marks would reorder our figures.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]+")
@@ -16,7 +17,7 @@ def printable(text: str) -> str:
 def bidi_safe(name: str) -> str:
     """Makes a user's text printable, and keeps right-to-left script from reordering its context."""
     name = printable(name)
-    if any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in name):
+    if not name.isascii() and any(unicodedata.bidirectional(c) in ("R", "AL") for c in name):
         return f"\u2068{name}\u2069"
     return name
 
@@ -26,8 +27,11 @@ def without_bidi_marks(text: str) -> str:
     return ISOLATES.sub("", text)
 
 
+@lru_cache(maxsize=4096)
 def display_width(text: str) -> int:
     """Returns a text's width, where a Latin letter is 1 and a Chinese character 2."""
+    if text.isascii():
+        return len(text)
     return sum(
         2 if unicodedata.east_asian_width(letter) in "WF" else 1
         for letter in text

@@ -10,7 +10,7 @@ from venire.releases.figures import ReleaseFigures
 def documents_with_figures(figures: ReleaseFigures) -> dict[str, str]:
     """Returns, by file name, the documents that follow from the tables and can be verified."""
     return {
-        "report.html": render_report(figures.report, "html"),
+        "report.html": render_report(figures.report, "html", full=True),
         "method.md": _method(figures),
         "examples.md": examples(figures.report),
     }

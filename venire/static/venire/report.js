@@ -4,7 +4,6 @@ const asOf = (page) => page.querySelector(".freshness time")?.dateTime;
 
 async function fill(gap) {
   const link = gap.querySelector("a");
-  const label = link.textContent;
   [gap.ariaBusy, link.textContent] = ["true", "Loading…"];
   try {
     const response = await fetch(link.href);
@@ -14,8 +13,8 @@ async function fill(gap) {
     const target = gap.closest(":target");
     gap.replaceWith(page.getElementById(gap.id));
     target?.scrollIntoView(); // the page may have been too short to bring it to the top
-  } finally {
-    [gap.ariaBusy, link.textContent] = [null, label];
+  } catch {
+    [gap.ariaBusy, link.textContent] = [null, "This part did not load. Try again"];
   }
 }
 

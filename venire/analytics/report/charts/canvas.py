@@ -174,16 +174,16 @@ class Canvas:
         )
 
     def _draw(self, width: int | None) -> str:
-        def across(share: float) -> str:
-            return f"{share:.2%}" if width is None else f"{share * width:.1f}"
-
+        stretch, form = (1, ".2%") if width is None else (width, ".1f")
         elements = []
         for tag, shares, style, inner in self._shapes:
             # Drawing programs may clip a nested one that has no size.
             if tag == "svg" and width and "width" not in shares:
-                elements.append(f'<g transform="translate({across(shares["x"])})">{inner}</g>')
+                elements.append(f'<g transform="translate({shares["x"] * width:.1f})">{inner}</g>')
                 continue
-            place = "".join(f' {name}="{across(share)}"' for name, share in shares.items())
+            place = ""
+            for name, share in shares.items():
+                place += f' {name}="{share * stretch:{form}}"'
             elements.append(f"<{tag}{place} {style}" + (f">{inner}</{tag}>" if inner else "/>"))
         return "".join(elements)
 

@@ -39,21 +39,25 @@ def draw_item_means(
     means: pd.DataFrame, across: PoolOrJudge, up: PoolOrJudge, span: Sequence[float]
 ) -> Canvas:
     """Plots items by their means in two pools. `means` has the columns x, y and contested."""
-    values = [*span, *means[["x", "y"]].min(), *means[["x", "y"]].max()]
+    xs, ys = means["x"].to_numpy(), means["y"].to_numpy()
+    values = [*span, float(min(xs.min(), ys.min())), float(max(xs.max(), ys.max()))]
     margin = (max(values) - min(values)) * 0.04
     values = [min(values) - margin, max(values) + margin]
     x, y = axis(values, LEFT, RIGHT), axis(values, BOTTOM, TOP)
     canvas = _draw_axes(x, y, f"Mean in {across.label}", f"Mean in {up.label}")
     canvas.line((LEFT, BOTTOM), (RIGHT, TOP), "control", dashed=True)
     step = (x.high - x.low) / GRID
-    side = np.sign(means["x"] - means["y"]) * means["contested"]
-    spots = means.groupby([side, means["x"] // step, means["y"] // step]).agg(
-        x=("x", "mean"), y=("y", "mean"), count=("x", "size")
-    )
+    side = np.sign(xs - ys) * means["contested"].to_numpy()
+    squares = [at // step - at.min() // step for at in (xs, ys)]
+    keys = (side * (GRID + 2) + squares[0]) * (GRID + 2) + squares[1]
+    _, firsts, spots, counts = np.unique_all(keys)
+    centres = [(np.bincount(spots, at) / counts).tolist() for at in (xs, ys)]
     colours = {0: JUDGE_COLOUR, 1: across.colour, -1: up.colour}
     smallest = 4.5 if len(means) <= 100 else 2.5
-    growth = (8 - smallest) / max(spots["count"].max() ** 0.5 - 1, 2)
-    for (sign, _, _), at_x, at_y, count in spots.itertuples(name=None):
+    growth = (8 - smallest) / max(int(counts.max()) ** 0.5 - 1, 2)
+    for sign, at_x, at_y, count in zip(
+        side[firsts].tolist(), *centres, counts.tolist(), strict=True
+    ):
         radius = smallest + growth * (count**0.5 - 1)
         canvas.dot(
             x(at_x), y(at_y), radius, colours[sign], hollow=not sign, opacity=0.85 if sign else 1

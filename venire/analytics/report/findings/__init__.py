@@ -61,10 +61,11 @@ def findings(question: Question) -> list[Finding]:
 
 def _badges(question: Question, finding: Finding) -> list[str]:
     """Returns the short names of the warnings that bear on a finding."""
+    about = set(finding.about)
     codes = {
         code
         for subject, code, _ in question.warnings
         if not subject.slice and (finding.compares or not subject.versus)
-        if set(subject.parties) <= set(finding.about)
+        if about.issuperset(subject.parties)
     }
     return [kind.badge for code, kind in KINDS.items() if code in codes and kind.badge]

@@ -26,7 +26,7 @@ def judge_figures(question: Question, metric: str) -> dict[Subject, Figure]:
 
 def comparable_figures(question: Question, metric: str) -> dict[Subject, Figure]:
     """Returns `judge_figures` less judges that fail selectively, whose items may flatter them."""
-    left_out = [judge for judge in question.judges if fails_selectively(question, judge)]
+    left_out = {judge for judge in question.judges if fails_selectively(question, judge)}
     return {s: f for s, f in judge_figures(question, metric).items() if s.judge not in left_out}
 
 

@@ -24,10 +24,10 @@ def closeness(question: Question) -> Finding | None:
     }
     if not gaps:
         return None
-    void = [s for s in gaps if (question.figure("control_mae_over_human", *s).value or 0) < 0]
+    void = {s for s in gaps if (question.figure("control_mae_over_human", *s).value or 0) < 0}
     lower = [s for s, gap in gaps.items() if gap.direction < 0]
     closer = [s for s in lower if s not in void and follows(question, s)]
-    nearer = judges_for_every_pool(question, lambda s: s in closer)
+    nearer = judges_for_every_pool(question, set(closer).__contains__)
     further = judges_for_every_pool(question, lambda s: s in gaps and gaps[s].direction > 0)
     named = [s for s in gaps if s.judge in nearer] or closer or [s for s in lower if s in void]
     named = named or [s for s in gaps if s.judge in further] or list(gaps)
@@ -72,7 +72,8 @@ def stand_ins(question: Question) -> Finding | None:
         return None
     through = [subject for subject, rate in rates.items() if rate.size >= PASSING_RATE]
     void = [s for s in through if question.figure("control_winning_rate", *s).size >= PASSING_RATE]
-    passed = [s for s in through if s not in void and _may_match_an_annotator(question, s)]
+    valid = [s for s in through if question.figure("control_winning_rate", *s).size < PASSING_RATE]
+    passed = [s for s in valid if _may_match_an_annotator(question, s)]
     named = passed or void or through or list(rates)
     subject = median_of_best(question, {s: rates[s] for s in named if s.pool == named[0].pool})
     pools = list(dict.fromkeys(s.pool for s in rates if s.pool))
@@ -99,7 +100,7 @@ def stand_ins(question: Question) -> Finding | None:
         f"of the annotators tested in the {subject.pool} pool, and the best constant answer "
         f"against {question.figure('control_winning_rate', *subject).number}. The bar is 50%."
     )
-    if weak := [s for s in through if s not in void and s not in passed]:
+    if weak := [s for s in valid if not _may_match_an_annotator(question, s)]:
         names = and_list(list(dict.fromkeys(str(s.judge) for s in weak)), NAMED)
         evidence += (
             f" Reaching it does not count for {names}: a judge must also follow the pool, and may "

@@ -16,21 +16,23 @@ TWO_EXPLANATIONS = (
 
 def pairs_by_leaning(question: Question) -> list[Pair]:
     """Returns the pairs of pools that judges were compared with, the clearest leanings first."""
-    figures = {pair: _leanings(question, pair).values() for pair in question.pairs}
-    weights = {
-        pair: (sum(bool(figure.direction) for figure in found), max(map(_strength, found)))
-        for pair, found in figures.items()
-        if found
-    }
-    return sorted(weights, key=lambda pair: weights[pair], reverse=True)
+    return list(_leanings_by_pair(question))
+
+
+def _leanings_by_pair(question: Question) -> dict[Pair, dict[PoolOrJudge, Figure]]:
+    def weight(pair: Pair) -> tuple[int, tuple[bool, float]]:
+        figures = found[pair].values()
+        return sum(bool(figure.direction) for figure in figures), max(map(_strength, figures))
+
+    found = {pair: each for pair in question.pairs if (each := _leanings(question, pair))}
+    return {pair: found[pair] for pair in sorted(found, key=weight, reverse=True)}
 
 
 def orientation(question: Question) -> Finding | None:
-    pairs = pairs_by_leaning(question)
-    if not pairs:
+    leanings = _leanings_by_pair(question)
+    if not (pairs := list(leanings)):
         return None
     pool, versus = pair = pairs[0]
-    leanings = {pair: _leanings(question, pair) for pair in pairs}
     clear = {pair: [j for j, f in leanings[pair].items() if f.direction] for pair in pairs}
     figures, about = leanings[pair], [*pair, *question.judges]
     judge, largest = next(iter(figures.items()))

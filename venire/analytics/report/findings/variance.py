@@ -1,6 +1,5 @@
 """Findings about where the variance of the answers comes from: is it the pool, or age?"""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 from venire.analytics.report.blocks import Finding
@@ -29,7 +28,7 @@ def pool_source(question: Question) -> Source:
 
 def attribute_sources(question: Question) -> list[Source]:
     def share(metric: str, name: str) -> Figure:
-        return replace(question.figure(f"{metric}.{name}"), metric=metric)
+        return question.figure(f"{metric}.{name}")._replace(metric=metric)
 
     leniency, taste = OF_ATTRIBUTES
     parts = (metric.partition(".") for metric in question.metrics(Subject()))

@@ -69,18 +69,22 @@ def between_pools(question: Question) -> Section:
     galleries = [g for pair in pairs[:FEATURED_PAIRS] for g in contested_gallery(question, *pair)]
     remark = ""
     if len(pairs) > FEATURED_PAIRS:
-        remark = f"Items are shown for the {FEATURED_PAIRS} least alike of {len(pairs)} pairs."
+        # The short file of a wide report has fewer of them.
+        some = "" if question.is_wide else f"{FEATURED_PAIRS} "
+        remark = f"Items are shown for the {some}least alike of {len(pairs)} pairs."
     tables = [*likeness, *tests, *contested_table(question)]
     return Section("Do the pools agree?", charts, tables, galleries, remark)
 
 
 def _item_means(question: Question, pool: PoolOrJudge, versus: PoolOrJudge) -> list[Chart]:
-    table = question.table("item_means")
-    x, y = (table[table["pool"] == p.name].set_index("item")["mean"] for p in (pool, versus))
+    if not {pool.name, versus.name} <= question.item_means.keys():
+        return []
+    x, y = (question.item_means[p.name] for p in (pool, versus))
     means = pd.concat({"x": x, "y": y}, axis=1, join="inner").dropna()
     if means.empty:
         return []
-    means["contested"] = means.index.isin(contested(question, pool, versus)["item"])
+    names = {row.item for row in contested(question, pool, versus)}
+    means["contested"] = [item in names for item in means.index.tolist()]
     explanation = (
         f"{plural(len(means), 'item')}; a larger dot holds more of them. On the dashed line "
         "the two pools give the same mean."

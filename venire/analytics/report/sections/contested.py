@@ -1,6 +1,6 @@
 """The items on which two pools differ by more than noise and their uses of the scale."""
 
-import pandas as pd
+from typing import Any
 
 from venire.analytics.report.blocks import Gallery, GalleryItem
 from venire.analytics.report.embedded_files import data_url, thumbnail
@@ -16,18 +16,16 @@ PROMPT_WIDTH = 120
 SELECTED = "They were picked for their gaps, so those gaps are overstated."
 
 
-def contested(question: Question, pool: PoolOrJudge, versus: PoolOrJudge) -> pd.DataFrame:
-    table = question.table("contested")
-    return table[(table["pool"] == pool.name) & (table["versus"] == versus.name)]
+def contested(question: Question, pool: PoolOrJudge, versus: PoolOrJudge) -> list[Any]:
+    return question.contested.get((pool.name, versus.name), [])
 
 
 def contested_gallery(question: Question, pool: PoolOrJudge, versus: PoolOrJudge) -> list[Gallery]:
-    found = contested(question, pool, versus)
-    if found.empty:
+    if not (found := contested(question, pool, versus)):
         return []
-    widest = found.sort_values("gap", key=abs, ascending=False, kind="stable").head(GALLERY_ITEMS)
     items = []
-    for item, label, *means in widest[["item", "label", "pool_mean", "versus_mean"]].to_numpy():
+    for row in sorted(found, key=lambda row: -abs(row.gap))[:GALLERY_ITEMS]:
+        item, label, means = row.item, row.label, (row.pool_mean, row.versus_mean)
         figures = [f"{mean:.0%}" if label else Figure("", mean).number for mean in means]
         items.append(
             GalleryItem(

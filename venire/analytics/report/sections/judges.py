@@ -7,7 +7,8 @@ from venire.analytics.report.charts.distributions import answers_chart
 from venire.analytics.report.charts.intervals import MAX_ROWS, Row, interval_chart
 from venire.analytics.report.pools_and_judges import PoolOrJudge
 from venire.analytics.report.question import Question
-from venire.analytics.report.tables import Column, figure_table
+from venire.analytics.report.sections.side_by_side import YARDSTICKS, judges_by_pools
+from venire.analytics.report.tables import Column, ReportTable, figure_table
 from venire.palette import JUDGE_COLOUR
 from venire.stats.scale import MAX_POINTS
 
@@ -25,6 +26,7 @@ COLUMNS = [
     Column("cohen_kappa", "Cohen's κ", essential=True),
 ]
 OWN_ITEMS = " Each judge is on the items that it answered, so rank them by the gap to the best."
+GAP = "A judge's correlation with the pool minus the leader's, on their common items."
 
 TERMS = {
     "annotators_worth": "Worth is how many annotators one would average to do as well.",
@@ -113,13 +115,16 @@ def judges_against_pools(question: Question) -> Section:
     pools = question.pools[:CHARTED_POOLS]
     together = len(pools) * (len(question.judges) + 2) <= MAX_ROWS
     charts = answers_chart(question, "Answers of judges and pools", pools, question.judges)
-    for group in [pools] if together else [[pool] for pool in pools]:
-        charts += _gaps_to_best(question, group)
-        charts += _distances(question, group)
+    tables = _side_by_side(question) if question.is_wide and not together else []
+    main_charts = 0 if tables else 3
+    if not tables:
+        for group in [pools] if together else [[pool] for pool in pools]:
+            charts += _gaps_to_best(question, group)
+            charts += _distances(question, group)
     # On a slider nobody gives the majority's very answer.
     is_fine = question.has("mae") and len(question.scale.values or ()) > MAX_POINTS
     hidden = ("accuracy", "cohen_kappa") if is_fine else ()
-    tables = figure_table(
+    tables += figure_table(
         question,
         "Judges against each pool",
         " ".join(text for m, text in TERMS.items() if question.has(m) and m not in hidden)
@@ -146,7 +151,18 @@ def judges_against_pools(question: Question) -> Section:
     remark = ""
     if len(question.pools) > CHARTED_POOLS:
         remark = f"Charts show the first {CHARTED_POOLS} of {len(question.pools)} pools."
-    return Section("How close are the judges?", charts, tables, remark=remark)
+    title = "How close are the judges?"
+    return Section(title, charts, tables, remark=remark, main_charts=main_charts)
+
+
+def _side_by_side(question: Question) -> list[ReportTable]:
+    worth, own_items = TERMS["annotators_worth"], OWN_ITEMS * _items_differ(question)
+    metric, title, distance = _distance(question)
+    return [
+        *judges_by_pools(question, "annotators_worth", "Worth for each pool", worth + own_items),
+        *judges_by_pools(question, "gap_to_best", "Gap to the best judge for each pool", GAP),
+        *judges_by_pools(question, metric, f"{title} each pool", distance),
+    ]
 
 
 def _items_differ(question: Question) -> bool:
@@ -165,27 +181,31 @@ def _gaps_to_best(question: Question, pools: list[PoolOrJudge]) -> list[Chart]:
         )
         rows += [Row(j.label, gaps[j], pool.colour, f"For {pool.label}") for j in ranked]
     title = "Gap to the best judge for " + (str(pools[0]) if len(pools) == 1 else "each pool")
-    explanation = "A judge's correlation with the pool minus the leader's, on their common items."
-    return interval_chart(question, title, explanation, rows, [*pools, *question.judges])
+    return interval_chart(question, title, GAP, rows, [*pools, *question.judges])
+
+
+def _distance(question: Question) -> tuple[str, str, str]:
+    """Returns the metric for how far off a judge is, the start of its title, and what it means."""
+    metric = "mae" if question.has("mae") else "accuracy"
+    if metric == "mae":
+        title, explanation = "Distance from", "Mean absolute error from the pool's item means."
+    else:
+        title, explanation = "Accuracy against", "How often a judge gives the majority's answer."
+    explanation += " An annotator is scored against the rest." * question.has(f"human_{metric}")
+    return metric, title, explanation + OWN_ITEMS * _items_differ(question)
 
 
 def _distances(question: Question, pools: list[PoolOrJudge]) -> list[Chart]:
-    rows, metric = [], "mae" if question.has("mae") else "accuracy"
+    rows, (metric, title, explanation) = [], _distance(question)
     for pool in pools:
         heading = f"Against {pool.label}"
         figures = {j: question.figure(metric, pool, judge=j) for j in question.judges}
         rows += [Row(j.label, figure, pool.colour, heading) for j, figure in figures.items()]
         busiest = max(figures, key=lambda judge: figures[judge].n)
-        for label, prefix in (("One more annotator", "human"), ("A constant answer", "control")):
+        for prefix, label in YARDSTICKS.items():
             figure = question.figure(f"{prefix}_{metric}", pool, judge=busiest)
             rows += [Row(label, figure, JUDGE_COLOUR, heading)] * figure.defined
-    if metric == "mae":
-        title, explanation = "Distance from", "Mean absolute error from the pool's item means."
-    else:
-        title, explanation = "Accuracy against", "How often a judge gives the majority's answer."
     title += f" {pools[0]}" if len(pools) == 1 else " each pool"
-    explanation += " An annotator is scored against the rest." * question.has(f"human_{metric}")
-    explanation += OWN_ITEMS * _items_differ(question)
     return interval_chart(question, title, explanation, rows, [*pools, *question.judges])
 
 

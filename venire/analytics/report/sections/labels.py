@@ -5,6 +5,7 @@ from dataclasses import replace
 from venire.analytics.report.blocks import Section
 from venire.analytics.report.figures import Figure
 from venire.analytics.report.question import Question
+from venire.analytics.report.sections.side_by_side import judges_by_pools
 from venire.analytics.report.tables import Column, Entry, ReportTable, figure_table
 
 KEYS = ["pool", "judge"]
@@ -51,6 +52,11 @@ def finding_labels(question: Question) -> Section:
         *figure_table(question, "Rare answers", rare, KEYS, gap, folded=True),
         *confusion_table(question),
     ]
+    if question.has("recall") and tables[0].folded:  # as a wide report's long tables are
+        tables[:0] = [
+            *judges_by_pools(question, "recall", f"Recall of {label}", rates),
+            *judges_by_pools(question, "precision", f"Precision of {label}", rates),
+        ]
     return Section("Do the judges find each label?", tables=tables)
 
 

@@ -34,7 +34,7 @@ def by_slice(question: Question) -> Section:
         charts = _all_pools(question, parts)
     else:
         charts = _pairs(question, parts) if question.pairs else _pools(question, parts)
-    return Section("By slice", charts, tables)
+    return Section("By slice", charts, tables, main_charts=2)
 
 
 def _pairs(question: Question, parts: list[str]) -> list[Chart]:
