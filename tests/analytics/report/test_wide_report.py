@@ -50,7 +50,7 @@ def test_recall_and_precision_stand_side_by_side_too():
     people = [each.assign(value=1 * (each["value"] > 3)) for each in POOLS]
     flags = [judge(name, 1.0 * (scores > 3.5)) for name, scores in SCORES.items()]
     text = Document(render_report(report(people, flags, resamples=0), "html")).text
-    assert re.search(r"Recall of “1” Judgeeastwest One more annotator.* b-flat0%a?0%", text)
+    assert re.search(r"Recall of “1” Judgeeastwest One more annotator.* b-flat0%.?0%", text)
     assert "Precision of “1”" in text
 
 

@@ -158,9 +158,10 @@ def judges_against_pools(question: Question) -> Section:
 def _side_by_side(question: Question) -> list[ReportTable]:
     worth, own_items = TERMS["annotators_worth"], OWN_ITEMS * _items_differ(question)
     metric, title, distance = _distance(question)
+    gap = f"{GAP} Bold marks a gap that is shown to be real."
     return [
         *judges_by_pools(question, "annotators_worth", "Worth for each pool", worth + own_items),
-        *judges_by_pools(question, "gap_to_best", "Gap to the best judge for each pool", GAP),
+        *judges_by_pools(question, "gap_to_best", "Gap to the best judge for each pool", gap),
         *judges_by_pools(question, metric, f"{title} each pool", distance),
     ]
 

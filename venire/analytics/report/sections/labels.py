@@ -52,7 +52,7 @@ def finding_labels(question: Question) -> Section:
         *figure_table(question, "Rare answers", rare, KEYS, gap, folded=True),
         *confusion_table(question),
     ]
-    if question.has("recall") and tables[0].folded:  # as a wide report's long tables are
+    if question.is_wide and tables and tables[0].folded:  # since it is too long to read
         tables[:0] = [
             *judges_by_pools(question, "recall", f"Recall of {label}", rates),
             *judges_by_pools(question, "precision", f"Precision of {label}", rates),

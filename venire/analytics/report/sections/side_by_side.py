@@ -14,6 +14,8 @@ def judges_by_pools(question: Question, metric: str, title: str, caption: str) -
     figures = {j: [question.figure(metric, pool, judge=j) for pool in pools] for j in judges}
     if not any(figure.defined for row in figures.values() for figure in row):
         return []
+    if metric == "annotators_worth":  # bold would mark the judges under the bar as well as over it
+        figures = {j: [figure._replace(q=None) for figure in row] for j, row in figures.items()}
     busiest = {p: max(judges, key=lambda j: figures[j][at].n) for at, p in enumerate(pools)}
     rows: list[list[Entry]] = []
     for prefix, name in YARDSTICKS.items():
