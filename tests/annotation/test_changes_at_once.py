@@ -107,12 +107,11 @@ def test_a_rating_that_comes_while_an_edit_is_prepared_refuses_all_of_it(load, m
 
 def test_two_loads_at_once_leave_the_study_as_one_of_them_has_it(load, meanwhile, tmp_path):
     study, other = load(items=2), write_study(tmp_path / "other", items=5, pools=pools(4))
-    started = meanwhile(loading, "EditWriter", lambda: loading.load_study(other), waits=IS_SQLITE)
+    started = meanwhile(loading, "EditWriter", lambda: loading.load_study(other), waits=False)
     load(items=3, pools=pools(2))
     started[0].result(30)
-    count, quota = (3, 2) if IS_SQLITE else (5, 4)  # there, the second one waits for the first
-    assert (study.items.count(), Slot.objects.count()) == (count, 2 * count)
-    assert_places_add_up(quota)
+    assert (study.items.count(), Slot.objects.count()) == (5, 10)  # the second waits for the first
+    assert_places_add_up(4)
 
 
 def test_an_edit_in_the_browser_lets_people_rate_and_undoes_no_other_edit(load, meanwhile):
@@ -121,9 +120,6 @@ def test_an_edit_in_the_browser_lets_people_rate_and_undoes_no_other_edit(load, 
     meanwhile(loading, "EditWriter", lambda: rate(annotator, 1))
     study_services.revise_study(Access.of_command_line(study), document | {"pools": pools(4)})
     assert_places_add_up(4)
-    if IS_SQLITE:
-        version = study_services.version_of(study)
-        meanwhile(loading, "EditWriter", lambda: load(pools=pools(5)))
     with pytest.raises(study_services.EditedMeanwhileError):
         study_services.revise_study(Access.of_command_line(study), document, version=version)
 
@@ -131,8 +127,8 @@ def test_an_edit_in_the_browser_lets_people_rate_and_undoes_no_other_edit(load, 
 def test_people_rate_while_ratings_are_imported(load, meanwhile, import_rows, monkeypatch):
     monkeypatch.setattr(slots, "REACH", 8)
     annotator = join(study := load(items=30, pools=pools(2)))
-    step = "_prepare" if IS_SQLITE else "recount_out_of_reach"
-    meanwhile(importing, step, lambda: (rate(annotator, 2), next_assignment(annotator)))
+    step = (importing, "_stage_pool") if IS_SQLITE else (slots, "recount_out_of_reach")
+    meanwhile(*step, lambda: (rate(annotator, 2), next_assignment(annotator)))
     import_rows(study, *(f"i{n},a,us,{1 + n % 5}" for n in range(30)))
     given = study.ratings.exclude(annotator=annotator)
     answers = dict(given.values_list("slot__item__name", "answers__appeal"))
@@ -144,7 +140,7 @@ def test_someone_who_is_erased_or_excluded_during_an_import_stays_so(load, meanw
     import_rows(study := load(), "i0,gone,us,1", "i0,bot,us,2")
     gone, bot = (Annotator.objects.get(identity__panel_id=name) for name in ("gone", "bot"))
     started = meanwhile(
-        importing, "_prepare", lambda: (erase(gone), exclude(bot, reason="Bot")), waits=IS_SQLITE
+        importing, "_stage_pool", lambda: (erase(gone), exclude(bot, reason="Bot")), waits=False
     )
     import_rows(study, "i1,gone,us,1", "i1,bot,us,2", "i1,new,us,3")
     started[0].result(30)
@@ -155,7 +151,7 @@ def test_someone_who_is_erased_or_excluded_during_an_import_stays_so(load, meanw
 
 def test_two_imports_at_once_store_nothing_twice(load, meanwhile, import_rows):
     study, rows = load(), ("i0,a,us,1", "i1,b,cn,2")
-    started = meanwhile(importing, "_prepare", lambda: import_rows(study, *rows), waits=IS_SQLITE)
+    started = meanwhile(importing, "_stage_pool", lambda: import_rows(study, *rows), waits=False)
     added = [import_rows(study, *rows).added, started[0].result(30).added]
     assert (sorted(added), study.ratings.count(), Annotator.objects.count()) == ([0, 2], 2, 2)
 

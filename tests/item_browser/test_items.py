@@ -14,7 +14,7 @@ from venire.analytics.snapshots import take_snapshot
 from venire.analytics.tables.norms import NormsTable
 from venire.annotation.people.annotators import exclude
 from venire.imports.judgments import import_judgments
-from venire.imports.ratings import import_norms
+from venire.imports.norms import import_norms
 
 pytestmark = pytest.mark.django_db
 API = "/api/v1/studies/taste/item-summaries/"

@@ -31,7 +31,7 @@ from venire.annotation.people.panels import Arrival, invite, join_from_panel
 from venire.annotation.ratings import skip_item
 from venire.extra_ratings.services import order_extra_ratings
 from venire.imports.judgments import import_judgments
-from venire.imports.ratings import import_norms
+from venire.imports.norms import import_norms
 from venire.jobs.queue import run_waiting_jobs
 from venire.judges.models import Judge
 from venire.judges.runner import run_judge

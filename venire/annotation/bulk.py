@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from itertools import chain
 from typing import Any
 
@@ -29,7 +30,7 @@ class Rows:
     def __init__(self, model: type[models.Model], columns: Mapping[str, Sequence[Any]]) -> None:
         """`columns` has each field's values, under names such as `study_id`."""
         self._fields: dict[str, Any] = {field.attname: field for field in model._meta.fields}
-        self._table = model._meta.db_table
+        self.model, self._table = model, model._meta.db_table
         self._columns = {name: _converted(self._fields[name], columns[name]) for name in columns}
 
     @classmethod
@@ -39,6 +40,14 @@ class Rows:
             field.attname for field in model._meta.fields if not field.primary_key
         )
         return cls(model, {name: [getattr(record, name) for record in records] for name in names})
+
+    def split(self, size: int, **keys: Sequence[int | None]) -> Iterator["Rows"]:
+        """Yields the rows in parts of this size. `keys` are as for `insert`."""
+        columns = self._columns | keys
+        for batch in _batches(columns, size):
+            part = copy(self)
+            part._columns = dict(zip(columns, batch, strict=True))
+            yield part
 
     def insert(self, **keys: Sequence[int | None]) -> list[int]:
         """Adds the rows, and returns their ids. `keys` are further columns, of other rows' ids."""

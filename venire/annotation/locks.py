@@ -1,26 +1,33 @@
 """Transactions on a study.
 
 Locks are taken in one order: the study's changes, study, annotator, assignment, slot. SQLite needs
-none of them, because its transactions are immediate and so run one at a time.
+only the first, because its transactions are immediate and so run one at a time.
 """
 
+import math
+import os
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any, TypeVar
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
 
+from django.apps import apps
+from django.core.files import locks as file_locks
 from django.db import OperationalError, connection, connections, transaction
 from django.db.backends.signals import connection_created
+from django.db.models import Max
 from django.dispatch import receiver
 
-from venire.annotation.models import Annotator
+from venire.annotation.models import Annotator, HiddenRange, StatusChange
 from venire.annotation.statements import ANNOTATOR_STATE, LOCK_STUDY_AND_ANNOTATOR
 
 # Less than the rating page's script waits for a reply, so that its retries do not pile up.
 WEB_WAIT_SECONDS = 15
-PREPARING_ATTEMPTS = 3
-
-T = TypeVar("T")
+# A process that has just begun to wait for SQLite's writer tries again every 25 ms or sooner.
+PAUSE_SECONDS = 0.03
+DELETED_A_STEP = 1500
 
 # SQLite waits for its turn by sleeping for up to 100 ms at a time. Threads queue here instead.
 _sqlite_queue = threading.RLock()
@@ -57,50 +64,102 @@ def lock_annotator(annotator: Annotator) -> Iterator[None]:
 @contextmanager
 def lock_study(study_id: int) -> Iterator[None]:
     """Opens a transaction that waits for the study's writers and keeps new ones out."""
-    with _queue_for_sqlite(), transaction.atomic():
-        _lock_changes(study_id)
+    with lock_changes(study_id), write_transaction():
         _lock("pg_advisory_xact_lock(%s)", study_id)
         yield
 
 
 @contextmanager
-def prepared_change(study_id: int, prepare: Callable[[], T]) -> Iterator[T]:
-    """Calls `prepare` while annotators go on, and opens the transaction that stores its result.
+def lock_changes(study_id: int, *, wait: bool = True) -> Iterator[None]:
+    """Keeps out whoever calls `lock_study`, but not the annotators, while a change is prepared.
 
-    Nothing done under `lock_study` comes between the two. `prepare` only reads, and may be called
-    again. On PostgreSQL annotators still go on in the transaction, until it calls `lock_study`.
+    On PostgreSQL this is a transaction. On SQLite it is not, so write only through `staging.py`
+    and in one `write_transaction`. Whoever waits for this lock holds up no annotator.
     """
-    if connection.vendor == "sqlite" and not connection.in_atomic_block:
-        for _ in range(PREPARING_ATTEMPTS):
-            with consistent_read():
-                changes, prepared = _sqlite_changes(), prepare()
-            with _queue_for_sqlite(), transaction.atomic():
-                if _sqlite_changes() == changes:
-                    _lock_changes(study_id)
-                    yield prepared
-                    return
+    if connection.vendor == "postgresql":
+        with transaction.atomic():
+            # Compiling a statement about many rows takes longer than running it.
+            _lock("set_config('jit', 'off', TRUE), pg_advisory_xact_lock(0, %s)", study_id)
+            yield
+        return
+    held = vars(connections["default"]).setdefault("changed_studies", set())
+    if study_id in held:
+        yield
+        return
+    # In a transaction we are the one writer, for whom the lock's holder may be waiting.
+    with _lock_file(study_id, wait=wait and not connection.in_atomic_block):
+        delete_hidden_rows(study_id)
+        held.add(study_id)
+        try:
+            yield
+        finally:
+            held.remove(study_id)
+            if not connection.needs_rollback:
+                with suppress(OperationalError):  # they stay hidden until the next try
+                    delete_hidden_rows(study_id)
+
+
+@contextmanager
+def _lock_file(study_id: int, *, wait: bool) -> Iterator[None]:
+    """Locks the study's file beside the database. A killed process lets go of it at once."""
+    folder = Path(f"{Path(connection.settings_dict['NAME']).resolve()}-locks")
+    folder.mkdir(exist_ok=True)
+    seconds = getattr(connections["default"], "lock_wait_seconds", math.inf) if wait else 0
+    deadline = time.monotonic() + seconds
+    file = os.open(folder / str(study_id), os.O_RDONLY | os.O_CREAT, 0o644)
+    try:
+        while not file_locks.lock(file, file_locks.LOCK_EX | file_locks.LOCK_NB):
+            if time.monotonic() >= deadline:
+                raise OperationalError("the study is locked by another change")
+            time.sleep(0.01)
+        yield
+    finally:
+        os.close(file)
+
+
+@contextmanager
+def write_transaction() -> Iterator[None]:
+    """Opens a transaction. On SQLite everyone else waits for it, so keep it short."""
     with _queue_for_sqlite(), transaction.atomic():
-        _lock_changes(study_id)
-        yield prepare()
+        yield
 
 
-def _lock_changes(study_id: int) -> None:
-    """Keeps out other changes to the study, but not its annotators. SQLite only counts them.
-
-    Whoever waits for this lock holds up no annotator, as they would by waiting for the study's.
-    """
-    if connection.vendor == "sqlite":
-        with connection.cursor() as cursor:
-            cursor.execute(f"PRAGMA user_version = {(_sqlite_changes() + 1) % 2**31}")
-    # Compiling a statement about many rows takes longer than running it.
-    _lock("set_config('jit', 'off', TRUE), pg_advisory_xact_lock(0, %s)", study_id)
+@contextmanager
+def short_step() -> Iterator[None]:
+    """Opens one of many transactions, and afterwards gives those who waited their turn."""
+    with write_transaction():
+        start = time.monotonic()
+        yield
+    if not connection.in_atomic_block:
+        time.sleep(min(3 * (time.monotonic() - start), PAUSE_SECONDS))
 
 
-def _sqlite_changes() -> int:
-    """Returns the count of changes to any study. It is in the file's header, and rolls back."""
-    with connection.cursor() as cursor:
-        count: int = cursor.execute("PRAGMA user_version").fetchone()[0]
-    return count
+def delete_hidden_rows(study_id: int) -> None:
+    """Deletes a study's hidden rows in short steps. Nobody else may be changing the study."""
+    ranges = HiddenRange.objects.filter(study_id=study_id)
+    # Rows go before those that they refer to, which were written earlier or hidden later.
+    for hidden in ranges.filter(was_visible=False).order_by("-pk"), ranges.order_by("pk"):
+        while hidden.exists():
+            with short_step():
+                left = DELETED_A_STEP
+                for each in hidden[:20]:
+                    if (left := left - _delete_from(each, left)) == 0:
+                        break
+
+
+def _delete_from(hidden: HiddenRange, most: int) -> int:
+    """Deletes the first rows of a range, and returns their number."""
+    first, last = hidden.first_id, min(hidden.last_id, hidden.first_id + most - 1)
+    logged = StatusChange.objects.aggregate(last=Max("pk", default=0))["last"]
+    apps.get_model(hidden.model)._base_manager.filter(pk__range=(first, last)).only("pk").delete()
+    if not hidden.was_visible:  # the feed must not withdraw what it never gave
+        StatusChange.objects.filter(pk__gt=logged).delete()
+    if last == hidden.last_id:
+        hidden.delete()
+    else:
+        hidden.first_id = last + 1
+        hidden.save()
+    return last - first + 1
 
 
 @contextmanager

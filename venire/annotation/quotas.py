@@ -35,7 +35,7 @@ class SlotChanges:
         )
 
     def store_out_of_reach(self) -> None:
-        """Writes what it can without making annotators wait. Call inside `prepared_change`."""
+        """Writes what it can without making annotators wait. Call inside `lock_changes`."""
         self._opened -= recount_out_of_reach(self._pool, self._opened, self._quota)
 
     def store(self) -> None:

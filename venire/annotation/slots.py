@@ -36,10 +36,15 @@ def count_items(pool: Pool) -> None:
     pool.save(update_fields=["item_count"])
 
 
+def counted_ratings() -> Coalesce:
+    """Returns the number of a slot's counted ratings, for a query of slots."""
+    ratings = Rating.objects.filter(slot=OuterRef("pk"), status=Rating.Status.COUNTED)
+    return Coalesce(Subquery(ratings.values("slot").annotate(n=Count("*")).values("n")), 0)
+
+
 def is_full(pool: Pool) -> bool:
     """Tells whether a rating has filled every place in the quota. A lease fills none."""
-    counted = Count("ratings", filter=Q(ratings__status=Rating.Status.COUNTED))
-    leased = pool.slots.filter(pk__in=_leases().values("slot")).alias(counted=counted)
+    leased = pool.slots.filter(pk__in=_leases().values("slot")).alias(counted=counted_ratings())
     with consistent_read():
         unfilled = (pool.slots.filter(free__gt=0), leased.filter(counted__lt=F("quota")))
         return bool(pool.item_count) and not any(slots.exists() for slots in unfilled)
@@ -108,10 +113,8 @@ def recount_many_slots(slot_ids: set[int], quota: int | None = None) -> None:
     if not slot_ids:
         return
     slots = Slot.objects.filter(pk__in=id_list(slot_ids))
-    ratings = Rating.objects.filter(slot=OuterRef("pk"), status=Rating.Status.COUNTED)
-    counted = Coalesce(Subquery(ratings.values("slot").annotate(n=Count("*")).values("n")), 0)
     places = F("quota") if quota is None else Value(quota)
-    slots.update(quota=places, free=Greatest(places - counted, 0))
+    slots.update(quota=places, free=Greatest(places - counted_ratings(), 0))
     # Few slots have a lease or a surplus rating. The `exclude` names the index that finds those.
     study = Slot.objects.values_list("pool__study", flat=True).get(pk=min(slot_ids))
     uncounted = Rating.objects.filter(study=study).exclude(status=Rating.Status.COUNTED)
@@ -119,12 +122,35 @@ def recount_many_slots(slot_ids: set[int], quota: int | None = None) -> None:
     recount_slots(slot_ids & {*leased_slots(study), *surplus})
 
 
+def shift_places(study: Study, gained: Mapping[int, int]) -> None:
+    """Makes the free places follow counted ratings that came or went, given by slot.
+
+    Call it last in a transaction in `lock_changes`, because it locks the study.
+    """
+    done = set[int]()
+    if connection.vendor == "postgresql":
+        connection.check_constraints()  # or the commit would, with the study locked
+        done.update(*(recount_out_of_reach(pool, gained) for pool in study.pools.all()))
+    by_gain: dict[int, list[int]] = defaultdict(list)
+    for slot_id in sorted(gained.keys() - done):
+        by_gain[gained[slot_id]].append(slot_id)
+    by_gain.pop(0, None)
+    with lock_study(study.pk):
+        # A full slot may be over its quota, or have surplus ratings.
+        lost = id_list(pk for gain, ids in by_gain.items() if gain < 0 for pk in ids)
+        full = set(Slot.objects.filter(pk__in=lost, free=0).values_list("pk", flat=True))
+        for gain, ids in by_gain.items():
+            slots = Slot.objects.filter(pk__in=id_list(ids)).exclude(free=0)
+            slots.update(free=Greatest(F("free") - gain, 0))
+        recount_many_slots(full)
+
+
 def recount_out_of_reach(
     pool: Pool, slot_ids: Collection[int], quota: int | None = None
 ) -> set[int]:
     """Recounts those of the slots that no annotator has had or is about to get. Returns their ids.
 
-    Call it inside `prepared_change`, before `lock_study`, which then has little left to write.
+    Call it inside `lock_changes`, before `lock_study`, which then has little left to write.
     Their rows stay locked, but nobody waits for them. SQLite has no such head start.
     """
     if connection.vendor != "postgresql" or not slot_ids:
@@ -133,7 +159,7 @@ def recount_out_of_reach(
     ahead = pool.slots.filter(free__gt=0, position__gte=furthest).order_by("position")
     edge = min(ahead.values_list("position", flat=True)[REACH : REACH + 1], default=LAST_POSITION)
     is_unused = ~Exists(Assignment.objects.filter(slot=OuterRef("pk")))
-    slots = Slot.objects.filter(pk__in=id_list(slot_ids), quota__gt=0)  # so, not a check's
+    slots = pool.slots.filter(pk__in=id_list(slot_ids), quota__gt=0)  # so, not a check's
     far = slots.filter(Q(free=0) | Q(position__gt=edge), is_unused)
     locked = far.select_for_update(no_key=True, skip_locked=True).values_list("pk", flat=True)
     # One of them may have been leased just before it was locked.

@@ -3,21 +3,24 @@
 import json
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
-from venire.annotation.chunks import in_chunks
-from venire.annotation.locks import lock_study
+from venire.annotation.bulk import Rows
 from venire.annotation.models import Study
+from venire.annotation.staging import Staging
 from venire.imports.extra_columns import Parser, one_of, parse_amount, parse_time, read_details
 from venire.imports.rows import (
     ImportResult,
     derived_columns,
     note_unasked,
+    store_table,
     stored_value,
     unasked_follow_ups,
     unknown_names,
+    update_rows,
     without_checks,
 )
 from venire.judges.models import Judge, Judgment
@@ -47,23 +50,23 @@ _JUDGE_DETAILS = {"version": _parse_version, "instructions": one_of({"true": Tru
 
 def import_judgments(study: Study, judgments: pd.DataFrame, file: str) -> ImportResult:
     """Stores a checked judgments table, which is indexed by the rows of `file`."""
+    return store_table(stage_judgments, study, judgments, file)
+
+
+def stage_judgments(study: Study, judgments: pd.DataFrame, file: str) -> ImportResult:
+    """Compares a table with the study, and stages what is new. Call it inside `lock_changes`."""
     log = ProblemLog(file)
-    imported = ImportResult(notices=log.notices)
-    with lock_study(study.pk):
-        if problems := list(unknown_names(study, judgments, file)):
-            raise InputError(problems)
-        judgments = _asked_of_judges(study, without_checks(study, judgments, log), log)
-        used = ["item", "judge", "question", *_CONTENT, *JUDGE_COLUMNS, *derived_columns(judgments)]
-        details = read_details(judgments, _DETAILS | _JUDGE_DETAILS, used, log)
-        judgments = judgments.filter(used).assign(
-            **{c: details[c].to_numpy() for c in details.columns}
-        )
-        unasked: list[tuple[int, str]] = []
-        for name, rows in judgments.groupby("judge", sort=False):
-            unasked += _import_rows(
-                _get_or_create_judge(study, str(name), rows, file), rows, imported
-            )
-        note_unasked(sorted(unasked), log)
+    imported = ImportResult(Staging(study.pk), notices=log.notices)
+    if problems := list(unknown_names(study, judgments, file)):
+        raise InputError(problems)
+    judgments = _asked_of_judges(study, without_checks(study, judgments, log), log)
+    used = ["item", "judge", "question", *_CONTENT, *JUDGE_COLUMNS, *derived_columns(judgments)]
+    details = read_details(judgments, _DETAILS | _JUDGE_DETAILS, used, log)
+    judgments = judgments.filter(used).assign(**{c: details[c].to_numpy() for c in details.columns})
+    unasked: list[tuple[int, str]] = []
+    for name, rows in judgments.groupby("judge", sort=False):
+        unasked += _stage_rows(_stage_judge(study, str(name), rows, file, imported), rows, imported)
+    note_unasked(sorted(unasked), log)
     return imported
 
 
@@ -78,7 +81,10 @@ def _asked_of_judges(study: Study, judgments: pd.DataFrame, log: ProblemLog) -> 
     return judgments[is_asked]
 
 
-def _get_or_create_judge(study: Study, name: str, rows: pd.DataFrame, file: str) -> Judge:
+def _stage_judge(
+    study: Study, name: str, rows: pd.DataFrame, file: str, imported: ImportResult
+) -> Judge:
+    """Returns the judge of these rows, which is staged if it is new."""
     simulated = "simulated" in rows and rows["simulated"].any()
     source = Judge.Source.SIMULATED if simulated else Judge.Source.IMPORTED
     first = rows.iloc[0]
@@ -89,20 +95,26 @@ def _get_or_create_judge(study: Study, name: str, rows: pd.DataFrame, file: str)
     if study.judges.filter(name=name).exclude(source=source).exists():
         message = f"the study already has another kind of judge named {name!r}; rename this one"
         raise InputError(Problem(message, file, place))
-    new = {"source": source, "attributes": attributes, "version": first.get("version") or 1}
+    new = {"source": source, "attributes": attributes, "version": int(first.get("version") or 1)}
     if first.get("instructions") is not None:
         new["recipe"] = {"instructions": bool(first["instructions"])}
-    judge, _ = study.judges.get_or_create(name=name, defaults=new)
+    judge = study.judges.filter(name=name).first()
+    if judge is None:
+        judge = Judge(study=study, name=name, **new)
+        [judge.pk] = imported.staging.insert(Rows.of(Judge, [judge]))
     corrected = judge.attributes | {key: cell for key, cell in attributes.items() if cell}
     if corrected != judge.attributes:
-        judge.attributes = corrected
-        judge.save(update_fields=["attributes"])
-        study.save(update_fields=["revised_at"])  # stored figures compare judges by these
+        imported.corrections[name] = [judge.attributes, corrected]
+        imported.updates += [
+            update_rows(Judge, [judge.pk], attributes=corrected),
+            # Stored figures compare judges by these.
+            partial(study.save, update_fields=["revised_at"]),
+        ]
     return judge
 
 
-def _import_rows(judge: Judge, rows: pd.DataFrame, imported: ImportResult) -> list[tuple[int, str]]:
-    """Stores one judge's rows, and returns the row and question of each follow-up left out."""
+def _stage_rows(judge: Judge, rows: pd.DataFrame, imported: ImportResult) -> list[tuple[int, str]]:
+    """Stages one judge's rows, and returns the row and question of each follow-up left out."""
     items, form = dict(judge.study.items.values_list("name", "pk")), judge.study.spec.form
     stored: dict[int, dict[str, Judgment]] = defaultdict(dict)
     for judgment in judge.judgments.filter(is_current=True):
@@ -116,7 +128,7 @@ def _import_rows(judge: Judge, rows: pd.DataFrame, imported: ImportResult) -> li
     left_out = []
     for item, answers in given.items():
         made = {
-            question: Judgment(judge=judge, item_id=item, question=question, **fields)
+            question: Judgment(judge_id=judge.pk, item_id=item, question=question, **fields)
             for question, (_, fields) in answers.items()
         }
         unasked, written_before = _unasked(form, stored[item] | made), len(written)
@@ -132,9 +144,15 @@ def _import_rows(judge: Judge, rows: pd.DataFrame, imported: ImportResult) -> li
                 written.append((made[question], earlier))
         if len(written) > written_before:  # a changed verdict takes its follow-ups with it
             retired += [(written[-1][0], stored[item][q]) for q in unasked & stored[item].keys()]
-    for ids in in_chunks(earlier.pk for _, earlier in (*written, *retired) if earlier):
-        Judgment.objects.filter(pk__in=ids).update(is_current=False)
-    Judgment.objects.bulk_create((new for new, _ in written), batch_size=1000)
+    for new, earlier in written:
+        new.is_current = earlier is None  # only one may be current, so a revision waits
+    ids = imported.staging.insert(Rows.of(Judgment, [new for new, _ in written]))
+    for (new, _), pk in zip(written, ids, strict=True):
+        new.pk = pk
+    imported.updates += [
+        update_rows(Judgment, [old.pk for _, old in (*written, *retired) if old], is_current=False),
+        update_rows(Judgment, [new.pk for new, old in written if old], is_current=True),
+    ]
     imported.added += sum(earlier is None for _, earlier in written)
     imported.revised += sum(earlier is not None for _, earlier in written)
     imported.written += [(new.pk, old.pk if old else None) for new, old in (*written, *retired)]

@@ -1,7 +1,9 @@
+from typing import Any
+
 from django.db import models
 from django.utils import timezone
 
-from venire.annotation.models import Norm, Rating, Study
+from venire.annotation.models import Norm, Rating, Study, VisibleManager
 from venire.judges.models import Judgment
 
 
@@ -29,6 +31,8 @@ class Import(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     undone_at = models.DateTimeField(null=True, blank=True)
 
+    objects = VisibleManager["Import"]()
+
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "number"], name="import_number")]
 
@@ -44,6 +48,8 @@ class ImportedRow(models.Model):
     """A link from an import to a row that it gave. The row stays while any import gave it."""
 
     given_by = models.ForeignKey(Import, models.CASCADE, related_name="+")
+
+    objects = VisibleManager[Any]()
 
     class Meta:
         abstract = True

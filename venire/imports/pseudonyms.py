@@ -11,6 +11,7 @@ from venire.annotation.models import Annotator, PanelIdentity, Pool, Study
 from venire.annotation.people.erasure import erased_among
 from venire.annotation.people.masking import SHORTEST_OWN_ID, study_secrets
 from venire.annotation.people.redaction import REMOVED, Redactor
+from venire.annotation.staging import Staging
 from venire.problems import InputError, Problem
 from venire.tables.messages import ProblemLog, plural
 
@@ -48,22 +49,18 @@ def find_annotators(pool: Pool, ratings: pd.DataFrame, file: str) -> dict[str, A
     return known | new
 
 
-class NewAnnotators:
-    """Those of a pool's annotators who are not saved yet, ready to be written."""
-
-    def __init__(self, pool: Pool, annotators: Mapping[str, Annotator]) -> None:
-        new = {name: each for name, each in annotators.items() if each.pk is None}
-        self._by_id = {name: each for name, each in new.items() if name != each.pseudonym}
-        self._people = list(new.values())
-        self._rows = Rows.of(Annotator, self._people)
-        panel = pool.import_panel
-        identities = [PanelIdentity(study=pool.study, panel=panel, panel_id=n) for n in self._by_id]
-        self._identities = Rows.of(PanelIdentity, identities)
-
-    def store(self) -> None:
-        for annotator, pk in zip(self._people, self._rows.insert(), strict=True):
-            annotator.pk = pk
-        self._identities.insert(annotator_id=[each.pk for each in self._by_id.values()])
+def stage_annotators(pool: Pool, annotators: Mapping[str, Annotator], staging: Staging) -> None:
+    """Stages those of a pool's annotators who are not saved yet, and gives them their ids."""
+    new = {name: each for name, each in annotators.items() if each.pk is None}
+    ids = staging.insert(Rows.of(Annotator, list(new.values())))
+    for annotator, pk in zip(new.values(), ids, strict=True):
+        annotator.pk = pk
+    identities = [
+        PanelIdentity(study=pool.study, panel=pool.import_panel, panel_id=name, annotator=each)
+        for name, each in new.items()
+        if name != each.pseudonym
+    ]
+    staging.insert(Rows.of(PanelIdentity, identities))
 
 
 def mask_ids(study: Study, ratings: pd.DataFrame, more_ids: Iterable[str]) -> pd.DataFrame:
@@ -84,7 +81,7 @@ def first_row(ratings: pd.DataFrame, rater: str) -> str:
 def masked_file_name(study: Study, name: str, raters: Collection[str]) -> str:
     """Returns a file's name with a pseudonym for the id of any of its own annotators."""
     ids = [each for each in raters if len(each) >= SHORTEST_OWN_ID and each.lower() in name.lower()]
-    identities = PanelIdentity.objects.filter(study=study).order_by("pk")
+    identities = PanelIdentity._base_manager.filter(study=study).order_by("pk")  # staged ones too
     for rater in sorted(ids, key=len, reverse=True):
         known = identities.filter(panel_id=rater).values_list("annotator__pseudonym", flat=True)
         name = Redactor([rater], [rater]).prose(name).replace(REMOVED, known.first() or REMOVED)

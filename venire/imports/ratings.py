@@ -1,21 +1,19 @@
-"""Imports ratings and norms. Ratings count whatever the quota, and importing twice adds nothing."""
+"""Imports ratings. They count whatever the quota, and importing twice adds nothing."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from django.db import connection
-from django.db.models import Count, OuterRef, Subquery
-from django.db.models.functions import Coalesce
+from django.db.models import F
+from django.db.models.functions import Greatest
 
 from venire.annotation.bulk import Rows, id_list
-from venire.annotation.locks import lock_study, prepared_change
-from venire.annotation.models import Annotator, Norm, Pool, Rating, Study
-from venire.annotation.slots import recount_many_slots, recount_out_of_reach
+from venire.annotation.models import Annotator, Pool, Rating, Study
+from venire.annotation.staging import Staging
 from venire.imports.extra_columns import (
     one_of,
     parse_amount,
@@ -24,20 +22,22 @@ from venire.imports.extra_columns import (
     read_details,
 )
 from venire.imports.pseudonyms import (
-    NewAnnotators,
     erased_rows,
     find_annotators,
     first_row,
     mask_ids,
+    stage_annotators,
 )
 from venire.imports.rows import (
     ImportResult,
     Parts,
     derived_columns,
     note_unasked,
+    store_table,
     stored_value,
     unasked_follow_ups,
     unknown_names,
+    update_rows,
     without_checks,
 )
 from venire.problems import InputError, Problem
@@ -46,7 +46,6 @@ from venire.tables.messages import ProblemLog
 
 MAX_PSEUDONYM_LENGTH = 200
 RATING_COLUMNS = ["item", "rater", "pool", "question", "value"]
-NORM_COLUMNS = ["item", "pool", "question", "mean", "sd", "n"]
 RATING_DETAILS = {
     "language": parse_language,
     "seconds": parse_amount,
@@ -55,7 +54,9 @@ RATING_DETAILS = {
 }
 
 DETAIL_FIELDS = ("language", "seconds", "created_at", "swapped")
-_WRITTEN = [f.attname for f in Rating._meta.fields if f.name not in ("id", "annotator")]
+COUNTED, EXCLUDED = Rating.Status.COUNTED.value, Rating.Status.EXCLUDED.value
+SUPERSEDED = Rating.Status.SUPERSEDED.value
+_WRITTEN = [f.attname for f in Rating._meta.fields if f.name not in ("id", "annotator", "status")]
 
 
 @dataclass(slots=True)
@@ -67,50 +68,23 @@ class _GivenRating:
     """The file's row of each answer."""
 
 
-@dataclass
-class _PoolImport:
-    """What a file changes in one pool, ready to be written. The lists have each new rating."""
-
-    pool: Pool
-    people: NewAnnotators
-    rows: Rows
-    annotators: list[Annotator]
-    replaced: list[int | None]
-    parts: list[Parts]
-    slot_ids: set[int]
+@dataclass(slots=True)
+class _NewRating:
+    annotator: Annotator
+    fields: dict[str, Any]
+    """Those of a Rating. `pk` and `status` are of the rating that it replaces, if there is one."""
+    parts: Parts
 
 
 def import_ratings(study: Study, ratings: pd.DataFrame, file: str) -> ImportResult:
     """Stores a checked ratings table, which is indexed by the rows of `file`."""
-    with storing_ratings(study, ratings, file) as imported:
-        return imported
+    return store_table(stage_ratings, study, ratings, file)
 
 
-@contextmanager
-def storing_ratings(study: Study, ratings: pd.DataFrame, file: str) -> Iterator[ImportResult]:
-    """Does what `import_ratings` does, and runs the caller's block in the same transaction.
-
-    On PostgreSQL, annotators wait only at the end, while the places near them are recounted.
-    """
-    with prepared_change(study.pk, lambda: _prepare(study, ratings, file)) as (imported, pools):
-        for each in pools:
-            _store(each, imported)
-        yield imported
-        if connection.vendor == "postgresql":
-            connection.check_constraints()  # or the commit would, with the study locked
-        for each in pools:
-            each.slot_ids -= recount_out_of_reach(each.pool, each.slot_ids)
-        with lock_study(study.pk):
-            recount_many_slots({slot for each in pools for slot in each.slot_ids})
-
-
-def _prepare(
-    study: Study, ratings: pd.DataFrame, file: str
-) -> tuple[ImportResult, list[_PoolImport]]:
-    """Compares the table with the study. The result has only what is there already."""
-    study.refresh_from_db()
+def stage_ratings(study: Study, ratings: pd.DataFrame, file: str) -> ImportResult:
+    """Compares a table with the study, and stages what is new. Call it inside `lock_changes`."""
     log = ProblemLog(file)
-    imported = ImportResult(notices=log.notices)
+    imported = ImportResult(Staging(study.pk), notices=log.notices)
     if "simulated" not in ratings:
         ratings = ratings.assign(simulated=False)
     problems = list(unknown_names(study, ratings, file))
@@ -133,11 +107,14 @@ def _prepare(
         if annotator.pk is None and name != annotator.pseudonym
     ]
     ratings = mask_ids(study, ratings, [*new_ids, *ratings["rater"][~kept]])
-    return imported, [
-        _prepare_pool(pool, people[pool], ratings[rows], details[rows], log, imported)
+    new = {
+        pool: _new_ratings(pool, people[pool], ratings[rows], details[rows], log, imported)
         for pool, rows in own.items()
         if rows.any()
-    ]
+    }
+    for pool, own_new in new.items():
+        _stage_pool(pool, people[pool], own_new, imported)
+    return imported
 
 
 def _rating_details(study: Study, ratings: pd.DataFrame, log: ProblemLog) -> pd.DataFrame:
@@ -156,25 +133,22 @@ def _rating_details(study: Study, ratings: pd.DataFrame, log: ProblemLog) -> pd.
     return details.rename(columns={"shown_first": "swapped"})
 
 
-def _prepare_pool(
+def _new_ratings(
     pool: Pool,
     annotators: dict[str, Annotator],
     ratings: pd.DataFrame,
     details: pd.DataFrame,
     log: ProblemLog,
     imported: ImportResult,
-) -> _PoolImport:
+) -> list[_NewRating]:
+    """Returns the pool's ratings that are new or revised, and notes the others as found."""
     known = [annotators[name].pk for name in ratings["rater"].unique() if annotators[name].pk]
-    current = Rating.objects.filter(annotator__in=id_list(known)).exclude(
-        status=Rating.Status.SUPERSEDED
-    )
+    current = Rating.objects.filter(annotator__in=id_list(known)).exclude(status=SUPERSEDED)
     stored = {
         (row["annotator"], row["slot"]): row
-        for row in current.values("pk", "annotator", "slot", "answers", *DETAIL_FIELDS)
+        for row in current.values("pk", "annotator", "slot", "answers", "status", *DETAIL_FIELDS)
     }
-    form, blank = pool.study.spec.form, vars(Rating(study=pool.study))
-    blank["form_version_id"] = pool.study.current_form().pk
-    new, raters, new_parts, replaced, unasked_rows = [], [], [], [], []
+    form, new, unasked_rows = pool.study.spec.form, [], []
     for (rater, slot), given in _given_ratings(pool, ratings, details).items():
         annotator = annotators[rater]
         earlier = stored.get((annotator.pk, slot), {"pk": None, "answers": {}})
@@ -193,17 +167,10 @@ def _prepare_pool(
         if rated_here:
             message = f"annotator {rater!r} rated here in a browser; an import cannot change that"
             raise InputError(Problem(message, log.file, first_row(ratings, rater)))
-        replaced.append(earlier["pk"])
-        new_parts.append(parts)
-        raters.append(annotator)
-        status = Rating.Status.EXCLUDED if annotator.excluded_at else Rating.Status.COUNTED
-        new.append(
-            earlier | given.details | {"slot_id": slot, "answers": answers, "status": status.value}
-        )
+        fields = earlier | given.details | {"slot_id": slot, "answers": answers}
+        new.append(_NewRating(annotator, fields, parts))
     note_unasked(sorted(unasked_rows), log)
-    rows = Rows(Rating, {name: [each.get(name, blank[name]) for each in new] for name in _WRITTEN})
-    people, slots = NewAnnotators(pool, annotators), {each["slot_id"] for each in new}
-    return _PoolImport(pool, people, rows, raters, replaced, new_parts, slots)
+    return new
 
 
 @lru_cache(maxsize=1024)  # most ratings have the same parts, which are then converted once
@@ -211,17 +178,44 @@ def _parts(questions: tuple[str, ...], details: tuple[str, ...]) -> Parts:
     return sorted(questions), sorted(details)
 
 
-def _store(given: _PoolImport, imported: ImportResult) -> None:
-    given.people.store()
-    superseded = [pk for pk in given.replaced if pk]
-    Rating.objects.filter(pk__in=id_list(superseded)).update(status=Rating.Status.SUPERSEDED)
-    ids = given.rows.insert(annotator_id=[annotator.pk for annotator in given.annotators])
-    if ids:
-        recount_annotators(given.pool)
+def _stage_pool(
+    pool: Pool, people: dict[str, Annotator], new: list[_NewRating], imported: ImportResult
+) -> None:
+    gained = Counter[int]()
+    for each in (each for each in new if not each.fields["pk"]):
+        if each.annotator.pk:
+            gained[each.annotator.pk] += 1
+        else:
+            each.annotator.rated_count += 1
+    stage_annotators(pool, people, imported.staging)
+
+    blank = vars(Rating(study=pool.study, form_version=pool.study.current_form()))
+    columns = {name: [each.fields.get(name, blank[name]) for each in new] for name in _WRITTEN}
+    replaced = [each.fields["pk"] for each in new]
+    statuses = [EXCLUDED if each.annotator.excluded_at else COUNTED for each in new]
+    # Only one of a person's ratings of an item may be current, so a revision waits as superseded.
+    columns["status"] = [
+        SUPERSEDED if old else s for old, s in zip(replaced, statuses, strict=True)
+    ]
+    columns["annotator_id"] = [each.annotator.pk for each in new]
+    ids = imported.staging.insert(Rows(Rating, columns))
+
+    revisions: dict[str, list[int]] = defaultdict(list)
+    for pk, each, status in zip(ids, new, statuses, strict=True):
+        imported.parts[pk] = each.parts
+        if gain := (status == COUNTED) - (each.fields.get("status") == COUNTED):
+            imported.places[each.fields["slot_id"]] += gain
+        if each.fields["pk"]:
+            revisions[status].append(pk)
+    superseded = [pk for pk in replaced if pk]
+    imported.updates += [
+        update_rows(Rating, superseded, status=SUPERSEDED),
+        *(update_rows(Rating, own, status=status) for status, own in revisions.items()),
+        partial(shift_rated_counts, gained),
+    ]
     imported.added += len(ids) - len(superseded)
     imported.revised += len(superseded)
-    imported.written += zip(ids, given.replaced, strict=True)
-    imported.parts.update(zip(ids, given.parts, strict=True))
+    imported.written += zip(ids, replaced, strict=True)
 
 
 def _given_ratings(
@@ -240,48 +234,12 @@ def _given_ratings(
     return gathered
 
 
-def recount_annotators(pool: Pool) -> None:
-    current = Rating.objects.exclude(status=Rating.Status.SUPERSEDED)
-    per_annotator = current.filter(annotator=OuterRef("pk")).values("annotator")
-    pool.annotators.exclude(source=Annotator.Source.BROWSER).update(
-        rated_count=Coalesce(Subquery(per_annotator.annotate(n=Count("pk")).values("n")), 0)
-    )
-
-
-def import_norms(study: Study, norms: pd.DataFrame, file: str) -> ImportResult:
-    """Stores published means, which take no place in the quota and replace earlier figures."""
-    if "simulated" in norms and norms["simulated"].any():
-        message = "is simulated, but a study shows norms as published. Use `venire analyze`."
-        raise InputError(Problem(message, file, f"row {norms['simulated'].idxmax()}"))
-    log = ProblemLog(file)
-    imported = ImportResult(notices=log.notices)
-    with lock_study(study.pk):
-        if problems := list(unknown_names(study, norms, file)):
-            raise InputError(problems)
-        norms = without_checks(study, norms, log)
-        read_details(norms, {}, [*NORM_COLUMNS, *derived_columns(norms)], log)
-        for pool in study.pools.all():
-            slots = dict(pool.slots.filter(extra_for="").values_list("item__name", "pk"))
-            stored = {
-                (norm.slot_id, norm.question): norm for norm in Norm.objects.filter(slot__pool=pool)
-            }
-            changed = []
-            rows = norms.loc[norms["pool"] == pool.name, ["item", "question", "mean", "sd", "n"]]
-            for item, question, mean, *cells in rows.to_numpy():
-                sd, n = (None if pd.isna(cell) else cell for cell in cells)
-                earlier = stored.get((slots[item], question))
-                if earlier and (earlier.mean, earlier.sd, earlier.n) == (mean, sd, n):
-                    imported.found.append(earlier.pk)
-                    continue
-                imported.added += earlier is None
-                imported.revised += earlier is not None
-                changed.append(Norm(slot_id=slots[item], question=question, mean=mean, sd=sd, n=n))
-            Norm.objects.bulk_create(
-                changed,
-                batch_size=1000,
-                update_conflicts=True,
-                unique_fields=["slot", "question"],
-                update_fields=["mean", "sd", "n"],
-            )
-            imported.written += [(norm.pk, None) for norm in changed]
-    return imported
+def shift_rated_counts(gained: Mapping[int, int]) -> None:
+    """Adds to the annotators' numbers of ratings."""
+    by_gain: dict[int, list[int]] = defaultdict(list)
+    for annotator, gain in gained.items():
+        by_gain[gain].append(annotator)
+    for gain, ids in by_gain.items():
+        Annotator.objects.filter(pk__in=id_list(ids)).update(
+            rated_count=Greatest(F("rated_count") + gain, 0)
+        )

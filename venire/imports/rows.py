@@ -1,11 +1,18 @@
 """Checks imported rows against the study, alike for ratings, norms and judgments."""
 
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
 
 import pandas as pd
 
+from venire.annotation.bulk import id_list
+from venire.annotation.locks import lock_changes, write_transaction
 from venire.annotation.models import Rating, Study
+from venire.annotation.slots import shift_places
+from venire.annotation.staging import Staging
 from venire.problems import Problem
 from venire.spec.questions import CANNOT_JUDGE, Answers, Form, Value
 from venire.spec.text import translate
@@ -16,12 +23,15 @@ from venire.tables.ratings import ONLY_POOL
 
 Parts = tuple[list[str], list[str]]
 """The questions and the details that a file gave of a rating."""
+Figures = tuple[float, float | None, int | None]
+"""A norm's mean, standard deviation and number of people."""
 
 
 @dataclass
 class ImportResult:
-    """What an import did. The ids are those of ratings, judgments or norms."""
+    """What an import has staged. The ids are those of ratings, judgments or norms."""
 
+    staging: Staging
     added: int = 0
     revised: int = 0
     notices: list[Problem] = field(default_factory=list)
@@ -31,10 +41,44 @@ class ImportResult:
     """The rows that were there already, just as the file has them."""
     parts: dict[int, Parts] = field(default_factory=dict)
     """Those of each rating."""
+    figures: dict[int, Figures] = field(default_factory=dict)
+    """Those of each norm."""
+    corrections: dict[str, list[dict[str, str]]] = field(default_factory=dict)
+    """Judges' attributes before and after, by name."""
+    updates: list[Callable[[], object]] = field(default_factory=list)
+    """The changes to rows that are there already, which `switch_over` makes."""
+    places: Counter[int] = field(default_factory=Counter)
+    """How many counted ratings each slot gains."""
 
     @property
     def unchanged(self) -> int:
         return len(self.found)
+
+
+Stage = Callable[[Study, pd.DataFrame, str], ImportResult]
+"""Stages a checked table, which is indexed by the rows of the named file."""
+
+
+def store_table(stage: Stage, study: Study, table: pd.DataFrame, file: str) -> ImportResult:
+    """Stores a table, all or none, with no record by which to undo that."""
+    with lock_changes(study.pk):
+        study.refresh_from_db()
+        switch_over(study, imported := stage(study, table, file))
+    return imported
+
+
+def switch_over(study: Study, imported: ImportResult) -> None:
+    """Makes all of a staged import count at once. Annotators wait only for this."""
+    with write_transaction():
+        imported.staging.reveal()
+        for update in imported.updates:
+            update()
+        shift_places(study, imported.places)
+
+
+def update_rows(model: Any, ids: Collection[int], **values: Any) -> Callable[[], object]:
+    """Returns the update that sets fields of these rows, for `ImportResult.updates`."""
+    return partial(model._base_manager.filter(pk__in=id_list(ids) if ids else []).update, **values)
 
 
 def declared_answers(

@@ -3,7 +3,6 @@
 import re
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -17,15 +16,16 @@ from django.urls import reverse
 
 from venire.accounts.access import Access
 from venire.analytics.memory import check_import_fits
-from venire.annotation.locks import lock_study
+from venire.annotation.locks import lock_changes, write_transaction
 from venire.annotation.models import Study
 from venire.annotation.people.redaction import Redactor
-from venire.imports.judgments import import_judgments
+from venire.imports.judgments import stage_judgments
 from venire.imports.models import Import
+from venire.imports.norms import stage_norms
 from venire.imports.pseudonyms import PSEUDONYM, masked_file_name
-from venire.imports.ratings import import_norms, storing_ratings
-from venire.imports.rows import ImportResult, declared_answers, unknown_names
-from venire.imports.undo import record_import, revert_import
+from venire.imports.ratings import stage_ratings
+from venire.imports.rows import Stage, declared_answers, switch_over, unknown_names
+from venire.imports.undo import Undo, record_import
 from venire.jobs.models import Job
 from venire.jobs.queue import job, start_job
 from venire.jobs.scratch import fetch_upload, scratch_folder
@@ -41,6 +41,11 @@ from venire.tables.options import ReadOptions
 from venire.tables.ratings import read_ratings
 
 TABLES = ("ratings", "judgments")
+STAGES: dict[str, Stage] = {
+    "ratings": stage_ratings,
+    "norms": stage_norms,
+    "judgments": stage_judgments,
+}
 # The fields of ReadOptions, as the page and the API describe them.
 OPTION_HINTS = {
     "columns": "The file's own column names, each like rater=WorkerId.",
@@ -80,8 +85,10 @@ def import_file(
     check_import_fits(study, path, len(rows))
     ids = {rater for rater in set(rows.get("rater", ())) if not PSEUDONYM.fullmatch(rater)}
     names = sorted(rows["judge" if held == Import.Table.JUDGMENTS else "pool"].unique())
-    with _storing(study, held, rows, str(path)) as (imported, described):
+    with lock_changes(study.pk):
+        study.refresh_from_db()
         _require_same_questions(study, form, path)
+        imported = STAGES[held](study, rows, str(path))
         name = masked_file_name(study, path.name.encode(errors="replace").decode(), ids)
         notices = [
             replace(notice, file=notice.file and name) for notice in (*notices, *imported.notices)
@@ -96,34 +103,17 @@ def import_file(
             names=names,
             **{key: getattr(imported, key) for key in ("added", "revised", "unchanged")},
             notices=_without_names(said, ids),
-            corrections={
-                name: [described[name], attributes]
-                for name, attributes in study.judges.values_list("name", "attributes")
-                if described.get(name, attributes) != attributes
-            },
+            corrections=imported.corrections,
             upload=upload,
         )
         record_import(record, imported)
         if held == Import.Table.NORMS:  # they change in place, which stored figures cannot see
-            study.save(update_fields=["revised_at"])
-        access.record(f"imported {held}", f"{name}: {record.counts}")
+            imported.updates.append(partial(study.save, update_fields=["revised_at"]))
+        imported.updates.append(
+            partial(access.record, f"imported {held}", f"{name}: {record.counts}")
+        )
+        switch_over(study, imported)
     return record
-
-
-@contextmanager
-def _storing(
-    study: Study, held: str, rows: pd.DataFrame, file: str
-) -> Iterator[tuple[ImportResult, dict[str, Any]]]:
-    """Stores the rows in a transaction. Yields the result, and the judges' earlier attributes."""
-    if held == Import.Table.RATINGS:
-        with storing_ratings(study, rows, file) as imported:
-            yield imported, {}
-        return
-    with lock_study(study.pk):
-        study.refresh_from_db()
-        described = dict(study.judges.values_list("name", "attributes"))
-        store = import_norms if held == Import.Table.NORMS else import_judgments
-        yield store(study, rows, file), described
 
 
 def _require_same_questions(study: Study, checked_with: Form, path: Path) -> None:
@@ -170,15 +160,17 @@ def find_import(access: Access, number: int) -> Import:
 
 def undo_import(access: Access, number: int) -> str:
     """Takes out what an import added, puts back what it revised, and says what it did."""
-    with lock_study(access.study.pk):
+    with lock_changes(access.study.pk):
         record = find_import(access, number)
         if record.undone_at:
             return f"Import {number} ({record.file}) has been undone."
-        removed, kept, changed = revert_import(record)
-        outcome = f"{removed:,} of its {record.table} taken out"
-        outcome += f", and {kept:,} kept that another import gave too" * bool(kept)
-        outcome += f" ({changed:,} now without what only this one gave)" * bool(changed)
-        access.record("undid an import", f"{record.file}: {outcome}")
+        undo = Undo(record)
+        outcome = f"{undo.removed:,} of its {record.table} taken out"
+        outcome += f", and {undo.kept:,} kept that another import gave too" * bool(undo.kept)
+        outcome += f" ({undo.changed:,} now without what only this one gave)" * bool(undo.changed)
+        with write_transaction():
+            access.record("undid an import", f"{record.file}: {outcome}")
+            undo.store()
     return f"Undid {record}: {outcome}."
 
 

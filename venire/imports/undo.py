@@ -1,22 +1,22 @@
-"""Records which rows an import gave, and takes them out again, in the caller's transaction."""
+"""Records which rows an import gave, and takes them out again."""
 
-from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable
+from functools import partial
 from typing import Any
 
-from django.db.models import Exists, F, IntegerField, Max, OuterRef, Value
+from django.db.models import Count, Exists, F, IntegerField, Max, Model, OuterRef, Value
 from django.utils import timezone
 
 from venire.annotation.bulk import Rows, id_list
 from venire.annotation.chunks import in_chunks
-from venire.annotation.models import Annotator, Norm, Rating, Study
-from venire.annotation.slots import recount_slots
+from venire.annotation.models import Annotator, Norm, PanelIdentity, Rating
+from venire.annotation.slots import shift_places
+from venire.annotation.staging import delete_rows
 from venire.imports.models import Import, ImportedJudgment, ImportedNorm, ImportedRating
-from venire.imports.ratings import DETAIL_FIELDS, recount_annotators
-from venire.imports.rows import (
-    ImportResult,
-    unasked_follow_ups,
-)
+from venire.imports.norms import FIGURES, figure_columns
+from venire.imports.ratings import DETAIL_FIELDS, shift_rated_counts
+from venire.imports.rows import ImportResult, unasked_follow_ups, update_rows
 from venire.judges.models import Judge, Judgment
 from venire.problems import InputError
 from venire.spec.questions import Form
@@ -26,11 +26,13 @@ LINKS: dict[str, Any] = {
     Import.Table.JUDGMENTS: ImportedJudgment,
     Import.Table.NORMS: ImportedNorm,
 }
-FIGURES = ("mean", "sd", "n")
+
+Replaced = dict[int, list[int]]
+"""The id of each row that goes, with those of the rows that then count again."""
 
 
 def record_import(record: Import, imported: ImportResult) -> None:
-    """Numbers and saves the record. One that repeats an import takes its number, unsaved."""
+    """Numbers and stages the record. One that repeats an import takes its number, unsaved."""
     model = LINKS[record.table]
     # A row that no import wrote, such as a rating from a browser, is not this one's to take out.
     found = model.objects.filter(row__in=id_list(imported.found))
@@ -42,19 +44,19 @@ def record_import(record: Import, imported: ImportResult) -> None:
             record.number = latest.number if latest else 0
             return
     record.number = record.study.imports.aggregate(last=Max("number", default=0))["last"] + 1
-    record.save()
+    [record.pk] = imported.staging.insert(Rows.of(Import, [record]))
+    record._state.adding = False
     pairs = [*imported.written, *inherited]
     rows = [row for row, _ in pairs]
     columns: dict[str, list[Any]] = {"given_by_id": [record.pk] * len(rows), "row_id": rows}
     if model is ImportedNorm:
-        norms = {norm.pk: norm for norm in Norm.objects.filter(pk__in=id_list(rows))}
-        columns |= {name: [getattr(norms[row], name) for row in rows] for name in FIGURES}
+        columns |= figure_columns([imported.figures[row] for row in rows])
     else:
         columns["replaced_id"] = [replaced for _, replaced in pairs]
     if model is ImportedRating:
         columns["questions"] = [imported.parts[row][0] for row in rows]
         columns["details"] = [imported.parts[row][1] for row in rows]
-    Rows(model, columns).insert()
+    imported.staging.insert(Rows(model, columns))
 
 
 def _repeats(earlier: Import, file: str, rows: set[int], imported: ImportResult) -> bool:
@@ -66,38 +68,112 @@ def _repeats(earlier: Import, file: str, rows: set[int], imported: ImportResult)
     return all(imported.parts[row] == (questions, details) for row, questions, details in parts)
 
 
-def revert_import(record: Import) -> tuple[int, int, int]:
-    """Undoes an import.
+class Undo:
+    """What undoing an import has to write. Making one only reads. Use it inside `lock_changes`."""
 
-    Returns how many of its rows went, how many other imports gave too, and how many of those
-    lost a part that no other import gave.
-    """
-    model, study = LINKS[record.table], record.study
-    links = model.objects.filter(given_by=record)
-    given = links.values("row").distinct().count()
-    is_shared = Exists(_links_of_others(record).filter(row=OuterRef("row")))
-    alone = links.exclude(is_shared)
-    remade = _remade_ratings(record, links.filter(is_shared)) if model is ImportedRating else {}
-    if model is ImportedNorm:
-        removed = _revert_norms(record, list(alone.values_list("row", flat=True)))
-    else:
-        replaced: dict[int, list[int]] = defaultdict(list)
-        for row, earlier in alone.values_list("row", "replaced"):
-            replaced[row] += [earlier] if earlier else []
-        removed = len(replaced)
-        _refuse_if_revised(record, {*replaced, *remade})
-        links.delete()
-        replaced |= {row: [rating.pk] if rating.pk else [] for row, rating in remade.items()}
-        _store_remade(remade)
-        (_remove_ratings if model is ImportedRating else _remove_judgments)(study, replaced)
-    for name, (before, after) in record.corrections.items():
-        for judge in study.judges.filter(name=name):
-            if judge.attributes == after:
-                study.judges.filter(pk=judge.pk).update(attributes=before)
-    record.undone_at, record.notices = timezone.now(), []
-    record.save()
-    study.save(update_fields=["revised_at"])
-    return removed, given - removed, len(remade)
+    def __init__(self, record: Import) -> None:
+        self._record, self._study = record, record.study
+        self._updates: list[Callable[[], object]] = []
+        self._places = Counter[int]()
+        model = LINKS[record.table]
+        links = model.objects.filter(given_by=record)
+        self._links = list(links.values_list("pk", flat=True))
+        is_shared = Exists(_links_of_others(record).filter(row=OuterRef("row")))
+        alone, remade = links.exclude(is_shared), {}
+        if model is ImportedNorm:
+            self.removed = self._plan_norms(list(alone.values_list("row", flat=True)))
+        else:
+            replaced: Replaced = defaultdict(list)
+            for row, earlier in alone.values_list("row", "replaced"):
+                replaced[row] += [earlier] if earlier else []
+            self.removed = len(replaced)
+            if model is ImportedRating:
+                remade = _remade_ratings(record, links.filter(is_shared))
+            _refuse_if_revised(record, {*replaced, *remade})
+            if model is ImportedRating:
+                self._plan_ratings(replaced, remade)
+            else:
+                self._plan_judgments(replaced)
+        #: How many of its rows other imports gave too.
+        self.kept = links.values("row").distinct().count() - self.removed
+        #: How many of those lose a part that no other import gave.
+        self.changed = len(remade)
+
+    def store(self) -> None:
+        """Undoes the import. Call it last in a `write_transaction`."""
+        record, study = self._record, self._study
+        delete_rows(study.pk, LINKS[record.table], self._links)
+        for update in self._updates:
+            update()
+        for name, (before, after) in record.corrections.items():
+            for judge in study.judges.filter(name=name):
+                if judge.attributes == after:
+                    study.judges.filter(pk=judge.pk).update(attributes=before)
+        record.undone_at, record.notices = timezone.now(), []
+        record.save()
+        study.save(update_fields=["revised_at"])
+        shift_places(study, self._places)
+
+    def _delete(self, model: type[Model], ids: Iterable[int]) -> None:
+        self._updates.append(partial(delete_rows, self._study.pk, model, sorted(ids)))
+
+    def _plan_norms(self, alone: list[int]) -> int:
+        """Deletes the norms in `alone`. The rest take the figures of the latest other import."""
+        own = ImportedNorm.objects.filter(given_by=self._record).values("row")
+        others = _links_of_others(self._record).filter(row__in=own).order_by("given_by")
+        latest = {link[0]: link[1:] for link in others.values_list("row", *FIGURES)}
+        self._updates.append(partial(Rows(Norm, figure_columns(latest.values())).update, [*latest]))
+        self._delete(Norm, alone)
+        return len(alone)
+
+    def _plan_ratings(self, replaced: Replaced, remade: dict[int, Rating]) -> None:
+        """Deletes imported ratings, and the annotators who have no other.
+
+        An excluded annotator stays, so that the exclusion holds if they are imported again.
+        """
+        replaced = replaced | {row: [new.pk] if new.pk else [] for row, new in remade.items()}
+        ratings = Rating.objects.filter(pk__in=id_list(replaced))
+        restored: dict[str, list[int]] = defaultdict(list)
+        deleted, rated = Counter[int](), Counter[int]()
+        for pk, slot, annotator, status in ratings.values_list("pk", "slot", "annotator", "status"):
+            deleted[annotator] += pk not in remade or bool(replaced[pk])
+            restored[status] += replaced[pk]  # they may have been excluded since
+            if not (replaced[pk] or pk in remade):
+                rated[annotator] -= status != Rating.Status.SUPERSEDED
+                self._places[slot] -= status == Rating.Status.COUNTED
+        people = Annotator.objects.filter(pk__in=id_list(deleted), excluded_at=None)
+        given = Rating.objects.filter(annotator__in=people).values_list("annotator")
+        gone = [pk for pk, count in given.annotate(Count("pk")) if count == deleted[pk]]
+        identities = PanelIdentity.objects.filter(annotator__in=id_list(gone))
+
+        # Only one of a person's ratings of an item may be current, hidden or not.
+        revisions = [pk for pk, earlier in replaced.items() if earlier]
+        self._updates += [
+            partial(_store_remade, remade),
+            update_rows(Rating, revisions, status=Rating.Status.SUPERSEDED),
+            *(update_rows(Rating, earlier, status=status) for status, earlier in restored.items()),
+            partial(shift_rated_counts, {pk: rated[pk] for pk in rated.keys() - gone}),
+        ]
+        self._delete(Rating, replaced)
+        self._delete(PanelIdentity, identities.values_list("pk", flat=True))
+        self._delete(Annotator, gone)
+
+    def _plan_judgments(self, replaced: Replaced) -> None:
+        """Deletes imported judgments, and the judges that have no other."""
+        judgments = Judgment.objects.filter(pk__in=id_list(replaced))
+        # One that is not current is of an item that was edited since, as the earlier one is.
+        current = judgments.filter(is_current=True).values_list("pk", flat=True)
+        revisions = [pk for pk in current if replaced[pk]]
+        deleted = dict(judgments.values_list("judge").annotate(Count("pk")))
+        judges = self._study.judges.exclude(source=Judge.Source.MODEL)
+        self._updates += [
+            update_rows(Judgment, revisions, is_current=False),
+            update_rows(
+                Judgment, [old for pk in revisions for old in replaced[pk]], is_current=True
+            ),
+        ]
+        self._delete(Judgment, replaced)
+        self._delete(Judge, (j.pk for j in judges if j.judgments.count() == deleted.get(j.pk, 0)))
 
 
 def _links_of_others(record: Import) -> Any:
@@ -154,19 +230,6 @@ def _store_remade(remade: dict[int, Rating]) -> None:
         )
 
 
-def _revert_norms(record: Import, alone: list[int]) -> int:
-    """Deletes the norms in `alone`. The rest take the figures of the latest other import."""
-    links = ImportedNorm.objects.filter(given_by=record)
-    others = _links_of_others(record).filter(row__in=links.values("row")).order_by("given_by")
-    latest = {link.pop("row"): link for link in others.values("row", *FIGURES)}
-    norms = [Norm(pk=pk, **figures) for pk, figures in latest.items()]
-    Norm.objects.bulk_update(norms, FIGURES, batch_size=200)
-    links.delete()
-    for ids in in_chunks(alone):
-        Norm.objects.filter(pk__in=ids).delete()
-    return len(alone)
-
-
 def _rating_from_parts(
     rating: Rating, earlier: Rating | None, questions: set[str], lost: set[str], form: Form
 ) -> Rating:
@@ -186,42 +249,3 @@ def _rating_from_parts(
             return stored
     same = ("study_id", "annotator_id", "slot_id", "form_version_id", "status")
     return Rating(**{name: getattr(rating, name) for name in same}, **content)
-
-
-def _remove_ratings(study: Study, replaced: Mapping[int, Collection[int]]) -> None:
-    """Deletes imported ratings, and the annotators who have no other.
-
-    `replaced` has each rating's id, and that of the rating which then counts again.
-    An excluded annotator stays, so that the exclusion holds if they are imported again.
-    """
-    slots, annotators = set(), set()
-    for ids in in_chunks(replaced):
-        ratings = Rating.objects.filter(pk__in=ids)
-        restored: dict[str, list[int]] = defaultdict(list)
-        for pk, slot, annotator, status in ratings.values_list("pk", "slot", "annotator", "status"):
-            slots.add(slot)
-            annotators.add(annotator)
-            restored[status] += replaced[pk]
-        ratings.delete()
-        for status, earlier in restored.items():  # they may have been excluded since
-            Rating.objects.filter(pk__in=earlier).update(status=status)
-    for ids in in_chunks(annotators):
-        Annotator.objects.filter(pk__in=ids, ratings=None, excluded_at=None).delete()
-    recount_slots(slots)
-    for pool in study.pools.all():
-        recount_annotators(pool)
-
-
-def _remove_judgments(study: Study, replaced: Mapping[int, Collection[int]]) -> None:
-    """Deletes imported judgments, and the judges that have no other.
-
-    `replaced` has each judgment's id, and those of the judgments which then count again.
-    """
-    for ids in in_chunks(replaced):
-        judgments = Judgment.objects.filter(pk__in=ids)
-        # One that is not current is of an item that was edited since, as the earlier one is.
-        current = list(judgments.filter(is_current=True).values_list("pk", flat=True))
-        judgments.delete()
-        for earlier in in_chunks(old for pk in current for old in replaced[pk]):
-            Judgment.objects.filter(pk__in=earlier).update(is_current=True)
-    study.judges.exclude(source=Judge.Source.MODEL).filter(judgments=None).delete()

@@ -2,7 +2,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from venire.annotation.models import Item, Study
+from venire.annotation.models import Item, Study, VisibleManager
 from venire.jobs.models import Leased
 from venire.spec.study.judges import JudgeSpec
 
@@ -44,6 +44,8 @@ class Judge(Leased):
     stop_reason = models.TextField(blank=True)
     answered_by = models.JSONField(default=dict, help_text="Servers' names for each model.")
     warnings = models.JSONField(default=list, help_text="Doubts about its replies.")
+
+    objects = VisibleManager["Judge"]()
 
     class Meta:
         constraints = [
@@ -132,6 +134,8 @@ class Judgment(models.Model):
         default=list, help_text="Keys of the calls that a retry repeats."
     )
     created_at = models.DateTimeField(default=timezone.now)
+
+    objects = VisibleManager["Judgment"]()
 
     class Meta:
         constraints = [

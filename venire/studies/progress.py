@@ -10,6 +10,7 @@ from django.db.models import Count, Q, Sum
 from django.utils import timezone
 
 from venire.annotation.models import Annotator, Assignment, Norm, Pool, Rating, Slot, Study
+from venire.annotation.slots import counted_ratings
 
 PACE_WINDOW = timedelta(hours=1)
 MIN_PACE_WINDOW = timedelta(minutes=1)
@@ -102,8 +103,7 @@ def _progress(pool: Pool, uncounted: dict[str, int], pace: float | None) -> Pool
 def _only_leased(pool: Pool) -> tuple[int, int]:
     """Counts the places, and the full items, that a lease has taken and no rating yet."""
     leases = Assignment.objects.filter(state=Assignment.State.LEASED, kind=Assignment.Kind.ITEM)
-    counted = Count("ratings", filter=Q(ratings__status=Rating.Status.COUNTED))
-    leased = Slot.objects.filter(pk__in=leases.values("slot")).annotate(counted=counted)
+    leased = Slot.objects.filter(pk__in=leases.values("slot")).annotate(counted=counted_ratings())
     places = items = 0
     # The pool is picked here, so that no database starts from all of its slots.
     for own, quota, free, extra_for, count in leased.values_list(

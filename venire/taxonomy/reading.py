@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.db.models import QuerySet
 
 from venire.annotation.chunks import in_chunks
-from venire.annotation.models import Rating
+from venire.annotation.models import Rating, is_visible
 from venire.taxonomy.models import Category, Placement, Taxonomy
 
 EXAMPLES = 3
@@ -45,7 +45,9 @@ class Summary:
 
 def counted_placements(taxonomy: Taxonomy) -> QuerySet[Placement]:
     """Returns the placements whose ratings still count: none excluded or revised since."""
-    return taxonomy.placements.filter(rating__status=Rating.Status.COUNTED)
+    return taxonomy.placements.filter(
+        is_visible(Rating, "rating"), rating__status=Rating.Status.COUNTED
+    )
 
 
 def read_answers(taxonomy: Taxonomy, placements: QuerySet[Placement]) -> list[Answer]:

@@ -1,3 +1,4 @@
+from venire.annotation.models.hidden import HiddenRange, VisibleManager, is_visible
 from venire.annotation.models.people import (
     Annotator,
     Consent,
@@ -27,6 +28,7 @@ __all__ = [
     "ConsentText",
     "Erasure",
     "FormVersion",
+    "HiddenRange",
     "Item",
     "Norm",
     "OutdatedTranslation",
@@ -39,5 +41,7 @@ __all__ = [
     "Slot",
     "StatusChange",
     "Study",
+    "VisibleManager",
+    "is_visible",
     "new_secret",
 ]

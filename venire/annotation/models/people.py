@@ -6,6 +6,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from venire.annotation.models.hidden import VisibleManager
 from venire.annotation.models.studies import Pool, Study, new_secret
 
 
@@ -62,6 +63,8 @@ class Annotator(models.Model):
     excluded_at = models.DateTimeField(null=True, blank=True)
     exclusion_reason = models.TextField(blank=True)
 
+    objects = VisibleManager["Annotator"]()
+
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["pool", "pseudonym"], name="pseudonym"),
@@ -88,6 +91,8 @@ class PanelIdentity(models.Model):
     panel = models.TextField()
     panel_id = models.CharField(max_length=200)
     parameters = models.JSONField(default=dict)
+
+    objects = VisibleManager["PanelIdentity"]()
 
     class Meta:
         verbose_name_plural = "panel identities"

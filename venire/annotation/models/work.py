@@ -4,6 +4,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from venire.annotation.models.hidden import VisibleManager
 from venire.annotation.models.people import Annotator
 from venire.annotation.models.studies import FormVersion, Item, Slot, Study
 
@@ -78,6 +79,8 @@ class Rating(models.Model):
     seconds = models.FloatField(null=True, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
 
+    objects = VisibleManager["Rating"]()
+
     class Meta:
         constraints = [
             models.UniqueConstraint(
@@ -117,6 +120,8 @@ class Norm(models.Model):
     mean = models.FloatField()
     sd = models.FloatField(null=True, blank=True)
     n = models.PositiveIntegerField(null=True, blank=True)
+
+    objects = VisibleManager["Norm"]()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["slot", "question"], name="one_norm")]

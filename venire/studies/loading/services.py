@@ -1,7 +1,7 @@
 """Loads a study file, or plans what loading it would do."""
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,7 +10,7 @@ from django.db import transaction
 
 from venire.accounts.access import Access
 from venire.analytics.memory import check_study_fits
-from venire.annotation.locks import lock_study, prepared_change
+from venire.annotation.locks import lock_changes, lock_study, write_transaction
 from venire.annotation.models import Item, Study
 from venire.hooks import hooks
 from venire.judges.ensembles import ensemble_notices
@@ -123,10 +123,7 @@ def store_study(
 def store_revision(
     study: Study, read_file: Callable[[], StudyFile], options: LoadOptions
 ) -> AbstractContextManager[LoadResult]:
-    """Does what `store_study` does, for a file that is read against the study's stored items.
-
-    It is read again if the study changes meanwhile.
-    """
+    """Does what `store_study` does, for a file that is read against the study's stored items."""
 
     def read_checked() -> StudyFile:
         check_study_fits(file := read_file())
@@ -162,7 +159,9 @@ def _storing(
         edit = StudyEdit(study, is_new, study.spec, spec, file, items, options)
         return edit, draft_plan(edit), list(notices_about(edit)), EditWriter(edit)
 
-    with prepared_change(study.pk, prepare) as (edit, draft, notices, writer):
+    with lock_changes(study.pk), ExitStack() as stack:
+        edit, draft, notices, writer = prepare()
+        stack.enter_context(write_transaction())
         writer.store_ahead()
         with lock_study(study.pk):
             plan = finish_plan(edit, draft)

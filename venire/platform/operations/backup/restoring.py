@@ -22,6 +22,7 @@ from django.db.models import Max
 from venire.annotation.models import Rating, Study
 from venire.annotation.models.work import StatusChange
 from venire.annotation.people.erasure import reapply_erasures
+from venire.annotation.staging import delete_restored_hidden_rows
 from venire.exports.models import Restore
 from venire.hooks import hooks
 from venire.judges.models import Judge
@@ -70,6 +71,7 @@ def restore_backup(
             with _restored_files(archive, manifest, progress), schema_transaction():
                 _replace_tables(archive, manifest, progress)
                 apply_all_migrations()
+                delete_restored_hidden_rows()
                 _record_restore()
                 for after_restore in hooks("after_restore"):
                     after_restore()
