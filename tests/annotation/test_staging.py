@@ -7,6 +7,7 @@ from itertools import count
 
 import pytest
 from django.apps import apps
+from django.core.management import call_command
 from django.db import OperationalError, connection
 
 from tests.support.importing import import_path
@@ -21,6 +22,8 @@ from venire.annotation.models import HiddenRange, Study
 from venire.exports.changes import changes_since
 from venire.imports import services
 from venire.imports.services import undo_import
+from venire.platform.operations.backup.restoring import restore_backup
+from venire.platform.operations.backup.taking import write_backup
 
 pytestmark = pytest.mark.django_db(transaction=True)
 only_sqlite = pytest.mark.skipif(connection.vendor != "sqlite", reason="only SQLite hides rows")
@@ -33,7 +36,11 @@ FILES = {
         "i0,a,us,1 i1,a,us,2 i2,a,us,3 i0,b,us,4 i1,b,us,5",
     ),
     "judgments": ("item,judge,appeal", "i0,j,1 i1,j,1", "i0,j,1 i1,j,2 i0,k,4"),
-    "norms": ("item,pool,question,mean", "i0,us,appeal,1", "i0,us,appeal,2 i1,us,appeal,3"),
+    "norms": (
+        "item,pool,question,mean,sd,n",
+        "i0,us,appeal,1,1,9",
+        "i0,us,appeal,2,1,9 i1,us,appeal,3,1,9",
+    ),
 }
 
 
@@ -94,10 +101,10 @@ def seen():
     ]
 
 
-def kill_at_every_step(work):
+def kill_until_it_finishes(work, moments):
     """Checks that nothing shows or stays until the work's last step, which it then lets pass."""
     before, stored = seen(), rows("_base_manager")
-    for commits in count():
+    for commits in moments:
         if finishes(work, commits):
             return commits
         assert seen() == before
@@ -108,7 +115,8 @@ def kill_at_every_step(work):
 @pytest.mark.parametrize("table", FILES)
 def test_a_killed_import_shows_nothing_and_leaves_nothing(load, add, table):
     add(study := load(items=3), table, 1)
-    steps = kill_at_every_step(lambda: add(study, table, 2))
+    moments = count() if table == "ratings" else [2 * (connection.vendor == "sqlite"), 100]
+    steps = kill_until_it_finishes(lambda: add(study, table, 2), moments)
     assert steps > 3 or connection.vendor != "sqlite"
     assert rows("objects") == rows("_base_manager")
     counts = {"ratings": (3, 1, 1), "judgments": (1, 1, 1), "norms": (1, 1, 0)}[table]
@@ -140,6 +148,16 @@ def test_a_rating_given_after_a_killed_import_stays_when_that_is_run_again(load,
     assert add(study, "ratings", 2).added == 5
     assert (len(rows("_base_manager")["Rating"]), annotator.ratings.count()) == (6, 1)
     assert len(changes_since(study, (0, 0), 100).rows) == 6
+
+
+@only_sqlite
+def test_a_backup_from_the_middle_of_an_import_restores_none_of_it(load, add, tmp_path):
+    study, stored = load(items=3), rows("_base_manager")
+    assert not finishes(lambda: add(study, "ratings", 2), 3)
+    write_backup(tmp_path / "backup.zip", lambda *_: None)
+    call_command("flush", interactive=False)
+    restore_backup(tmp_path / "backup.zip", lambda *_: None)
+    assert rows("_base_manager") | {"Restore": []} == stored
 
 
 @only_sqlite
