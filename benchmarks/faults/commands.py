@@ -19,7 +19,7 @@ from tests.surface.archives import FIRST, unpack
 ITEMS, IMAGES, RATERS = 300, 40, 5
 TABLES = (
     *("annotation_study", "annotation_item", "annotation_slot", "annotation_rating"),
-    *("platform_importedrating", "releases_release"),
+    *("annotation_annotator", "platform_importedrating", "releases_release"),
 )
 
 # Each command is a process of its own, forked from one that has imported the slow libraries.
@@ -38,22 +38,30 @@ def _run_command(variables: dict, words: list[str], log: Path) -> None:
 
 
 def _read_state(variables: dict) -> tuple[Counter, int, int]:
-    """Returns the rows of each table, the migrations and the stored files. Changes nothing."""
+    """Returns the visible rows of each table, the migrations, and the files and hidden rows.
+
+    It changes nothing.
+    """
     os.environ.update(variables)
     from venire.cli.installation import start_django
 
     start_django()
+    from django.apps import apps
     from django.db import connection
 
     from venire.platform.operations.backup.taking import stored_names
 
-    rows = Counter()
+    rows, hidden, tables = Counter(), 0, connection.introspection.table_names()
+    models = {model._meta.db_table: model for model in apps.get_models()}
     with connection.cursor() as cursor:
-        for table in {*TABLES, "django_migrations"} & {*connection.introspection.table_names()}:
+        for table in {*TABLES, "django_migrations"} & {*tables}:
             cursor.execute(f"SELECT count(*) FROM {table}")
-            rows[table] = cursor.fetchone()[0]
+            rows[table] = stored = cursor.fetchone()[0]
+            if table in models and "annotation_hiddenrange" in tables:
+                rows[table] = models[table].objects.count()
+                hidden += stored - rows[table]
     migrations = rows.pop("django_migrations", 0)
-    return +rows, migrations, len(list(stored_names()))
+    return +rows, migrations, len(list(stored_names())) + hidden
 
 
 class CommandKills:
@@ -105,7 +113,9 @@ class CommandKills:
         left, files_left = outcome()
         is_whole = left == whole
         self._counts[kind]["had finished" if is_whole else "killed before the end"] += 1
-        self._counts[kind]["with files half stored"] += not is_whole and files_left > files_before
+        self._counts[kind]["with files or rows half stored"] += (
+            not is_whole and files_left > files_before
+        )
         self._faults["half written"] += left not in (before, whole)
 
         retry = self._start(variables, ["token"] if is_whole else words)

@@ -102,11 +102,11 @@ def lock_changes(study_id: int, *, wait: bool = True) -> Iterator[None]:
 @contextmanager
 def _lock_file(study_id: int, *, wait: bool) -> Iterator[None]:
     """Locks the study's file beside the database. A killed process lets go of it at once."""
-    folder = Path(f"{Path(connection.settings_dict['NAME']).resolve()}-locks")
-    folder.mkdir(exist_ok=True)
+    database = Path(connection.settings_dict["NAME"]).resolve()
+    (folder := database.parent / "locks").mkdir(exist_ok=True)
     seconds = getattr(connections["default"], "lock_wait_seconds", math.inf) if wait else 0
     deadline = time.monotonic() + seconds
-    file = os.open(folder / str(study_id), os.O_RDONLY | os.O_CREAT, 0o644)
+    file = os.open(folder / f"{database.name}-{study_id}", os.O_RDONLY | os.O_CREAT, 0o644)
     try:
         while not file_locks.lock(file, file_locks.LOCK_EX | file_locks.LOCK_NB):
             if time.monotonic() >= deadline:
