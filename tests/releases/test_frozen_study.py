@@ -19,8 +19,8 @@ def test_a_rating_given_meanwhile_is_stored_at_once_and_is_in_no_table(load, mon
         finally:
             connection.close()
 
-    def read_and_be_overtaken(study):
-        inputs = report_input(study)
+    def read_and_be_overtaken(study, **options):
+        inputs = report_input(study, **options)
         assert len(elsewhere.submit(someone_rates).result(timeout=20)) == 2
         return inputs
 

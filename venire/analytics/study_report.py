@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
-import pyarrow as pa
 from django.db.models import TextField
 from django.db.models.functions import Cast
 
@@ -91,7 +90,6 @@ def report_input(
         is_held_out |= (judgments["judge"] == judge) & judgments["item"].isin(names)
     held_out, judgments = judgments[is_held_out], where(judgments, ~is_held_out)
     items = _item_table(study)
-    pa.default_memory_pool().release_unused()  # NumPy cannot reuse what Arrow's texts have freed
     return ReportInput(
         title=study.title,
         ratings=ratings,

@@ -30,6 +30,8 @@ def start_django() -> None:
     if apps.ready:  # setting up again would close the log handlers of whoever called
         return
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "venire.platform.settings")
+    # With an allocator of its own, Arrow cannot reuse what NumPy has freed, nor NumPy Arrow's.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     gc.disable()  # what is imported lives for good, so looking for garbage in it only costs time
     try:
         django.setup()

@@ -75,7 +75,7 @@ class Bundle:
 
     def scores(self, *statuses: str) -> pd.DataFrame:
         """Returns the ratings of these statuses that are neither free text nor "cannot judge"."""
-        table = self.frame("ratings")
+        table = self.frame("ratings")[list(REQUIRED_COLUMNS["ratings"])]
         is_score = table["question"].isin(list(self.scales)) & (table["value"] != CANNOT_JUDGE)
         table = table[is_score & table["status"].isin(statuses)]
         table = table.assign(value=self.answers(table, "value"))

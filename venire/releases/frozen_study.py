@@ -4,8 +4,10 @@ import pandas as pd
 
 from venire.analytics.gaps import gaps_table
 from venire.analytics.study_report import report_input
+from venire.analytics.tables.base import where
 from venire.analytics.tables.judgments import JudgmentsTable
-from venire.analytics.tables.ratings import RatingsTable
+from venire.analytics.tables.rating_arrays import RatingArrays, read_ratings, with_plain_names
+from venire.analytics.tables.ratings import FRAME_COLUMNS
 from venire.annotation.locks import consistent_read
 from venire.annotation.models import Annotator, Rating, Study
 from venire.annotation.people.masking import study_secrets
@@ -16,8 +18,9 @@ class FrozenStudy:
     def __init__(self, study_id: int) -> None:
         with consistent_read():
             self.study = study = Study.objects.get(pk=study_id)
-            self.inputs = report_input(study)
-            self.ratings = _ratings(study)
+            stored = read_ratings(study, list(study.spec.form.fields))
+            self.inputs = report_input(study, stored=stored)
+            self.ratings = _ratings(stored)
             #: As stored, with prompts and replies.
             self.judgments = JudgmentsTable(study, with_relations=False).frame()
             self.gaps = gaps_table(study)
@@ -35,11 +38,11 @@ class FrozenStudy:
             self.secrets = {*study_secrets(study.pk, shortest_parameter=0), *pseudonyms}
 
 
-def _ratings(study: Study) -> pd.DataFrame:
-    """Reads the ratings of every status, but for the excluded ones of a pipeline's items.
+def _ratings(stored: RatingArrays) -> pd.DataFrame:
+    """Returns the ratings of every status, but for the excluded ones of a pipeline's items.
 
     A bundle has figures with the excluded too, and cannot tell which of those are doubtful.
     """
-    ratings = RatingsTable(study, everything=True).frame()
+    study, ratings = stored.study, with_plain_names(stored.frame(FRAME_COLUMNS))
     is_added = ratings["item"].isin(set(study.pipeline_items().values_list("name", flat=True)))
-    return ratings[~(is_added & (ratings["status"] == Rating.Status.EXCLUDED))]
+    return where(ratings, ~(is_added & (ratings["status"] == Rating.Status.EXCLUDED)))

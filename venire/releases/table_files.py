@@ -15,7 +15,8 @@ import pyarrow.csv
 
 from venire.problems import InputError, Problem
 from venire.releases.manifest import ColumnType, TableEntry
-from venire.tables.writing import write_table
+from venire.tables.writing import write_batches
+from venire.tables.writing.batches import BATCH_ROWS, Batch
 
 ARROW_TYPES = {
     "text": pa.string(),
@@ -34,19 +35,27 @@ _WHEN_EMPTY: dict[str, ColumnType] = {
 # The apostrophe that keeps a spreadsheet from running a cell as a formula.
 _GUARDED = r"^'('*[=+\-@\t\r])"
 _LONGEST_ROW = 1 << 24
+_ROWS_AT_ONCE = 20_000
 
 
 def write_csv(folder: Path, file: str, frame: pd.DataFrame, *, answers: bool = False) -> TableEntry:
     """Writes a table and returns its entry. With `answers`, these may mix numbers and labels."""
     (folder / file).parent.mkdir(exist_ok=True)
     with (folder / file).open("wb") as stream:
-        rows = zip(*(frame[name].tolist() for name in frame), strict=True)
-        stream.writelines(write_table(list(frame.columns), rows, "csv"))
+        stream.writelines(write_batches(list(frame.columns), _batches(frame), "csv"))
     columns: dict[str, ColumnType] = {
         name: "answer" if answers and name in ANSWER_COLUMNS else _type_of(frame[name])
         for name in frame.columns
     }
     return TableEntry(rows=len(frame), columns=columns)
+
+
+def _batches(frame: pd.DataFrame) -> Iterator[Batch]:
+    """Yields a few rows at a time, because Python's objects for all cells would fill the memory."""
+    for start in range(0, len(frame), _ROWS_AT_ONCE):
+        columns = [cells.tolist() for _, cells in frame.iloc[start : start + _ROWS_AT_ONCE].items()]
+        for first in range(0, len(columns[0]), BATCH_ROWS):
+            yield [cells[first : first + BATCH_ROWS] for cells in columns]
 
 
 def _type_of(column: pd.Series) -> ColumnType:
