@@ -73,7 +73,7 @@ async def send_answer(client: Client, home: str, screen: str, following: str) ->
     reply = await client.post(home, fields, headers)
     if reply.status not in (201, 204):
         raise ConnectionError(f"an answer got the status {reply.status}")
-    return reply.text or await load_ahead(client, following)
+    return reply.text if reply.status == 201 else await load_ahead(client, following)
 
 
 async def _with_script(entry_path: str, client: Client) -> AsyncIterator[None]:

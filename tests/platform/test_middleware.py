@@ -8,5 +8,5 @@ def test_rating_pages_skip_sessions_accounts_and_messages(client):
         request = client.get(path).wsgi_request
         return [hasattr(request, name) for name in ("session", "user", "_messages")]
 
-    assert added_to("/rate/nobody/") == [False] * 3
+    assert added_to("/rate/nobody/") == added_to("/join/nothing/") == [False] * 3
     assert added_to("/sign-in/") == [True] * 3

@@ -18,7 +18,7 @@ from venire.annotation import statements
 from venire.annotation.locks import lock_annotator, lock_study_shared
 from venire.annotation.models import Annotator, Assignment, FormVersion, Item, Pool, Slot, Study
 from venire.annotation.people.checks import take_due_check
-from venire.annotation.people.dropouts import is_idle, replaceable_ratings, take_dropout_place
+from venire.annotation.people.dropouts import has_dropout_places, is_idle, take_dropout_place
 from venire.annotation.slots import LAST_POSITION, recount_slots
 from venire.annotation.sql import Step, insert, run_combined
 
@@ -48,12 +48,13 @@ def _window_size(pool: Pool) -> int:
 
 
 def next_assignment(
-    annotator: Annotator, *, after: int = 0, store_answer: Callable[[], object] | None = None
+    annotator: Annotator, *, after: int = 0, store_answer: Callable[..., object] | None = None
 ) -> Assignment | NoItem:
     """Returns the annotator's first held assignment, or a new lease, or why there is none.
 
     A page that loads the next item ahead gives the number of its own assignment as `after`.
-    `store_answer` stores what came with the request, so that one commit serves for both.
+    `store_answer` stores what came with the request, so that one commit serves for both. It may
+    leave steps in the list `later`, and then also leaves the annotator's counters to be saved.
     """
     if after % RELEASE_EVERY == 0:
         _release_expired_leases(annotator.pool)
@@ -61,11 +62,16 @@ def next_assignment(
     # deadlock with a release, so let go of everything and look again.
     for attempt in range(ATTEMPTS):
         with lock_annotator(annotator):
+            later: list[Step] = []
             if store_answer and attempt == 0:
-                store_answer()
-            if outcome := _try_to_assign(annotator, after):
-                if outcome is NoItem.WAIT:  # whoever waits has not dropped out
-                    run_combined(save_counters_step(annotator))
+                store_answer(later=later)
+            unanswered = statements.UNANSWERED.records(*later, annotator=annotator.pk)
+            given = annotator.screens_given
+            outcome = _try_to_assign(annotator, after, [found for (found,) in unanswered])
+            # A new lease has saved the counters. Whoever waits has not dropped out.
+            if annotator.screens_given == given and (later or outcome is NoItem.WAIT):
+                run_combined(save_counters_step(annotator))
+            if outcome:
                 return outcome
         time.sleep(random.uniform(0.002, 0.02))
     return NoItem.WAIT
@@ -103,14 +109,15 @@ def release_leases_of(annotator: Annotator) -> None:
         _release(leases.select_for_update(no_key=True))
 
 
-def _try_to_assign(annotator: Annotator, after: int) -> Assignment | NoItem | None:
+def _try_to_assign(
+    annotator: Annotator, after: int, unanswered: list[Assignment]
+) -> Assignment | NoItem | None:
     """Does the work of `next_assignment`. None if every open place is locked this instant."""
     pool = annotator.pool
     if annotator.outcome or annotator.excluded_at or pool.study.state == Study.State.CLOSED:
         return NoItem.DONE
     if not pool.study.is_open:
         return NoItem.DONE if annotator.has_done_share else NoItem.WAIT
-    unanswered = [found for (found,) in statements.UNANSWERED.records(annotator=annotator.pk)]
     held = [assignment for assignment in unanswered if assignment.state == LEASED]
     if ahead := [assignment for assignment in held if assignment.number > after]:
         return min(ahead, key=lambda assignment: assignment.number)
@@ -138,7 +145,8 @@ def _lease_item(
     if not candidates and (slot := take_dropout_place(annotator)):
         return _lease_without_place(annotator, ITEM, slot, held)
     if not candidates:
-        return NoItem.WAIT if _may_get_item_later(annotator) else NoItem.DONE
+        # Someone who still holds a screen asks again after it, and learns then if that was all.
+        return NoItem.WAIT if held or _may_get_item_later(annotator) else NoItem.DONE
     for slot_id, _ in candidates:
         for item, version in statements.LOCK_OPEN_SLOT.records(slot=slot_id):
             assignment = _new_assignment(annotator, ITEM, slot_id, item, version)
@@ -240,5 +248,5 @@ def has_places(pool: Pool) -> bool:
     return bool(
         statements.FIRST_OPEN.rows(pool=pool.pk)
         or statements.LEASED_AND_UNSEEN.rows(pool=pool.pk, annotator=0)
-        or replaceable_ratings(pool).exists()
+        or has_dropout_places(pool)
     )

@@ -14,7 +14,7 @@ from venire.annotation.models import Annotator, Assignment, CheckAnswer, Rating,
 from venire.annotation.people.masking import masked, masked_answers
 from venire.annotation.people.outcomes import count_late_rating
 from venire.annotation.slots import recount_slots
-from venire.annotation.sql import Step, insert, run_combined
+from venire.annotation.sql import Step, insert, insert_step, run_combined
 from venire.spec.questions import Answers
 from venire.spec.questions.changes import still_meaningful
 
@@ -36,12 +36,14 @@ def submit_rating(
     submission: str = "",
     seconds: float | None = None,
     age: float = 0,
+    later: list[Step] | None = None,
 ) -> Rating | CheckAnswer:
     """Stores the answers to a screen, as a rating, a revision or the answer to a check.
 
     `submission` names one press of the button, so that a late retry cannot undo a revision.
     `seconds` is the browser's own measure, which leaves out the time that the line took, and
-    `age` is how many seconds the answer has waited on the device.
+    `age` is how many seconds the answer has waited on the device. `later` is for `next_assignment`,
+    which sends the steps of a plain rating along with its own.
     """
     pool, now = annotator.pool, timezone.now()
     given_at = now - timedelta(seconds=age)
@@ -73,8 +75,11 @@ def submit_rating(
         )
         if state == DONE:
             return _revise(rating)
-        if state == LEASED:
-            insert(rating, *steps)  # it takes over the lease's place
+        if state == LEASED:  # it takes over the lease's place
+            if later is None:
+                insert(rating, *steps)
+            else:
+                later += [insert_step(rating), _restart_leases_step(annotator, assignment)]
             return rating
         rating.status = Rating.Status.EXCLUDED if annotator.excluded_at else Rating.Status.SURPLUS
         insert(rating, *steps)
@@ -147,11 +152,15 @@ def _count_screen(annotator: Annotator, assignment: Assignment, old: str, new: s
         annotator.screens_answered += answered
         annotator.rated_count += answered * (assignment.kind == ITEM)
         annotator.skipped_count += (new == SKIPPED) - (old == SKIPPED)
-    # The time of an item that was loaded ahead starts now.
+    return [save_counters_step(annotator), _restart_leases_step(annotator, assignment)]
+
+
+def _restart_leases_step(annotator: Annotator, assignment: Assignment) -> Step:
+    """Returns the step that starts the time of the items that were loaded ahead of this one."""
     now = timezone.now()
     times = {"now": now, "expires_at": lease_end(annotator.pool.study, now)}
     ahead = {"annotator": annotator.pk, "number": assignment.number}
-    return [save_counters_step(annotator), (statements.RESTART_LEASES_AHEAD, times | ahead)]
+    return statements.RESTART_LEASES_AHEAD, times | ahead
 
 
 def _is_retry(given: Stored, current: Stored, history: Sequence[Stored]) -> bool:

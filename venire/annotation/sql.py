@@ -5,16 +5,18 @@ PostgreSQL plans it anew each time. A `Statement` is written once, and planned o
 """
 
 import re
+import sqlite3
 import time
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import cache, cached_property
-from itertools import islice
+from itertools import count, islice
 from typing import Any
 
 import psycopg
 from django.db import connections
-from django.db.models import Model
+from django.db.models import DateTimeField, ForeignKey, IntegerField, Model
+from django.db.models.base import ModelState
 from psycopg.types.datetime import TimestamptzLoader
 from psycopg.types.numeric import Int8Dumper
 
@@ -25,49 +27,78 @@ _VALUE = re.compile(r":(\w+)")
 _POSTGRESQL_LINE = re.compile(r".*-- PostgreSQL$", re.MULTILINE)
 
 
+Step = tuple["Statement", dict[str, Any]]
+"""A statement with its values, not yet run."""
+
+
 class Statement:
     """SQL with `:name` for a value. SQLite skips the lines that end in `-- PostgreSQL`."""
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self._sqlite = _POSTGRESQL_LINE.sub("", text)
-        self._postgresql = _VALUE.sub(r"%(\1)s", text)
+        self.names: list[str] = list(dict.fromkeys(_VALUE.findall(text)))
+        self.sqlite_text = _POSTGRESQL_LINE.sub("", text)
 
-    def rows(self, **values: object) -> list[Any]:
-        rows: list[Any] = self.execute(**values).fetchall()
+    def rows(self, *along_with: Step, **values: object) -> list[Any]:
+        rows: list[Any] = run_combined(*along_with, (self, values)).fetchall()
         return rows
 
     def execute(self, **values: Any) -> Any:
         """Runs the statement and returns the driver's cursor, to be read before the next run."""
-        database = connections["default"]
-        if time.monotonic() < getattr(database.connection, "venire_trusted_until", 0):
-            database.health_check_done = True
-        database.close_if_health_check_failed()
-        if database.connection is None:
-            database.ensure_connection()
-        with database.wrap_database_errors:
-            if database.vendor == "postgresql":
-                cursor = self._cursor(database.connection)
-                cursor.execute(self._postgresql, values, prepare=True)
-                database.connection.venire_trusted_until = time.monotonic() + TRUSTED_SECONDS
-                return cursor
-            for name, value in values.items():
-                if isinstance(value, datetime):
-                    values[name] = database.ops.adapt_datetimefield_value(value)
-            return database.connection.execute(self._sqlite, values)
+        return run_combined((self, values))
 
-    def _cursor(self, connection: psycopg.Connection) -> psycopg.Cursor[Any]:
-        """Returns the statement's own cursor, which remembers how to convert its values."""
-        cursors: dict[Statement, psycopg.Cursor[Any]]
-        cursors = vars(connection).setdefault("venire_cursors", {})
-        if self not in cursors:
-            # Django switches preparing off. Its own cursors still prepare nothing after this.
-            connection.prepare_threshold = 5
-            cursor = cursors[self] = psycopg.Cursor(connection)
-            # Or each mix of small and large numbers would be prepared apart.
-            cursor.adapters.register_dumper(int, Int8Dumper)
-            cursor.adapters.register_loader("timestamptz", TimestamptzLoader)  # Django's is slower
-        return cursors[self]
+
+def run_combined(*steps: Step) -> Any:
+    """Runs statements in one round trip, and returns the cursor of the last.
+
+    On PostgreSQL none sees what the others change, so they must not depend on each other.
+    """
+    database = connections["default"]
+    if time.monotonic() < getattr(database.connection, "venire_trusted_until", 0):
+        database.health_check_done = True
+    database.close_if_health_check_failed()
+    if database.connection is None:
+        database.ensure_connection()
+    with database.wrap_database_errors:
+        if database.vendor == "postgresql":
+            return _run_on_postgresql(database.connection, steps)
+        adapt = database.ops.adapt_datetimefield_value
+        for statement, values in steps:
+            adapted = {n: adapt(v) if isinstance(v, datetime) else v for n, v in values.items()}
+            cursor = database.connection.execute(statement.sqlite_text, adapted)
+        return cursor
+
+
+def _run_on_postgresql(connection: Any, steps: Sequence[Step]) -> psycopg.RawCursor[Any]:
+    text = _postgresql_text(*[statement for statement, _ in steps])
+    # Each text has a cursor of its own, which remembers how to convert its values.
+    cursors: dict[bytes, psycopg.RawCursor[Any]]
+    cursors = vars(connection).setdefault("venire_cursors", {})
+    if text not in cursors:
+        # Django switches preparing off. Its own cursors still prepare nothing after this.
+        connection.prepare_threshold = 5
+        cursor = cursors[text] = psycopg.RawCursor(connection)
+        # Or each mix of small and large numbers would be prepared apart.
+        cursor.adapters.register_dumper(int, Int8Dumper)
+        cursor.adapters.register_loader("timestamptz", TimestamptzLoader)  # Django's is slower
+    in_order = [values[name] for statement, values in steps for name in statement.names]
+    cursor = cursors[text].execute(text, in_order, prepare=True)
+    connection.venire_trusted_until = time.monotonic() + TRUSTED_SECONDS
+    return cursor
+
+
+@cache
+def _postgresql_text(*statements: Statement) -> bytes:
+    """Makes one statement of several, and numbers their values."""
+    numbers = count(1)
+
+    def numbered(statement: Statement) -> str:
+        number_of = {name: next(numbers) for name in statement.names}
+        return _VALUE.sub(lambda value: f"${number_of[value[1]]}", statement.text)
+
+    *texts, last = map(numbered, statements)
+    before = ", ".join(f"step_{n} AS ({text}\n)" for n, text in enumerate(texts))
+    return (f"WITH {before} {last}" if before else last).encode()
 
 
 class Columns:
@@ -88,6 +119,13 @@ class Columns:
             values[index] = convert(values[index], column, database)
         return values
 
+    def record(self, cells: Iterator[Any]) -> Model:
+        """Makes an instance as unpickling does, which takes a fraction of `from_db`'s time."""
+        record, state = object.__new__(self.model), ModelState()
+        state.adding, state.db = False, "default"
+        vars(record).update(zip(self.names, self.values(cells), strict=True), _state=state)
+        return record
+
     @cached_property
     def _converters(self) -> list[tuple[int, Any, Any, Any]]:
         database = connections["default"]  # converters read only its settings
@@ -107,47 +145,33 @@ class Select(Statement):
         super().__init__(f"SELECT {', '.join(map(str, parts))} {rest}")
         self._parts = parts
 
-    def records(self, **values: object) -> list[list[Any]]:
-        return [
-            [part.model.from_db("default", part.names, part.values(cells)) for part in self._parts]
-            for cells in map(iter, self.rows(**values))
-        ]
-
-
-Step = tuple[Statement, dict[str, Any]]
-"""A statement with its values, not yet run."""
-
-
-def run_combined(*steps: Step) -> Any:
-    """Makes changes to different rows in one round trip. Returns the cursor of the last."""
-    if connections["default"].vendor == "sqlite":
-        return [statement.execute(**values) for statement, values in steps][-1]
-    named = {f"{name}_{n}": v for n, (_, values) in enumerate(steps) for name, v in values.items()}
-    return _combined(*(statement for statement, _ in steps)).execute(**named)
-
-
-@cache
-def _combined(*statements: Statement) -> Statement:
-    *texts, last = (_VALUE.sub(rf":\1_{n}", s.text) for n, s in enumerate(statements))
-    before = ", ".join(f"step_{n} AS ({text}\n)" for n, text in enumerate(texts))
-    return Statement(f"WITH {before} {last}" if before else last)
+    def records(self, *along_with: Step, **values: object) -> list[list[Any]]:
+        rows = map(iter, self.rows(*along_with, **values))
+        return [[part.record(cells) for part in self._parts] for cells in rows]
 
 
 def insert(record: Model, *along_with: Step) -> None:
     """Saves a new record, as its `save` would, in one round trip with the other steps."""
-    database = connections["default"]
-    statement, fields = _insertion(type(record))
-    values = {f.attname: f.get_db_prep_save(getattr(record, f.attname), database) for f in fields}
-    cursor = run_combined(*along_with, (statement, values))
+    cursor = run_combined(*along_with, insert_step(record))
     # SQLite has RETURNING only from 3.35 on.
-    record.pk = cursor.lastrowid if database.vendor == "sqlite" else cursor.fetchone()[0]
-    record._state.adding, record._state.db = False, database.alias
+    record.pk = cursor.lastrowid if isinstance(cursor, sqlite3.Cursor) else cursor.fetchone()[0]
+    record._state.adding, record._state.db = False, "default"
+
+
+def insert_step(record: Model) -> Step:
+    database = connections["default"]
+    statement, to_convert = _insertion(type(record))
+    values = vars(record)
+    converted = {f.attname: f.get_db_prep_save(values[f.attname], database) for f in to_convert}
+    return statement, values | converted
 
 
 @cache
 def _insertion(model: type[Model]) -> tuple[Statement, list[Any]]:
+    """Returns a model's INSERT, and the fields whose values the drivers cannot take as they are."""
     fields = [field for field in model._meta.fields if not field.primary_key]
     columns = ", ".join(f'"{field.column}"' for field in fields)
     values = ", ".join(f":{field.attname}" for field in fields)
     text = f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({values})"
-    return Statement(f"{text}\nRETURNING id -- PostgreSQL"), fields
+    to_convert = [f for f in fields if not isinstance(f, ForeignKey | IntegerField | DateTimeField)]
+    return Statement(f"{text}\nRETURNING id -- PostgreSQL"), to_convert

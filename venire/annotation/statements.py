@@ -72,14 +72,17 @@ COUNTERS = (
 )
 ANNOTATOR_STATE = Columns(Annotator, [*COUNTERS, "outcome", "finished_at", "excluded_at"])
 
-# It also has the rest of the transaction planned by index, which saves a round trip. A plan is
-# kept, and one made while a table was empty would go on reading all of it as it fills. A scan
+# It also sets how the rest of the transaction is planned, which saves a round trip. A plan is made
+# once and kept, so it must walk an index even if the table was empty then. A bitmap scan will not
+# do, because it reads past every LIMIT, and through all the dead rows that leases leave. A scan
 # that cannot be avoided then looks costly enough to compile, so that is switched off too.
 LOCK_STUDY_AND_ANNOTATOR = Statement(
     f"""
     SELECT {ANNOTATOR_STATE} FROM annotation_annotator annotator WHERE id = :annotator
     AND set_config('enable_seqscan', 'off', TRUE) IS NOT NULL -- PostgreSQL
+    AND set_config('enable_bitmapscan', 'off', TRUE) IS NOT NULL -- PostgreSQL
     AND set_config('jit', 'off', TRUE) IS NOT NULL -- PostgreSQL
+    AND set_config('plan_cache_mode', 'force_generic_plan', TRUE) IS NOT NULL -- PostgreSQL
     AND pg_advisory_xact_lock_shared(:study) IS NOT NULL FOR NO KEY UPDATE -- PostgreSQL
     """
 )
@@ -89,48 +92,52 @@ SAVE_COUNTERS = Statement(
     " WHERE id = :annotator"
 )
 
+# Where PostgreSQL sees a state that was rare before the launch, it reads everyone's leases.
+_OWN_IN_STATE = "annotator_id = :annotator AND state = (SELECT '{}')"
+
 # Asked for both states at once, PostgreSQL may read all that the annotator was ever given.
 UNANSWERED = Select(
     [Columns(Assignment)],
-    """
+    f"""
     FROM (
-        SELECT * FROM annotation_assignment WHERE annotator_id = :annotator AND state = 'leased'
+        SELECT * FROM annotation_assignment WHERE {_OWN_IN_STATE.format("leased")}
         UNION ALL
-        SELECT * FROM annotation_assignment WHERE annotator_id = :annotator AND state = 'expired'
+        SELECT * FROM annotation_assignment WHERE {_OWN_IN_STATE.format("expired")}
     ) assignment
     """,
 )
 
 OVERDUE = Statement(
     """
-    SELECT assignment.id FROM annotation_assignment assignment
-    JOIN annotation_annotator annotator ON annotator.id = assignment.annotator_id
-    WHERE state = 'leased' AND expires_at <= :now AND pool_id = :pool
+    SELECT id FROM annotation_assignment lease WHERE state = 'leased' AND expires_at <= :now
+    AND (SELECT pool_id FROM annotation_annotator WHERE id = lease.annotator_id) = :pool
     """
 )
 
-# The inner limits keep PostgreSQL walking the index, where it would read all that was seen.
+# The inner limits keep PostgreSQL walking the index, where it would read all that was seen. With
+# IS NULL it would expect few slots to be unseen, and so read and sort all of them.
+_IS_UNSEEN = """
+    COALESCE((
+        SELECT 1 FROM annotation_assignment seen
+        WHERE seen.annotator_id = :annotator AND seen.item_id = slot.item_id LIMIT 1
+    ), 0) <> 1
+"""
+
 OPEN_AND_UNSEEN = Statement(
     f"""
     SELECT * FROM (
         SELECT id, position FROM annotation_slot slot
-        WHERE pool_id = :pool AND free > 0 AND position >= :start AND (
-            SELECT 1 FROM annotation_assignment seen
-            WHERE seen.annotator_id = :annotator AND seen.item_id = slot.item_id LIMIT 1
-        ) IS NULL
+        WHERE pool_id = :pool AND free > 0 AND position >= :start AND {_IS_UNSEEN}
         ORDER BY position LIMIT {MAX_WINDOW}
     ) front LIMIT :count
     """
 )
 
 EMPTIEST_UNSEEN = Statement(
-    """
+    f"""
     SELECT id, position FROM (
         SELECT id, position, free FROM annotation_slot slot
-        WHERE pool_id = :pool AND free > 0 AND (
-            SELECT 1 FROM annotation_assignment seen
-            WHERE seen.annotator_id = :annotator AND seen.item_id = slot.item_id LIMIT 1
-        ) IS NULL
+        WHERE pool_id = :pool AND free > 0 AND {_IS_UNSEEN}
         ORDER BY position LIMIT 1000
     ) front
     ORDER BY free DESC, random() LIMIT 8
@@ -159,15 +166,24 @@ CHANGE_STATE = Statement(
 )
 
 RESTART_LEASES_AHEAD = Statement(
-    """
+    f"""
     UPDATE annotation_assignment SET leased_at = :now, expires_at = :expires_at
-    WHERE annotator_id = :annotator AND state = 'leased' AND kind = 'item' AND number > :number
+    WHERE {_OWN_IN_STATE.format("leased")} AND kind = 'item' AND number > :number
     """
 )
 
 MARK_INSTRUCTIONS_READ = Statement(
     "UPDATE annotation_annotator SET has_read_instructions = TRUE WHERE id = :annotator"
 )
+
+STORE_OUTCOME = Statement(
+    """
+    UPDATE annotation_annotator SET outcome = :outcome, finished_at = :finished_at
+    WHERE id = :annotator
+    """
+)
+
+ERASED_FROM = Statement("SELECT pool_id FROM annotation_erasure WHERE digest = :digest")
 
 COUNT_IN_STATE = Statement(
     "SELECT count(*) FROM annotation_assignment WHERE annotator_id = :annotator AND state = :state"

@@ -21,6 +21,7 @@ from venire.platform.operations.logs import first_line, route_of
 from venire.platform.operations.metrics import meter
 from venire.platform.operations.rate_limits import seconds_to_wait
 from venire.web.api_errors import json_error
+from venire.web.pages import reload_after
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
 
@@ -82,7 +83,7 @@ class RequestGuard:
         else:
             response = _retry_later(503, OUTAGE_RETRY_SECONDS)
         if request.method == "GET":
-            response["Refresh"] = OUTAGE_RETRY_SECONDS  # the page asks again by itself
+            reload_after(request, response, OUTAGE_RETRY_SECONDS)
         response._has_been_logged = True  # type: ignore[attr-defined]
         return response
 
@@ -94,10 +95,10 @@ def _retry_later(status: int, seconds: int) -> HttpResponse:
 
 
 class SkippedForAnnotators(MiddlewareMixin):
-    """Keeps a middleware out of rating, where people have no account, session or messages."""
+    """Keeps a middleware out of annotators' pages, which have no account, session or messages."""
 
     def __call__(self, request: HttpRequest) -> Any:
-        if request.path_info.startswith("/rate/"):
+        if request.path_info.startswith(("/rate/", "/join/")):
             return self.get_response(request)
         return super().__call__(request)
 

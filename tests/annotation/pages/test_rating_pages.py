@@ -127,10 +127,12 @@ def test_the_reply_to_an_answer_brings_the_screen_after_the_one_loaded_ahead(loa
     assert list(study.ratings.values_list("answers", "status")) == [({"appeal": 2}, "counted")]
 
 
-@pytest.mark.parametrize("after", [2, 99, "x", "nan"])
-def test_an_answer_is_kept_when_no_screen_follows(load, link, after):
+@pytest.mark.parametrize(("after", "status"), [(2, 201), (99, 204), ("x", 204), ("nan", 204)])
+def test_an_answer_is_kept_when_no_screen_follows(load, link, after, status):
     study, visitor, first = in_background(load, link, items=2)
-    assert visitor.submit(first, appeal=2, _after=after).status == 204
+    reply = visitor.submit(first, appeal=2, _after=after)
+    assert (reply.status, reply.text) == (status, "")
+    assert Annotator.objects.get().rated_count == 1
     assert study.ratings.get().answers == {"appeal": 2}
 
 
@@ -138,5 +140,6 @@ def test_an_answer_is_kept_when_the_study_was_paused_meanwhile(load, link):
     study, visitor, first = in_background(load, link, items=4)
     study.state = "paused"
     study.save()
-    assert visitor.submit(first, appeal=2, _after=2).status == 204
+    reply = visitor.submit(first, appeal=2, _after=2)
+    assert (reply.status, reply.text, Annotator.objects.get().rated_count) == (201, "", 1)
     assert study.ratings.get().answers == {"appeal": 2}

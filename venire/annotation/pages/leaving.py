@@ -42,7 +42,8 @@ def finish(request: HttpRequest, annotator: Annotator) -> HttpResponse:
         return redirect(request.path)
     if not annotator.outcome:
         return redirect(annotator_path(annotator))
-    outcomes.finish(annotator, annotator.outcome)  # they may be the last to hear of it
+    if not annotator.finished_at:  # they are the last to hear of it
+        outcomes.finish(annotator, annotator.outcome)
     is_closed = annotator.outcome == Outcome.FULL and not pool.study.is_open
     rated = annotator.rated_count
     return render_message(

@@ -61,7 +61,8 @@ def _screen_ahead(
 ) -> HttpResponse:
     if isinstance(following, Assignment) and not _needs_break(annotator, following):
         return render_screen(request, annotator, following, template="screen", status=status)
-    return HttpResponse(status=204, headers={"Cache-Control": "no-store"})
+    # An empty 201 tells the script that it need not ask again, which a 204 would not.
+    return HttpResponse(status=201 if status == 201 else 204, headers={"Cache-Control": "no-store"})
 
 
 @require_GET

@@ -1,5 +1,8 @@
 """Joining a pool, and being excluded from it."""
 
+from contextlib import suppress
+
+from django.db import IntegrityError
 from django.utils import timezone
 
 from venire.annotation.assignment import release_leases_of
@@ -8,13 +11,18 @@ from venire.annotation.models import Annotator, Pool, Rating
 from venire.annotation.people.masking import masked
 from venire.annotation.people.outcomes import undo_exclusion
 from venire.annotation.slots import recount_slots
+from venire.annotation.sql import insert
+from venire.annotation.statements import ANNOTATOR_BY_SECRET
 from venire.problems import InputError
 
 
 def join_pool(*, pool: Pool, secret: str) -> Annotator:
     """Creates an annotator. Joining twice with one secret, as a double click does, gives one."""
-    with lock_study_shared(pool.study_id):
-        return pool.annotators.get_or_create(secret=secret)[0]
+    if not ANNOTATOR_BY_SECRET.rows(secret=secret):
+        with suppress(IntegrityError), lock_study_shared(pool.study_id):
+            insert(annotator := Annotator(pool=pool, secret=secret))
+            return annotator
+    return pool.annotators.get(secret=secret)
 
 
 def exclude(annotator: Annotator, *, reason: str) -> None:

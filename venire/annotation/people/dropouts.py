@@ -32,11 +32,18 @@ def dropouts(pool: Pool) -> QuerySet[Annotator]:
     return pool.annotators.filter(has_left, source=Annotator.Source.BROWSER)
 
 
-def replaceable_ratings(pool: Pool) -> QuerySet[Rating]:
+def _replaces_dropouts(pool: Pool) -> bool:
+    return pool.has_paid_panel and bool(pool.spec.items_per_annotator)
+
+
+def _replaceable_ratings(pool: Pool) -> QuerySet[Rating]:
     """Returns the dropouts' ratings, which count until someone needs their places for a share."""
-    people = dropouts(pool) if pool.spec.items_per_annotator else pool.annotators.none()
     counted = Rating.objects.filter(status=Rating.Status.COUNTED, slot__quota__gt=0)
-    return counted.filter(annotator__in=people)
+    return counted.filter(annotator__in=dropouts(pool))
+
+
+def has_dropout_places(pool: Pool) -> bool:
+    return _replaces_dropouts(pool) and _replaceable_ratings(pool).exists()
 
 
 def take_dropout_place(annotator: Annotator) -> Slot | None:
@@ -44,8 +51,10 @@ def take_dropout_place(annotator: Annotator) -> Slot | None:
 
     If that lease ends without a rating, the surplus one counts again.
     """
+    if not _replaces_dropouts(annotator.pool):
+        return None
     seen = annotator.assignments.values("item")
-    ratings = replaceable_ratings(annotator.pool).exclude(slot__item__in=seen)
+    ratings = _replaceable_ratings(annotator.pool).exclude(slot__item__in=seen)
     slots = Slot.objects.filter(pk__in=ratings.values("slot")).order_by("position")
     slot = slots.select_for_update(skip_locked=True, no_key=True).first()
     if slot and (rating := ratings.filter(slot=slot).last()):

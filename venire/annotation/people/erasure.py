@@ -16,6 +16,7 @@ from venire.annotation.people.masking import mask_stored_mentions
 from venire.annotation.people.payments import due_to, forget_paid_ids
 from venire.annotation.people.redaction import is_ambiguous_id
 from venire.annotation.slots import recount_slots
+from venire.annotation.statements import ERASED_FROM
 from venire.hooks import hooks
 
 # A file for each erased person. It outlives the database, so that a restore can erase them again.
@@ -67,7 +68,9 @@ def _store_digests(annotator: Annotator) -> None:
 
 def pool_of_erased(address: str) -> Pool | None:
     """Returns the pool of the erased person whose pseudonym or secret this was."""
-    return Pool.objects.select_related("study").filter(erasures__digest=_digest(address)).first()
+    for (pool_id,) in ERASED_FROM.rows(digest=_digest(address)):
+        return Pool.objects.select_related("study").filter(pk=pool_id).first()
+    return None
 
 
 def erased_among(pool: Pool, panel: str, names: Iterable[str]) -> set[str]:

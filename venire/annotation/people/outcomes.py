@@ -17,6 +17,7 @@ from venire.annotation.assignment import release_leases_of
 from venire.annotation.locks import lock_annotator
 from venire.annotation.models import Annotator, Pool, Study
 from venire.annotation.people.dropouts import dropouts, is_idle
+from venire.annotation.statements import STORE_OUTCOME
 
 Outcome = Annotator.Outcome
 
@@ -110,5 +111,7 @@ def _complete_if_earned(annotator: Annotator, at: datetime | None) -> None:
 
 def _store(annotator: Annotator, outcome: str) -> None:
     annotator.outcome = outcome
-    annotator.save(update_fields=["outcome", "finished_at"])
+    STORE_OUTCOME.execute(
+        annotator=annotator.pk, outcome=str(outcome), finished_at=annotator.finished_at
+    )
     release_leases_of(annotator)

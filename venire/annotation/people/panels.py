@@ -93,6 +93,9 @@ def invite(pool: Pool, names: Sequence[str]) -> list[Annotator]:
 
 
 def arrival_of(annotator: Annotator) -> Arrival | None:
+    """Returns what the link of the annotator's paid panel carried."""
+    if not annotator.pool.has_paid_panel:
+        return None
     identity = PanelIdentity.objects.filter(annotator=annotator).first()
     return Arrival(identity.panel_id, identity.parameters) if identity else None
 

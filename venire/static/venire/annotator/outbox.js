@@ -73,14 +73,15 @@ export class Outbox {
   }
 
   // `assignment` names the screen or the step. With `after`, a screen's number, the first try also
-  // asks for the screen that follows that one. Resolves to its HTML, or to nothing.
+  // asks for the screen that follows that one. Resolves to its HTML, to "" if there is none, or to
+  // null if the server has not said.
   add(assignment, fields, after) {
     const id = [...crypto.getRandomValues(new Uint32Array(3))].map((n) => n.toString(36)).join("");
     const isAlone = !this.sending && !this.store.all().size;
     this.store.set(id, { assignment, fields: [...fields, ["_submission", id]], at: Date.now() });
     return new Promise((deliver) => {
       if (after && isAlone) this.order = { after, deliver };
-      else deliver("");
+      else deliver(null);
       this.flush();
     });
   }
@@ -128,7 +129,7 @@ export class Outbox {
     const [, token = this.token] = document.cookie.match(/(?:^|; )csrftoken=(\w+)/) || [];
     const headers = { "Venire-Background": "1", "X-CSRFToken": token };
     const reply = await fetchWithin(this.url, { method: "POST", body, headers });
-    if (order) order.deliver(reply.status === 201 ? reply.text : "");
+    if (order) order.deliver(reply.status === 201 ? reply.text : null);
     // Only these are ours. A Wi-Fi sign-in page answers 200, and has saved nothing.
     if (reply.status === 201 || reply.status === 204) return "saved";
     return (reply.status === 409 && reply.headers.get("Venire-Refused")) || "offline";

@@ -15,7 +15,7 @@ class Ahead {
     const ask = () => fetchWithin(current.dataset.next).then((reply) => (reply.status === 200 ? reply.text : ""));
     this.lapsesAt = Date.now() + current.dataset.leaseSeconds * 1000;
     this.loading = Promise.resolve(ordered)
-      .then((html) => html || ask())
+      .then((html) => (typeof html === "string" ? html : ask()))
       .then((html) => {
         const holder = document.createElement("div");
         holder.innerHTML = html; // its images start to load now
