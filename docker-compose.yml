@@ -54,6 +54,7 @@ services:
   worker:
     <<: *venire
     command: [venire, worker]
+    cpu_shares: 100 # of 1024, so that it gives way to the web processes and the database
     healthcheck:
       test: [CMD, venire, doctor, workers]
       interval: 120s
@@ -62,6 +63,7 @@ services:
   scheduler:
     <<: *venire
     command: [venire, scheduler, --backups, /backups]
+    cpu_shares: 100
     healthcheck:
       test: [CMD-SHELL, "find /backups -name 'venire-*.zip' -mtime -2 | grep -q ."]
       interval: 120s

@@ -1,4 +1,6 @@
 import gzip
+import io
+import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
@@ -8,9 +10,10 @@ from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.templatetags.static import static
 from django.test import RequestFactory, override_settings
+from PIL import Image
 
 from venire.platform import static_files
-from venire.platform.static_files import StaticFiles, collect_static_files
+from venire.platform.static_files import StaticFiles, collect_static_files, delete_old_versions
 
 EARLIER = "0123456789ab"
 
@@ -56,6 +59,24 @@ def test_a_page_from_before_an_upgrade_still_gets_its_files(get):
     never_collected = get("/static/ba9876543210/venire/base.css")
     assert never_collected.content == source_of("venire/base.css")
     assert never_collected.headers["Cache-Control"] == "max-age=0, public"
+
+
+def test_the_icon_that_browsers_ask_for_by_themselves_is_there_and_is_kept(get):
+    icon = get("/favicon.ico")
+    assert Image.open(io.BytesIO(icon.content)).format == "ICO"
+    assert icon.headers["Cache-Control"] == "max-age=2592000, public"
+
+
+def test_only_the_versions_that_were_started_last_are_kept(tmp_path):
+    versions = tmp_path / "static"
+    for age, name in enumerate(["c" * 12, "a" * 12, "d" * 12, "b" * 12, "notes"]):
+        (versions / name / "venire").mkdir(parents=True)
+        os.utime(versions / name, (1000 - age, 1000 - age))
+    delete_old_versions(versions / ("b" * 12))  # going back to the oldest
+    (versions / ("e" * 12)).mkdir()
+    delete_old_versions(versions / ("e" * 12))
+    assert {path.name[0] for path in versions.iterdir()} == {"b", "c", "e", "n"}
+    assert [*tmp_path.iterdir()] == [versions]
 
 
 @pytest.mark.django_db(transaction=True)

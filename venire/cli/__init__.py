@@ -5,6 +5,7 @@ creates VENIRE_HOME, which `--help` and a mistyped option must not do.
 """
 
 import importlib
+import os
 import sys
 
 import click
@@ -79,6 +80,11 @@ MODULES = {
     "systems": ("generate", "benchmark"),
 }
 
+# Every other command gives way to these, so that annotators never wait for the processor. It keeps
+# a tenth of a busy core, because it may hold a lock that they need.
+SERVERS = ("serve", "demo")
+NICENESS = 10
+
 
 class Commands(click.Group):
     """Imports only the module of the command that is asked for, and prints a user's mistakes."""
@@ -122,4 +128,6 @@ def main() -> None:
     # Item names and labels come in any script, whatever the terminal's locale says.
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    if hasattr(os, "nice") and not any(word in SERVERS for word in sys.argv[1:2]):
+        os.nice(max(0, NICENESS - os.nice(0)))
     venire(prog_name="venire")

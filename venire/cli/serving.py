@@ -80,7 +80,9 @@ def own_worker() -> Iterator[subprocess.Popen[bytes]]:
         env=os.environ | {PARENT_VARIABLE: str(parent)},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,  # its log goes to standard error
-        start_new_session=True,  # Ctrl-C reaches it once, from here, so it stops in good order
+        # Ctrl-C reaches it once, from here, so it stops in good order. In a session of its own,
+        # Linux would give it an equal share of the processor, whatever its priority.
+        process_group=0,
     )
     try:
         yield worker

@@ -8,6 +8,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from wsgiref.headers import Headers
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
@@ -21,6 +22,9 @@ from venire.atomic_files import temporary_path
 
 VERSIONED_FOLDER = re.compile(r"^/static/[0-9a-f]{12}/")
 UNUSED_FILES = ["*.map", "redoc", "swagger-ui-standalone-preset.js"]
+# Today's, and those that an open page or a server that is being replaced may still use.
+KEPT_VERSIONS = 3
+FAVICON = "/favicon.ico"  # browsers ask for it if they cannot draw our SVG, or show no page of ours
 
 
 class StaticFiles(WhiteNoise):
@@ -28,9 +32,11 @@ class StaticFiles(WhiteNoise):
 
     def __init__(self, application: WSGIApplication) -> None:
         super().__init__(application, max_age=0, immutable_file_test=VERSIONED_FOLDER.pattern)
-        self.add_headers_function = _forbid_sniffing
+        self.add_headers_function = _add_headers
         if not settings.STATIC_ROOT.exists():
             collect_static_files(settings.STATIC_ROOT)
+        delete_old_versions(settings.STATIC_ROOT)
+        self.add_file_to_dictionary(FAVICON, str(settings.STATIC_ROOT / "venire" / "favicon.ico"))
         self.add_files(settings.STATIC_ROOT.parent, "/static/")  # earlier versions too
         self.add_files(settings.STATIC_ROOT, "/static/")  # with no version, and so not cached
 
@@ -41,8 +47,20 @@ class StaticFiles(WhiteNoise):
         return super().__call__(environ, start_response)
 
 
-def _forbid_sniffing(headers: Headers, path: str, url: str) -> None:
+def _add_headers(headers: Headers, path: str, url: str) -> None:
     headers["X-Content-Type-Options"] = "nosniff"
+    if url == FAVICON:
+        headers["Cache-Control"] = f"max-age={30 * 24 * 3600}, public"
+
+
+def delete_old_versions(current: Path) -> None:
+    """Deletes the folders of all versions but those that were started last."""
+    with suppress(OSError):  # another server is doing this, or the next start will
+        os.utime(current)
+        others = set(current.parent.glob("[0-9a-f]" * 12)) - {current}
+        for old in sorted(others, key=os.path.getmtime, reverse=True)[KEPT_VERSIONS - 1 :]:
+            # A version that is started again must not find half of its folder.
+            shutil.rmtree(old.rename(temporary_path(current.parent)))
 
 
 def collect_static_files(folder: Path) -> None:

@@ -58,7 +58,7 @@ def _keep_our_logging(**_: Any) -> None:
 def _start_threads(**_: Any) -> None:
     # Two threads, since the sweep must not wait for a file store.
     threading.Thread(target=_keep_sweeping, daemon=True).start()
-    threading.Thread(target=_keep_cleaning_up, daemon=True).start()
+    threading.Thread(target=_keep_doing, args=(CLEAN_UP_SECONDS, clean_up), daemon=True).start()
     # Each chore has a thread, so that a service which hangs holds up nothing else.
     for chore in (chore for chores in hooks("chores") for chore in chores()):
         _chore_threads.append(threading.Thread(target=_keep_doing, args=chore, daemon=True))
@@ -84,8 +84,8 @@ def _keep_doing(seconds: float, chore: Callable[[], object]) -> None:
         try:
             close_old_connections()
             chore()
-        except Error as error:
-            logger.warning("A chore waits for the database: %s", type(error).__name__)
+        except (Error, OSError) as error:
+            logger.warning("A chore waits for the database or the store: %s", type(error).__name__)
         except Exception:
             logger.exception("A chore failed, and will be tried again")
         if seconds > SWEEP_SECONDS:
@@ -107,13 +107,3 @@ def _keep_sweeping() -> None:
             return
         if os.environ.get(PARENT_VARIABLE, str(os.getppid())) != str(os.getppid()):
             os.kill(os.getpid(), signal.SIGTERM)
-
-
-def _keep_cleaning_up() -> None:
-    while not shutting_down.is_set():
-        try:
-            clean_up()
-        except (Error, OSError) as error:
-            logger.warning("Clearing out old files has to wait: %s", type(error).__name__)
-        connection.close()
-        shutting_down.wait(CLEAN_UP_SECONDS)
