@@ -48,6 +48,16 @@ def large(monkeypatch):
     monkeypatch.setattr(reports, "MAX_VALUES_AT_ONCE", 0)
 
 
+def test_a_small_report_is_left_to_the_worker_while_a_crowd_is_at_work(load, monkeypatch):
+    monkeypatch.setattr("venire.annotation.assignment.CROWD_LEASES", 2)
+    study = load()
+    answer(study, "us", appeal=[1, 2, 3, 4])
+    script, (first, _) = api(study, "owner"), [next_assignment(join(study, "cn")) for _ in "ab"]
+    assert (script.get(API).status_code, Snapshot.objects.count()) == (202, 0)
+    let_lapse(first)
+    assert script.get(API).status_code == 200
+
+
 def test_the_page_waits_for_the_worker_and_then_says_how_fresh_it_is(load):
     study = load()
     answer(study, "us", appeal=[1, 2, 3, 4])

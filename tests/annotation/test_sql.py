@@ -93,3 +93,17 @@ def test_statements_are_prepared_once_and_the_orm_s_queries_are_not():
         Slot.objects.count()
     prepared = connection.cursor().execute("SELECT statement FROM pg_prepared_statements")
     assert prepared.fetchall() == [(statements.FIRST_OPEN.text.replace(":pool", "$1"),)]
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite always takes the index")
+def test_a_lease_reads_the_front_of_the_order_and_not_every_open_slot(load):
+    annotator, cursor = join(load(items=300)), connection.cursor()
+    cursor.execute("ANALYZE annotation_slot")
+    read = """
+        SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables
+        WHERE relname = 'annotation_slot'
+    """
+    with lock_annotator(annotator):
+        [before] = cursor.execute(read).fetchone()
+        next_assignment(annotator)
+        assert 0 < cursor.execute(read).fetchone()[0] - before < 50

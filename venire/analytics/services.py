@@ -14,6 +14,7 @@ from venire.analytics.fingerprint import data_state
 from venire.analytics.models import Snapshot
 from venire.analytics.snapshots import PLAIN, Variant, stored_snapshot, take_snapshot
 from venire.analytics.tables.base import ComputedTable, StudyTable
+from venire.annotation.assignment import is_crowd_at_work
 from venire.jobs.models import Job
 from venire.jobs.queue import job, start_job
 from venire.problems import InputError
@@ -85,13 +86,14 @@ def current_report(
 ) -> StoredReport:
     """Returns a report that covers everything stored so far, or raises ReportPendingError.
 
-    A small study is computed at once. While people rate a large one nothing stays current, and
-    `allow_stale` then takes the latest snapshot.
+    A small study is computed at once, unless that would hold up a crowd. While people rate a large
+    one nothing stays current, and `allow_stale` then takes the latest snapshot.
     """
     snapshot, state = stored_snapshot(access.study, variant), data_state(access.study)
     if snapshot and snapshot.fingerprint == state.fingerprint:
         return StoredReport(snapshot, is_current=True)
-    if state.values <= MAX_VALUES_AT_ONCE and _inline_computation.acquire(timeout=WAIT_SECONDS):
+    is_quick = state.values <= MAX_VALUES_AT_ONCE and not is_crowd_at_work()
+    if is_quick and _inline_computation.acquire(timeout=WAIT_SECONDS):
         try:
             if computed := _update_snapshot(access, variant, lambda *_: None):
                 return StoredReport(computed, is_current=True)

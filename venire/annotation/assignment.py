@@ -33,6 +33,8 @@ RELEASE_EVERY = 10
 LOOK_BACK = 10
 # Near the end each lease sorts the open items, which would be too many with a larger share.
 MAX_BALANCED_SHARE = 500
+# With so many leases begun within a minute, some fifty people are at work.
+CROWD_LEASES = 100
 
 OpenSlot = tuple[int, int]
 """A slot's id and its position."""
@@ -250,3 +252,11 @@ def has_places(pool: Pool) -> bool:
         or statements.LEASED_AND_UNSEEN.rows(pool=pool.pk, annotator=0)
         or has_dropout_places(pool)
     )
+
+
+def is_crowd_at_work() -> bool:
+    """Whether so many are rating, in any study, that a web process has no time for long work."""
+    now = timezone.now()
+    leases = Assignment.objects.filter(state=LEASED, expires_at__gt=now)
+    recent = leases.filter(leased_at__gt=now - timedelta(minutes=1))
+    return recent[:CROWD_LEASES].count() == CROWD_LEASES

@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+import threading
 from typing import Any
 
 from django.http import StreamingHttpResponse
@@ -10,12 +11,14 @@ from django.urls import path
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiResponse, extend_schema
 from rest_framework import serializers as s
+from rest_framework.exceptions import Throttled
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from venire.accounts.access import Right
 from venire.accounts.models import Scope
 from venire.annotation.added_items import add_item
+from venire.annotation.locks import WEB_WAIT_SECONDS
 from venire.fitting import services
 from venire.fitting.models import Fit
 from venire.fitting.pipeline import predict_item, require_calibration
@@ -202,6 +205,8 @@ class Scored(s.Serializer):
 class ScoreView(StudyView):
     rights = {"POST": Right.SEE_ALL}
     max_body_bytes = 100_000_000
+    # The encoders take one item at a time. Here the others wait for them with a time-out.
+    turn = threading.Lock()
 
     def check_scope(self, request: Request) -> None:
         self.require_scope(Scope.READ)  # it changes nothing
@@ -217,7 +222,13 @@ class ScoreView(StudyView):
             [row | {"item": given["item"]} for row in given.pop("judgments")]
         )
         images = dict(zip(IMAGE_COLUMNS, given.pop("images"), strict=False))
-        rows = judge.scores(judge.read_items([given | images]), judged)
+        items = judge.read_items([given | images])
+        if not self.turn.acquire(timeout=WEB_WAIT_SECONDS):
+            raise Throttled(WEB_WAIT_SECONDS, "The server is busy scoring other items.")
+        try:
+            rows = judge.scores(items, judged)
+        finally:
+            self.turn.release()
         return Response({"results": list(map(vars, rows))})
 
 

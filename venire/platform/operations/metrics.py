@@ -24,6 +24,7 @@ from prometheus_client.core import GaugeMetricFamily as Gauge
 from prometheus_client.registry import Collector
 from prometheus_client.samples import Sample
 
+from venire.annotation.locks import limit_lock_waits
 from venire.annotation.models import Assignment
 from venire.judges.models import Judge
 from venire.platform.operations.heartbeats import count_live_workers
@@ -87,6 +88,7 @@ class Meter:
             self._saved = counted
 
     def _flush_for_ever(self) -> None:
+        limit_lock_waits()  # a scrape waits for this thread's flush
         while True:
             time.sleep(FLUSH_SECONDS)
             self._try_to_flush()
