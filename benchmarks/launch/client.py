@@ -29,6 +29,7 @@ class Client:
         self.port = port
         self.cookies: dict[str, str] = {}
         self.waits: list[float] = []
+        self.starts: list[float] = []
         self._stream: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
 
     async def get(self, path: str) -> Reply:
@@ -54,14 +55,15 @@ class Client:
         if body:
             headers |= {"Content-Length": str(len(body)), "Origin": f"http://{host}"}
         head = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
-        start = time.perf_counter()
+        start = time.monotonic()
         async with asyncio.timeout(TIMEOUT_SECONDS):
             if self._stream is None or self._stream[0].at_eof():
                 self.disconnect()
                 self._stream = await asyncio.open_connection("127.0.0.1", self.port)
             self._stream[1].write(f"{request} HTTP/1.1\r\n{head}\r\n".encode() + body)
             reply = await self._read(self._stream[0])
-        self.waits.append(time.perf_counter() - start)
+        self.starts.append(start)
+        self.waits.append(time.monotonic() - start)
         if reply.status >= 400:
             raise ConnectionError(f"{request}: {reply.status} {reply.text[:300]}")
         return reply

@@ -2,8 +2,8 @@
 
 python -m benchmarks.launch.cycle [--peers FOLDER]
 
-FOLDER holds two virtual environments: `label-studio` (pip install label-studio pyuwsgi) and
-`potato` (pip install potato-annotation gunicorn).
+FOLDER holds one or both of two virtual environments: `label-studio` (pip install label-studio
+pyuwsgi) and `potato` (pip install potato-annotation gunicorn).
 """
 
 import argparse
@@ -27,11 +27,10 @@ def compare(engine: str, peers: Path | None, rounds: int, cycles: int) -> None:
             installation = ours.load(folder, database := next(empty))
             servers.append(ours.serving(installation, database, processes, script=script))
         servers.append(floor.serving(folder, next(empty), processes))
-        if peers:
-            venv = peers.resolve() / "label-studio"
+        if peers and (venv := peers.resolve() / "label-studio").is_dir():
             servers.append(label_studio.serving(venv, folder, next(empty), processes))
-        if peers and processes == 1:
-            servers.append(potato.serving(peers.resolve() / "potato", folder))
+        if peers and (venv := peers.resolve() / "potato").is_dir() and processes == 1:
+            servers.append(potato.serving(venv, folder))
         venire, *others = contenders = [stack.enter_context(server) for server in servers]
         asyncio.run(compete(contenders, rounds, cycles))
     print(f"{database.version}, web processes: {processes}\n{venire}")
@@ -47,5 +46,7 @@ if __name__ == "__main__":
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--cycles", type=int, default=16, help="for each annotator in a round")
     asked = parser.parse_args()
+    if asked.peers and not any((asked.peers / n).is_dir() for n in ("label-studio", "potato")):
+        parser.error(f"{asked.peers} holds neither peer")
     for name in asked.engine or ENGINES:
         compare(name, asked.peers, asked.rounds, asked.cycles)

@@ -33,10 +33,15 @@ def entry_paths(database: Database) -> list[str]:
 
 @contextmanager
 def serving(
-    installation: Installation, database: Database, processes: int, *, script: bool = True
+    installation: Installation,
+    database: Database,
+    processes: int,
+    *,
+    script: bool = True,
+    worker: bool = False,
 ) -> Iterator[Contender]:
     port = free_port()
-    options = ["--no-worker", "--port", port, "--processes", processes]
+    options = ["--worker" if worker else "--no-worker", "--port", port, "--processes", processes]
     command = [sys.executable, "-m", "venire", "serve", *options]
     with started(command, port, installation.folder, **installation.environment) as pid:
         yield Contender(
