@@ -7,6 +7,7 @@ from dataclasses import fields
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from venire.analytics.report.build import ReportInput
@@ -236,7 +237,7 @@ def tables_by_question(analysis: Analysis, names: Sequence[str]) -> list[dict[st
         if isinstance(table := getattr(analysis, field.name), pd.DataFrame):
             places = table.groupby("question").indices
             for name, part in zip(names, parts, strict=True):
-                part[field.name] = table.take(places[name]) if name in places else table[:0]
+                part[field.name] = table.take(np.asarray(places.get(name, []), int))
     return parts
 
 
