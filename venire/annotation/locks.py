@@ -143,7 +143,10 @@ def delete_hidden_rows(study_id: int) -> None:
             with short_step():
                 left = DELETED_A_STEP
                 for each in hidden[:20]:
-                    if (left := left - _delete_from(each, left)) == 0:
+                    # Deleting a person also deletes the stored reports, with queries of its own.
+                    cost = 50 if each.model == Annotator._meta.label_lower else 1
+                    left -= cost * _delete_from(each, max(1, left // cost))
+                    if left <= 0:
                         break
 
 
