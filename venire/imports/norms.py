@@ -58,7 +58,7 @@ def stage_norms(study: Study, norms: pd.DataFrame, file: str) -> ImportResult:
                 imported.found.append(pk)
             else:
                 revised[pk] = given
-    keys = {"slot_id": [slot for slot, _ in new], "question": [question for _, question in new]}
+    keys: dict[str, list] = {"slot_id": [s for s, _ in new], "question": [q for _, q in new]}
     ids = imported.staging.insert(Rows(Norm, keys | figure_columns(new.values())))
     imported.figures.update(zip(ids, new.values(), strict=True))
     imported.updates.append(

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -47,7 +48,8 @@ class Tables:
 def check_tables(ratings: pd.DataFrame | None, **others: pd.DataFrame | None) -> Tables:
     """Returns checked copies of the tables, with an empty one for each that is not given."""
     given = {"ratings": ratings, **others}
-    tables = Tables(**{name: check_table(given.get(name), name) for name in CHECKS})
+    checked: dict[str, Any] = {name: check_table(given.get(name), name) for name in CHECKS}
+    tables = Tables(**checked)
     if tables.ratings.empty and tables.norms.empty and tables.judgments.empty:
         raise DataError("there are no ratings")
     if (pools := len(tables.pools)) > MAX_POOLS:

@@ -77,7 +77,7 @@ class RatingArrays:
             )
         table = {"question": question, "value": value}
         for source, rows in ((slots, slot), (people, person), (self._kinds_frame(), kind)):
-            table |= {name: source[name].array.take(rows) for name in source if name in columns}
+            table |= {name: source[name].array.take(rows) for name in columns if name in source}
         if "status" in table:
             table["status"] = _shown_status(table["status"], slots, slot)
         return pd.DataFrame({name: table[name] for name in columns}, copy=False)
@@ -130,13 +130,9 @@ def read_ratings(
         columns = slot, annotator, seconds, *coded
         for buffer, column, dtype in zip(buffers, columns, types, strict=True):
             buffer += np.array(column, dtype).data
-    return RatingArrays(
-        study,
-        *map(np.frombuffer, buffers, types),
-        kinds=[Kind(*kind) for kind in kinds],
-        questions=list(questions),
-        answers=list(answers),
-    )
+    parts: list[Any] = list(map(np.frombuffer, buffers, types))
+    parts += [[Kind(*kind) for kind in kinds], list(questions), list(answers)]
+    return RatingArrays(study, *parts)
 
 
 def with_plain_names(table: pd.DataFrame) -> pd.DataFrame:
