@@ -26,7 +26,9 @@ class JudgeStack:
     def __init__(self, question: Question, judges: Sequence[Judge]) -> None:
         self.question, self.judges = question, judges
         self.answered = judges[0].answered
-        self.memo = Memo.for_arrays_of(len(judges) * _row_length(question))
+        # One judge's arrays are no longer than a pool's, so they can share the question's room.
+        length = len(judges) * _row_length(question)
+        self.memo = Memo.for_arrays_of(length) if len(judges) > 1 else question.memo
 
     @cached_property
     def score(self) -> ItemValues:
@@ -36,9 +38,10 @@ class JudgeStack:
     def label(self) -> np.ndarray:
         return np.array([judge.label for judge in self.judges])
 
+    @memoized
     def scores_on(self, sample: Sample) -> Scores:
         owner = self.judges[0].name  # named only in special cases, which are computed alone
-        return self.memo.get(sample, lambda: Scores(sample, self.score, owner, own_memo=self.memo))
+        return Scores(sample, self.score, owner, own_memo=self.memo)
 
     def split(
         self, out: Recorders, items: Callable[[Judge], np.ndarray]
@@ -81,7 +84,8 @@ def compute_together(
     except NotAlikeError:
         return {judge: compute_together(question, [judge], compute)[judge] for judge in judges}
     finally:
-        stack.memo.clear()
+        if stack.memo is not question.memo:
+            stack.memo.clear()
 
 
 def with_label(judge: Judge) -> np.ndarray:

@@ -43,7 +43,7 @@ def count_ratings(index: RatingIndex, values: np.ndarray) -> AnswerCounts:
         np.bincount(answer, values) / np.bincount(answer),
         _capped(np.vstack([patterns, fewer])),
         of_item,
-        {index: np.where(index.others > 0, len(patterns) + left_out, -1)},
+        {index: np.where(index.others > 0, len(patterns) + left_out, -1).astype(np.int32)},
     )
 
 

@@ -191,6 +191,9 @@ class CurveError:
     def __add__(self, other: "CurveError") -> "CurveError":
         return CurveError(self.influence + other.influence, self.assumed + other.assumed)
 
+    def __sub__(self, influence: ItemValues) -> "CurveError":
+        return CurveError(self.influence - influence, self.assumed)
+
 
 @dataclass(frozen=True, eq=False)
 class FittedCurve:

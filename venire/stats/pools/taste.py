@@ -86,8 +86,9 @@ def orientation(judge: Scores, first: PoolScores, second: PoolScores) -> Estimat
     if reason := first.true_variance.reason or second.true_variance.reason:
         return undefined(reason, judge.sample.size)
     correlations = [pool.leniency_adjusted.disattenuated_with(judge) for pool in (first, second)]
-    if (plain := correlations[0] - correlations[1]).reason:
-        return plain
+    for correlation in correlations:
+        if correlation.reason:
+            return correlation
     sample, scores = judge.sample, judge.centred.values / np.sqrt(judge.variance.value)
     a, b = _terms(first, 0), _terms(second, 1)
     chosen = sample.of(ItemValues(scores))
@@ -100,9 +101,10 @@ def orientation(judge: Scores, first: PoolScores, second: PoolScores) -> Estimat
     corrected = correlations[0].value / a.slopes[i] - correlations[1].value / b.slopes[j] - bends
     error = a.fit.error(corrected[..., i > 0]) + b.fit.error(corrected[..., j > 0])
     weights, bend = regression.weights[0] * sample.size, bends[..., :1]
-    parts = [each.influence(scores, coefficients, weights) for each in (a, b)]
+    error -= a.influence(scores, coefficients, weights)
+    error -= b.influence(scores, coefficients, weights)
     estimate = combine(lambda x, y: x / a.slopes[0] - y / b.slopes[0] - bend, *correlations)
-    return _with_error(estimate, sample, error.influence - (parts[0] + parts[1]), error.assumed)
+    return _with_error(estimate, sample, error.influence, error.assumed)
 
 
 class _Regression:
