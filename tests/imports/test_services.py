@@ -76,6 +76,16 @@ def rows(study, table, width=None):
     return sorted(tuple(row[:width]) for row in open_table(study, table).rows())
 
 
+def test_a_file_that_changes_nothing_offers_no_undoing_of_the_earlier_import(load, tmp_path):
+    editor = api(study := load(), "editor")
+    (path := tmp_path / "same.csv").write_text(RATINGS + "i0,a,us,appeal,3\n")
+    first, again = (run_command("import", study.name, path).stderr for _ in range(2))
+    assert "--undo 1" in first
+    assert ("--undo" in again, "This repeats import 1" in again) == (False, True)
+    upload = {"file": SimpleUploadedFile(path.name, path.read_bytes()), "table": "ratings"}
+    assert outcome(editor, editor.post(f"{API}/imports/", upload))["result"]["number"] is None
+
+
 @pytest.mark.parametrize("ending", ["csv", "parquet"])
 def test_an_export_comes_back_whole_in_another_study(load, tmp_path, ending):
     study, other = load(instructions="Be fair."), load(name="other")

@@ -126,8 +126,10 @@ def import_table(
         for notice in record.notices:
             say(f"Note: {notice}")
         say(summary_of(record))
-        if record.number:
+        if record.pk:
             say(f"To undo it: venire import {access.study.name} --undo {record.number}")
+        elif record.number:
+            say(f"This repeats import {record.number}, so nothing has changed.")
     elif undo:
         if not access.study.imports.filter(number=undo).exists():
             raise InputError(f"There is no import {undo}. `--list` shows the numbers.")

@@ -242,7 +242,7 @@ def import_upload(
     # The page lists the notices of each import that it has a record of.
     notes = [] if record.pk else [f"Note: {notice}" for notice in record.notices[:MAX_NOTICES]]
     return {key: getattr(record, key) for key in told} | {
-        "number": record.number or None,
+        "number": record.number if record.pk else None,
         "message": "\n".join([summary_of(record), *notes]),
         "url": _imports_url(access),
     }
