@@ -108,7 +108,7 @@ def kill_until_it_finishes(work, moments):
         if finishes(work, commits):
             return commits
         assert seen() == before
-        staging.settle_hidden_rows(wait=False)
+        staging.delete_abandoned_rows()
         assert (rows("_base_manager"), HiddenRange.objects.count()) == (stored, 0)
 
 
@@ -166,7 +166,7 @@ def test_an_import_whose_rows_were_swept_away_stores_none_of_the_rest(load, add,
 
     def record_and_lose_a_step(*arguments):
         record(*arguments)
-        locks._delete_from(HiddenRange.objects.latest("pk"), 1)
+        locks._delete_first_rows([HiddenRange.objects.latest("pk")])
 
     before = rows("_base_manager")
     monkeypatch.setattr(services, "record_import", record_and_lose_a_step)

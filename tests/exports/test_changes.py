@@ -85,8 +85,8 @@ def test_a_change_in_the_middle_of_a_page_comes_on_the_next(load, monkeypatch):
     rate(person := join(study))
     settle = feed.last_settled_id
 
-    def exclude_once_settled(records):
-        last = settle(records)
+    def exclude_once_settled(*arguments):
+        last = settle(*arguments)
         exclude(person, reason="careless")
         return last
 

@@ -66,6 +66,7 @@ def erase_snapshots(instance: Annotator, **_: Any) -> None:
     """Deletes the snapshots of a study when one of its annotators is erased.
 
     Withdrawal lies in a layer that knows nothing of reports, and no key can cascade from one
-    person to figures that they only contributed to.
+    person to figures that they only contributed to. A hidden person is in no snapshot.
     """
-    Snapshot.objects.filter(study__pools=instance.pool_id).delete()
+    pool = Annotator.objects.filter(pk=instance.pk).values("pool")
+    Snapshot.objects.filter(study__pools__in=pool).delete()

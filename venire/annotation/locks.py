@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from django.db.backends.signals import connection_created
 from django.db.models import Max
 from django.dispatch import receiver
 
+from venire.annotation.bulk import id_list
 from venire.annotation.models import Annotator, HiddenRange, StatusChange
 from venire.annotation.statements import ANNOTATOR_STATE, LOCK_STUDY_AND_ANNOTATOR
 
@@ -104,8 +106,7 @@ def _lock_file(study_id: int, *, wait: bool) -> Iterator[None]:
     """Locks the study's file beside the database. A killed process lets go of it at once."""
     database = Path(connection.settings_dict["NAME"]).resolve()
     (folder := database.parent / "locks").mkdir(exist_ok=True)
-    seconds = getattr(connections["default"], "lock_wait_seconds", math.inf) if wait else 0
-    deadline = time.monotonic() + seconds
+    deadline = _deadline() if wait else -math.inf
     file = os.open(folder / f"{database.name}-{study_id}", os.O_RDONLY | os.O_CREAT, 0o644)
     try:
         while not file_locks.lock(file, file_locks.LOCK_EX | file_locks.LOCK_NB):
@@ -135,34 +136,42 @@ def short_step() -> Iterator[None]:
 
 
 def delete_hidden_rows(study_id: int) -> None:
-    """Deletes a study's hidden rows in short steps. Nobody else may be changing the study."""
-    ranges = HiddenRange.objects.filter(study_id=study_id)
+    """Deletes a study's hidden rows in short steps. Nobody else may be changing the study.
+
+    A thread that limits its waits gives up here too, and leaves the rest to the next try.
+    """
+    ranges, deadline = HiddenRange.objects.filter(study_id=study_id), _deadline()
     # Rows go before those that they refer to, which were written earlier or hidden later.
     for hidden in ranges.filter(was_visible=False).order_by("-pk"), ranges.order_by("pk"):
         while hidden.exists():
             with short_step():
-                left = DELETED_A_STEP
-                for each in hidden[:20]:
-                    # Deleting a person also deletes the stored reports, with queries of its own.
-                    cost = 50 if each.model == Annotator._meta.label_lower else 1
-                    left -= cost * _delete_from(each, max(1, left // cost))
-                    if left <= 0:
-                        break
+                _delete_first_rows(list(hidden[:DELETED_A_STEP]))
+            if time.monotonic() >= deadline and ranges.exists():
+                raise OperationalError("the study is locked while an import's rows are deleted")
 
 
-def _delete_from(hidden: HiddenRange, most: int) -> int:
-    """Deletes the first rows of a range, and returns their number."""
-    first, last = hidden.first_id, min(hidden.last_id, hidden.first_id + most - 1)
+def _delete_first_rows(ranges: list[HiddenRange]) -> None:
+    """Deletes one step's worth of rows from these ranges, all of the first one's table."""
+    first, ids, emptied = ranges[0], list[int](), []
+    model = apps.get_model(first.model)
+    # Deleting a person takes queries of its own.
+    most = max(1, DELETED_A_STEP // 50) if model is Annotator else DELETED_A_STEP
+    for each in takewhile(lambda each: each.model == first.model, ranges):
+        ids += (taken := range(each.first_id, each.last_id + 1)[: most - len(ids)])
+        each.first_id += len(taken)
+        if each.first_id <= each.last_id:
+            each.save()
+            break
+        emptied.append(each.pk)
     logged = StatusChange.objects.aggregate(last=Max("pk", default=0))["last"]
-    apps.get_model(hidden.model)._base_manager.filter(pk__range=(first, last)).only("pk").delete()
-    if not hidden.was_visible:  # the feed must not withdraw what it never gave
+    model._base_manager.filter(pk__in=id_list(ids)).only("pk").delete()
+    if not first.was_visible:  # the feed must not withdraw what it never gave
         StatusChange.objects.filter(pk__gt=logged).delete()
-    if last == hidden.last_id:
-        hidden.delete()
-    else:
-        hidden.first_id = last + 1
-        hidden.save()
-    return last - first + 1
+    HiddenRange.objects.filter(pk__in=id_list(emptied)).delete()
+
+
+def _deadline() -> float:
+    return time.monotonic() + getattr(connections["default"], "lock_wait_seconds", math.inf)
 
 
 @contextmanager

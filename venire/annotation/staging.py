@@ -7,8 +7,8 @@ study's `lock_changes` ends is deleted, then or after a kill by whoever takes th
 Nobody waits for PostgreSQL's writers, so there the rows are simply written in one transaction.
 """
 
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import pairwise
 
 from django.db import OperationalError, connection, models
@@ -16,7 +16,7 @@ from django.db.models import F, Sum
 
 from venire.annotation.bulk import Rows
 from venire.annotation.chunks import in_chunks
-from venire.annotation.locks import delete_hidden_rows, lock_changes, short_step
+from venire.annotation.locks import consistent_read, delete_hidden_rows, lock_changes, short_step
 from venire.annotation.models import HiddenRange
 
 STEP_ROWS = 3000
@@ -62,10 +62,24 @@ def delete_rows(study_id: int, model: type[models.Model], ids: Iterable[int]) ->
         model._base_manager.filter(pk__in=chunk).only("pk").delete()
 
 
-def settle_hidden_rows(*, wait: bool) -> None:
-    """Deletes what killed processes left hidden. With `wait`, it also outlasts the living ones."""
+@contextmanager
+def without_hidden_rows(study_id: int) -> Iterator[None]:
+    """Reads at a moment when the study has no hidden rows, so that no cursor can pass any."""
+    if connection.vendor != "sqlite":
+        yield
+        return
+    with consistent_read():
+        if not HiddenRange.objects.filter(study_id=study_id).exists():
+            yield
+            return
+    with lock_changes(study_id):
+        yield
+
+
+def delete_abandoned_rows() -> None:
+    """Deletes what killed processes left hidden. It waits for no change that is under way."""
     for study_id in _studies_with_hidden_rows() if connection.vendor == "sqlite" else ():
-        with suppress(*() if wait else [OperationalError]), lock_changes(study_id, wait=wait):
+        with suppress(OperationalError), lock_changes(study_id, wait=False):
             pass
 
 

@@ -86,11 +86,11 @@ def uses_installation(command: Callable[..., Result]) -> Callable[..., Result]:
     @wraps(command)
     def with_database(*args: Any, **options: Any) -> Result:
         start_django()
-        from venire.annotation.staging import settle_hidden_rows
+        from venire.annotation.staging import delete_abandoned_rows
 
         with explaining_outages(), own_temporary_folder():
             migrate()
-            settle_hidden_rows(wait=False)
+            delete_abandoned_rows()
             clean_up_dead_processes()
             with _delivering_events():
                 return command(*args, **options)

@@ -13,6 +13,7 @@ from venire.analytics.api import StaleQuery, StoredReportView
 from venire.annotation.lookups import personal_link
 from venire.annotation.models import Annotator, PaymentKind
 from venire.annotation.people.review import reported_problems
+from venire.annotation.staging import without_hidden_rows
 from venire.crowd import payments
 from venire.crowd import services as crowd
 from venire.crowd.payments import LISTS, recorded_payments
@@ -78,8 +79,10 @@ class AnnotatorsView(StoredReportView):
             }
 
         people = crowd.annotators_in(self.access, found, query["search"]).select_related("identity")
-        rows, following = page_by_id(request, people, query["cursor"])
-        return list_response(map(show, rows), next_url=following)
+        with without_hidden_rows(found.study_id):
+            rows, following = page_by_id(request, people, query["cursor"])
+            listed = list(rows)
+        return list_response(map(show, listed), next_url=following)
 
 
 class Reinstatement(s.Serializer):

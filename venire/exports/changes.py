@@ -13,7 +13,7 @@ from venire.analytics.tables.base import Row
 from venire.analytics.tables.ratings import RatingsTable
 from venire.analytics.tables.reading import last_settled_id
 from venire.annotation.chunks import in_chunks
-from venire.annotation.models import Study
+from venire.annotation.models import Rating, Study
 from venire.annotation.models.work import WITHDRAWN, StatusChange
 
 COLUMNS = ("rating", *RatingsTable.columns)
@@ -34,7 +34,7 @@ def changes_since(study: Study, cursor: Cursor, size: int, pools: Sequence[str] 
     """Returns at most `size` changes after the cursor, each with all the rows of its rating."""
     rating, change = cursor
     log, ratings = StatusChange.objects.filter(study_id=study.pk), study.ratings.all()
-    last_change = max(change, last_settled_id(log))
+    last_change = max(change, last_settled_id(log, study.pk))
     if pools:
         ids = list(study.pools.filter(name__in=pools).values_list("pk", flat=True))
         log, ratings = log.filter(pool_id__in=ids), ratings.filter(slot__pool__in=ids)
@@ -45,14 +45,17 @@ def changes_since(study: Study, cursor: Cursor, size: int, pools: Sequence[str] 
     if len(changed) == size:
         return Changes(_rows(study, entries), (rating, changed[-1][0]), has_more=True)
 
-    room, last_rating = size - len(changed), max(rating, last_settled_id(study.ratings.all()))
+    room = size - len(changed)
+    last_rating = max(rating, last_settled_id(study.ratings.all(), study.pk))
     added = ratings.filter(pk__gt=rating, pk__lte=last_rating).order_by("pk")
     new = list(added.values_list("pk", "status")[:room])
     # Read after the ratings, so it holds whatever has moved them on. The earliest entry wins.
     then = dict(log.filter(pk__gt=last_change).order_by("-pk").values_list("rating_id", "was"))
     entries += [(rating_id, then.get(rating_id, status)) for rating_id, status in new]
-    has_more = len(new) == room
-    reached = (new[-1][0] if has_more else last_rating, last_change)
+    is_full = len(new) == room
+    reached = (new[-1][0] if is_full else last_rating, last_change)
+    # An import that ended meanwhile has given its new ratings, and owes its revisions.
+    has_more = is_full or any(then.get(pk) == Rating.Status.SUPERSEDED for pk, _ in new)
     return Changes(_rows(study, entries), reached, has_more)
 
 

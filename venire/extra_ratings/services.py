@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import Count, F, Q
+from django.db.models import F, Q
 from django.urls import reverse
 
 from venire.accounts.access import Access
@@ -12,7 +12,7 @@ from venire.analytics.tables.base import Filters
 from venire.analytics.tables.ratings import RatingsTable
 from venire.annotation.locks import lock_study
 from venire.annotation.models import Rating, Slot, Study
-from venire.annotation.slots import request_extra_ratings
+from venire.annotation.slots import counted_ratings, request_extra_ratings
 from venire.jobs.models import Job
 from venire.jobs.queue import job, start_job
 from venire.problems import InputError
@@ -70,7 +70,6 @@ def order_extra_ratings(access: Access, *, question: str, items: int, ratings: i
 
 
 def _unfinished_items(study: Study) -> list[str]:
-    counted = Count("ratings", filter=Q(ratings__status=Rating.Status.COUNTED))
-    slots = Slot.objects.filter(pool__study=study).annotate(counted=counted)
+    slots = Slot.objects.filter(pool__study=study).alias(counted=counted_ratings())
     unfilled = slots.filter(Q(counted__lt=F("quota")) | Q(quota=0))
     return list(unfilled.values_list("item__name", flat=True))

@@ -154,6 +154,8 @@ class Undo:
             *(update_rows(Rating, earlier, status=status) for status, earlier in restored.items()),
             partial(shift_rated_counts, {pk: rated[pk] for pk in rated.keys() - gone}),
         ]
+        if gone:  # as when a person is erased
+            self._updates.append(self._study.snapshots.all().delete)
         self._delete(Rating, replaced)
         self._delete(PanelIdentity, identities.values_list("pk", flat=True))
         self._delete(Annotator, gone)

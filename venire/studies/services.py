@@ -18,6 +18,7 @@ from venire.annotation.locks import lock_study
 from venire.annotation.models import Study
 from venire.hooks import hooks
 from venire.jobs.scratch import scratch_folder
+from venire.judges.models import Judgment
 from venire.problems import InputError
 from venire.spec.study.dumping import study_yaml
 from venire.spec.study.items import ItemTable
@@ -139,7 +140,7 @@ def read_study_data(
 
 def holds_work(study: Study) -> bool:
     """Tells whether a study has annotators, ratings, payments or judgments."""
-    is_judged = study.judges.filter(judgments__isnull=False).exists()
+    is_judged = Judgment.objects.filter(judge__study=study).exists()
     return is_judged or any(map(is_in_use, study.pools.all()))
 
 

@@ -109,7 +109,7 @@ class StoredTable(StudyTable):
         return (row for _, row in self.rows_of(self.records().order_by("pk")))
 
     def page(self, start: Position, size: int) -> TablePage:
-        settled = last_settled_id(self.records().model.objects.all())
+        settled = last_settled_id(self.records().model.objects.all(), self.study.pk)
         records = self.records().filter(pk__range=(start[0], settled)).order_by("pk")
         rows: list[Row] = []
         position = (0, 0)

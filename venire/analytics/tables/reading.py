@@ -10,7 +10,7 @@ from django.core.exceptions import EmptyResultSet
 from django.db import OperationalError, connection, transaction
 from django.db.models import QuerySet
 
-from venire.annotation.staging import settle_hidden_rows
+from venire.annotation.staging import without_hidden_rows
 from venire.tables.writing.batches import BATCH_ROWS
 
 WAIT_SECONDS = 60
@@ -22,16 +22,15 @@ _WRITERS = """
 """
 
 
-def last_settled_id(records: QuerySet[Any, Any]) -> int:
-    """Returns the highest id, once no record can appear below it any more.
+def last_settled_id(records: QuerySet[Any, Any], study_id: int) -> int:
+    """Returns the highest id, once no record of the study can appear below it any more.
 
     PostgreSQL does not commit ids in order. But whoever has drawn a lower one holds a lock on the
     table by then, so it is enough to outlast those who hold one now. Later writers go ahead.
     On SQLite the same goes for hidden rows.
     """
-    settle_hidden_rows(wait=True)
-    last = records.order_by("-pk").values_list("pk", flat=True).first() or 0
-    settle_hidden_rows(wait=True)
+    with without_hidden_rows(study_id):
+        last = records.order_by("-pk").values_list("pk", flat=True).first() or 0
     if connection.vendor == "postgresql":
         table = records.model._meta.db_table
         writers, deadline, pause = _writers(table), time.monotonic() + WAIT_SECONDS, 0.002

@@ -10,7 +10,7 @@ from django.core.management import call_command
 
 from venire.annotation.people.erasure import empty_write_ahead_log
 from venire.annotation.people.payments import forget_paid_ids
-from venire.annotation.staging import settle_hidden_rows
+from venire.annotation.staging import delete_abandoned_rows
 from venire.encoders import EmbeddingCache
 from venire.jobs.queue import delete_old_jobs
 from venire.platform.operations.backup.layout import Manifest
@@ -57,7 +57,7 @@ def clear_expired() -> None:
 def clean_up() -> None:
     """Deletes the files and the personal data that nothing needs any more. Workers do this too."""
     delete_old_jobs()
-    settle_hidden_rows(wait=False)
+    delete_abandoned_rows()
     forget_paid_ids()
     empty_write_ahead_log()
     delete_old_upgrade_backups()

@@ -1,0 +1,186 @@
+"""What everyone else sees and may do while an import's rows are hidden."""
+
+import multiprocessing
+from contextlib import contextmanager
+
+import pytest
+from django.core.management import call_command
+from django.db import OperationalError, connection, connections
+from django.utils import timezone
+
+from tests.support.importing import import_path
+from tests.support.rating import join, rate
+from tests.support.scripting import API
+from tests.support.studies import pools
+from tests.support.team import api
+from venire.accounts.access import Access
+from venire.annotation import locks, staging
+from venire.annotation.models import HiddenRange, Rating
+from venire.annotation.people.erasure import erase
+from venire.exports import changes as feed
+from venire.extra_ratings.services import order_extra_ratings
+from venire.imports import services
+from venire.platform.operations.backup.restoring import restore_backup
+from venire.platform.operations.backup.taking import write_backup
+from venire.problems import InputError
+
+pytestmark = pytest.mark.django_db(transaction=True)
+only_sqlite = pytest.mark.skipif(connection.vendor != "sqlite", reason="only SQLite hides rows")
+
+
+@pytest.fixture
+def add(tmp_path, monkeypatch):
+    monkeypatch.setattr(locks, "PAUSE_SECONDS", 0)
+
+    def run(study, rows):
+        (path := tmp_path / "r.csv").write_text(
+            "\n".join(["item,rater,pool,appeal", *rows.split()])
+        )
+        return import_path(study, path)
+
+    return run
+
+
+@pytest.fixture
+def importing(add):
+    """Holds an import in another process just before its switch, and lets it end afterwards."""
+
+    @contextmanager
+    def hold(study, rows):
+        context, switch = multiprocessing.get_context("fork"), services.switch_over
+        staged, go_on = context.Semaphore(0), context.Semaphore(0)
+
+        def run():
+            def switch_later(*arguments):
+                staged.release()
+                go_on.acquire(timeout=60)
+                switch(*arguments)
+
+            services.switch_over = switch_later
+            add(study, rows)
+
+        connection.close()
+        (process := context.Process(target=run)).start()
+        try:
+            assert staged.acquire(timeout=60)
+            yield process
+        finally:
+            go_on.release()
+            process.join()
+        assert process.exitcode <= 0
+
+    return hold
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    """Makes this thread a web thread whose time is up at once."""
+    monkeypatch.setitem(vars(connections["default"]), "lock_wait_seconds", 0)
+
+
+def undo_without_deleting(study, number):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(locks, "delete_hidden_rows", lambda _: None)
+        services.undo_import(Access.of_command_line(study), number)
+
+
+@only_sqlite
+def test_a_live_import_is_not_swept_away_and_no_cursor_passes_it(load, importing, impatient):
+    reader, other = api(study := load(items=2), "viewer"), api(load(name="other"), "viewer")
+    with importing(study, "i0,a,us,1 i1,a,us,2"):
+        rate(join(study), 1)
+        staging.delete_abandoned_rows()
+        for route in ("ratings/changes", "ratings", "pools/us/annotators"):
+            asked = f"{API}/{route}/?allow_stale=true" if "pools" in route else f"{API}/{route}/"
+            assert reader.get(asked).status_code == 503
+        for route in ("ratings/changes", "ratings"):
+            assert other.get(f"{API.replace('taste', 'other')}/{route}/").status_code == 200
+    given = reader.get(f"{API}/ratings/changes/").json()["results"]
+    assert [row["value"] for row in given] == [1, 2, 3]
+
+
+@only_sqlite
+def test_a_withdrawal_gives_up_on_an_import_and_its_leftovers_until_it_can_be_whole(
+    load, importing, impatient
+):
+    rate(person := join(study := load(items=2)))
+    with importing(study, "i0,a,us,1 i1,a,us,2") as process:
+        with pytest.raises(OperationalError, match="another change"):
+            erase(person)
+        process.kill()
+    for left in reversed(range(1, HiddenRange.objects.count())):
+        with pytest.raises(OperationalError, match="are deleted"):
+            erase(person)
+        assert (HiddenRange.objects.count(), person.ratings.count()) == (left, 2)
+    erase(person)
+    assert not Rating._base_manager.exists()
+
+
+@only_sqlite
+def test_hidden_ratings_finish_no_item_for_extra_ratings(load, add):
+    add(study := load(items=1, pools=pools(2)), "i0,a,us,1 i0,b,cn,5")
+    add(study, "i0,c,us,1 i0,d,cn,5")
+    undo_without_deleting(study, 2)
+    with pytest.raises(InputError, match="No further item is finished"):
+        order_extra_ratings(Access.of_command_line(study), question="appeal", items=1, ratings=2)
+
+
+@only_sqlite
+def test_a_stored_report_outlasts_a_killed_import_and_goes_with_an_undo(load, add, importing):
+    add(study := load(items=1), "i0,a,us,1")
+    study.snapshots.create(ratings=1, as_of=timezone.now(), finished_at=timezone.now())
+    with importing(study, "i0,b,us,2") as process:
+        process.kill()
+    staging.delete_abandoned_rows()
+    assert (HiddenRange.objects.count(), study.snapshots.count()) == (0, 1)
+    undo_without_deleting(study, 1)
+    assert study.snapshots.count() == 0
+
+
+@only_sqlite
+def test_a_cursor_past_an_import_is_refused_by_a_backup_from_its_middle(load, importing, tmp_path):
+    def changes(cursor):
+        return reader.get(f"{API}/ratings/changes/", {"cursor": cursor})
+
+    reader = api(study := load(items=2), "viewer")
+    rate(person := join(study), 1)
+    before = changes("0-0").json()["cursor"]
+    with importing(study, "i0,a,us,1"):
+        rate(person, 1)
+        write_backup(tmp_path / "backup.zip", lambda *_: None)
+    after = changes(before).json()["cursor"]
+    call_command("flush", interactive=False)
+    restore_backup(tmp_path / "backup.zip", lambda *_: None)
+    assert changes(after).status_code == 409
+    assert [row["value"] for row in changes(before).json()["results"]] == [3]
+
+
+def test_the_feed_does_not_end_halfway_through_an_import(load, add, monkeypatch):
+    add(study := load(items=2), "i0,a,us,1")
+    cursor, settle = feed.changes_since(study, (0, 0), 100).cursor, feed.last_settled_id
+
+    def import_once_settled(*arguments):
+        last = settle(*arguments)
+        monkeypatch.setattr(feed, "last_settled_id", settle)
+        add(study, "i0,a,us,2 i1,a,us,3")
+        return last
+
+    monkeypatch.setattr(feed, "last_settled_id", import_once_settled)
+    statuses, has_more = {1: "counted"}, True
+    while has_more:
+        page = feed.changes_since(study, cursor, 100)
+        cursor, has_more = page.cursor, page.has_more
+        named = (dict(zip(feed.COLUMNS, row, strict=True)) for row in page.rows)
+        statuses |= {row["value"]: row["status"] for row in named}
+    assert statuses == {1: "superseded", 2: "counted", 3: "counted"}
+
+
+@pytest.mark.parametrize("step", [1, 4, 1500])
+def test_an_undo_deletes_scattered_rows_and_none_between_them(load, add, monkeypatch, step):
+    monkeypatch.setattr(locks, "DELETED_A_STEP", step)
+    rows = [f"i{n},a,us,3" for n in range(10)]
+    add(study := load(items=10), " ".join(rows))
+    add(study, " ".join(rows[n] for n in (1, 5, 8)))
+    services.undo_import(Access.of_command_line(study), 1)
+    left = Rating._base_manager.values_list("slot__item__name", flat=True)
+    assert (sorted(left), HiddenRange.objects.count()) == (["i1", "i5", "i8"], 0)
