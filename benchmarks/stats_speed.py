@@ -1,10 +1,8 @@
-"""Speed and memory of the statistics. Run: python -m benchmarks.stats_speed [wide]
+"""Speed and memory of the statistics. Run: python -m benchmarks.stats_speed
 
 Times are the best of a few runs, in CPU seconds of one thread and in seconds on the clock.
-`wide` times the report on many pools, judges and questions instead.
 """
 
-import gzip
 import multiprocessing
 import resource
 import subprocess
@@ -20,10 +18,7 @@ import krippendorff
 import numpy as np
 import pandas as pd
 
-from venire.analytics.report.build import ReportInput, build_report
-from venire.analytics.report.folds import split_folds
-from venire.analytics.report.render import HtmlReport
-from venire.stats import TWO_CULTURES, Design, JudgeDesign, PoolDesign, analyze, simulate
+from venire.stats import TWO_CULTURES, Design, PoolDesign, analyze, simulate
 
 EXAMPLE = Path(__file__).parent.parent / "examples" / "simulated-two-cultures"
 RESAMPLES = 1000
@@ -106,37 +101,8 @@ def large_study(title: str, design: Design, smaller: float | None = None) -> flo
     return times[0]
 
 
-def wide_study(items: int = 200, questions: int = 10) -> dict[str, pd.DataFrame]:
-    pools = tuple(PoolDesign(name=f"p{number}") for number in range(6))
-    judges = tuple(JudgeDesign(name=f"j{n}", favours=f"p{n % 6}") for n in range(30))
-    design = Design(items=items, pools=pools, judges=judges)
-    studies = {f"q{seed}": simulate(design, seed) for seed in range(questions)}
-    return {
-        table: pd.concat(getattr(one, table).assign(question=name) for name, one in studies.items())
-        for table in ("ratings", "judgments")
-    }
-
-
-def wide_report() -> None:
-    inputs, pages = ReportInput(title="Wide", **wide_study()), []
-
-    def draw() -> None:
-        html = HtmlReport(build_report(inputs))
-        pages.extend([split_folds(html.body())[0].encode(), html.file().encode()])
-
-    times = best_time(draw, 1)
-    first, saved = pages
-    sent = gzip.compress(first, 6)
-    sizes = f"first page {len(first) / 1e3:,.0f} KB, sent as {len(sent) / 1e3:,.0f} KB"
-    title = "the report on 6 pools, 30 judges, 10 questions and 200 items"
-    show(title, times, f"{sizes}; saved file {len(saved) / 1e6:.1f} MB")
-
-
 def main() -> None:
     print("| task | CPU s | clock s | |\n|---|---|---|---|")
-    if sys.argv[1:] == ["wide"]:  # apart, since later processes would inherit its peak of memory
-        wide_report()
-        return
     alpha_side_by_side(pd.read_csv(EXAMPLE / "ratings.csv").query("pool == 'us'"))
     whole_example()
     for judges, title in (((), "two pools"), (TWO_CULTURES.judges, "two pools, six judges")):

@@ -1,14 +1,15 @@
 """Times the report on many pools, judges and questions, as `venire analyze` saves it.
 
 python -m benchmarks.wide_report [--checkout FOLDER] [--holes]
-python -m benchmarks.wide_report growth
+python -m benchmarks.wide_report growth | page
 
 FOLDER holds another version of Venire, which then gets the same simulated ratings. With `--holes`,
 each judge fails on some items of its own, so that no two can be computed together. `growth` makes
-each side of a small study ten times as large in turn.
+each side of a small study ten times as large in turn. `page` weighs the Report tab's first page.
 """
 
 import argparse
+import gzip
 import os
 import subprocess
 import sys
@@ -18,6 +19,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from venire.analytics.report.build import ReportInput, build_report
+from venire.analytics.report.folds import split_folds
+from venire.analytics.report.render import HtmlReport
 from venire.stats import Design, JudgeDesign, PoolDesign, simulate
 
 # Times the command after its imports, and reads the peak of memory of this process alone.
@@ -94,6 +98,14 @@ def growth(folder: Path) -> None:
         print(f"  {larger[0] / seconds:.1f} times the time, {larger[1] / megabytes:.1f} the memory")
 
 
+def first_page(folder: Path) -> None:
+    write_study(WIDE, folder)
+    tables = {name: pd.read_csv(folder / f"{name}.csv") for name in ("ratings", "judgments")}
+    report = build_report(ReportInput(title="Wide", **tables))
+    page = split_folds(HtmlReport(report).body())[0].encode()
+    print(f"{len(page) / 1e3:.0f} KB, which is sent as {len(gzip.compress(page, 6)) / 1e3:.0f} KB")
+
+
 def compare(folder: Path, checkout: Path | None, holes: bool) -> None:
     write_study(WIDE, folder, 0.02 * holes)
     seconds, _ = time_report(str(WIDE), folder, Path.cwd())
@@ -104,12 +116,12 @@ def compare(folder: Path, checkout: Path | None, holes: bool) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("what", nargs="?", choices=["growth"])
+    parser.add_argument("what", nargs="?", choices=["growth", "page"])
     parser.add_argument("--checkout", type=Path)
     parser.add_argument("--holes", action="store_true")
     asked = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         if asked.what:
-            growth(Path(name))
+            {"growth": growth, "page": first_page}[asked.what](Path(name))
         else:
             compare(Path(name), asked.checkout, asked.holes)

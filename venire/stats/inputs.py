@@ -10,6 +10,7 @@ import pandas as pd
 
 from venire.stats.dependence import ItemLinks
 from venire.stats.errors import DataError
+from venire.tables.cells import TRUE
 
 MAX_POOLS = 100  # as many as a study may have
 ANSWERED = "answered"
@@ -147,7 +148,7 @@ def _simulated(table: pd.DataFrame) -> pd.Series | bool:
         return False
     if table["simulated"].dtype == bool:
         return table["simulated"]
-    return as_text(table["simulated"]).str.lower().isin(["true", "1", "1.0", "yes"])
+    return as_text(table["simulated"]).str.lower().isin(TRUE)
 
 
 def _check_ratings(ratings: pd.DataFrame) -> pd.DataFrame:

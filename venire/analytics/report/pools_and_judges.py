@@ -9,6 +9,7 @@ import pandas as pd
 from venire.analytics.report.build import ReportInput
 from venire.analytics.report.text import bidi_safe, shortened
 from venire.palette import JUDGE_COLOUR, pool_colour
+from venire.tables.cells import TRUE
 from venire.tables.messages import plural
 
 SIMULATED_NOTE = "†\u00a0Simulated, wholly or in part."
@@ -100,7 +101,7 @@ def _count(table: pd.DataFrame | None, *keys: str) -> tuple[Counter[str], Counte
     if "simulated" not in table:
         return _tally(rows), Counter()
     marks = table["simulated"]
-    true = [mark for mark in marks.unique() if str(mark).lower() in ("true", "1", "1.0", "yes")]
+    true = [mark for mark in marks.unique() if str(mark).lower() in TRUE]
     counts, is_simulated = _tally(rows), marks.isin(true)
     return counts, counts if is_simulated.all() else _tally(rows[is_simulated])
 
