@@ -20,6 +20,7 @@ from venire.annotation.models import Annotator, Item
 from venire.annotation.people.annotators import exclude
 from venire.annotation.people.erasure import erase
 from venire.fitting import services
+from venire.fitting.api import ScoreView
 from venire.fitting.storing import changes_since
 from venire.jobs.queue import run_waiting_jobs
 from venire.judges.conditions.held_out import held_out_items
@@ -151,7 +152,7 @@ def test_an_erasure_during_a_fit_makes_it_start_again(study):
     assert [row["ratings"] for row in made.card["rows"]] == [2 * SIZE, 3 * SIZE]
 
 
-def test_the_api_fits_scores_without_storing_and_removes(study):
+def test_the_api_fits_scores_without_storing_and_removes(study, monkeypatch):
     client = team.api(study, "editor")
     assert outcome(client, post(client, "fits", name="mine", judges=["warm"]))["state"] == "done"
     assert client.get(BASE).json()["results"][0]["card"]["needs"] == ["the scores of warm"]
@@ -160,6 +161,9 @@ def test_the_api_fits_scores_without_storing_and_removes(study):
     assert (scored[0]["pool"], scored[0]["answer"], Item.objects.count()) == ("us", 4, SIZE)
     for body in ({}, {"judgments": [given | {"value": "much"}]}):
         assert post(client, "fits/mine/score", **body).status_code == 400
+    monkeypatch.setattr("venire.fitting.api.WEB_WAIT_SECONDS", 0)
+    with ScoreView.turn:
+        assert post(client, "fits/mine/score", prompt="New", judgments=[given]).status_code == 429
     for body in ({"encoders": ["/etc"]}, {"folders": ["/etc"]}, {"judges": ["mine-us"]}):
         assert post(client, "fits", **body).status_code == 400
     assert client.delete(f"{BASE}mine/").status_code == 204

@@ -20,7 +20,7 @@ from venire.analytics.report.folds import split_folds
 from venire.analytics.report.render import HtmlReport
 from venire.analytics.study_report import report_input, slicing_columns
 from venire.analytics.tables.rating_arrays import read_ratings
-from venire.annotation.locks import lock_study
+from venire.annotation.locks import lock_changes, lock_study, write_transaction
 from venire.annotation.models import Study
 from venire.hooks import hooks
 from venire.progress import Progress
@@ -65,7 +65,7 @@ def take_snapshot(
         study, variant, as_of, lambda n: progress(STEPS[n], n, len(STEPS))
     )
     contents = {name: _encode(part) for name, part in parts.items()}
-    with lock_study(study.pk):
+    with lock_changes(study.pk), write_transaction():  # erasures wait, but annotators go on
         if _withdrawn_count(study) != withdrawn:
             return None
         if (other := stored_snapshot(study, variant)) and other.as_of > as_of:
