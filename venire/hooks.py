@@ -5,7 +5,7 @@ An app takes part by having a function of one of these names in its module `hook
     amend_spec(stored, spec, file)            returns the study file's spec, with what it must keep
     review_edit(edit)                         yields the refusals and notices of a planned edit
     after_load(loaded)                        runs in the transaction that stores a study file
-    items_not_to_rate(study)                  returns the names of items that get no quota
+    items_not_to_rate(spec, items)            returns the names of items that get no quota
     before_deletion(study)                    may refuse to let a study be deleted
     before_erasure(annotator)                 runs in the transaction that erases a person
     snapshot_parts(study, report, columns)    returns what to store with the report, by name

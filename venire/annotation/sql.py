@@ -11,14 +11,14 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import cache, cached_property
 from itertools import count, islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import psycopg
 from django.db import connections
 from django.db.models import DateTimeField, ForeignKey, IntegerField, Model
 from django.db.models.base import ModelState
-from psycopg.types.datetime import TimestamptzLoader
-from psycopg.types.numeric import Int8Dumper
+
+if TYPE_CHECKING:
+    import psycopg
 
 # A connection that answered this recently is spared the round trip of a health check.
 TRUSTED_SECONDS = 1
@@ -69,15 +69,19 @@ def run_combined(*steps: Step) -> Any:
         return cursor
 
 
-def _run_on_postgresql(connection: Any, steps: Sequence[Step]) -> psycopg.RawCursor[Any]:
+def _run_on_postgresql(connection: Any, steps: Sequence[Step]) -> "psycopg.RawCursor[Any]":
     text = _postgresql_text(*[statement for statement, _ in steps])
     # Each text has a cursor of its own, which remembers how to convert its values.
     cursors: dict[bytes, psycopg.RawCursor[Any]]
     cursors = vars(connection).setdefault("venire_cursors", {})
     if text not in cursors:
+        from psycopg import RawCursor  # slow to import, and SQLite does without
+        from psycopg.types.datetime import TimestamptzLoader
+        from psycopg.types.numeric import Int8Dumper
+
         # Django switches preparing off. Its own cursors still prepare nothing after this.
         connection.prepare_threshold = 5
-        cursor = cursors[text] = psycopg.RawCursor(connection)
+        cursor = cursors[text] = RawCursor(connection)
         # Or each mix of small and large numbers would be prepared apart.
         cursor.adapters.register_dumper(int, Int8Dumper)
         cursor.adapters.register_loader("timestamptz", TimestamptzLoader)  # Django's is slower

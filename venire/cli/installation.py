@@ -32,6 +32,8 @@ def start_django() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "venire.platform.settings")
     # With an allocator of its own, Arrow cannot reuse what NumPy has freed, nor NumPy Arrow's.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # Pydantic would look for plugins in every installed package.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     gc.disable()  # what is imported lives for good, so looking for garbage in it only costs time
     try:
         django.setup()

@@ -9,6 +9,7 @@ from django.urls import reverse
 from django.utils.crypto import get_random_string
 
 from venire.accounts.access import Access
+from venire.annotation.bulk import Rows
 from venire.annotation.models import Item, Study
 from venire.jobs.models import Job
 from venire.jobs.queue import job, start_job
@@ -69,23 +70,19 @@ def _try_store_items(study: Study, original: Study, folder: Path, progress: Prog
     """Stores the items in `folder`, unless that would undo an edit made to the clone meanwhile."""
     (folder / STUDY_FILE).write_text(study_yaml(editable_document(study.spec)), "utf-8")
     file = read_study_file(folder / STUDY_FILE, is_generated=True)
+    typed = dict(original.items.exclude(image_files=[]).values_list("name", "image_files"))
     try:
         with store_study(file, progress) as loaded:
             if loaded.edit.before.model_dump() != study.spec.model_dump():
                 raise StalePlanError
-            _keep_image_paths(study, original)
+            _keep_image_paths(loaded.edit.items.resulting, typed)
             store_outdated(study, stored_outdated(original) | stored_outdated(study))
     except StalePlanError:
         return False
     return True
 
 
-def _keep_image_paths(study: Study, original: Study) -> None:
+def _keep_image_paths(items: list[Item], typed: dict[str, list[str]]) -> None:
     """Copies the typed image paths, so that the researcher's own table fits the clone too."""
-    paths = dict(original.items.values_list("name", "image_files"))
-    items = [
-        Item(pk=pk, image_files=paths[name])
-        for pk, name in study.items.values_list("pk", "name")
-        if paths.get(name)
-    ]
-    Item.objects.bulk_update(items, ["image_files"], batch_size=200)
+    paths = {item.id: typed[item.name] for item in items if item.name in typed}
+    Rows(Item, {"image_files": [*paths.values()]}).update([*paths])

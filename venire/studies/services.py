@@ -15,7 +15,7 @@ from django.http import StreamingHttpResponse
 from venire.accounts.access import Access, require_may_create_studies
 from venire.accounts.models import Role
 from venire.annotation.locks import lock_study
-from venire.annotation.models import Study
+from venire.annotation.models import Slot, Study
 from venire.hooks import hooks
 from venire.jobs.scratch import scratch_folder
 from venire.judges.models import Judgment
@@ -23,6 +23,7 @@ from venire.problems import InputError
 from venire.spec.study.dumping import study_yaml
 from venire.spec.study.items import ItemTable
 from venire.spec.study.reading import StudyFile, read_study_file
+from venire.studies.deletion import delete_unreferenced
 from venire.studies.loading.edit import LoadOptions, is_in_use
 from venire.studies.loading.plan import Plan
 from venire.studies.loading.services import LoadResult, plan_study, store_revision, store_study
@@ -147,15 +148,18 @@ def holds_work(study: Study) -> bool:
 def delete_study(access: Access) -> None:
     """Deletes a study and its files, unless anyone has taken part, so that no paid work is lost."""
     study = access.study
+    refusers = hooks("before_deletion")  # importing them takes too long to do under the lock
     with lock_study(study.pk):
         if holds_work(study):
             raise InputError(
                 "A study with annotators, ratings, payments or judgments cannot be deleted."
             )
-        for before_deletion in hooks("before_deletion"):
+        for before_deletion in refusers:
             before_deletion(study)
         itself = Study.objects.filter(pk=study.pk)
         files = {name for hook in hooks("stored_files") for name in hook(itself)}
+        delete_unreferenced(Slot.objects.filter(pool__in=study.pools.all()))
+        delete_unreferenced(study.items.all())
         try:
             study.delete()
         except IntegrityError as error:

@@ -1,13 +1,19 @@
 """Pilots, opens, pauses and closes a study."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import copy
+
 from venire.accounts.access import Access
-from venire.annotation.locks import lock_study
+from venire.annotation.locks import lock_changes, lock_study
 from venire.annotation.models import Study
 from venire.annotation.people.dropouts import start_idle_clocks, stop_idle_clocks
 from venire.annotation.people.outcomes import finish_active_annotators
-from venire.annotation.quotas import sync_slots
+from venire.annotation.quotas import items_not_to_rate, slot_changes
+from venire.annotation.stored_items import stored_items
 from venire.problems import InputError
-from venire.studies.translations import require_translated
+from venire.spec.study.translations import Gap
+from venire.studies.translations import require_translated, stored_gaps
 
 PILOT_ITEMS = 20
 State = Study.State
@@ -16,29 +22,46 @@ State = Study.State
 def set_state(access: Access, state: str, pilot_items: int = PILOT_ITEMS) -> None:
     """Pilots, opens, pauses or closes the study, and logs that."""
     study = access.study
-    with lock_study(study.pk):
+    with lock_changes(study.pk):
         study.refresh_from_db()
         match state:
             case State.PILOT:
-                start_rating(study, pilot_items)
-                access.record("started a pilot", f"{pilot_items:,} items")
+                with _starting(study, pilot_items):
+                    access.record("started a pilot", f"{pilot_items:,} items")
             case State.OPEN:
-                start_rating(study, pilot_items=0)
-                access.record("opened the study")
+                with _starting(study, pilot_items=0):
+                    access.record("opened the study")
             case State.PAUSED:
-                _pause(study)
-                access.record("paused the study")
+                with lock_study(study.pk):
+                    _pause(study)
+                    access.record("paused the study")
             case State.CLOSED:
-                _close(study)
-                access.record("closed the study")
+                with lock_study(study.pk):
+                    _close(study)
+                    access.record("closed the study")
             case _:
                 raise InputError("A study can be set to pilot, open, paused or closed.")
 
 
-def start_rating(study: Study, pilot_items: int) -> None:
-    """Gives out the first `pilot_items` items of the order, or with 0 all of them.
+@contextmanager
+def _starting(study: Study, pilot_items: int) -> Iterator[None]:
+    """Goes through the items, and only then locks the study to start it and to run the block."""
+    gaps, slots = stored_gaps(study), []
+    if study.pilot_items != pilot_items:
+        started, items = copy(study), stored_items(study)
+        started.pilot_items, left_out = pilot_items, items_not_to_rate(study.spec, items)
+        slots = list(slot_changes(started, items, left_out, is_new_pilot=True))
+    with lock_study(study.pk):
+        start_rating(study, pilot_items, gaps)
+        for changes in slots:
+            changes.store(study)
+        yield
 
-    A pilot's ratings count like any others. Call this under the study's lock.
+
+def start_rating(study: Study, pilot_items: int, gaps: list[Gap]) -> None:
+    """Makes the study a pilot of `pilot_items` items, or with 0 opens it in full.
+
+    `gaps` are its missing translations. Call this under the study's lock. It changes no slots.
     """
     state = State.PILOT if pilot_items else State.OPEN
     was_open_in_full = study.state != State.DRAFT and not study.pilot_items
@@ -47,11 +70,10 @@ def start_rating(study: Study, pilot_items: int) -> None:
     if not study.items.exists():
         raise InputError("The study has no items yet. Upload or write some first.")
     if study.state != state:
-        require_translated(study)
+        require_translated(study, gaps)
     if study.pilot_items != pilot_items:
         study.pilot_items = pilot_items
         study.save(update_fields=["pilot_items"])
-        sync_slots(study, is_new_pilot=True)
     start_idle_clocks(study)
     _save_state(study, state)
 

@@ -1,11 +1,12 @@
 """A stored study's missing and outdated translations, which keep it from opening."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from venire.annotation.models import OutdatedTranslation, Study
+from venire.annotation.models import Item, OutdatedTranslation, Study
+from venire.annotation.stored_items import stored_items
 from venire.problems import InputError, Problem
 from venire.spec.study.items import ImageSource, ItemSpec
 from venire.spec.study.schema import StudySpec
@@ -15,14 +16,12 @@ MAX_NAMED = 5
 _NO_FILE = Path()
 
 
-def table_items(study: Study) -> list[ItemSpec]:
+def table_items(items: Iterable[Item]) -> list[ItemSpec]:
     """Returns the item table's items. Written ones go only to the pools that can read them."""
-    rows = study.items.filter(in_study_file=True).order_by("pk")
     return [
-        ItemSpec(name, 0, images=_sources(images), texts=texts, metadata=metadata)
-        for name, images, texts, metadata in rows.values_list(
-            "name", "images_json", "texts", "metadata"
-        )
+        ItemSpec(item.name, 0, "", _sources(item.images_json), item.texts, item.metadata)
+        for item in items
+        if item.in_study_file
     ]
 
 
@@ -46,11 +45,11 @@ def store_outdated(study: Study, outdated: Outdated) -> None:
 
 
 def stored_gaps(study: Study) -> list[Gap]:
-    return translation_gaps(study.spec, table_items(study), stored_outdated(study))
+    return translation_gaps(study.spec, table_items(stored_items(study)), stored_outdated(study))
 
 
-def require_translated(study: Study) -> None:
-    blocking = [gap for gap in stored_gaps(study) if gap.blocks(study.spec)]
+def require_translated(study: Study, gaps: Iterable[Gap]) -> None:
+    blocking = [gap for gap in gaps if gap.blocks(study.spec)]
     if blocking:
         raise InputError(Problem(cause) for _, cause in explain_gaps(study.spec, blocking))
 

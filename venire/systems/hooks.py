@@ -23,7 +23,7 @@ def review_edit(edit: Any) -> Iterator[Problem | str]:
 def after_load(loaded: Any) -> None:
     if (study := loaded.study).spec.sample_share < 1:
         listed = study.items.filter(in_study_file=True).count()
-        drawn = listed - len(items_outside_sample(study))
+        drawn = listed - len(loaded.edit.left_out)
         advice = " That is too few for averages, so raise `sample_share`." * (drawn < FEW_ITEMS)
         if listed:
             loaded.notices.append(f"The sample has {drawn:,} of the {listed:,} items.{advice}")

@@ -1,7 +1,7 @@
 """Draws the random sample of items that people rate, where a study sets a `sample_share`."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from venire.annotation.models import Item, Study
 from venire.judges.related_items import find_related_items
@@ -10,16 +10,15 @@ from venire.spec.study.schema import StudySpec
 from venire.stats.systems import SOURCE
 
 
-def items_outside_sample(study: Study) -> set[str]:
-    """Names the items of the item table that were not drawn.
+def items_outside_sample(spec: StudySpec, all_items: Sequence[Item]) -> set[str]:
+    """Names the items of the item table that were not drawn. Give the items oldest first.
 
     Each group of related items has a fixed lot of its own, and is drawn if that is under the
     share. So new items and a larger share only ever add to the sample, and it stays random.
     """
-    spec = study.spec
     if spec.sample_share == 1:
         return set()
-    items = list(study.items.filter(in_study_file=True).order_by("pk"))
+    items = [item for item in all_items if item.in_study_file]
     firsts = find_related_items(items).groups.tolist() if items else []
     return {
         item.name

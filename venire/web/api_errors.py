@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.core import exceptions as django_errors
 from django.http import Http404, JsonResponse
 from rest_framework import exceptions
-from rest_framework.response import Response
-from rest_framework.views import exception_handler
 
 from venire.problems import InputError, Problem
+
+if TYPE_CHECKING:
+    from rest_framework.response import Response
 
 CODES = {
     400: "invalid",
@@ -51,8 +52,12 @@ def json_error(status: int, message: str) -> JsonResponse:
     return JsonResponse(error_body(status, [Problem(message)]), status=status)
 
 
-def handle_exception(error: Exception, context: Any) -> Response | None:
+def handle_exception(error: Exception, context: Any) -> "Response | None":
     """Answers an error in a view of the API. A bug is left to Django."""
+    # Slow to import, and commands need only the classes above.
+    from rest_framework.response import Response
+    from rest_framework.views import exception_handler
+
     if isinstance(error, InputError):
         return Response(error_body(400, error.problems), 400)
     if isinstance(error, django_errors.RequestDataTooBig | django_errors.TooManyFilesSent):

@@ -32,6 +32,7 @@ def erase(annotator: Annotator, *, keep_pay: bool = True) -> None:
     pool = annotator.pool
     if not default_storage.exists(mark := MARKS + _mark_name(annotator.secret, keep_pay)):
         default_storage.save(mark, ContentFile(b""))
+    forgetters = hooks("before_erasure")  # importing them takes too long to do under the lock
     with lock_study(pool.study_id):
         if not Annotator.objects.filter(pk=annotator.pk).exists():
             return
@@ -40,7 +41,7 @@ def erase(annotator: Annotator, *, keep_pay: bool = True) -> None:
         else:
             annotator.payment_lines.update(panel_id="")
         mask_stored_mentions(annotator)
-        for before_erasure in hooks("before_erasure"):
+        for before_erasure in forgetters:
             before_erasure(annotator)
         _store_digests(annotator)
         slot_ids = {

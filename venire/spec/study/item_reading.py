@@ -41,7 +41,8 @@ def read_items(
     image_folder = ImageFolder(folder)
     source_of = cache(partial(_image_source, image_folder, stored or StoredImages(), table.images))
     reader = RowReader(roles, source_of)
-    for row, *cells in table.frame.itertuples(name=None):
+    columns = (column.to_numpy() for _, column in table.frame.items())
+    for row, *cells in zip(table.frame.index.tolist(), *columns, strict=True):
         item = ItemSpec(name="", row=row)
         faults = reader.fill(item, cells)
         if not item.name:
@@ -58,7 +59,8 @@ def read_items(
             )
         if "response_b" in item.texts and "response" not in item.texts:
             faults.append("the item has a response_b but no response")
-        result.problems += [result.problem(item, fault) for fault in faults]
+        if faults:
+            result.problems += [result.problem(item, fault) for fault in faults]
         result.items.append(item)
     metadata = [
         name

@@ -20,7 +20,8 @@ from venire.tables.messages import one_line, plural
 
 class RowReader:
     def __init__(self, roles: Sequence[Role], source_of: Callable[[str], ImageSource]) -> None:
-        self._roles, self._source_of = roles, source_of
+        self._columns = sorted(enumerate(roles), key=lambda column: column[1][0])
+        self._source_of = source_of
         self.left_out: set[str] = set()
         """What the conversations so far hold beside their turns."""
 
@@ -29,8 +30,8 @@ class RowReader:
         faults: list[str] = []
         images: dict[Role, str] = {}
         in_turns: dict[str, list[str]] = {}
-        for (role, key), typed in sorted(zip(self._roles, cells, strict=True), key=_part):
-            if not (cell := typed.replace("\r\n", "\n").strip()):
+        for at, (role, key) in self._columns:
+            if not (cell := cells[at].replace("\r\n", "\n").strip()):
                 continue
             if role == "item":
                 item.name = cell
@@ -44,6 +45,8 @@ class RowReader:
                 item.texts.setdefault(role, {})[key] = cell
             else:
                 images[role, key] = cell
+        if not (images or in_turns):
+            return faults
         images = images or _named_in_turns(in_turns)
         faults += self._add_images(item, images)
         return [*faults, *conversation_faults(item.texts, len({part for part, _ in images}))]
@@ -71,10 +74,6 @@ class RowReader:
             except ValueError as error:
                 is_path = "." in typed or "/" in typed
                 yield f"image {one_line(typed)!r} {error}" + _if_metadata(column) * (not is_path)
-
-
-def _part(cell: tuple[Role, str]) -> str:
-    return cell[0][0]
 
 
 def _if_metadata(column: str) -> str:

@@ -106,9 +106,12 @@ def _built_in_texts(question: Question, pools: Sequence[str]) -> Iterator[StudyT
 def texts_by_place(spec: StudySpec, items: Iterable[ItemSpec]) -> dict[str, Words]:
     """Returns every text that has a translation, which is what can become outdated."""
     texts = {text.place: text.words for text in study_texts(spec) if len(text.words) > 1}
-    for item in items:
-        texts |= {_place_of(item, p): words for p, words in item.texts.items() if len(words) > 1}
-    return texts
+    return texts | {
+        _place_of(item, part): words
+        for item in items
+        for part, words in item.texts.items()
+        if len(words) > 1
+    }
 
 
 def _place_of(item: ItemSpec, part: str) -> str:
@@ -157,7 +160,7 @@ def _image_gaps(spec: StudySpec, items: Sequence[ItemSpec]) -> Iterator[Gap]:
     """Finds the images that exist only for other languages. A plain one serves every language."""
     found: dict[tuple[str, str], list[str]] = defaultdict(list)
     for item in items:
-        if any(image.column for image in item.images):
+        if item.images and any(image.column for image in item.images):
             read = {pool.language for pool in spec.pools if is_for_pool(item.metadata, pool.name)}
             for part, versions in by_language(item.images_by_column).items():
                 for language in sorted(read):
@@ -174,7 +177,10 @@ def _item_gaps(spec: StudySpec, items: Sequence[ItemSpec], outdated: Outdated) -
             if ANY_LANGUAGE in words:
                 columns[part].update(words)
     found: dict[tuple[str, str, str], tuple[Gap, list[str]]] = {}
+    plain = {part: {ANY_LANGUAGE} for part, tags in columns.items() if tags == {ANY_LANGUAGE}}
     for item in items:
+        if all(words.keys() == plain.get(part) for part, words in item.texts.items()):
+            continue
         languages = [pool.language for pool in spec.pools if is_for_pool(item.metadata, pool.name)]
         for part, words in item.texts.items():
             place = _place_of(item, part)

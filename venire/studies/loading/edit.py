@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from venire.annotation.models import Annotator, Assignment, CheckAnswer, Norm, Pool, Study
+from venire.annotation.quotas import items_not_to_rate
 from venire.spec.study.differences import renamed_pools
 from venire.spec.study.items import ItemSpec
 from venire.spec.study.reading import StudyFile
@@ -63,11 +64,16 @@ class StudyEdit:
 
     @cached_property
     def items_before(self) -> list[ItemSpec]:
-        return table_items(self.study)
+        return table_items(self.items.stored)
 
     @cached_property
     def items_after(self) -> list[ItemSpec]:
         return self.items_before if self.file.keeps_items else self.file.table.items
+
+    @cached_property
+    def left_out(self) -> set[str]:
+        """The names of the items that are outside the sample after the edit."""
+        return items_not_to_rate(self.spec, self.items.resulting)
 
     @cached_property
     def outdated_by_edit(self) -> Outdated:

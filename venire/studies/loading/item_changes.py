@@ -7,6 +7,7 @@ from functools import cached_property
 
 from venire.annotation.images import StoredImage, as_images_json
 from venire.annotation.models import Item, Study
+from venire.annotation.stored_items import stored_items
 from venire.spec.study.differences import Action, Change, action_between
 from venire.spec.study.item_pools import pools_named
 from venire.spec.study.items import ItemSpec
@@ -54,11 +55,19 @@ class EditedItem:
 
 @dataclass
 class ItemChanges:
+    stored: list[Item]
+    """Every item before the edit, oldest first."""
     added: list[Item] = field(default_factory=list)
     edited: list[EditedItem] = field(default_factory=list)
     removed: list[Item] = field(default_factory=list)
     visibly_edited: list[EditedItem] = field(default_factory=list)
     """Those of the edited items whose texts or images change. Nobody sees the other columns."""
+
+    @cached_property
+    def resulting(self) -> list[Item]:
+        """Every item after the edit, oldest first. The added ones get their ids when stored."""
+        edited, removed = {item.pk: item.new for item in self.edited}, set(self.removed_ids)
+        return [edited.get(i.id, i) for i in self.stored if i.id not in removed] + self.added
 
     @property
     def removed_ids(self) -> list[int]:
@@ -92,16 +101,17 @@ class ItemChanges:
 
 
 def compare_items(study: Study, file: StudyFile, images: ImageLoader) -> ItemChanges:
+    changes = ItemChanges(stored_items(study))
     if file.keeps_items:
-        return ItemChanges()
-    stored = {item.name: item for item in study.items.order_by("pk")}
-    changes = ItemChanges()
+        return changes
+    stored = {item.name: item for item in changes.stored}
     for row in file.table.items:
         old = stored.pop(row.name, None)
         own_images = images.images_of(row, old.images if old else ()) if row.images else []
+        columns = [source.column for source in row.images]
         cells = {
             "texts": row.texts,
-            "images_json": as_images_json(own_images, [source.column for source in row.images]),
+            "images_json": as_images_json(own_images, columns) if own_images else [],
             "image_files": _image_files(row, own_images, old) if own_images else [],
             "group": row.group,
             "metadata": row.metadata,

@@ -14,7 +14,8 @@ from venire.spec.study.translations import Gap, translation_gaps
 from venire.spec.text import ANY_LANGUAGE, broader_languages, translate
 from venire.studies.loading.edit import MARKED_CHECKS, StudyEdit, is_in_use
 from venire.studies.study_files import item_cells
-from venire.studies.translations import explain_gaps, stored_outdated
+from venire.studies.translations import MAX_NAMED, explain_gaps, stored_outdated
+from venire.tables.messages import plural
 
 
 def refused_edits(edit: StudyEdit) -> Iterator[Problem]:
@@ -103,23 +104,35 @@ def _consent(edit: StudyEdit) -> Iterator[Problem]:
 def _items(edit: StudyEdit) -> Iterator[Problem]:
     table, items = edit.file.table, edit.items
     seen_in = _languages_seen([*(item.pk for item in items.visibly_edited), *items.removed_ids])
+    written, changed = [], []
     for item in items.edited:
         if not item.old.in_study_file and hasattr(item.old, "draft"):
-            yield table.problem(
-                item.row,
+            message = (
                 f"item {item.old.name!r} was written and confirmed here, so a table cannot change"
-                " it. Leave its row out: the item stays",
+                " it. Leave its row out: the item stays"
             )
+            written.append(table.problem(item.row, message))
         elif item.pk in seen_in and (part := item.changed_part(seen_in[item.pk])):
-            yield table.problem(
-                item.row,
+            message = (
                 f"item {item.old.name!r} has ratings, so its {part} cannot change. Put it back,"
-                " and add the new version under a new id",
+                " and add the new version under a new id"
             )
-    for removed in items.removed:
-        if removed.pk in seen_in:
-            message = f"item {removed.name!r} has ratings, so it cannot be removed. Put it back"
-            yield Problem(message, table.file)
+            changed.append(table.problem(item.row, message))
+    removed = [
+        Problem(f"item {item.name!r} has ratings, so it cannot be removed. Put it back", table.file)
+        for item in items.removed
+        if item.pk in seen_in
+    ]
+    yield from _first_few(written, "written item", "cannot change")
+    yield from _first_few(changed, "rated item", "cannot change")
+    yield from _first_few(removed, "rated item", "cannot be removed")
+
+
+def _first_few(problems: list[Problem], noun: str, refusal: str) -> Iterator[Problem]:
+    """Yields the first few items' problems, and one that counts the rest."""
+    yield from problems[:MAX_NAMED]
+    if rest := problems[MAX_NAMED:]:
+        yield Problem(f"{plural(rest, f'more {noun}')} {refusal} either", rest[0].file)
 
 
 def _languages_seen(item_ids: list[int]) -> dict[int, set[str]]:

@@ -6,7 +6,7 @@ from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
 
 from venire.accounts.access import Access
 from venire.analytics.memory import check_study_fits
@@ -26,6 +26,13 @@ from venire.studies.loading.plan import Plan, RefusedError, StalePlanError, draf
 from venire.studies.loading.storing import EditWriter
 from venire.studies.states import start_rating
 from venire.studies.study_files import stored_keys
+
+# A new study has this id while its items are prepared, so every query about it finds nothing.
+_UNSTORED = 0
+
+
+class _CreatedMeanwhileError(Exception):
+    """Someone else has just created a study of this name."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +61,7 @@ def load_study(
     with store_study(read_study_file(path, stored_keys=stored_keys), progress, options) as loaded:
         study = loaded.study
         study.refresh_from_db()
-        start_rating(study, study.pilot_items)
+        start_rating(study, study.pilot_items, loaded.edit.gaps)
         changes = "" if loaded.edit.is_new else loaded.plan.summary()
         detail = f"{path.name}: {changes}" if changes else path.name
         Access.of_command_line(study).record("loaded the study file", detail)
@@ -102,18 +109,16 @@ def store_study(
         faults = images.load(file.table, progress)
         if spec is None or file.problems or faults:
             raise InputError([*file.problems, *faults])
-        if study := Study.objects.filter(name=spec.name).first():
-            with _storing(study, lambda: file, images, options, is_new=False) as loaded:
-                yield loaded
-        else:
-            with transaction.atomic():
-                study, is_new = Study.objects.get_or_create(
-                    name=spec.name, defaults={"spec_json": spec.model_dump_json()}
-                )
-                with _storing(study, lambda: file, images, options, is_new=is_new) as loaded:
-                    yield loaded
-                if options.dry_run:
-                    transaction.set_rollback(True)
+        named = Study.objects.filter(name=spec.name)
+        study = named.first() or Study(
+            pk=_UNSTORED, name=spec.name, spec_json=spec.model_dump_json()
+        )
+        with ExitStack() as stack:
+            try:
+                loaded = stack.enter_context(_storing(study, lambda: file, images, options))
+            except _CreatedMeanwhileError:
+                loaded = stack.enter_context(_storing(named.get(), lambda: file, images, options))
+            yield loaded
     except BaseException:
         images.discard()
         raise
@@ -131,25 +136,17 @@ def store_revision(
 
     images = ImageLoader((), check_only=True)
     # A copy, so that an edit which fails halfway leaves the caller's study as it is stored.
-    return _storing(copy(study), read_checked, images, options, is_new=False)
+    return _storing(copy(study), read_checked, images, options)
 
 
 @contextmanager
 def _storing(
-    study: Study,
-    read_file: Callable[[], StudyFile],
-    images: ImageLoader,
-    options: LoadOptions,
-    *,
-    is_new: bool,
+    study: Study, read_file: Callable[[], StudyFile], images: ImageLoader, options: LoadOptions
 ) -> Iterator[LoadResult]:
     """Goes through the items while annotators rate, and locks the study only to write."""
+    is_new = study.pk == _UNSTORED
 
     def prepare() -> tuple[StudyEdit, Plan, list[str], EditWriter]:
-        try:
-            study.refresh_from_db()
-        except Study.DoesNotExist:
-            raise InputError(f"The study {study.name!r} has just been deleted.") from None
         file = read_file()
         if (spec := file.spec) is None or file.problems:
             raise InputError(file.problems)
@@ -159,9 +156,14 @@ def _storing(
         edit = StudyEdit(study, is_new, study.spec, spec, file, items, options)
         return edit, draft_plan(edit), list(notices_about(edit)), EditWriter(edit)
 
-    with lock_changes(study.pk), ExitStack() as stack:
+    with ExitStack() as stack:
+        if not is_new:
+            stack.enter_context(lock_changes(study.pk))
+            _refresh(study)
         edit, draft, notices, writer = prepare()
         stack.enter_context(write_transaction())
+        if is_new:
+            _create(study)
         writer.store_ahead()
         with lock_study(study.pk):
             plan = finish_plan(edit, draft)
@@ -177,3 +179,18 @@ def _storing(
             yield loaded
         if options.dry_run:
             transaction.set_rollback(True)
+
+
+def _refresh(study: Study) -> None:
+    try:
+        study.refresh_from_db()
+    except Study.DoesNotExist:
+        raise InputError(f"The study {study.name!r} has just been deleted.") from None
+
+
+def _create(study: Study) -> None:
+    study.pk = None
+    try:
+        study.save()
+    except IntegrityError as error:
+        raise _CreatedMeanwhileError from error

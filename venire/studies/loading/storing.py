@@ -1,5 +1,6 @@
 """Writes an edit that has been allowed: the study, its form, items, pools and slots."""
 
+from collections.abc import Iterator
 from copy import copy
 
 from django.db import connection, transaction
@@ -8,11 +9,12 @@ from django.db.models import QuerySet
 from venire.annotation.added_items import normalise_item_columns
 from venire.annotation.bulk import Rows
 from venire.annotation.chunks import in_chunks
-from venire.annotation.models import Assignment, Item, Study
-from venire.annotation.quotas import SlotChanges, reorder_slots, slot_changes
+from venire.annotation.models import Assignment, Item, Slot, Study
+from venire.annotation.quotas import SlotChanges, slot_changes
 from venire.annotation.slots import leased_slots, recount_slots
 from venire.spec.questions.changes import changes_meaning
 from venire.spec.study.item_pools import POOLS, pools_cell, pools_named
+from venire.studies.deletion import delete_unreferenced
 from venire.studies.loading.edit import StudyEdit
 from venire.studies.loading.item_changes import EDITABLE
 from venire.studies.loading.markdown import is_formatted
@@ -28,13 +30,14 @@ class EditWriter:
         self._added = Rows.of(Item, edit.items.added)
         self._edited = Rows.of(Item, [item.new for item in edited], *keys)
         self._edited_ids = [item.pk for item in edited]
+        self._left_out = edit.left_out
         self._slots: list[SlotChanges] | None = None
         if edit.options.dry_run:  # no plan depends on the slots
             self._slots = []
         elif _can_plan_slots(edit):
             study = copy(edit.study)
             study.spec_json = edit.spec.model_dump_json()
-            self._slots = list(slot_changes(study))
+            self._slots = list(self._slot_changes(study, edit.items.resulting))
 
     def store_ahead(self) -> None:
         """Writes what neither an annotator nor a plan reads. A refusal rolls it back too."""
@@ -52,7 +55,7 @@ class EditWriter:
         _store_form(edit)
         _store_consent(study)
         if not edit.file.keeps_items:
-            self._added.insert()
+            self._add_items()
             if edit.items.visibly_edited:
                 self._edited.update(self._edited_ids)
             _remove_items_and_images(edit)
@@ -62,21 +65,36 @@ class EditWriter:
         study.save()
         _rename_and_remove_pools(edit)
         _add_pools(study)
-        if edit.before.seed != edit.spec.seed and not edit.options.dry_run:
-            reorder_slots(study)
-        for changes in slot_changes(study) if self._slots is None else self._slots:
-            changes.store()
+        for changes in self._late_slot_changes() if self._slots is None else self._slots:
+            changes.store(study)
         recount_slots(leased)  # some of these leases may have been taken back
         transaction.on_commit(_analyze_tables, robust=True)
 
+    def _add_items(self) -> None:
+        added, study_id = self._edit.items.added, self._edit.study.pk
+        ids = self._added.insert(study_id=[study_id] * len(added))
+        for item, pk in zip(added, ids, strict=True):
+            item.id, item.study_id = pk, study_id
+
+    def _slot_changes(self, study: Study, items: list[Item]) -> Iterator[SlotChanges]:
+        is_new_seed = self._edit.before.seed != self._edit.spec.seed
+        return slot_changes(study, items, self._left_out, is_new_seed=is_new_seed)
+
+    def _late_slot_changes(self) -> Iterator[SlotChanges]:
+        """Compares the slots once the pools, and the items that name them, have been stored."""
+        study, items = self._edit.study, self._edit.items.resulting
+        unlisted = study.items.filter(in_study_file=False).in_bulk()
+        return self._slot_changes(study, [unlisted.get(item.id, item) for item in items])
+
 
 def _can_plan_slots(edit: StudyEdit) -> bool:
-    """Tells whether the stored items and pools already say who is to rate what after the edit."""
-    items, pools = edit.items, {pool.name for pool in edit.spec.pools}
-    columns = {column.casefold() for item in items.edited for column, _, _ in item.changed_cells}
-    is_redrawn = items.edited and edit.spec.sample_share < 1  # related items are drawn together
-    has_same_pools = pools == set(edit.study.pools.values_list("name", flat=True))
-    return has_same_pools and not (items.added or items.removed or POOLS in columns or is_redrawn)
+    """Tells whether it is known before the lock who is to rate what.
+
+    Whether a pool is renamed depends on who joins it. A pilot's new pool follows the others.
+    """
+    old = set(edit.study.pools.values_list("name", flat=True))
+    new = {pool.name for pool in edit.spec.pools}
+    return old == new if edit.study.pilot_items else old <= new
 
 
 def _add_pools(study: Study) -> None:
@@ -89,7 +107,9 @@ def _add_pools(study: Study) -> None:
 def _rename_and_remove_pools(edit: StudyEdit) -> None:
     """Renames and removes pools. A renamed one keeps its link, colour, team and written items."""
     study, renamed = edit.study, edit.renamed_pools
-    study.pools.filter(pk__in=[pool.pk for pool in edit.removed_pools]).delete()
+    for pool in edit.removed_pools:
+        delete_unreferenced(Slot.objects.filter(pool=pool))
+        study.pools.filter(pk=pool.pk).delete()
     for old, new in renamed.items():
         study.pools.filter(name=old).update(name=new)
     if renamed or edit.removed_pools:
@@ -126,6 +146,8 @@ def _unanswered(study: Study) -> QuerySet[Assignment]:
 def _remove_items_and_images(edit: StudyEdit) -> None:
     study, items = edit.study, edit.items
     for ids in in_chunks(items.removed_ids):
+        delete_unreferenced(Slot.objects.filter(item__in=ids))
+        delete_unreferenced(Item.objects.filter(pk__in=ids))
         Item.objects.filter(pk__in=ids).delete()
     replaced = (*items.removed, *(item.old for item in items.visibly_edited))
     if unused := {image for item in replaced for image in item.images}:
