@@ -114,6 +114,23 @@ def test_two_loads_at_once_leave_the_study_as_one_of_them_has_it(load, meanwhile
     assert_places_add_up(4)
 
 
+def test_people_rate_while_another_study_is_created(load, meanwhile):
+    annotator = join(study := load())
+    meanwhile(loading, "EditWriter", lambda: rate(annotator, 1))
+    other = load(name="other", items=4)
+    assert (study.ratings.count(), Slot.objects.filter(item__study=other).count()) == (1, 8)
+    assert_places_add_up(3)
+
+
+def test_a_study_that_someone_else_creates_meanwhile_is_edited(load, meanwhile, tmp_path):
+    other = write_study(tmp_path / "other", items=5, pools=pools(4))
+    started = meanwhile(loading, "EditWriter", lambda: loading.load_study(other))
+    study = load(items=3, pools=pools(2))
+    assert study == started[0].result().study
+    assert (study.items.count(), Slot.objects.count()) == (3, 6)
+    assert_places_add_up(2)
+
+
 def test_an_edit_in_the_browser_lets_people_rate_and_undoes_no_other_edit(load, meanwhile):
     annotator = join(study := load())
     document, version = editable_document(study.spec), study_services.version_of(study)

@@ -4,6 +4,8 @@ A subcommand imports its service when it runs. Models need Django's settings, an
 creates VENIRE_HOME, which `--help` and a mistyped option must not do.
 """
 
+import atexit
+import gc
 import importlib
 import os
 import sys
@@ -130,4 +132,5 @@ def main() -> None:
         stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     if hasattr(os, "nice") and not any(word in SERVERS for word in sys.argv[1:2]):
         os.nice(max(0, NICENESS - os.nice(0)))
+    atexit.register(gc.freeze)  # or Python looks through every object for garbage as it ends
     venire(prog_name="venire")

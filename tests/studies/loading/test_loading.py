@@ -12,6 +12,7 @@ from venire.annotation.people.erasure import erase
 from venire.annotation.people.onboarding import Step, record_answers
 from venire.annotation.people.outcomes import finish
 from venire.annotation.people.panels import Arrival, join_from_panel
+from venire.annotation.stored_items import stored_items
 from venire.imports.judgments import import_judgments
 from venire.problems import InputError
 from venire.studies.loading.services import load_study
@@ -220,6 +221,28 @@ def test_an_answered_check_keeps_its_item(load):
     assert "i0" in rate(join(load(items=2, checks=checks)))
     with pytest.raises(InputError, match="'i0' has ratings, so it cannot be removed"):
         load(items=[{"item": "i1", "prompt": "Prompt 1"}])
+
+
+def test_a_refusal_names_five_rated_items_and_counts_the_rest(load):
+    rate(join(load(items=13)), 13)
+    with pytest.raises(InputError) as refused:
+        load(items=[{"item": f"i{n}", "prompt": "Another"} for n in range(7)])
+    messages = [problem.message for problem in refused.value.problems]
+    assert [message.split("'")[1] for message in messages if "'" in message] == [
+        f"i{n}" for n in (*range(5), *range(7, 12))
+    ]
+    assert messages[5::6] == [
+        "2 more rated items cannot change either",
+        "1 more rated item cannot be removed either",
+    ]
+
+
+def test_stored_items_are_what_django_reads(load):
+    def fields(items):
+        return [vars(item) | {"_state": None} for item in items]
+
+    study = load(items=[{"item": "a", "prompt": '"提示"', "group": "g", "note": "]"}], images=True)
+    assert fields(stored_items(study)) == fields(Item.objects.all())
 
 
 def test_imported_judgments_outlive_a_translation_and_bind_their_question_and_item(load):

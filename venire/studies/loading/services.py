@@ -110,9 +110,8 @@ def store_study(
         if spec is None or file.problems or faults:
             raise InputError([*file.problems, *faults])
         named = Study.objects.filter(name=spec.name)
-        study = named.first() or Study(
-            pk=_UNSTORED, name=spec.name, spec_json=spec.model_dump_json()
-        )
+        new = Study(pk=_UNSTORED, name=spec.name, spec_json=spec.model_dump_json())
+        study = named.first() or new
         with ExitStack() as stack:
             try:
                 loaded = stack.enter_context(_storing(study, lambda: file, images, options))
