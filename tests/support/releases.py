@@ -40,8 +40,8 @@ def fill(study, *, simulated=False):
 
 
 def few_resamples():
-    def quick(study):
-        return replace(report_input(study), resamples=20)
+    def quick(study, **options):
+        return replace(report_input(study, **options), resamples=20)
 
     return patch.object(frozen_study, "report_input", quick)
 
