@@ -90,9 +90,8 @@ def test_a_live_import_is_not_swept_away_and_no_cursor_passes_it(load, importing
     with importing(study, "i0,a,us,1 i1,a,us,2"):
         rate(join(study), 1)
         staging.delete_abandoned_rows()
-        for route in ("ratings/changes", "ratings", "pools/us/annotators"):
-            asked = f"{API}/{route}/?allow_stale=true" if "pools" in route else f"{API}/{route}/"
-            assert reader.get(asked).status_code == 503
+        for route in ("ratings/changes/", "ratings/", "pools/us/annotators/?allow_stale=true"):
+            assert reader.get(f"{API}/{route}").status_code == 503
         for route in ("ratings/changes", "ratings"):
             assert other.get(f"{API.replace('taste', 'other')}/{route}/").status_code == 200
     given = reader.get(f"{API}/ratings/changes/").json()["results"]
