@@ -88,6 +88,7 @@ if __name__ == "__main__":
     quota.add_argument("--rounds", type=int, default=1)
     commands.add_parser("growth").add_argument("--items", type=int, default=3000)
     given = parser.parse_args()
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # at a terminal, `venire load` would ask first
     with tempfile.TemporaryDirectory() as folder:
         if given.command == "quota":
             compare_quota(Path(folder), given.old, given.items, given.rounds)

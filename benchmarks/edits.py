@@ -184,6 +184,7 @@ if __name__ == "__main__":
     parser.add_argument("--checkout", type=Path, default=Path.cwd(), help="the Venire to run")
     parser.add_argument("--more", action="store_true")
     given = parser.parse_args()
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # at a terminal, `venire load` would ask first
     with tempfile.TemporaryDirectory() as scratch, databases(given.engine, Path(scratch)) as empty:
         main(
             given.engine,

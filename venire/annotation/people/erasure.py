@@ -1,6 +1,7 @@
 """Erases a person, at their own request or the owner's, and keeps them erased."""
 
 import hashlib
+import time
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 
@@ -21,7 +22,8 @@ from venire.hooks import hooks
 
 # A file for each erased person. It outlives the database, so that a restore can erase them again.
 MARKS = "erasures/"
-CHECKPOINT_WAIT_MS = 2000
+# Writers wait while a checkpoint waits for a reader, so it tries briefly, and then lets them in.
+CHECKPOINT_WAIT_MS, CHECKPOINT_TRIES = 100, 10
 
 
 def erase(annotator: Annotator, *, keep_pay: bool = True) -> None:
@@ -122,6 +124,10 @@ def empty_write_ahead_log() -> None:
             [usual] = cursor.execute("PRAGMA busy_timeout").fetchone()
             cursor.execute(f"PRAGMA busy_timeout = {CHECKPOINT_WAIT_MS}")
             try:
-                cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+                for _ in range(CHECKPOINT_TRIES):
+                    is_busy, *_ = cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+                    if not is_busy:
+                        break
+                    time.sleep(CHECKPOINT_WAIT_MS / 1000)
             finally:
                 cursor.execute(f"PRAGMA busy_timeout = {usual}")
