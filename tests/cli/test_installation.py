@@ -36,7 +36,9 @@ def old_backup(transactional_db, tmp_path, monkeypatch, settings):
     with monkeypatch.context() as patch:
         patch.setattr(restoring, "apply_all_migrations", lambda: None)
         patch.setattr(restoring, "_record_restore", lambda: None)
-        patch.setattr(restoring, "hooks", lambda name: [])  # they need the later tables
+        # These need the later tables.
+        patch.setattr(restoring, "hooks", lambda name: [])
+        patch.setattr(restoring, "delete_restored_hidden_rows", lambda: None)
         restore_backup(backup, lambda *_: None)
     # The first release knew this migration only by its earlier name.
     MigrationRecorder(connection).record_unapplied("annotation", "0001_status_changes")

@@ -41,7 +41,7 @@ class Loader(yaml.BaseLoader):
         finally:
             self._in_plain_text = False
         # YAML would cut `Dish #1` down to `Dish` without a word.
-        end = token.end_mark
+        end: Any = token.end_mark  # its buffer is there, since the loader is given a string
         after = re.match(r" #(\w)", end.buffer[end.pointer : end.pointer + 3])
         if after and (after[1].isdigit() or " " in token.value):
             cause = "put quotes around text that holds #, or a space after the # of a comment"
