@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import cache, cached_property
 from itertools import count, islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from django.db import connections
 from django.db.models import DateTimeField, ForeignKey, IntegerField, Model
@@ -19,6 +19,8 @@ from django.db.models.base import ModelState
 
 if TYPE_CHECKING:
     import psycopg
+
+M = TypeVar("M", bound=Model)
 
 # A connection that answered this recently is spared the round trip of a health check.
 TRUSTED_SECONDS = 1
@@ -105,6 +107,14 @@ def _postgresql_text(*statements: Statement) -> bytes:
     return (f"WITH {before} {last}" if before else last).encode()
 
 
+def stored_record(model: type[M], names: Sequence[str], values: Sequence[Any]) -> M:
+    """Makes an instance as unpickling does, which takes a fraction of `from_db`'s time."""
+    record, state = object.__new__(model), ModelState()
+    state.adding, state.db = False, "default"
+    vars(record).update(zip(names, values, strict=True), _state=state)
+    return record
+
+
 class Columns:
     """A model's columns in a SELECT, where its table goes by the model's name."""
 
@@ -124,11 +134,7 @@ class Columns:
         return values
 
     def record(self, cells: Iterator[Any]) -> Model:
-        """Makes an instance as unpickling does, which takes a fraction of `from_db`'s time."""
-        record, state = object.__new__(self.model), ModelState()
-        state.adding, state.db = False, "default"
-        vars(record).update(zip(self.names, self.values(cells), strict=True), _state=state)
-        return record
+        return stored_record(self.model, self.names, self.values(cells))
 
     @cached_property
     def _converters(self) -> list[tuple[int, Any, Any, Any]]:
