@@ -13,7 +13,7 @@ from venire.annotation.quotas import items_not_to_rate, slot_changes
 from venire.annotation.stored_items import stored_items
 from venire.problems import InputError
 from venire.spec.study.translations import Gap
-from venire.studies.translations import require_translated, stored_gaps
+from venire.studies.translations import gaps_among, require_translated
 
 PILOT_ITEMS = 20
 State = Study.State
@@ -46,9 +46,10 @@ def set_state(access: Access, state: str, pilot_items: int = PILOT_ITEMS) -> Non
 @contextmanager
 def _starting(study: Study, pilot_items: int) -> Iterator[None]:
     """Goes through the items, and only then locks the study to start it and to run the block."""
-    gaps, slots = stored_gaps(study), []
+    items = stored_items(study)
+    gaps, slots = gaps_among(study, items), []
     if study.pilot_items != pilot_items:
-        started, items = copy(study), stored_items(study)
+        started = copy(study)
         started.pilot_items, left_out = pilot_items, items_not_to_rate(study.spec, items)
         slots = list(slot_changes(started, items, left_out, is_new_pilot=True))
     with lock_study(study.pk):

@@ -45,7 +45,12 @@ def store_outdated(study: Study, outdated: Outdated) -> None:
 
 
 def stored_gaps(study: Study) -> list[Gap]:
-    return translation_gaps(study.spec, table_items(stored_items(study)), stored_outdated(study))
+    return gaps_among(study, stored_items(study))
+
+
+def gaps_among(study: Study, items: Iterable[Item]) -> list[Gap]:
+    """Returns what `stored_gaps` does, for a caller that has read the items already."""
+    return translation_gaps(study.spec, table_items(items), stored_outdated(study))
 
 
 def require_translated(study: Study, gaps: Iterable[Gap]) -> None:
