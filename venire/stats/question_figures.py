@@ -59,14 +59,15 @@ def record_figures(out: Recorder, question: Question, epsilon: float) -> None:
         find_contested(scoped, question, *unbiased)
         scoped.add_exact("pools_differ", np.nan, test.items)
     drafts: dict[Judge, Recorder] = {}
-    for judges in stack_judges(question):
+    stacks = stack_judges(question)
+    for judges in stacks:
         drafts |= compute_together(question, judges, partial(_draft_figures, out, epsilon))
     for judge in question.judges:
         out.keep(drafts[judge])
         if judge.baseline:
             _record_variant(out, question, judge)
     for pool in question.pools:
-        compare_with_best(recorder_for(out, [pool]), question, pool)
+        compare_with_best(recorder_for(out, [pool]), question, pool, stacks)
     if question.coding.has_means:
         for pair in question.pairs:
             compare_origins(recorder_for(out, pair), question, *pair)

@@ -119,9 +119,10 @@ class Recorders(list[Recorder]):
         rows = _summarise(metric, estimate, scale)
         for number, out in enumerate(self):
             row = rows[number % len(rows)]
-            before = () if math.isnan(row.value) else (*estimate.notes, *notes[number : number + 1])
-            caveats = () if math.isnan(row.value) else out.caveats
-            figure = out.add_exact(metric, row.value, estimate.items, *before, *caveats, *row.notes)
+            said = row.notes
+            if not math.isnan(row.value):  # an undefined figure gives only its reason
+                said = (*estimate.notes, *notes[number : number + 1], *out.caveats, *said)
+            figure = out.add_exact(metric, row.value, estimate.items, *said)
             figure.low, figure.high, figure.p, figure.errors = row[2:]
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from venire.stats.judges.stack import JudgeStack, compute_together, stack_judges
+from venire.stats.judges.stack import JudgeStack, compute_together
 from venire.stats.judges.worth import pool_correlation
 from venire.stats.metrics import FALSE_DISCOVERY_RATE
 from venire.stats.pool import Pool
@@ -21,14 +21,15 @@ PLAIN_LEAD_TAIL = 0.001
 MIN_TRIAL_ITEMS = 50  # a prompt may have been tuned to fewer
 
 
-def compare_with_best(out: Recorder, question: Question, pool: Pool) -> None:
+def compare_with_best(
+    out: Recorder, question: Question, pool: Pool, stacks: list[list[Judge]]
+) -> None:
     """Records each judge's correlation with the pool, minus the leader's on the same items."""
     answered = {judge: int((judge.answered & pool.rated).sum()) for judge in question.judges}
     contenders = [judge for judge in answered if answered[judge]]
     if len(contenders) < 2:
         return
 
-    stacks = stack_judges(question)
     leader = _leader(question, pool, stacks, {judge: answered[judge] for judge in contenders})
     out = out.about(simulated=any(judge.simulated for judge in question.judges))
 

@@ -94,32 +94,21 @@ def orientation(judge: Scores, first: PoolScores, second: PoolScores) -> Estimat
     chosen = sample.of(ItemValues(scores))
     # By judge (if there is a stack of them), curve and coefficient.
     totals = [np.tensordot(sum_by(t.fit.row, chosen), t.predictors, (-1, 1)) for t in (a, b)]
-    regression = _Regression(a, b)
-    i, j = regression.curves
+    # The regression is fitted for both curves as they are, and then with each one perturbed.
+    i = np.concatenate([np.arange(len(a.slopes)), np.zeros(len(b.slopes) - 1, int)])
+    j = np.concatenate([np.zeros(len(a.slopes), int), np.arange(1, len(b.slopes))])
+    squares, contrasts = a.squares[i] + b.squares[j] + PENALTY, a.bends[i] - b.bends[j]
+    # For each fit, what turns the sums of predictors times scores into the bend's effect.
+    to_bend = np.linalg.solve(squares, contrasts[..., None])[..., 0]
     sums = totals[0][..., i, :] + totals[1][..., j, :]
-    bends, coefficients = np.vecdot(sums, regression.weights), sums[..., 0, :] @ regression.inverse
+    bends, coefficients = np.vecdot(sums, to_bend), sums[..., 0, :] @ np.linalg.inv(squares[0])
     corrected = correlations[0].value / a.slopes[i] - correlations[1].value / b.slopes[j] - bends
     error = a.fit.error(corrected[..., i > 0]) + b.fit.error(corrected[..., j > 0])
-    weights, bend = regression.weights[0] * sample.size, bends[..., :1]
+    weights, bend = to_bend[0] * sample.size, bends[..., :1]
     error -= a.influence(scores, coefficients, weights)
     error -= b.influence(scores, coefficients, weights)
     estimate = combine(lambda x, y: x / a.slopes[0] - y / b.slopes[0] - bend, *correlations)
     return _with_error(estimate, sample, error.influence, error.assumed)
-
-
-class _Regression:
-    """What the regression of a judge's scores on two pools' tastes has whatever the judge.
-
-    It is fitted for both curves as they are, and then with each one perturbed.
-    """
-
-    def __init__(self, a: "_Terms", b: "_Terms") -> None:
-        i = np.concatenate([np.arange(len(a.slopes)), np.zeros(len(b.slopes) - 1, int)])
-        j = np.concatenate([np.zeros(len(a.slopes), int), np.arange(1, len(b.slopes))])
-        squares, contrasts = a.squares[i] + b.squares[j] + PENALTY, a.bends[i] - b.bends[j]
-        self.curves, self.inverse = (i, j), np.linalg.inv(squares[0])
-        #: For each fit, what turns the sums of predictors times scores into the bend's effect.
-        self.weights = np.linalg.solve(squares, contrasts[..., None])[..., 0]
 
 
 class _Terms:
