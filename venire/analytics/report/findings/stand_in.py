@@ -65,15 +65,28 @@ def closeness(question: Question) -> Finding | None:
     return Finding(headline, evidence, [*question.pools, *question.judges])
 
 
+def _sort_through(
+    question: Question, through: list[Subject]
+) -> tuple[list[Subject], list[Subject], list[Subject]]:
+    """Divides those that reach the bar: where a constant does too, the fit, and the too weak."""
+    void, passed, weak = [], [], []
+    for each in through:
+        if question.figure("control_winning_rate", *each).size >= PASSING_RATE:
+            void.append(each)
+        elif _may_match_an_annotator(question, each):
+            passed.append(each)
+        else:
+            weak.append(each)
+    return void, passed, weak
+
+
 def stand_ins(question: Question) -> Finding | None:
     """Says which judges pass the alternative annotator test."""
     rates = comparable_figures(question, "alt_test_winning_rate")
     if not rates:
         return None
     through = [subject for subject, rate in rates.items() if rate.size >= PASSING_RATE]
-    void = [s for s in through if question.figure("control_winning_rate", *s).size >= PASSING_RATE]
-    valid = [s for s in through if question.figure("control_winning_rate", *s).size < PASSING_RATE]
-    passed = [s for s in valid if _may_match_an_annotator(question, s)]
+    void, passed, weak = _sort_through(question, through)
     named = passed or void or through or list(rates)
     subject = median_of_best(question, {s: rates[s] for s in named if s.pool == named[0].pool})
     pools = list(dict.fromkeys(s.pool for s in rates if s.pool))
@@ -100,7 +113,7 @@ def stand_ins(question: Question) -> Finding | None:
         f"of the annotators tested in the {subject.pool} pool, and the best constant answer "
         f"against {question.figure('control_winning_rate', *subject).number}. The bar is 50%."
     )
-    if weak := [s for s in valid if not _may_match_an_annotator(question, s)]:
+    if weak:
         names = and_list(list(dict.fromkeys(str(s.judge) for s in weak)), NAMED)
         evidence += (
             f" Reaching it does not count for {names}: a judge must also follow the pool, and may "
