@@ -11,7 +11,7 @@ from tests.support.importing import import_path
 from tests.support.rating import join, rate
 from tests.support.studies import APPEAL, pools, write_study
 from venire.accounts.access import Access
-from venire.annotation import locks, slots
+from venire.annotation import locks, slots, transactions
 from venire.annotation.assignment import next_assignment
 from venire.annotation.models import Annotator, Assignment, Rating, Slot
 from venire.annotation.people.annotators import exclude
@@ -182,11 +182,11 @@ def test_an_import_whose_scale_is_edited_meanwhile_leaves_nothing(load, meanwhil
 
 
 def test_a_web_thread_gives_up_on_a_lock_and_can_try_again(load, elsewhere, monkeypatch):
-    monkeypatch.setattr(locks, "WEB_WAIT_SECONDS", 0.05)
+    monkeypatch.setattr(transactions, "WEB_WAIT_SECONDS", 0.05)
     annotator = join(study := load())
 
     def request():
-        locks.limit_lock_waits()
+        transactions.limit_lock_waits()
         return next_assignment(annotator)
 
     with locks.lock_study(study.pk), pytest.raises(OperationalError, match="lock"):

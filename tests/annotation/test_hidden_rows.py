@@ -14,7 +14,7 @@ from tests.support.scripting import API
 from tests.support.studies import pools
 from tests.support.team import api
 from venire.accounts.access import Access
-from venire.annotation import locks, staging
+from venire.annotation import locks, staging, transactions
 from venire.annotation.models import HiddenRange, Rating
 from venire.annotation.people.erasure import erase
 from venire.exports import changes as feed
@@ -30,7 +30,7 @@ only_sqlite = pytest.mark.skipif(connection.vendor != "sqlite", reason="only SQL
 
 @pytest.fixture
 def add(tmp_path, monkeypatch):
-    monkeypatch.setattr(locks, "PAUSE_SECONDS", 0)
+    monkeypatch.setattr(transactions, "PAUSE_SECONDS", 0)
 
     def run(study, rows):
         (path := tmp_path / "r.csv").write_text(
@@ -89,7 +89,7 @@ def test_a_live_import_is_not_swept_away_and_no_cursor_passes_it(load, importing
     reader, other = api(study := load(items=2), "viewer"), api(load(name="other"), "viewer")
     with importing(study, "i0,a,us,1 i1,a,us,2"):
         rate(join(study), 1)
-        staging.delete_abandoned_rows()
+        locks.delete_abandoned_rows()
         for route in ("ratings/changes/", "ratings/", "pools/us/annotators/?allow_stale=true"):
             assert reader.get(f"{API}/{route}").status_code == 503
         for route in ("ratings/changes", "ratings"):
@@ -130,7 +130,7 @@ def test_a_stored_report_outlasts_a_killed_import_and_goes_with_an_undo(load, ad
     study.snapshots.create(ratings=1, as_of=timezone.now(), finished_at=timezone.now())
     with importing(study, "i0,b,us,2") as process:
         process.kill()
-    staging.delete_abandoned_rows()
+    locks.delete_abandoned_rows()
     assert (HiddenRange.objects.count(), study.snapshots.count()) == (0, 1)
     undo_without_deleting(study, 1)
     assert study.snapshots.count() == 0
@@ -176,7 +176,7 @@ def test_the_feed_does_not_end_halfway_through_an_import(load, add, monkeypatch)
 
 @pytest.mark.parametrize("step", [1, 4, 1500])
 def test_an_undo_deletes_scattered_rows_and_none_between_them(load, add, monkeypatch, step):
-    monkeypatch.setattr(locks, "DELETED_A_STEP", step)
+    monkeypatch.setattr(staging, "DELETED_A_STEP", step)
     rows = [f"i{n},a,us,3" for n in range(10)]
     add(study := load(items=10), " ".join(rows))
     add(study, " ".join(rows[n] for n in (1, 5, 8)))

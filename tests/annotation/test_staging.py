@@ -17,7 +17,7 @@ from venire.analytics.fingerprint import data_state
 from venire.analytics.tables.judgments import JudgmentsTable
 from venire.analytics.tables.norms import NormsTable
 from venire.analytics.tables.ratings import RatingsTable
-from venire.annotation import locks, staging
+from venire.annotation import locks, staging, transactions
 from venire.annotation.models import HiddenRange, Study
 from venire.exports.changes import changes_since
 from venire.imports import services
@@ -47,8 +47,8 @@ FILES = {
 @pytest.fixture(autouse=True)
 def _small_steps(monkeypatch):
     monkeypatch.setattr(staging, "STEP_ROWS", 3)
-    monkeypatch.setattr(locks, "DELETED_A_STEP", 4)
-    monkeypatch.setattr(locks, "PAUSE_SECONDS", 0)
+    monkeypatch.setattr(staging, "DELETED_A_STEP", 4)
+    monkeypatch.setattr(transactions, "PAUSE_SECONDS", 0)
 
 
 @pytest.fixture
@@ -108,7 +108,7 @@ def kill_until_it_finishes(work, moments):
         if finishes(work, commits):
             return commits
         assert seen() == before
-        staging.delete_abandoned_rows()
+        locks.delete_abandoned_rows()
         assert (rows("_base_manager"), HiddenRange.objects.count()) == (stored, 0)
 
 
@@ -166,7 +166,7 @@ def test_an_import_whose_rows_were_swept_away_stores_none_of_the_rest(load, add,
 
     def record_and_lose_a_step(*arguments):
         record(*arguments)
-        locks._delete_first_rows([HiddenRange.objects.latest("pk")])
+        staging._delete_first_rows([HiddenRange.objects.latest("pk")])
 
     before = rows("_base_manager")
     monkeypatch.setattr(services, "record_import", record_and_lose_a_step)

@@ -20,8 +20,9 @@ from venire.analytics.report.folds import split_folds
 from venire.analytics.report.render import HtmlReport
 from venire.analytics.study_report import report_input, slicing_columns
 from venire.analytics.tables.rating_arrays import read_ratings
-from venire.annotation.locks import lock_changes, lock_study, write_transaction
+from venire.annotation.locks import lock_changes, lock_study
 from venire.annotation.models import Study
+from venire.annotation.transactions import write_transaction
 from venire.hooks import hooks
 from venire.progress import Progress
 from venire.stats import DataError

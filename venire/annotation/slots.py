@@ -10,8 +10,9 @@ from django.db.models.functions import Coalesce, Greatest
 
 from venire.annotation.bulk import id_list
 from venire.annotation.chunks import in_chunks
-from venire.annotation.locks import consistent_read, lock_study
+from venire.annotation.locks import lock_study
 from venire.annotation.models import Assignment, Item, Pool, Rating, Slot, Study
+from venire.annotation.transactions import consistent_read
 from venire.spec.study.item_pools import POOLS, pools_cell, pools_named
 
 LAST_POSITION = 2**63 - 1

@@ -7,19 +7,21 @@ study's `lock_changes` ends is deleted, then or after a kill by whoever takes th
 Nobody waits for PostgreSQL's writers, so there the rows are simply written in one transaction.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from itertools import pairwise
+import time
+from collections.abc import Iterable, Sequence
+from itertools import pairwise, takewhile
 
+from django.apps import apps
 from django.db import OperationalError, connection, models
-from django.db.models import F, Sum
+from django.db.models import F, Max, Sum
 
-from venire.annotation.bulk import Rows
+from venire.annotation.bulk import Rows, id_list
 from venire.annotation.chunks import in_chunks
-from venire.annotation.locks import consistent_read, delete_hidden_rows, lock_changes, short_step
-from venire.annotation.models import HiddenRange
+from venire.annotation.models import Annotator, HiddenRange, StatusChange
+from venire.annotation.transactions import short_step, wait_deadline
 
 STEP_ROWS = 3000
+DELETED_A_STEP = 1500
 
 
 class Staging:
@@ -62,34 +64,48 @@ def delete_rows(study_id: int, model: type[models.Model], ids: Iterable[int]) ->
         model._base_manager.filter(pk__in=chunk).only("pk").delete()
 
 
-@contextmanager
-def without_hidden_rows(study_id: int) -> Iterator[None]:
-    """Reads at a moment when the study has no hidden rows, so that no cursor can pass any."""
-    if connection.vendor != "sqlite":
-        yield
-        return
-    with consistent_read():
-        if not HiddenRange.objects.filter(study_id=study_id).exists():
-            yield
-            return
-    with lock_changes(study_id):
-        yield
+def delete_hidden_rows(study_id: int) -> None:
+    """Deletes a study's hidden rows in short steps. Nobody else may be changing the study.
+
+    A thread that limits its waits gives up here too, and leaves the rest to the next try.
+    """
+    ranges, deadline = HiddenRange.objects.filter(study_id=study_id), wait_deadline()
+    # Rows go before those that they refer to, which were written earlier or hidden later.
+    for hidden in ranges.filter(was_visible=False).order_by("-pk"), ranges.order_by("pk"):
+        while hidden.exists():
+            with short_step():
+                _delete_first_rows(list(hidden[:DELETED_A_STEP]))
+            if time.monotonic() >= deadline and ranges.exists():
+                raise OperationalError("the study is locked while an import's rows are deleted")
 
 
-def delete_abandoned_rows() -> None:
-    """Deletes what killed processes left hidden. It waits for no change that is under way."""
-    for study_id in _studies_with_hidden_rows() if connection.vendor == "sqlite" else ():
-        with suppress(OperationalError), lock_changes(study_id, wait=False):
-            pass
+def _delete_first_rows(ranges: list[HiddenRange]) -> None:
+    """Deletes one step's worth of rows from these ranges, all of the first one's table."""
+    first, ids, emptied = ranges[0], list[int](), []
+    model = apps.get_model(first.model)
+    # Deleting a person takes queries of its own.
+    most = max(1, DELETED_A_STEP // 50) if model is Annotator else DELETED_A_STEP
+    for each in takewhile(lambda each: each.model == first.model, ranges):
+        ids += (taken := range(each.first_id, each.last_id + 1)[: most - len(ids)])
+        each.first_id += len(taken)
+        if each.first_id <= each.last_id:
+            each.save()
+            break
+        emptied.append(each.pk)
+    logged = StatusChange.objects.aggregate(last=Max("pk", default=0))["last"]
+    model._base_manager.filter(pk__in=id_list(ids)).only("pk").delete()
+    if not first.was_visible:  # the feed must not withdraw what it never gave
+        StatusChange.objects.filter(pk__gt=logged).delete()
+    HiddenRange.objects.filter(pk__in=id_list(emptied)).delete()
 
 
 def delete_restored_hidden_rows() -> None:
     """Deletes the rows that were hidden when a backup was taken, from either database."""
-    for study_id in _studies_with_hidden_rows():
+    for study_id in studies_with_hidden_rows():
         delete_hidden_rows(study_id)
 
 
-def _studies_with_hidden_rows() -> set[int]:
+def studies_with_hidden_rows() -> set[int]:
     return set(HiddenRange.objects.values_list("study_id", flat=True))
 
 

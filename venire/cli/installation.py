@@ -88,7 +88,7 @@ def uses_installation(command: Callable[..., Result]) -> Callable[..., Result]:
     @wraps(command)
     def with_database(*args: Any, **options: Any) -> Result:
         start_django()
-        from venire.annotation.staging import delete_abandoned_rows
+        from venire.annotation.locks import delete_abandoned_rows
 
         with explaining_outages(), own_temporary_folder():
             migrate()

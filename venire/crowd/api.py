@@ -10,10 +10,10 @@ from rest_framework.response import Response
 
 from venire.accounts.access import Right
 from venire.analytics.api import StaleQuery, StoredReportView
+from venire.annotation.locks import without_hidden_rows
 from venire.annotation.lookups import personal_link
 from venire.annotation.models import Annotator, PaymentKind
 from venire.annotation.people.review import reported_problems
-from venire.annotation.staging import without_hidden_rows
 from venire.crowd import payments
 from venire.crowd import services as crowd
 from venire.crowd.payments import LISTS, recorded_payments

@@ -18,7 +18,7 @@ from rest_framework.response import Response
 from venire.accounts.access import Right
 from venire.accounts.models import Scope
 from venire.annotation.added_items import add_item
-from venire.annotation.locks import WEB_WAIT_SECONDS
+from venire.annotation.transactions import WEB_WAIT_SECONDS
 from venire.fitting import services
 from venire.fitting.models import Fit
 from venire.fitting.pipeline import predict_item, require_calibration

@@ -9,10 +9,11 @@ from typing import Any
 import pandas as pd
 
 from venire.annotation.bulk import id_list
-from venire.annotation.locks import lock_changes, write_transaction
+from venire.annotation.locks import lock_changes
 from venire.annotation.models import Rating, Study
 from venire.annotation.slots import shift_places
 from venire.annotation.staging import Staging
+from venire.annotation.transactions import write_transaction
 from venire.problems import Problem
 from venire.spec.questions import CANNOT_JUDGE, Answers, Form, Value
 from venire.spec.text import translate

@@ -16,9 +16,10 @@ from django.urls import reverse
 
 from venire.accounts.access import Access
 from venire.analytics.memory import check_import_fits
-from venire.annotation.locks import lock_changes, write_transaction
+from venire.annotation.locks import lock_changes
 from venire.annotation.models import Study
 from venire.annotation.people.redaction import Redactor
+from venire.annotation.transactions import write_transaction
 from venire.imports.judgments import stage_judgments
 from venire.imports.models import Import
 from venire.imports.norms import stage_norms

@@ -8,9 +8,9 @@ from venire.analytics.tables.base import where
 from venire.analytics.tables.judgments import JudgmentsTable
 from venire.analytics.tables.rating_arrays import RatingArrays, read_ratings, with_plain_names
 from venire.analytics.tables.ratings import FRAME_COLUMNS
-from venire.annotation.locks import consistent_read
 from venire.annotation.models import Annotator, Rating, Study
 from venire.annotation.people.masking import study_secrets
+from venire.annotation.transactions import consistent_read
 from venire.releases.demographics import Person
 
 

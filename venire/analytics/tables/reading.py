@@ -10,7 +10,7 @@ from django.core.exceptions import EmptyResultSet
 from django.db import OperationalError, connection, transaction
 from django.db.models import QuerySet
 
-from venire.annotation.staging import without_hidden_rows
+from venire.annotation.locks import without_hidden_rows
 from venire.tables.writing.batches import BATCH_ROWS
 
 WAIT_SECONDS = 60

@@ -24,8 +24,8 @@ from prometheus_client.core import GaugeMetricFamily as Gauge
 from prometheus_client.registry import Collector
 from prometheus_client.samples import Sample
 
-from venire.annotation.locks import limit_lock_waits
 from venire.annotation.models import Assignment
+from venire.annotation.transactions import limit_lock_waits
 from venire.judges.models import Judge
 from venire.platform.operations.heartbeats import count_live_workers
 from venire.platform.operations.models import Tally

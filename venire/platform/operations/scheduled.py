@@ -8,9 +8,9 @@ from pathlib import Path
 from django.conf import settings
 from django.core.management import call_command
 
+from venire.annotation.locks import delete_abandoned_rows
 from venire.annotation.people.erasure import empty_write_ahead_log
 from venire.annotation.people.payments import forget_paid_ids
-from venire.annotation.staging import delete_abandoned_rows
 from venire.encoders import EmbeddingCache
 from venire.jobs.queue import delete_old_jobs
 from venire.platform.operations.backup.layout import Manifest

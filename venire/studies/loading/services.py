@@ -10,8 +10,9 @@ from django.db import IntegrityError, transaction
 
 from venire.accounts.access import Access
 from venire.analytics.memory import check_study_fits
-from venire.annotation.locks import lock_changes, lock_study, write_transaction
+from venire.annotation.locks import lock_changes, lock_study
 from venire.annotation.models import Item, Study
+from venire.annotation.transactions import write_transaction
 from venire.hooks import hooks
 from venire.judges.ensembles import ensemble_notices
 from venire.problems import InputError

@@ -18,8 +18,8 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.models.functions import Cast
 from django.utils import timezone
 
-from venire.annotation.locks import consistent_read
 from venire.annotation.models import Study
+from venire.annotation.transactions import consistent_read
 from venire.atomic_files import atomic_path
 from venire.platform.operations.backup import layout
 from venire.platform.operations.backup.layout import BATCH_ROWS, Manifest, Table
