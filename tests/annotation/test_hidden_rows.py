@@ -14,6 +14,7 @@ from tests.support.scripting import API
 from tests.support.studies import pools
 from tests.support.team import api
 from venire.accounts.access import Access
+from venire.analytics.tables import reading
 from venire.annotation import locks, staging, transactions
 from venire.annotation.models import HiddenRange, Rating
 from venire.annotation.people.erasure import erase
@@ -136,8 +137,9 @@ def test_a_stored_report_outlasts_a_killed_import_and_goes_with_an_undo(load, ad
     assert study.snapshots.count() == 0
 
 
-@only_sqlite
-def test_a_cursor_past_an_import_is_refused_by_a_backup_from_its_middle(load, importing, tmp_path):
+def test_a_cursor_past_an_import_is_refused_by_a_backup_from_its_middle(
+    load, importing, tmp_path, monkeypatch
+):
     def changes(cursor):
         return reader.get(f"{API}/ratings/changes/", {"cursor": cursor})
 
@@ -146,12 +148,15 @@ def test_a_cursor_past_an_import_is_refused_by_a_backup_from_its_middle(load, im
     before = changes("0-0").json()["cursor"]
     with importing(study, "i0,a,us,1"):
         rate(person, 1)
-        write_backup(tmp_path / "backup.zip", lambda *_: None)
+        with monkeypatch.context() as patch:
+            patch.setattr(reading, "WAIT_SECONDS", 0)  # the import outlasts the backup's patience
+            write_backup(tmp_path / "backup.zip", lambda *_: None)
     after = changes(before).json()["cursor"]
     call_command("flush", interactive=False)
     restore_backup(tmp_path / "backup.zip", lambda *_: None)
     assert changes(after).status_code == 409
-    assert [row["value"] for row in changes(before).json()["results"]] == [3]
+    if connection.vendor == "sqlite":  # which knows where the import began
+        assert [row["value"] for row in changes(before).json()["results"]] == [3]
 
 
 def test_the_feed_does_not_end_halfway_through_an_import(load, add, monkeypatch):

@@ -1,4 +1,5 @@
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from typing import Any
 
 from django.http.response import HttpResponseBase
@@ -134,15 +135,14 @@ class RatingChangesView(TableView):
         `page_size` counts changes. A change has a row for each of its rating's answers.
         """
         query, filters = self.parse_query(ChangesQuery)
-        given = request.query_params.get("cursor", "")
         restore = Restore.objects.last()
-        valid = {self._signed_cursor(query["cursor"], filters, restore)}
+        restored_at = restore.created_at if restore else None
+        valid = {self._signed_cursor(query["cursor"], filters, restored_at)}
         rating, change = query["cursor"]
         if restore and rating <= restore.last_rating and change <= restore.last_change:
-            valid.add(
-                self._signed_cursor(query["cursor"], filters, None)
-            )  # the backup has all it saw
-        if query["cursor"] != (0, 0) and given not in valid:
+            # The backup has all that this cursor saw, if it is from the backup's own database.
+            valid.add(self._signed_cursor(query["cursor"], filters, restore.previous_at))
+        if query["cursor"] != (0, 0) and request.query_params.get("cursor") not in valid:
             raise ConflictError(
                 "This cursor is from another study, installation or choice of pools, or from before"
                 " a restore, so following it would miss changes. Start again without a cursor."
@@ -152,16 +152,16 @@ class RatingChangesView(TableView):
         )
         if found.rows:
             record_paged_export(self.access, "changes to the ratings", filters)
-        cursor = self._signed_cursor(found.cursor, filters, restore)
+        cursor = self._signed_cursor(found.cursor, filters, restored_at)
         following = page_at(self.request, cursor) if found.has_more else None
         rows = _row_dicts(changes.COLUMNS, found.rows)
         return Response({"next": following, "cursor": cursor, "results": rows})
 
     def _signed_cursor(
-        self, cursor: tuple[int, int], filters: Filters, restore: Restore | None
+        self, cursor: tuple[int, int], filters: Filters, restored_at: datetime | None
     ) -> str:
         meant_for = f"{self.access.study.pk} {sorted(set(filters.pool))} {cursor}"
-        meant_for += f" {restore.created_at.timestamp()}" if restore else ""
+        meant_for += f" {restored_at.timestamp()}" if restored_at else ""
         signature = salted_hmac("venire.changes", meant_for, algorithm="sha256").hexdigest()[:12]
         return f"{_cursor_text(cursor)}-{signature}"
 

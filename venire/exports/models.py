@@ -7,6 +7,9 @@ class Restore(models.Model):
 
     last_rating = models.BigIntegerField()
     last_change = models.BigIntegerField()
+    previous_at = models.DateTimeField(
+        null=True, blank=True, help_text="When the backup's own database was restored."
+    )
     created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:

@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.core.management import call_command
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import JSONField, Value
 
 from tests.support.rating import join, rate
@@ -16,6 +16,7 @@ from tests.support.scenes import run_command
 from tests.support.scripting import API
 from tests.support.studies import APPEAL
 from tests.support.team import api
+from venire.analytics.tables import reading
 from venire.annotation.models import Annotator, Rating
 from venire.annotation.people.erasure import erase
 from venire.exports.services import open_table
@@ -170,11 +171,15 @@ def test_a_restore_that_was_killed_in_a_file_works_again_and_brings_adapters_bac
     assert found == {"trained/grpo-1/weights": "hours"}
 
 
-def test_after_a_restore_no_judge_spends_and_no_cursor_skips_ratings(study, empty, tmp_path):
-    def changes(cursor):
-        return reader.get(f"{API}/ratings/changes/", {"cursor": cursor})
-
+@pytest.fixture
+def changes(study):
     reader = api(study, "viewer")
+    return lambda cursor: reader.get(f"{API}/ratings/changes/", {"cursor": cursor})
+
+
+def test_after_a_restore_no_judge_spends_and_no_cursor_skips_ratings(
+    study, changes, empty, tmp_path
+):
     study.judges.create(name="running", is_wanted=True)
     at_the_backup = changes("0-0").json()["cursor"]
     back_up_to(tmp_path / "b.zip", quietly)
@@ -189,6 +194,39 @@ def test_after_a_restore_no_judge_spends_and_no_cursor_skips_ratings(study, empt
     caught_up = changes(at_the_backup).json()
     assert [row["value"] for row in caught_up["results"]] == [5, "New"] * 2
     assert changes(caught_up["cursor"]).json()["results"] == []
+
+    back_up_to(tmp_path / "second.zip", quietly)  # whose ids have passed those of `later`
+    empty()
+    restore_backup(tmp_path / "second.zip", quietly)
+    assert changes(later).status_code == 409
+    assert changes(caught_up["cursor"]).json()["results"] == []
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="only it commits ids out of order")
+def test_a_cursor_past_a_slow_change_of_status_is_refused_by_a_backup_from_before_its_commit(
+    study, changes, empty, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(reading, "WAIT_SECONDS", 0)
+    rate(slow := join(study, "cn"), 1, appeal=1, note="Slow")
+    begun, go_on = threading.Event(), threading.Event()
+
+    def exclude_slowly():
+        with transaction.atomic():
+            slow.ratings.update(status="excluded")
+            begun.set()
+            go_on.wait(30)
+        connection.close()
+
+    (writer := threading.Thread(target=exclude_slowly)).start()
+    assert begun.wait(30)
+    study.ratings.exclude(annotator=slow).update(status="excluded")
+    back_up_to(tmp_path / "b.zip", quietly)
+    go_on.set()
+    writer.join()
+    after = changes("0-0").json()["cursor"]
+    empty()
+    restore_backup(tmp_path / "b.zip", quietly)
+    assert changes(after).status_code == 409
 
 
 def test_a_bad_backup_is_refused_and_changes_nothing(study, empty, tmp_path):

@@ -8,7 +8,7 @@ from typing import Any
 
 from django.core.exceptions import EmptyResultSet
 from django.db import OperationalError, connection, transaction
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 
 from venire.annotation.locks import without_hidden_rows
 from venire.tables.writing.batches import BATCH_ROWS
@@ -23,23 +23,27 @@ _WRITERS = """
 
 
 def last_settled_id(records: QuerySet[Any, Any], study_id: int) -> int:
-    """Returns the highest id, once no record of the study can appear below it any more.
+    """Returns the highest id, once no record of the study can appear below it any more."""
+    with without_hidden_rows(study_id):
+        last = records.order_by("-pk").values_list("pk", flat=True).first() or 0
+    outlast_writers(records.model)
+    return last
+
+
+def outlast_writers(model: type[Model]) -> None:
+    """Waits until no row can be committed below the ids that have been read so far.
 
     PostgreSQL does not commit ids in order. But whoever has drawn a lower one holds a lock on the
     table by then, so it is enough to outlast those who hold one now. Later writers go ahead.
-    On SQLite the same goes for hidden rows.
     """
-    with without_hidden_rows(study_id):
-        last = records.order_by("-pk").values_list("pk", flat=True).first() or 0
     if connection.vendor == "postgresql":
-        table = records.model._meta.db_table
+        table = model._meta.db_table
         writers, deadline, pause = _writers(table), time.monotonic() + WAIT_SECONDS, 0.002
         while writers:
             if time.monotonic() > deadline:
                 raise OperationalError("A long import is still running. Try again later.")
             time.sleep(pause := min(2 * pause, 0.2))
             writers &= _writers(table)
-    return last
 
 
 def _writers(table: str) -> set[str]:

@@ -23,6 +23,7 @@ from django.db import connection, models
 from django.utils.duration import duration_iso_string
 from pydantic import BaseModel
 
+from venire.exports.restores import FeedPosition
 from venire.judges.providers.adapters import TRAINED, model_folder
 
 FORMAT = 1
@@ -46,6 +47,8 @@ class Manifest(BaseModel):
     """The state that the tables were in. A restore builds that state, and migrates from there."""
     tables: dict[str, Table]
     files: int
+    feed: FeedPosition = FeedPosition()
+    """Without it, no cursor of the changes feed outlasts a restore."""
 
     @property
     def rows(self) -> int:

@@ -17,13 +17,11 @@ from django.core.management.color import no_style
 from django.db import DataError, IntegrityError, connection, models
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
-from django.db.models import Max, Min
 
-from venire.annotation.models import HiddenRange, Rating, Study
-from venire.annotation.models.work import StatusChange
+from venire.annotation.models import Study
 from venire.annotation.people.erasure import reapply_erasures
 from venire.annotation.staging import delete_restored_hidden_rows
-from venire.exports.models import Restore
+from venire.exports.restores import record_restore
 from venire.hooks import hooks
 from venire.judges.models import Judge
 from venire.platform.operations.backup import layout
@@ -71,7 +69,9 @@ def restore_backup(
             with _restored_files(archive, manifest, progress), schema_transaction():
                 _replace_tables(archive, manifest, progress)
                 apply_all_migrations()
-                _record_restore()
+                running = Judge.objects.filter(is_wanted=True)
+                running.update(is_wanted=False, stop_reason=STOPPED_BY_RESTORE)
+                record_restore(manifest.feed)
                 delete_restored_hidden_rows()
                 for after_restore in hooks("after_restore"):
                     after_restore()
@@ -232,15 +232,3 @@ def _insert_rows(archive: ZipFile, manifest: Manifest, model: type[models.Model]
         raise _RefusedError(f"table {name}, {rows_meant}, cannot be restored: {cause}") from error
     if count != table.rows:
         raise _RefusedError(f"table {name} has {count:,} of its {table.rows:,} rows")
-
-
-def _record_restore() -> None:
-    """Stops the judges' runs, and records how far the changes feed had come."""
-    Judge.objects.filter(is_wanted=True).update(is_wanted=False, stop_reason=STOPPED_BY_RESTORE)
-    last = Rating._base_manager.aggregate(last=Max("pk", default=0))["last"]
-    # An import that was under way may have ended, and been read, after the backup.
-    staged = HiddenRange.objects.filter(model=Rating._meta.label_lower, was_visible=False)
-    Restore.objects.create(
-        last_rating=staged.aggregate(first=Min("first_id", default=last + 1))["first"] - 1,
-        **StatusChange.objects.aggregate(last_change=Max("pk", default=0)),
-    )

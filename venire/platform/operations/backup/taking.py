@@ -21,6 +21,7 @@ from django.utils import timezone
 from venire.annotation.models import Study
 from venire.annotation.transactions import consistent_read
 from venire.atomic_files import atomic_path
+from venire.exports.restores import settled_position
 from venire.platform.operations.backup import layout
 from venire.platform.operations.backup.layout import BATCH_ROWS, Manifest, Table
 from venire.platform.operations.migrating import applied_migrations
@@ -55,6 +56,7 @@ def _take_backup(stream: BinaryIO, progress: Progress) -> Manifest:
             names = [name for name in stored_names(storage=storage) if "/." not in name]
             _copy_files(archive, start, names, progress, storage)
         early = _copy_files(archive, layout.FILES, list(stored_names()), progress)
+        feed = settled_position()
         with consistent_read():
             loader = MigrationLoader(connection)
             migrations = applied_migrations(loader)
@@ -73,6 +75,7 @@ def _take_backup(stream: BinaryIO, progress: Progress) -> Manifest:
             migrations=migrations,
             tables=tables,
             files=len(early | late),
+            feed=feed,
         )
         archive.writestr(layout.MANIFEST, manifest.model_dump_json(indent=1))
     return manifest
