@@ -9,17 +9,23 @@ from django.db import OperationalError, connection, connections
 from django.utils import timezone
 
 from tests.support.importing import import_path
+from tests.support.panel import from_panel, panel_study
 from tests.support.rating import join, rate
+from tests.support.scenes import run_command
 from tests.support.scripting import API
 from tests.support.studies import pools
 from tests.support.team import api
 from venire.accounts.access import Access
 from venire.analytics.tables import reading
 from venire.annotation import locks, staging, transactions
-from venire.annotation.models import HiddenRange, Rating
-from venire.annotation.people.erasure import erase
+from venire.annotation.assignment import next_assignment
+from venire.annotation.models import HiddenRange, PaymentLine, Rating
+from venire.annotation.pages.identity import annotator_path, personal_path
+from venire.annotation.people.erasure import erase, stored_marks
+from venire.annotation.people.withdrawal import finish_withdrawals
 from venire.exports import changes as feed
 from venire.extra_ratings.services import order_extra_ratings
+from venire.hooks import hooks
 from venire.imports import services
 from venire.platform.operations.backup.restoring import restore_backup
 from venire.platform.operations.backup.taking import write_backup
@@ -100,7 +106,7 @@ def test_a_live_import_is_not_swept_away_and_no_cursor_passes_it(load, importing
 
 
 @only_sqlite
-def test_a_withdrawal_gives_up_on_an_import_and_its_leftovers_until_it_can_be_whole(
+def test_an_erasure_gives_up_on_an_import_and_its_leftovers_until_it_can_be_whole(
     load, importing, impatient
 ):
     rate(person := join(study := load(items=2)))
@@ -114,6 +120,45 @@ def test_a_withdrawal_gives_up_on_an_import_and_its_leftovers_until_it_can_be_wh
         assert (HiddenRange.objects.count(), person.ratings.count()) == (left, 2)
     erase(person)
     assert not Rating._base_manager.exists()
+
+
+@pytest.mark.parametrize("erased_by", ["worker", "command", "reload"])
+def test_a_withdrawal_during_an_import_is_taken_at_once_and_carried_out_afterwards(
+    load, importing, client, erased_by
+):
+    study = panel_study(load, bonus_per_item=0.1)
+    rate(person := from_panel(study, "5f00a1"), 1)
+    held, home = next_assignment(person), annotator_path(person)
+    client.post(personal_path(person))
+    with importing(study, "i0,a,us,1"):
+        choice = {"_give_up_pay": "1"} if erased_by == "worker" else {}
+        page = client.post(f"{home}withdraw/", choice, follow=True)
+        assert "Your data will be erased" in page.text
+        assert "will be erased" in client.get(personal_path(person), follow=True).text
+        late = client.post(home, {"_assignment": held.pk}, headers={"Venire-Background": "1"})
+        assert (late["Venire-Refused"], person.ratings.count()) == ("withdrawn", 1)
+        assert len(stored_marks()) == 1
+    if erased_by == "worker":
+        for _, chore in (chore for chores in hooks("chores") for chore in chores()):
+            chore()
+    elif erased_by == "command":
+        run_command("links", "taste")
+    else:
+        client.get(home)
+    assert list(study.ratings.values_list("annotator__source", flat=True)) == ["imported"]
+    assert PaymentLine.objects.filter(panel_id="5f00a1").count() == (erased_by != "worker")
+    assert "Your data has been erased" in client.get(home).text
+
+
+def test_a_withdrawal_outlasts_a_file_store_that_fails(load, client, settings, tmp_path):
+    rate(person := join(load()), 1)
+    client.post(personal_path(person))
+    (store := tmp_path / "not-a-folder").touch()
+    settings.MEDIA_ROOT = store
+    assert "will be erased" in client.post(annotator_path(person, "withdraw"), follow=True).text
+    store.unlink()
+    finish_withdrawals()
+    assert (Rating.objects.count(), len(stored_marks())) == (0, 1)
 
 
 @only_sqlite

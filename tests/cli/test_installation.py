@@ -35,7 +35,7 @@ def old_backup(transactional_db, tmp_path, monkeypatch, settings):
     backup = unpack(FIRST, tmp_path) / "backup.zip"
     with monkeypatch.context() as patch:
         patch.setattr(restoring, "apply_all_migrations", lambda: None)
-        patch.setattr(restoring, "_record_restore", lambda: None)
+        patch.setattr(restoring, "_record_restore", lambda _: None)
         # These need the later tables.
         patch.setattr(restoring, "hooks", lambda name: [])
         patch.setattr(restoring, "delete_restored_hidden_rows", lambda: None)

@@ -19,6 +19,8 @@ from venire.annotation.staging import delete_hidden_rows, studies_with_hidden_ro
 from venire.annotation.statements import ANNOTATOR_STATE, LOCK_STUDY_AND_ANNOTATOR
 from venire.annotation.transactions import consistent_read, wait_deadline, write_transaction
 
+_IS_TAKEN = "the study is locked by another change"
+
 
 @contextmanager
 def lock_study_shared(study_id: int) -> Iterator[None]:
@@ -62,11 +64,15 @@ def lock_changes(study_id: int, *, wait: bool = True) -> Iterator[None]:
 
     On PostgreSQL this is a transaction. On SQLite it is not, so write only through `staging.py`
     and in one `write_transaction`. Whoever waits for this lock holds up no annotator.
+    Without `wait`, a lock that is taken gives an `OperationalError`.
     """
     if connection.vendor == "postgresql":
-        with transaction.atomic():
+        with transaction.atomic(), connection.cursor() as cursor:
+            take = "pg_advisory_xact_lock" if wait else "pg_try_advisory_xact_lock"
             # Compiling a statement about many rows takes longer than running it.
-            _lock("set_config('jit', 'off', TRUE), pg_advisory_xact_lock(0, %s)", study_id)
+            cursor.execute(f"SELECT {take}(0, %s), set_config('jit', 'off', TRUE)", [study_id])
+            if cursor.fetchone()[0] is False:
+                raise OperationalError(_IS_TAKEN)
             yield
         return
     held = vars(connections["default"]).setdefault("changed_studies", set())
@@ -117,7 +123,7 @@ def _lock_file(study_id: int, *, wait: bool) -> Iterator[None]:
     try:
         while not file_locks.lock(file, file_locks.LOCK_EX | file_locks.LOCK_NB):
             if time.monotonic() >= deadline:
-                raise OperationalError("the study is locked by another change")
+                raise OperationalError(_IS_TAKEN)
             time.sleep(0.01)
         yield
     finally:

@@ -89,10 +89,12 @@ def uses_installation(command: Callable[..., Result]) -> Callable[..., Result]:
     def with_database(*args: Any, **options: Any) -> Result:
         start_django()
         from venire.annotation.locks import delete_abandoned_rows
+        from venire.annotation.people.withdrawal import finish_withdrawals
 
         with explaining_outages(), own_temporary_folder():
             migrate()
             delete_abandoned_rows()
+            finish_withdrawals()
             clean_up_dead_processes()
             with _delivering_events():
                 return command(*args, **options)

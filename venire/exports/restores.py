@@ -33,9 +33,8 @@ def settled_position() -> FeedPosition:
     rating, change = _last_ids()
     if HiddenRange._meta.db_table in tables:
         staged = HiddenRange.objects.filter(model=Rating._meta.label_lower, was_visible=False)
-        rating = min(
-            rating, staged.aggregate(first=Min("first_id", default=rating + 1))["first"] - 1
-        )
+        first = staged.aggregate(first=Min("first_id", default=rating + 1))["first"]
+        rating = min(rating, first - 1)
     restores = Restore.objects.order_by("pk").values_list("created_at", flat=True)
     restored_at = restores.last() if Restore._meta.db_table in tables else None
     with suppress(OperationalError):

@@ -28,6 +28,10 @@ class Annotator(models.Model):
         SCREENED_OUT = "screened_out"
         NO_CONSENT = "no_consent"
 
+    class Withdrawal(models.TextChoices):
+        KEEP_PAY = "keep_pay"
+        GIVE_UP_PAY = "give_up_pay"
+
     pool = models.ForeignKey(Pool, models.CASCADE, related_name="annotators", db_index=False)
     pseudonym = models.CharField(max_length=200, default=new_pseudonym)
     secret = models.CharField(max_length=64, unique=True, default=new_secret, editable=False)
@@ -62,6 +66,9 @@ class Annotator(models.Model):
     finished_at = models.DateTimeField(null=True, blank=True, help_text="When they were told.")
     excluded_at = models.DateTimeField(null=True, blank=True)
     exclusion_reason = models.TextField(blank=True)
+    withdrawal = models.CharField(
+        max_length=20, choices=Withdrawal, blank=True, help_text="They are about to be erased."
+    )
 
     objects = VisibleManager["Annotator"]()
 
@@ -72,6 +79,9 @@ class Annotator(models.Model):
                 condition=Q(excluded_at__isnull=True) | ~Q(exclusion_reason=""),
                 name="exclusion_has_reason",
             ),
+        ]
+        indexes = [
+            models.Index(fields=["withdrawal"], condition=~Q(withdrawal=""), name="withdrawals")
         ]
 
     def __str__(self) -> str:

@@ -65,7 +65,7 @@ def personal(request: HttpRequest, secret: str) -> HttpResponse:
 def _resume(
     request: HttpRequest, pool: Pool, known: Annotator, may_be_another: bool = False
 ) -> HttpResponse:
-    if request.method == "POST":
+    if request.method == "POST" or (known.withdrawal and not may_be_another):
         return sign_in(request, known)
     return render_page(
         request,

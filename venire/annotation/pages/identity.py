@@ -21,6 +21,7 @@ from venire.annotation.models import Annotator, Pool, Study
 from venire.annotation.pages.responses import BACKGROUND_HEADER, refuse, render_message
 from venire.annotation.people.erasure import pool_of_erased
 from venire.annotation.people.panels import PanelReturn
+from venire.annotation.people.withdrawal import try_to_erase
 
 ANNOTATOR_COOKIE = "venire_annotator"
 # An erased person's return code and address, which only their own device still knows.
@@ -83,7 +84,7 @@ def sign_in(request: HttpRequest, annotator: Annotator) -> HttpResponse:
 def redirect_erased(
     request: HttpRequest, annotator: Annotator, back: PanelReturn, *, is_owed: bool
 ) -> HttpResponse:
-    """Sends someone who has just been erased to a page that says so, and can be reloaded."""
+    """Sends someone who has just withdrawn to a page that says so, and can be reloaded."""
     home = annotator_path(annotator)
     response = redirect(home)
     _set_cookie(request, response, ERASED_COOKIE, signing.dumps([asdict(back), is_owed]), home)
@@ -97,13 +98,17 @@ def _set_cookie(
     response.set_cookie(name, value, max_age=COOKIE_SECONDS, path=path, **options)
 
 
-def erased_page(request: HttpRequest, pool: Pool, pseudonym: str = "") -> HttpResponse:
+def erased_page(
+    request: HttpRequest, pool: Pool, pseudonym: str = "", *, is_done: bool = True
+) -> HttpResponse:
+    """Says that the person has been erased, or else that they are about to be."""
     try:
         back, is_owed = signing.loads(_cookie(request, ERASED_COOKIE))
     except signing.BadSignature:
         back, is_owed = {}, False
     facts: dict[str, Any] = {"panel_return": PanelReturn(**back), "is_owed": is_owed}
-    page = render_message(request, pool, "withdrawn", erased=pseudonym, **facts)
+    key = "withdrawn" if is_done else "withdrawing"
+    page = render_message(request, pool, key, erased=pseudonym, **facts)
     return refuse(request, "withdrawn", page)
 
 
@@ -118,6 +123,9 @@ def annotator_required(view: View) -> View:
     def checked(request: HttpRequest, pseudonym: str, **arguments: Any) -> HttpResponseBase:
         annotator = find_by_secret(secret_sent(request))
         if annotator and annotator.pseudonym == pseudonym:
+            if annotator.withdrawal:
+                is_done = try_to_erase(annotator)
+                return erased_page(request, annotator.pool, pseudonym, is_done=is_done)
             with suppress(Annotator.DoesNotExist):  # they withdrew in another tab this instant
                 return view(request, annotator, **arguments)
         people = Annotator.objects.filter(source=Annotator.Source.BROWSER)

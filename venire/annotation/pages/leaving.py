@@ -14,11 +14,11 @@ from venire.annotation.pages.identity import (
 )
 from venire.annotation.pages.responses import render_message, render_page
 from venire.annotation.people import outcomes
-from venire.annotation.people.erasure import erase
 from venire.annotation.people.onboarding import next_step
 from venire.annotation.people.outcomes import Outcome
 from venire.annotation.people.panels import arrival_of, panel_return
 from venire.annotation.people.payments import is_being_paid
+from venire.annotation.people.withdrawal import record_withdrawal, try_to_erase
 from venire.spec.strings import fill
 
 
@@ -73,5 +73,6 @@ def withdraw(request: HttpRequest, annotator: Annotator) -> HttpResponse:
         return render_page(request, pool, "withdraw", annotator=annotator, is_owed=is_owed)
     keep_pay = "_give_up_pay" not in request.POST
     back = panel_return(pool, annotator.outcome or Outcome.NO_CONSENT, arrival_of(annotator))
-    erase(annotator, keep_pay=keep_pay)
+    record_withdrawal(annotator, keep_pay=keep_pay)
+    try_to_erase(annotator)
     return redirect_erased(request, annotator, back, is_owed=is_owed and keep_pay)

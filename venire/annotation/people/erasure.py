@@ -11,7 +11,7 @@ from django.db import connection, transaction
 from django.db.models import F
 from django.utils.crypto import salted_hmac
 
-from venire.annotation.locks import lock_study
+from venire.annotation.locks import lock_changes, lock_study
 from venire.annotation.models import Annotator, Erasure, PanelIdentity, PaymentLine, Pool, Study
 from venire.annotation.people.masking import mask_stored_mentions
 from venire.annotation.people.payments import due_to, forget_paid_ids
@@ -26,16 +26,18 @@ MARKS = "erasures/"
 CHECKPOINT_WAIT_MS, CHECKPOINT_TRIES = 100, 10
 
 
-def erase(annotator: Annotator, *, keep_pay: bool = True) -> None:
+def erase(annotator: Annotator, *, keep_pay: bool = True, wait: bool = True) -> None:
     """Deletes the person and all that they gave, and reopens their places.
 
-    With `keep_pay`, their panel id stays on the payment lists until they have been paid.
+    With `keep_pay`, their panel id stays on the payment lists until they have been paid, unless
+    they have given up their pay. `wait` is as for `lock_changes`.
     """
     pool = annotator.pool
+    keep_pay &= annotator.withdrawal != Annotator.Withdrawal.GIVE_UP_PAY
     if not default_storage.exists(mark := MARKS + _mark_name(annotator.secret, keep_pay)):
         default_storage.save(mark, ContentFile(b""))
     forgetters = hooks("before_erasure")  # importing them takes too long to do under the lock
-    with lock_study(pool.study_id):
+    with lock_changes(pool.study_id, wait=wait), lock_study(pool.study_id):
         if not Annotator.objects.filter(pk=annotator.pk).exists():
             return
         if keep_pay:

@@ -69,9 +69,7 @@ def restore_backup(
             with _restored_files(archive, manifest, progress), schema_transaction():
                 _replace_tables(archive, manifest, progress)
                 apply_all_migrations()
-                running = Judge.objects.filter(is_wanted=True)
-                running.update(is_wanted=False, stop_reason=STOPPED_BY_RESTORE)
-                record_restore(manifest.feed)
+                _record_restore(manifest)
                 delete_restored_hidden_rows()
                 for after_restore in hooks("after_restore"):
                     after_restore()
@@ -232,3 +230,9 @@ def _insert_rows(archive: ZipFile, manifest: Manifest, model: type[models.Model]
         raise _RefusedError(f"table {name}, {rows_meant}, cannot be restored: {cause}") from error
     if count != table.rows:
         raise _RefusedError(f"table {name} has {count:,} of its {table.rows:,} rows")
+
+
+def _record_restore(manifest: Manifest) -> None:
+    """Stops the judges' runs, and records how far the changes feed had come."""
+    Judge.objects.filter(is_wanted=True).update(is_wanted=False, stop_reason=STOPPED_BY_RESTORE)
+    record_restore(manifest.feed)
