@@ -171,6 +171,17 @@ def test_hidden_ratings_finish_no_item_for_extra_ratings(load, add):
 
 
 @only_sqlite
+def test_the_admin_lists_no_placement_of_a_hidden_rating(load, add, admin_client):
+    add(study := load(items=1), "i0,a,us,1")
+    add(study, "i0,b,us,2")
+    taxonomy = study.taxonomies.create(question="why", grouped_at=timezone.now(), answers_found=2)
+    kept, _ = (taxonomy.placements.create(rating=each) for each in study.ratings.order_by("pk"))
+    undo_without_deleting(study, 2)
+    listed = admin_client.get("/admin/taxonomy/placement/").context["cl"]
+    assert (listed.result_count, list(listed.result_list)) == (1, [kept])
+
+
+@only_sqlite
 def test_a_stored_report_outlasts_a_killed_import_and_goes_with_an_undo(load, add, importing):
     add(study := load(items=1), "i0,a,us,1")
     study.snapshots.create(ratings=1, as_of=timezone.now(), finished_at=timezone.now())

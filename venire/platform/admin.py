@@ -7,6 +7,8 @@ from django.contrib import admin
 from django.db import models
 from django.http import HttpRequest
 
+from venire.annotation.models import VisibleManager, is_visible
+
 FILTERS = ("study", "state", "status", "source", "is_current")
 SEARCHED = ("name", "pseudonym")
 LONG_FIELDS = (models.JSONField, models.TextField)
@@ -20,7 +22,12 @@ class RecordAdmin(admin.ModelAdmin):
 
     def get_queryset(self, request: HttpRequest) -> Any:
         large = [f.name for f in self.opts.concrete_fields if isinstance(f, models.BinaryField)]
-        return super().get_queryset(request).defer(*large)
+        rows = super().get_queryset(request).defer(*large)
+        for key in self.opts.concrete_fields:  # a row goes with the hidden one that it belongs to
+            other = key.related_model
+            if other and not key.null and isinstance(other._default_manager, VisibleManager):
+                rows = rows.filter(is_visible(other, key.name))
+        return rows
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
