@@ -1,3 +1,7 @@
+import shutil
+import sqlite3
+from contextlib import closing
+
 import psutil
 
 from tests.support.services import wait_until
@@ -5,8 +9,16 @@ from tests.support.studies import write_study
 from tests.support.visitor import Visitor
 
 
+def rows_in_a_copy(installation, table):
+    """Counts the rows that someone gets who copies the database's file without its log."""
+    copy = shutil.copy(installation.folder / "home/venire.sqlite3", installation.folder / table)
+    with closing(sqlite3.connect(copy)) as database:
+        return database.execute(f"SELECT count(*) FROM annotation_{table}").fetchone()[0]
+
+
 def test_processes_that_are_killed_are_replaced_and_all_stop_together(installation):
     installation.run("load", write_study(installation.folder))
+    assert rows_in_a_copy(installation, "item") == 4
     server = installation.serve("serve", "--processes", 2)
     master, visitor = psutil.Process(server.pid), Visitor()
     page = visitor.submit(visitor.join(installation.links()["us"]), appeal=2)
@@ -21,3 +33,4 @@ def test_processes_that_are_killed_are_replaced_and_all_stop_together(installati
     server.terminate()
     assert server.wait(30) == 0
     assert not any(process.is_running() for process in replacements)
+    assert rows_in_a_copy(installation, "rating") == 2

@@ -1,10 +1,12 @@
 """Starting Django for the commands that need the installation's database."""
 
+import atexit
 import gc
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import wraps
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -45,6 +47,19 @@ def start_django() -> None:
         gc.freeze()
         gc.set_threshold(20_000)  # or a fifth of a large load goes on looking through its rows
         gc.enable()
+    atexit.register(_complete_database_file)
+
+
+def _complete_database_file() -> None:
+    """Moves SQLite's log into the database's own file, unless another process is at work on it.
+
+    SQLite does that as its last connection closes, but Python need not close any as it ends.
+    """
+    if connection.vendor == "sqlite" and Path(f"{connection.settings_dict['NAME']}-wal").exists():
+        with suppress(Error), connection.cursor() as cursor:
+            cursor.execute("PRAGMA busy_timeout = 0")
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        connection.close()
 
 
 @contextmanager
