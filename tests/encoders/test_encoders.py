@@ -74,18 +74,24 @@ def test_a_gpu_would_get_half_precision_and_larger_batches(local_model, tmp_path
     assert [(len(states), states.dtype) for states in seen] == [(9, torch.float16)]
 
 
-def test_batches_halve_when_the_memory_runs_out(local_model):
+def test_batches_halve_when_the_memory_runs_out_and_stay_so(local_model):
     import torch
 
-    from venire.encoders.devices import in_batches
+    from venire.encoders.devices import Batcher
+
+    batcher, tried = Batcher(8), []
 
     def run(batch):
+        tried.append(len(batch))
         torch.empty(2**60 if len(batch) > 2 else 1, dtype=torch.uint8)
         return torch.tensor(batch)
 
-    assert torch.cat(in_batches(run, [*range(11)], 8)).tolist() == [*range(11)]
+    for _ in range(2):
+        assert torch.cat(batcher.map(run, [*range(9)])).tolist() == [*range(9)]
+    assert tried == [8, 4, *[2, 2, 2, 2, 1] * 2]
     with pytest.raises(MemoryError):
-        in_batches(lambda batch: run([0] * 3), [1, 2], 2)
+        batcher.map(lambda batch: run([0] * 3), [1, 2])
+    assert batcher.size == 2
 
 
 @pytest.mark.parametrize("name", ["/etc", "../models", "a/../../b", "~/model", "C:\\model", ""])

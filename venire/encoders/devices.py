@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import torch
@@ -26,19 +27,26 @@ def batch_size(*, cpu: int, gpu: int) -> int:
     return cpu if device() == "cpu" else gpu
 
 
-def in_batches(
-    run: Callable[[Sequence[Input]], Output], inputs: Sequence[Input], size: int
-) -> list[Output]:
-    """Returns what `run` gives for each batch. Batches halve when the memory runs out."""
-    outputs, start = [], 0
-    while start < len(inputs):
-        batch = inputs[start : start + size]
-        try:
-            outputs.append(run(batch))
-            start += len(batch)
-        except (MemoryError, RuntimeError) as error:
-            size = halved(len(batch), error)
-    return outputs
+@dataclass
+class Batcher:
+    """Divides inputs into batches. Their size halves when the memory runs out, and stays so."""
+
+    size: int
+
+    def map(
+        self, run: Callable[[Sequence[Input]], Output], inputs: Sequence[Input]
+    ) -> list[Output]:
+        """Returns what `run` gives for each batch."""
+        outputs, start, size = [], 0, self.size
+        while start < len(inputs):
+            batch = inputs[start : start + size]
+            try:
+                outputs.append(run(batch))
+                start += len(batch)
+            except (MemoryError, RuntimeError) as error:
+                size = halved(len(batch), error)
+        self.size = size  # only now: an input that fits in no batch must not slow all later ones
+        return outputs
 
 
 def halved(size: int, error: Exception) -> int:

@@ -13,11 +13,9 @@ import torch
 import transformers
 from PIL import Image
 
-from venire.encoders.devices import batch_size, device, in_batches, precision
+from venire.encoders.devices import Batcher, batch_size, device, precision
 from venire.encoders.sources import POOLING, TEXT_LENGTH
 
-GPU_BATCH = 64
-CPU_BATCH = {"images": 8, "texts": 32}
 MAX_TOKENS = 512
 MAX_CHARACTERS = 20_000  # of one text; the rest is not read
 
@@ -34,9 +32,8 @@ def embed(folder: Path, fingerprint: str, kind: str, contents: Sequence[bytes]) 
     return np.asarray(torch.nn.functional.normalize(rows).numpy())
 
 
-def _rows(run: Callable[[Sequence[Any]], Any], inputs: Sequence[Any], cpu_batch: int) -> Any:
-    size = batch_size(cpu=cpu_batch, gpu=GPU_BATCH)
-    return torch.cat(in_batches(lambda batch: run(batch).float().cpu(), inputs, size))
+def _rows(run: Callable[[Sequence[Any]], Any], inputs: Sequence[Any], batcher: Batcher) -> Any:
+    return torch.cat(batcher.map(lambda batch: run(batch).float().cpu(), inputs))
 
 
 class Network:
@@ -60,9 +57,11 @@ class Network:
             raise ValueError(f"its files lack the weights {missing[0]}")
         self._model = model.to(device()).eval()
         self._has_two_towers = hasattr(model, "get_text_features")
+        self._image_batcher = Batcher(batch_size(cpu=8, gpu=64))
+        self._text_batcher = Batcher(batch_size(cpu=32, gpu=64))
 
     def images(self, files: Sequence[bytes]) -> Any:
-        return _rows(self._image_batch, files, CPU_BATCH["images"])
+        return _rows(self._image_batch, files, self._image_batcher)
 
     def texts(self, contents: Sequence[bytes]) -> Any:
         parts = self._tokenizer(
@@ -72,7 +71,7 @@ class Network:
             return_overflowing_tokens=True,
         )
         tokens, owners = parts["input_ids"], torch.tensor(parts["overflow_to_sample_mapping"])
-        rows = _rows(self._text_batch, tokens, CPU_BATCH["texts"])
+        rows = _rows(self._text_batch, tokens, self._text_batcher)
         rows *= torch.tensor([len(part) for part in tokens])[:, None]
         return torch.zeros(len(contents), rows.shape[1]).index_add(0, owners, rows)
 

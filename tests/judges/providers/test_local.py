@@ -121,7 +121,7 @@ def test_a_model_of_another_family_is_read_whole_with_the_result_of_a_batch(
     import torch
 
     request = Request("Is it dark? A. Yes B. No. Answer with a letter.", [gradient()], ["A", "B"])
-    monkeypatch.setattr(provider._model.reader._encoder, "images_at_once", 8)  # as on a GPU
+    monkeypatch.setattr(provider._model.reader._encoder.batcher, "size", 8)  # as on a GPU
     [replies] = provider.ask_many([replace(request, images=[gradient(45)]), request])
     other, shared = (replies[index].code_probabilities for index in (0, 1))
     with torch.inference_mode():

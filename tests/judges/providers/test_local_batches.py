@@ -161,19 +161,26 @@ def test_a_gpu_would_get_half_precision_and_longer_passes(provider, monkeypatch)
         )
 
 
-def test_a_batch_is_halved_for_memory_and_a_bad_item_fails_alone(provider, on_pass):
+def test_a_batch_is_halved_for_memory_and_a_bad_item_fails_alone(provider, on_pass, monkeypatch):
     import torch
 
-    requests, [bad] = questions(6), provider._model._tokenizer.encode("#")
+    requests, [bad], passes = questions(6), provider._model._tokenizer.encode("#"), []
     expected = ask_all(provider, requests)
+    monkeypatch.setattr(provider._model.reader, "tokens_at_once", 256)
 
     def fail(tokens):
+        passes.append(len(tokens))
         torch.empty(2**60 if len(tokens) > 80 else 1, dtype=torch.uint8)
         if bad in tokens:
             raise ValueError("a bad token")
 
     on_pass(fail)
     assert_same(ask_all(provider, requests), expected)
+    assert max(passes) > 80
+    passes.clear()
+    assert_same(ask_all(provider, requests), expected)
+    assert max(passes) <= 80, "a size that failed is not tried again"
+    provider._model.reader.tokens_at_once = 256
     more = [replace(requests[0], text=text) for text in ("Dish 2#", "Dish 3" + "." * 80)]
     *replies, refused, too_long = ask_all(provider, [*requests, *more])
     assert_same(replies, expected)

@@ -6,7 +6,7 @@ from itertools import chain
 
 import torch
 
-from venire.encoders.devices import in_batches
+from venire.encoders.devices import Batcher
 from venire.judges.providers.adapters import base_of_adapter, model_folder, model_source
 from venire.judges.providers.base import CallError, Provider, Reply, Request, SetupError
 from venire.judges.providers.local.model import LEAD_IN, Model, Writing, explaining_load_errors
@@ -48,10 +48,13 @@ class LocalProvider(Provider):
     def _outcomes(self, batch: Sequence[Prompt]) -> list[Reply | CallError]:
         """Answers a batch. If that fails, each prompt is tried alone, so only a bad one fails."""
         try:
-            return [*chain.from_iterable(in_batches(self._answer, batch, len(batch)))]
+            parts = Batcher(len(batch)).map(self._answer, batch)
         except _FAILURES as error:
             if len(batch) == 1:
                 return [_call_error(error)]
+        else:
+            self._model.reader.tokens_at_once //= len(parts)  # later batches are as small as these
+            return [*chain.from_iterable(parts)]
         return [self._outcomes([prompt])[0] for prompt in batch]
 
     @torch.inference_mode()

@@ -15,7 +15,7 @@ from PIL import Image
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
-from venire.encoders.devices import batch_size, in_batches
+from venire.encoders.devices import Batcher, batch_size
 
 
 class ImageEncoder:
@@ -33,7 +33,7 @@ class ImageEncoder:
         self._places = processor.tokenizer.decode(blank["input_ids"][0])
         self.tokens_per_image = blank["input_ids"][0].count(self.token)
         # A CPU gains nothing from more, and a run that is stopped would have to wait for them.
-        self.images_at_once = batch_size(cpu=1, gpu=32)
+        self.batcher = Batcher(batch_size(cpu=1, gpu=32))
         self._folder = folder / self._fingerprint()
 
     def with_places(self, chat: str) -> str:
@@ -48,7 +48,7 @@ class ImageEncoder:
                 encoded[image] = load_file(self._path_of(image))["image"]
             except (OSError, SafetensorError):
                 missing.append(image)
-        new = chain.from_iterable(in_batches(self._encode_batch, missing, self.images_at_once))
+        new = chain.from_iterable(self.batcher.map(self._encode_batch, missing))
         return encoded | dict(zip(missing, new, strict=True))
 
     def _encode_batch(self, images: Sequence[bytes]) -> list[Any]:

@@ -44,6 +44,9 @@ class Prompt:
 class WholeReader:
     """Reads one prompt at a time, whole. It works with any model."""
 
+    tokens_at_once = 0
+    """How many tokens a batch of several prompts may have."""
+
     def __init__(self, processor: Any, tokenizer: Any, network: Any) -> None:
         self._processor, self._tokenizer, self._network = processor, tokenizer, network
 
@@ -146,7 +149,7 @@ class SharingReader(WholeReader):
             shared = _common_length(batch[-1].places, prompt.places) if batch else 0
             tokens, common = tokens + whole - shared, min(common, shared)
             shown = {tuple(each.request.images) for each in (*batch, prompt)}
-            too_many_images = self._encoder and len(shown) > self._encoder.images_at_once
+            too_many_images = self._encoder and len(shown) > self._encoder.batcher.size
             if batch and (too_many_images or tokens - common > self.tokens_at_once):
                 yield batch
                 batch = []
