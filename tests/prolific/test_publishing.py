@@ -5,6 +5,7 @@ import pytest
 from tests.prolific.server import TOKEN, RefusedError
 from tests.support.scenes import run_command
 from tests.support.studies import PROLIFIC
+from tests.support.team import member
 from venire.accounts.access import Access
 from venire.annotation.models import Study
 from venire.annotation.people.annotators import exclude
@@ -89,7 +90,11 @@ def test_a_pool_stays_while_prolific_sends_people_to_it(live, load):
         load(pools=[{"name": "jp", "language": "ja"}])
     with pytest.raises(InputError, match="may still send people to pool 'us'"):
         delete_study(live.on[0])
+    owner = member(live.study, "owner")
+    page = owner.get("/studies/taste/setup/").text
+    assert ("Delete the study" in page, "may still send people" in page) == (False, True)
     services.pause(*live.on)
+    assert "Delete the study" in owner.get("/studies/taste/setup/").text
     delete_study(live.on[0])
     assert not Study.objects.exists()
 

@@ -7,6 +7,8 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 
 from venire.accounts.access import Access, Right, may_create_studies
+from venire.annotation.models import Study
+from venire.hooks import hooks
 from venire.jobs.views import redirect_to_job
 from venire.problems import InputError
 from venire.spec.questions import QUESTION_TYPES
@@ -42,8 +44,19 @@ def overview(request: HttpRequest, access: Access) -> HttpResponse:
         "base": signed_base(request, access.study),
         "may_clone": may_create_studies(current_user(request)),
         "may_delete": access.allows(Right.OWN) and not services.holds_work(access.study),
+        "deletion_refusal": _deletion_refusal(access.study),
     }
     return render_study_page(request, access, "studies/setup/overview.html", context)
+
+
+def _deletion_refusal(study: Study) -> str:
+    """Returns why a feature would refuse to let the study be deleted now, if one would."""
+    try:
+        for before_deletion in hooks("before_deletion"):
+            before_deletion(study)
+    except InputError as error:
+        return str(error)
+    return ""
 
 
 class StateForm(forms.Form):
