@@ -116,7 +116,7 @@ class QuestionScorer:
 
     def _why_possible(self, answer: int | str, end: End) -> str:
         if end.groups >= (needed := groups_needed(self.confidence)):
-            return f"items that the pool rates {answer} get such scores too"
+            return f"its score does not rule out the answer {answer}"
         return (
             f"the answer {answer} cannot be ruled out until {needed} independent items are rated"
             f" on its side; there are {end.groups}"
