@@ -81,6 +81,8 @@ def test_items_are_searched_filtered_and_sorted(study, monkeypatch):
     viewer = member(study, "viewer")
     page = viewer.get("/studies/taste/items/", {"sort": "contested"}).text
     assert page.index("月饼 &lt;script&gt;") < page.index("Tulou") < page.index("Crème")
+    assert "<dd>−4.00</dd>" in page
+    assert "<dd>−2.00</dd>" in viewer.get("/studies/taste/items/", {"sort": "error"}).text
     assert "There is no question" in viewer.get("/studies/taste/items/?question=x").text
 
 

@@ -21,6 +21,7 @@ from venire.spec.study.items import MESSAGES
 from venire.tables.conversations import opening_of
 from venire.web.pages import render_study_page, study_view
 from venire.web.tabs import Tab
+from venire.web.templatetags.prose import minus
 
 PAGE_SIZE = 30
 JUDGES_LISTED = 3
@@ -44,8 +45,8 @@ def items(request: HttpRequest, access: Access) -> HttpResponse:
             browser = ItemBrowser(access, stored.snapshot, ItemQuery())
         page = Paginator(browser.ids, PAGE_SIZE).get_page(request.GET.get("page"))
         field = analysed_fields(access.study).get(browser.question)
-        by_error = query.sort == "error" or len(browser.judges) > JUDGES_LISTED
-        judges = [browser.judge] if by_error else browser.judges
+        context["has_many_judges"] = has_many = len(browser.judges) > JUDGES_LISTED
+        judges = [browser.judge] if has_many or query.sort == "error" else browser.judges
         rows = [_row(*each, field, judges) for each in browser.summaries(list(page))]
         filters = {
             column: [(f"{column}={value}", value) for value in values]
@@ -111,7 +112,7 @@ def _row(
 
     def shown(score: dict[str, Any]) -> str:
         if score["mean"] is not None:
-            return f"{score['mean']:.2f}"
+            return minus(f"{score['mean']:z.2f}")
         if majority := score["majority"]:
             return label_of(field, majority) if field else majority
         return "tie" if score["n"] else "–"

@@ -15,6 +15,12 @@ def with_code(text: object) -> SafeString:
 
 
 @register.filter
+def minus(figure: str) -> str:
+    """Gives a negative figure a minus sign, as in the report, in place of its hyphen."""
+    return re.sub(r"^-(?=\d+\.\d+$)", "−", figure)
+
+
+@register.filter
 def language_name(tag: str) -> str:
     known = LANG_INFO.get(tag.lower())
     return str(known.get("name", tag)) if known else tag
