@@ -60,11 +60,16 @@ def main(folder: Path, items: int) -> None:
         copy_items(clone, lambda *_: None, study.pk)
     with measuring("study deleted"):
         delete_study(Access.of_command_line(clone.study))
+    with measuring("quota raised"):
+        load_study(study_file(folder, items, 5))
     with measuring("sample drawn"):
-        load_study(study_file(folder, items, 3, sample_share=0.5))
+        load_study(study_file(folder, items, 5, sample_share=0.5))
     with measuring("drawn with a new seed"):
-        load_study(study_file(folder, items, 3, sample_share=0.5, seed=7))
-    venire.main(["import", "taste", str(ratings_file(folder, items))], standalone_mode=False)
+        load_study(study_file(folder, items, 5, sample_share=0.5, seed=7))
+    for edition, name in enumerate(("ratings imported", "every rating revised")):
+        ratings = ratings_file(folder, items, edition)
+        with measuring(name):
+            venire.main(["import", "taste", str(ratings)], standalone_mode=False)
     with measuring("rater erased"):
         venire.main(["erase", "taste", "us", "worker-0", "--yes"], standalone_mode=False)
 

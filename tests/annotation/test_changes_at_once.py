@@ -96,6 +96,15 @@ def test_people_rate_while_a_quota_is_raised(load, meanwhile, monkeypatch):
     assert_places_add_up(2)
 
 
+def test_the_free_places_follow_a_quota_that_falls_and_rises(load, import_rows):
+    study = load(items=4, pools=pools(2))
+    import_rows(study, *(f"i{n},{rater},us,1" for n in range(4) for rater in "abc"[:n]))
+    next_assignment(join(study))
+    for quota in (4, 1, 3):
+        load(items=4, pools=pools(quota))
+        assert_places_add_up(quota)
+
+
 def test_a_rating_that_comes_while_an_edit_is_prepared_refuses_all_of_it(load, meanwhile):
     annotator = join(study := load(items=items(2, note="old")))
     meanwhile(loading, "EditWriter", lambda: rate(annotator, 1))

@@ -5,7 +5,21 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from django.db import connection
-from django.db.models import Count, Exists, F, Max, OuterRef, Q, QuerySet, Subquery, Value
+from django.db.models import (
+    Case,
+    Count,
+    Exists,
+    Expression,
+    F,
+    IntegerField,
+    Max,
+    OuterRef,
+    Q,
+    QuerySet,
+    Subquery,
+    Value,
+    When,
+)
 from django.db.models.functions import Coalesce, Greatest
 
 from venire.annotation.bulk import id_list
@@ -115,7 +129,11 @@ def recount_many_slots(slot_ids: set[int], quota: int | None = None) -> None:
         return
     slots = Slot.objects.filter(pk__in=id_list(slot_ids))
     places = F("quota") if quota is None else Value(quota)
-    slots.update(quota=places, free=Greatest(places - counted_ratings(), 0))
+    taken: Expression = counted_ratings()
+    if quota is not None:  # a slot with a free place says how many are taken, which is quicker
+        known = When(free__gt=0, then=F("quota") - F("free"))
+        taken = Case(known, default=taken, output_field=IntegerField())
+    slots.update(quota=places, free=Greatest(places - taken, 0))
     # Few slots have a lease or a surplus rating. The `exclude` names the index that finds those.
     study = Slot.objects.values_list("pool__study", flat=True).get(pk=min(slot_ids))
     uncounted = Rating.objects.filter(study=study).exclude(status=Rating.Status.COUNTED)

@@ -10,6 +10,8 @@ from venire.spec.text import is_written_in
 
 
 def after_load(loaded: Any) -> None:
+    if not loaded.study.drafts.exists():  # or it would read every slot, with the study locked
+        return
     for old, new in loaded.edit.renamed_pools.items():
         loaded.study.drafts.filter(pool=old).update(pool=new)
     # A pool that has joined since gets the accepted items that it can read.

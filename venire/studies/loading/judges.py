@@ -40,7 +40,7 @@ def store_judges(edit: StudyEdit) -> list[str]:
     for spec in study.spec.judges:
         notices += _store_judge(study, spec, edit.file.judge_files)
     retire_judgments(edit)
-    return [*notices, *dict.fromkeys(_setup_notices(study.spec))]
+    return notices
 
 
 def _store_judge(study: Study, spec: JudgeSpec, files: Mapping[str, str]) -> Iterator[str]:
@@ -113,7 +113,8 @@ def _retire_where_context_changed(judge: Judge) -> None:
         Judgment.objects.filter(pk__in=ids).update(is_current=False)
 
 
-def _setup_notices(study: StudySpec) -> Iterator[str]:
+def setup_notices(study: StudySpec) -> Iterator[str]:
+    """Yields what the judges lack. Looking for providers is too slow to do under the lock."""
     known = provider_names()
     for judge in study.judges:
         for model in judge.all_models:

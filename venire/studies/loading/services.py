@@ -21,7 +21,7 @@ from venire.spec.study.reading import StudyFile, read_study_file
 from venire.studies.loading.edit import LoadOptions, StudyEdit
 from venire.studies.loading.images import ImageLoader
 from venire.studies.loading.item_changes import compare_items
-from venire.studies.loading.judges import store_judges
+from venire.studies.loading.judges import setup_notices, store_judges
 from venire.studies.loading.notices import notices_about
 from venire.studies.loading.plan import Plan, RefusedError, StalePlanError, draft_plan, finish_plan
 from venire.studies.loading.storing import EditWriter
@@ -161,6 +161,7 @@ def _storing(
             stack.enter_context(lock_changes(study.pk))
             _refresh(study)
         edit, draft, notices, writer = prepare()
+        lacking = dict.fromkeys(setup_notices(edit.spec))
         stack.enter_context(write_transaction())
         if is_new:
             _create(study)
@@ -172,7 +173,7 @@ def _storing(
             if plan.refusals:
                 raise RefusedError(plan)
             writer.store()
-            plan.notices += [*notices, *store_judges(edit), *ensemble_notices(study)]
+            plan.notices += [*notices, *store_judges(edit), *lacking, *ensemble_notices(study)]
             loaded = LoadResult(edit, plan)
             for after_load in hooks("after_load"):
                 after_load(loaded)

@@ -74,7 +74,7 @@ class EditWriter:
         added, study_id = self._edit.items.added, self._edit.study.pk
         ids = self._added.insert(study_id=[study_id] * len(added))
         for item, pk in zip(added, ids, strict=True):
-            item.id, item.study_id = pk, study_id
+            vars(item).update(id=pk, study_id=study_id)  # Django's setter is slow for so many
 
     def _slot_changes(self, study: Study, items: list[Item]) -> Iterator[SlotChanges]:
         is_new_seed = self._edit.before.seed != self._edit.spec.seed
