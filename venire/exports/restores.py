@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from venire.analytics.tables.reading import outlast_writers
 from venire.annotation.models import HiddenRange, Rating
-from venire.annotation.models.work import StatusChange
+from venire.annotation.models.work import WITHDRAWN, StatusChange
 from venire.exports.models import Restore
 
 
@@ -44,14 +44,24 @@ def settled_position() -> FeedPosition:
     return FeedPosition()
 
 
-def record_restore(position: FeedPosition) -> None:
+def record_restore(position: FeedPosition | None) -> None:
     """Records which of the earlier cursors still hold, once the backup's rows are in place."""
     rating, change = _last_ids()  # any higher id, even an erased rating's, is given out again
+    if position is None:
+        position = settled_position() if _lacks_no_id(rating, change) else FeedPosition()
     Restore.objects.create(
         last_rating=min(rating, position.last_rating),
         last_change=min(change, position.last_change),
         previous_at=position.restored_at,
     )
+
+
+def _lacks_no_id(last_rating: int, last_change: int) -> bool:
+    """Tells whether every id up to these is accounted for. A missing one may come later."""
+    stored = Rating._base_manager.values("pk")
+    erased = StatusChange.objects.filter(status=WITHDRAWN, rating_id__lte=last_rating)
+    ratings = stored.union(erased.values("rating_id")).count()
+    return (ratings, StatusChange.objects.count()) == (last_rating, last_change)
 
 
 def _last_ids() -> tuple[int, int]:

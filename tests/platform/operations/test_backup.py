@@ -229,6 +229,21 @@ def test_a_cursor_past_a_slow_change_of_status_is_refused_by_a_backup_from_befor
     assert changes(after).status_code == 409
 
 
+@pytest.mark.django_db(transaction=True, reset_sequences=True)
+def test_a_backup_that_does_not_say_how_far_the_feed_was_serves_no_cursor_past_a_missing_id(
+    study, changes, empty, tmp_path
+):
+    copy = Rating.objects.order_by("pk").last()
+    copy.pk, copy.status = copy.pk + 2, "superseded"  # the id between is not committed yet
+    copy.save()
+    cursor = changes("0-0").json()["cursor"]
+    back_up_to(path := tmp_path / "b.zip", quietly)
+    rewrite(path, lambda _, manifest: manifest.pop("feed"))  # as version 0.1.0 wrote it
+    empty()
+    restore_backup(path, quietly)
+    assert changes(cursor).status_code == 409
+
+
 def test_a_bad_backup_is_refused_and_changes_nothing(study, empty, tmp_path):
     path, ratings = tmp_path / "b.zip", "tables/annotation_rating.jsonl"
     back_up_to(path, quietly)

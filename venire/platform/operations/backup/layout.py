@@ -47,8 +47,8 @@ class Manifest(BaseModel):
     """The state that the tables were in. A restore builds that state, and migrates from there."""
     tables: dict[str, Table]
     files: int
-    feed: FeedPosition = FeedPosition()
-    """Without it, no cursor of the changes feed outlasts a restore."""
+    feed: FeedPosition | None = None
+    """Version 0.1.0 did not note it."""
 
     @property
     def rows(self) -> int:
