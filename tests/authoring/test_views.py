@@ -4,6 +4,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from tests.support.answering import logged
 from tests.support.team import member
 from tests.support.writing import CLOCK, REVIEW, png, write, writer
+from venire.accounts.access import get_access
 
 pytestmark = pytest.mark.django_db
 ROOT = "/studies/taste/writing/"
@@ -23,13 +24,15 @@ def test_no_page_shows_a_reviewer_the_whole_before_the_parts(load):
 
 def test_a_draft_that_was_sent_back_stays_hidden_from_its_next_reviewers(load):
     study = load(items=1)
-    page = f"{ROOT}drafts/{write(writer(study)).name}/"
+    author = member(study, "writer", "cn")
+    page = f"{ROOT}drafts/{write(get_access(author.user, study, 'browser')).name}/"
     objection = {"revision": 1, "verdict": "send_back", "reason": "Rude by itself"}
     member(study, "writer", "cn").post(page, objection)
     assert CLOCK["prompt"] not in (other := member(study, "writer", "cn")).get(page).text
     assert other.get(page + "image").status_code == 403
     assert other.get(page + "revise/").status_code == 302
     assert "Rude by itself" in member(study, "lead", "cn").get(page).text
+    assert "Rude by itself" in author.get(page + "revise/").text
 
 
 def test_a_mistake_keeps_what_was_typed_as_text(load):

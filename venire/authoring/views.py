@@ -101,6 +101,7 @@ def compose(request: HttpRequest, access: Access, draft_name: str = "") -> HttpR
         "compose",
         status=400 if errors else 200,
         draft=draft,
+        objection=draft and _objection(access, draft),
         typed=typed,
         errors=errors,
         lost_image="image" in request.FILES,
@@ -111,6 +112,12 @@ def compose(request: HttpRequest, access: Access, draft_name: str = "") -> HttpR
         groups=[line.name for line in balance_of_groups(access.study)[:100]],
         licences=LICENCES,
     )
+
+
+def _objection(access: Access, draft: Draft) -> Verdict | None:
+    """Returns the verdict that sent the draft back, if it waits for its author."""
+    history = VisibleDraft(access, draft).history
+    return history[-1] if history and draft.stage == Draft.Stage.SENT_BACK else None
 
 
 def _save_draft(request: HttpRequest, access: Access, draft: Draft | None) -> HttpResponse:
