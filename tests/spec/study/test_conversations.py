@@ -144,5 +144,4 @@ def test_what_is_rated_is_the_response_or_else_the_last_turn_of_the_assistant():
 
 def test_an_item_has_one_text():
     texts = {"response": {"": "Yes"}, "messages": {"": chat("Hi"), "ja": chat("やあ")}}
-    assert item_text(texts, "ja-JP") == "user: やあ\nYes"
     assert item_text(texts) == "user: Hi\nuser: やあ\nYes"

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from itertools import count
 
 from venire.spec.study.items import MESSAGES, TEXT_COLUMNS
-from venire.spec.text import translate
 from venire.tables.conversations import Message
 
 
@@ -82,14 +81,8 @@ def readable(part: str, text: str) -> str:
     return "\n".join(f"{turn.role}: {turn.text}" for turn in read_turns(text))
 
 
-def item_text(texts: Mapping[str, Mapping[str, str]], language: str | None = None) -> str:
-    """Returns an item's prompt, conversation and responses as one text.
-
-    It is what a reader of `language` gets, or without one the text in every language.
-    """
+def item_text(texts: Mapping[str, Mapping[str, str]]) -> str:
+    """Returns an item's prompt, conversation and responses, in every language, as one text."""
     return "\n".join(
-        readable(part, text)
-        for part in TEXT_COLUMNS
-        if (words := texts.get(part))
-        for text in (words.values() if language is None else [translate(words, language)])
+        readable(part, text) for part in TEXT_COLUMNS for text in texts.get(part, {}).values()
     )
