@@ -91,7 +91,7 @@ def test_a_prompt_is_edited_tried_compared_and_taken_back(load, rate, model_serv
     assert not [query for query in queries if '"annotation_rating"."answers"' in query["sql"]]
     assert "a prompt can fit just the items that it was tried on" in page
     assert "Be &lt;b&gt;strict" in page
-    for shown in ("Tried on 30 items", "US$0.0300 spent, US$1.00 a thousand items"):
+    for shown in ("Tried on 30 items", "pent US$0.0300, US$1.00 a thousand items"):
         assert shown in tab
 
     editor.post(f"{TAB}gpt/")

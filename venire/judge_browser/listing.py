@@ -50,7 +50,7 @@ class Version:
     def cost_text(self) -> str:
         spent = describe_spent(self.judge.spent, self.judge.unpriced_calls) if self.judge else ""
         rate = "" if self.cost is None else f"{dollars(self.cost)} a thousand items"
-        return ", ".join(filter(None, [spent and f"{spent} spent", rate]))
+        return ", ".join(filter(None, [spent and f"spent {spent}", rate]))
 
     @property
     def badges(self) -> list[tuple[str, list[tuple[str, str]]]]:

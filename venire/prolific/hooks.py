@@ -40,8 +40,8 @@ def _still_recruiting(pools: Iterable[Pool]) -> list[str]:
     """Once a pool is gone, no worker would stop Prolific from sending people to its dead link."""
     listings = Listing.objects.filter(pool__in=pools, may_be_active=True)
     return [
-        f"Prolific may still send people to pool {each.pool.name!r}. First run"
-        f" `venire prolific pause {each.pool.study.name} {each.pool.name}`, or press Pause"
+        f"Prolific may still send people to pool {each.pool.name!r}. First press Pause on the"
+        f" Prolific tab, or run `venire prolific pause {each.pool.study.name} {each.pool.name}`."
         for each in listings
         if settings.PROLIFIC_TOKEN and uses_prolific(each.pool)  # or else it cannot be paused
     ]
