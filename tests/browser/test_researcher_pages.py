@@ -48,3 +48,8 @@ def test_every_page_is_accessible_fits_a_phone_and_runs_no_users_text(
             audited.add(name)
     assert not faults, "\n".join(map(str, faults))
     assert {"dashboard:report", "dashboard:item", "dashboard:setup", "account"} < audited
+
+    page.goto(live_server.url + paths["dashboard:items"])
+    for order, is_shown in (("table", False), ("error", True)):
+        page.select_option("#sort", order)
+        assert page.is_visible("#judge") == page.is_visible("#pool") == is_shown
