@@ -14,7 +14,8 @@ from venire.analytics.snapshots import take_snapshot
 from venire.analytics.tables.norms import NormsTable
 from venire.annotation.people.annotators import exclude
 from venire.imports.judgments import import_judgments
-from venire.imports.norms import import_norms
+from venire.imports.norms import stage_norms
+from venire.imports.rows import store_table
 
 pytestmark = pytest.mark.django_db
 API = "/api/v1/studies/taste/item-summaries/"
@@ -161,7 +162,7 @@ def test_a_pool_of_published_norms_has_gaps_too(load):
     study = load(items=2)
     answer(study, "us", appeal=[2, 2])
     rows = [("i0", "cn", "appeal", 2.5, 1, 40), ("i1", "cn", "appeal", 4.25, 1, 40)]
-    import_norms(study, pd.DataFrame(rows, columns=NormsTable.columns), "norms.csv")
+    store_table(stage_norms, study, pd.DataFrame(rows, columns=NormsTable.columns), "norms.csv")
     script = api(study, "viewer")
     first, _ = script.get(API, {"sort": "contested"}).json()["results"]
     assert (first["item"], first["gap"]["size"]) == ("i1", 2.25)

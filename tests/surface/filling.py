@@ -31,7 +31,8 @@ from venire.annotation.people.panels import Arrival, invite, join_from_panel
 from venire.annotation.ratings import skip_item
 from venire.extra_ratings.services import order_extra_ratings
 from venire.imports.judgments import import_judgments
-from venire.imports.norms import import_norms
+from venire.imports.norms import stage_norms
+from venire.imports.rows import store_table
 from venire.jobs.queue import run_waiting_jobs
 from venire.judges.models import Judge
 from venire.judges.runner import run_judge
@@ -106,7 +107,7 @@ def _rate(study):
     submit(late := join(study, "cn"), given := next_assignment(late), **_answers(1))
     submit(late, given, **_answers(2))  # a revision
     norm = {"item": "i0", "pool": "NA", "question": "appeal", "mean": 2.5, "sd": 0.75, "n": 40}
-    import_norms(study, pd.DataFrame([norm]), "norms.csv")
+    store_table(stage_norms, study, pd.DataFrame([norm]), "norms.csv")
 
 
 def _rate_all(person, number):

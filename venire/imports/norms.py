@@ -13,7 +13,6 @@ from venire.imports.rows import (
     Figures,
     ImportResult,
     derived_columns,
-    store_table,
     unknown_names,
     without_checks,
 )
@@ -22,11 +21,6 @@ from venire.tables.messages import ProblemLog
 
 FIGURES = ("mean", "sd", "n")
 NORM_COLUMNS = ["item", "pool", "question", *FIGURES]
-
-
-def import_norms(study: Study, norms: pd.DataFrame, file: str) -> ImportResult:
-    """Stores a checked table of norms, which is indexed by the rows of `file`."""
-    return store_table(stage_norms, study, norms, file)
 
 
 def stage_norms(study: Study, norms: pd.DataFrame, file: str) -> ImportResult:
