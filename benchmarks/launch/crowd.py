@@ -1,10 +1,11 @@
 """A panel arrives within a minute, and everyone answers every five seconds until the study is full.
 
-python -m benchmarks.launch.crowd postgresql 1000 [--images]
-python -m benchmarks.launch.crowd sqlite 200 [--images]
+python -m benchmarks.launch.crowd postgresql 1000 [--images] [--panel]
+python -m benchmarks.launch.crowd sqlite 200 [--images] [--panel]
 
 Each annotator has a connection of their own, and asks for what a browser with an empty cache does:
 the entry page, styles and scripts, each item, its image if it has one, and the last page.
+With `--panel`, they come from Prolific, give their consent, and type a comment with each rating.
 
 As the last of them arrive, a researcher imports 96,000 ratings into another study and then asks for
 its report. They also ask for the report on the crowd's own study. Work that fails is an error.
@@ -15,12 +16,14 @@ import asyncio
 import random
 import re
 import resource
+import secrets
 import statistics
 import sys
 import tempfile
 import time
 from collections import Counter
 from collections.abc import Awaitable
+from itertools import cycle, islice
 from pathlib import Path
 
 import psutil
@@ -31,12 +34,16 @@ from benchmarks.launch.databases import PROCESSES, Database, databases
 from benchmarks.launch.researcher import Researcher
 from benchmarks.launch.rounds import ITEMS, Contender, cpu_seconds
 from tests.support.services import wait_until
-from tests.support.studies import pools
+from tests.support.studies import APPEAL, PROLIFIC, pools
 
 ARRIVAL_SECONDS, ANSWER_SECONDS = 60, 5
 ITEMS_EACH = 19  # on average, so that the whole crowd is at work together for a minute
 RESEARCHER_SECONDS = 55  # so that their work meets the peak, when the last people join
 PERIOD_SECONDS = 20
+PANEL_STUDY = {
+    "consent": {"version": "1", "text": "Do you agree to take part?"},
+    "questions": [APPEAL, {"name": "why", "type": "text", "text": "Why?"}],
+}
 
 
 async def annotate(client: Client, entry_path: str, delay: float, answered: list[int]) -> None:
@@ -76,8 +83,8 @@ async def launch(
     """Returns the errors. Nothing is tried twice."""
     dice = random.Random(0)
     people = (
-        annotate(client, paths[n % len(paths)], dice.uniform(0, ARRIVAL_SECONDS), answered)
-        for n, client in enumerate(clients)
+        annotate(client, path, dice.uniform(0, ARRIVAL_SECONDS), answered)
+        for client, path in zip(clients, paths, strict=True)
     )
     endings = await asyncio.gather(*others, *people, return_exceptions=True)
     return [error for error in endings if error]
@@ -115,12 +122,16 @@ def cpu_by_part(server: Contender) -> Counter[str]:
     return Counter(parts | {"worker": worker})
 
 
-def main(engine: str, annotators: int, images: bool, imported: int) -> bool:
+def main(engine: str, annotators: int, images: bool, panel: bool, imported: int) -> bool:
     quota, answered = round(annotators * ITEMS_EACH / (2 * ITEMS)), []
     with tempfile.TemporaryDirectory() as name, databases(engine, folder := Path(name)) as empty:
         study = {"pools": pools(quota), "images": images}
+        if panel:
+            study |= PANEL_STUDY | {"pools": pools(quota, panel=PROLIFIC)}
         installation = ours.load(folder, database := next(empty), **study)
-        paths = ours.entry_paths(database)
+        paths = list(islice(cycle(ours.entry_paths(database)), annotators))
+        if panel:
+            paths = [f"{path}?PROLIFIC_PID={secrets.token_hex(12)}" for path in paths]
         researcher = Researcher.of(installation, imported) if imported else None
         with ours.serving(installation, database, PROCESSES[engine], worker=True) as server:
             clients = [Client(server.port) for _ in range(annotators)]
@@ -159,6 +170,7 @@ if __name__ == "__main__":
     parser.add_argument("engine", choices=PROCESSES)
     parser.add_argument("annotators", type=int)
     parser.add_argument("--images", action="store_true")
+    parser.add_argument("--panel", action="store_true")
     parser.add_argument("--imported", type=int, default=96_000, help="0 leaves the researcher out")
     resource.setrlimit(resource.RLIMIT_NOFILE, (4096, 4096))  # a socket for each annotator
     sys.exit(not main(**vars(parser.parse_args())))

@@ -56,8 +56,16 @@ def serving(
 async def join(client: Client, entry_path: str) -> str | None:
     """Returns the annotator's own address, or None if the study is full."""
     if fields := dict(_HIDDEN.findall((await client.get(entry_path)).text)):
-        return (await client.post(entry_path, fields)).headers["location"]
+        home = (await client.post(entry_path, fields)).headers["location"]
+        if fields["_step"] == "consent":  # the instructions then have a page of their own
+            await client.get(home)
+            await client.post(home, {"_step": "instructions"}, _background(client))
+        return home
     return None
+
+
+def _background(client: Client) -> dict[str, str]:
+    return {"Venire-Background": "1", "X-CSRFToken": client.cookies["csrftoken"]}
 
 
 def attribute(page: str, name: str) -> str:
@@ -73,9 +81,9 @@ async def send_answer(client: Client, home: str, screen: str, following: str) ->
     """Returns the screen after `following`, or nothing if a whole page comes next."""
     fields = {"_assignment": attribute(screen, "assignment"), "appeal": 3}
     fields |= {"_seconds": 4.2, "_submission": secrets.token_hex(10), "_age": 0}
+    fields |= {"why": "The colours work well together."} if 'name="why"' in screen else {}
     fields |= {"_after": attribute(following, "number")} if following else {}
-    headers = {"Venire-Background": "1", "X-CSRFToken": client.cookies["csrftoken"]}
-    reply = await client.post(home, fields, headers)
+    reply = await client.post(home, fields, _background(client))
     if reply.status not in (201, 204):
         raise ConnectionError(f"an answer got the status {reply.status}")
     return reply.text if reply.status == 201 else await load_ahead(client, following)
