@@ -56,9 +56,10 @@ def submit_rating(
                 return earlier
             _refuse_if_finished(annotator, given_at)
         state = _close_assignment(annotator, assignment, DONE)
-        steps = [] if state == DONE else _count_screen(annotator, assignment, state, DONE)
+        _count_screen(annotator, assignment, state, DONE)
         if assignment.kind != ITEM:
             given = CheckAnswer(assignment=assignment, answers=answers, submission=submission)
+            steps = [] if state == DONE else _steps_after(annotator, assignment)
             return _record_check(given, steps)
         rating = Rating(
             study_id=pool.study_id,
@@ -77,12 +78,12 @@ def submit_rating(
             return _revise(rating)
         if state == LEASED:  # it takes over the lease's place
             if later is None:
-                insert(rating, *steps)
+                insert(rating, *_steps_after(annotator, assignment))
             else:
                 later += [insert_step(rating), _restart_leases_step(annotator, assignment)]
             return rating
         rating.status = Rating.Status.EXCLUDED if annotator.excluded_at else Rating.Status.SURPLUS
-        insert(rating, *steps)
+        insert(rating, *_steps_after(annotator, assignment))
         recount_slots([assignment.slot_id])  # a late rating counts if there is still room
         rating.refresh_from_db(fields=["status"])
         count_late_rating(annotator)
@@ -110,7 +111,8 @@ def skip_item(
             if not (problem and _may_take_back(annotator, assignment, given_at)):
                 return
             _take_back(assignment)
-        run_combined(*_count_screen(annotator, assignment, state, SKIPPED))
+        _count_screen(annotator, assignment, state, SKIPPED)
+        run_combined(*_steps_after(annotator, assignment))
         recount_slots([assignment.slot_id])
 
 
@@ -145,13 +147,17 @@ def _close_assignment(annotator: Annotator, assignment: Assignment, new: str) ->
     return old
 
 
-def _count_screen(annotator: Annotator, assignment: Assignment, old: str, new: str) -> list[Step]:
-    """Counts a screen's change of state. Returns the steps that store what follows from it."""
+def _count_screen(annotator: Annotator, assignment: Assignment, old: str, new: str) -> None:
+    """Counts a screen's change of state, without saving the counters."""
     if assignment.kind != PRACTICE:
         answered = (new == DONE) - (old == DONE)
         annotator.screens_answered += answered
         annotator.rated_count += answered * (assignment.kind == ITEM)
         annotator.skipped_count += (new == SKIPPED) - (old == SKIPPED)
+
+
+def _steps_after(annotator: Annotator, assignment: Assignment) -> list[Step]:
+    """Returns the steps that store what follows from a screen's change of state."""
     return [save_counters_step(annotator), _restart_leases_step(annotator, assignment)]
 
 

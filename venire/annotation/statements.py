@@ -1,14 +1,22 @@
 """The SQL that a whole crowd runs at once. Whatever is rarer uses the ORM.
 
-Each statement reads a few rows through an index, however large the study is.
+Each statement reads a few rows through an index, however many items and ratings the study has.
 """
 
-from venire.annotation.models import Annotator, Assignment, FormVersion, Item, Pool, Study
+from venire.annotation.models import (
+    Annotator,
+    Assignment,
+    FormVersion,
+    Item,
+    PanelIdentity,
+    Pool,
+    Study,
+)
 from venire.annotation.sql import Columns, Select, Statement
 
 MAX_WINDOW = 50
 
-_POOL = [Columns(Pool), Columns(Study, ["id", "name", "state", "spec_json"])]
+_POOL = [Columns(Pool), Columns(Study, ["id", "name", "state", "spec_json", "erasure_key"])]
 
 POOL_BY_ENTRY_KEY = Select(
     _POOL,
@@ -182,6 +190,59 @@ STORE_OUTCOME = Statement(
     WHERE id = :annotator
     """
 )
+
+_IN_STUDY = "pool_id IN (SELECT id FROM annotation_pool WHERE study_id = :study)"
+
+# With joins, PostgreSQL would expect many newcomers and read everyone's identity.
+NEWCOMERS_AND_SELF = Statement(
+    """
+    SELECT id, secret,
+        (SELECT panel_id FROM annotation_panelidentity WHERE annotator_id = person.id),
+        (SELECT CAST(parameters AS text) FROM annotation_panelidentity
+            WHERE annotator_id = person.id)
+    FROM (
+        SELECT id, secret FROM annotation_annotator newcomer WHERE id > :after
+        AND (SELECT study_id FROM annotation_pool WHERE id = newcomer.pool_id) = :study
+        UNION ALL
+        SELECT id, secret FROM annotation_annotator WHERE id = :annotator
+    ) person
+    """
+)
+
+CHECKSUM_OF_PEOPLE = Statement(
+    f"""
+    SELECT (SELECT coalesce(sum(id), 0) FROM annotation_annotator
+        WHERE id <= :newest AND {_IN_STUDY})
+    + (SELECT count(*) FROM annotation_panelidentity
+        WHERE annotator_id <= :newest AND study_id = :study)
+    """
+)
+
+HAS_PANEL_ID = Statement(
+    "SELECT 1 FROM annotation_panelidentity WHERE study_id = :study AND panel_id = :panel_id"
+)
+
+OWN_IDENTITY = Select(
+    [Columns(PanelIdentity)],
+    "FROM annotation_panelidentity panelidentity WHERE annotator_id = :annotator",
+)
+
+CONSENT_TEXT = Statement(
+    "SELECT id FROM annotation_consenttext WHERE study_id = :study AND version = :version"
+)
+
+STORE_CONSENT = Statement(
+    """
+    INSERT INTO annotation_consent (annotator_id, text_id, language, given_at)
+    VALUES (:annotator, :text, :language, :now) ON CONFLICT DO NOTHING
+    """
+)
+
+MARK_CONSENT_GIVEN = Statement(
+    "UPDATE annotation_annotator SET consent_version = :version WHERE id = :annotator"
+)
+
+ERASURES = Statement(f"SELECT digest, pool_id FROM annotation_erasure WHERE {_IN_STUDY}")
 
 ERASED_FROM = Statement("SELECT pool_id FROM annotation_erasure WHERE digest = :digest")
 

@@ -14,10 +14,12 @@ from tests.support.studies import APPEAL
 from tests.support.team import api, member
 from tests.support.visitor import Visitor
 from venire.annotation.assignment import next_assignment
-from venire.annotation.models import Annotator, Assignment
+from venire.annotation.models import Annotator, Assignment, PanelIdentity
 from venire.annotation.pages.identity import personal_path
+from venire.annotation.people import masking
 from venire.annotation.people.annotators import exclude
 from venire.annotation.people.erasure import erase
+from venire.annotation.people.masking import masked
 from venire.annotation.people.panels import Arrival, invite, join_from_panel
 from venire.annotation.ratings import skip_item
 
@@ -67,6 +69,28 @@ def test_a_name_is_masked_and_ordinary_words_are_not(study):
     why = "Chinese people in group_2 are protesting, says "
     rate(from_panel(study, "5f00a1"), 1, appeal=1, why=why + "mary smith")
     assert study.ratings.get().answers["why"] == why + "[removed]"
+
+
+def test_the_secrets_of_those_who_join_between_two_texts_are_masked(study, load):
+    ann, pool = from_panel(study, "5f00a1"), study.pools.get()
+    why = "Ask 5f00b2, Mary Smith, 5f00c3 or session-0123456789"
+    assert masked(why, ann) == why
+    bo = join_from_panel(pool, "prolific", Arrival("5f00b2", {"visit": "session-0123456789"}))
+    invite(pool, ["Mary Smith"])
+    from_panel(load(name="other"), "5f00c3")
+    assert masked(why, ann) == "Ask [removed], [removed], 5f00c3 or [removed]"
+    assert masked(bo.secret, ann) == "[removed]"
+
+
+def test_a_person_whose_row_was_committed_out_of_turn_is_masked(study, monkeypatch):
+    monkeypatch.setattr(masking, "CHECK_SECONDS", 0)
+    pool = study.pools.get()
+    ann = Annotator.objects.create(pk=1000, pool=pool)
+    assert masked("first", ann) == "first"
+    bo = Annotator.objects.create(pk=999, pool=pool)
+    assert masked(bo.secret, ann) == "[removed]"
+    PanelIdentity.objects.create(annotator=bo, study=study, panel="file", panel_id=WORKER)
+    assert masked(WORKER, ann) == "[removed]"  # an import on SQLite writes them in two steps
 
 
 def test_one_id_is_erased_from_the_panel_and_from_files_alike(study, import_workers):

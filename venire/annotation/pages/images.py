@@ -14,7 +14,8 @@ from venire.annotation.pages.identity import annotator_path, secret_sent
 
 
 def image_path(annotator: Annotator, image: StoredImage) -> str:
-    return annotator_path(annotator, "image", image.key, _signature(annotator.secret, image.key))
+    folder = annotator_path(annotator, "image", "-", "-").removesuffix("-/-")  # so it is cached
+    return f"{folder}{image.key}/{_signature(annotator.secret, image.key)}"
 
 
 @require_safe

@@ -17,7 +17,7 @@ from venire.annotation.people.masking import mask_stored_mentions
 from venire.annotation.people.payments import due_to, forget_paid_ids
 from venire.annotation.people.redaction import is_ambiguous_id
 from venire.annotation.slots import recount_slots
-from venire.annotation.statements import ERASED_FROM
+from venire.annotation.statements import ERASED_FROM, ERASURES
 from venire.hooks import hooks
 
 # A file for each erased person. It outlives the database, so that a restore can erase them again.
@@ -80,7 +80,7 @@ def pool_of_erased(address: str) -> Pool | None:
 
 def erased_among(pool: Pool, panel: str, names: Iterable[str]) -> set[str]:
     """Returns those names that were the ids, or in this pool the pseudonyms, of erased people."""
-    pools = dict(Erasure.objects.filter(pool__study=pool.study_id).values_list("digest", "pool"))
+    pools = dict(ERASURES.rows(study=pool.study_id))
     return {
         name
         for name in (names if pools else ())

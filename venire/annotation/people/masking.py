@@ -3,10 +3,14 @@
 Text is masked as it is stored, so no page, export, prompt or log can show what is not there.
 """
 
+import json
+import threading
+import time
 from collections.abc import Callable, Iterator
 from functools import lru_cache
+from operator import itemgetter
 
-from django.db.models import Count, Max, TextField
+from django.db.models import TextField
 from django.db.models.functions import Cast
 
 from venire.annotation.models import (
@@ -18,6 +22,7 @@ from venire.annotation.models import (
     Rating,
 )
 from venire.annotation.people.redaction import Redactor, map_strings
+from venire.annotation.statements import CHECKSUM_OF_PEOPLE, NEWCOMERS_AND_SELF
 from venire.hooks import hooks
 from venire.spec.questions import Answers, Form
 
@@ -27,30 +32,78 @@ SHORTEST_OWN_ID = 4
 # A link's shorter parameters are more likely a language or a condition than a person's session.
 SHORTEST_PARAMETER = 16
 
+# How often to look for rows that were erased, or committed after newer ones. Typing takes longer.
+CHECK_SECONDS = 1
+
 
 def study_secrets(study_id: int, shortest_parameter: int = SHORTEST_PARAMETER) -> Iterator[str]:
     """Yields whatever identifies a person to their panel, or lets someone into the study."""
-    yield from Pool.objects.filter(study=study_id).values_list("entry_key", flat=True)
+    yield from _entry_keys(study_id)
     yield from Annotator.objects.filter(pool__study=study_id).values_list("secret", flat=True)
     identities = PanelIdentity.objects.filter(study=study_id)
     for panel_id, parameters in identities.values_list("panel_id", "parameters"):
-        yield panel_id
-        yield from (v for v in map(str, parameters.values()) if len(v) >= shortest_parameter)
+        yield from _panel_secrets(panel_id, parameters, shortest_parameter)
+
+
+def _entry_keys(study_id: int) -> list[str]:
+    return list(Pool.objects.filter(study=study_id).values_list("entry_key", flat=True))
+
+
+def _panel_secrets(panel_id: str, parameters: dict[str, object], shortest: int) -> list[str]:
+    return [panel_id, *(v for v in map(str, parameters.values()) if len(v) >= shortest)]
+
+
+class _Masker:
+    """Reads a study's secrets once, and before each text only those of whoever has joined since."""
+
+    def __init__(self, study_id: int) -> None:
+        self._study_id, self._lock = study_id, threading.Lock()
+        self._next_check = 0.0
+        self._forget()
+
+    def mask(self, text: str, about: Annotator) -> str:
+        with self._lock:
+            if time.monotonic() >= self._next_check:
+                self._next_check = time.monotonic() + CHECK_SECONDS
+                [[stored]] = CHECKSUM_OF_PEOPLE.rows(study=self._study_id, newest=self._newest)
+                if stored != self._checksum:
+                    self._forget()
+            own_id = self._read_newcomers(about)
+            return self._redactor.text(_without_own_id(text, own_id))
+
+    def _forget(self) -> None:
+        self._redactor, self._newest, self._checksum = Redactor(_entry_keys(self._study_id)), 0, 0
+
+    def _read_newcomers(self, about: Annotator) -> str:
+        """Learns the secrets of the newcomers and of the annotator, whose panel id it returns."""
+        rows = NEWCOMERS_AND_SELF.rows(study=self._study_id, after=self._newest, annotator=about.pk)
+        secrets, own_id = [], ""
+        for pk, secret, panel_id, parameters in sorted(rows, key=itemgetter(0)):
+            link = json.loads(parameters or "{}")
+            secrets += [secret, *_panel_secrets(panel_id or "", link, SHORTEST_PARAMETER)]
+            if pk == about.pk:
+                own_id = panel_id or ""
+            if pk > self._newest:
+                self._newest, self._checksum = pk, self._checksum + pk + (panel_id is not None)
+        self._redactor.add(secrets)
+        return own_id
+
+
+def _without_own_id(text: str, panel_id: str) -> str:
+    is_there = len(panel_id) >= SHORTEST_OWN_ID and panel_id.casefold() in text.casefold()
+    return Redactor((), [panel_id]).prose(text) if is_there else text
 
 
 @lru_cache(maxsize=8)
-def _redactor(study_id: int, *who_has_joined: object) -> Redactor:
-    """Builds a study's redactor. The further arguments renew it when someone joins or is erased."""
-    return Redactor(study_secrets(study_id))
+def _masker(study_id: int, *renewed_by: object) -> _Masker:
+    return _Masker(study_id)
 
 
 def masked(text: str, about: Annotator) -> str:
     """Returns the text of an annotator, or about them, without anyone's id."""
-    own = PanelIdentity.objects.filter(annotator=about).values_list("panel_id", flat=True)
-    own_id = Redactor((), [name for name in own if len(name) >= SHORTEST_OWN_ID])
-    people = Annotator.objects.filter(pool__study=about.pool.study_id)
-    joined = people.aggregate(Count("pk"), Max("created_at")).values()
-    return _redactor(about.pool.study_id, *joined).text(own_id.prose(text))
+    study = about.pool.study
+    # An edit may add a pool. A restore may give the id to another study, but not the key.
+    return _masker(study.pk, study.spec_json, study.erasure_key).mask(text, about)
 
 
 def masked_answers(answers: Answers, form: Form, annotator: Annotator) -> Answers:

@@ -2,11 +2,14 @@
 
 from enum import StrEnum
 
+from django.utils import timezone
+
+from venire.annotation import statements
 from venire.annotation.locks import lock_study_shared
-from venire.annotation.models import Annotator, ConsentText, Pool
+from venire.annotation.models import Annotator, Pool
 from venire.annotation.people.masking import masked_answers
 from venire.annotation.people.outcomes import finish
-from venire.annotation.statements import MARK_INSTRUCTIONS_READ
+from venire.annotation.sql import run_combined
 from venire.spec.questions import Answers, Form
 from venire.spec.study.crowd import answers_match
 
@@ -51,10 +54,11 @@ def give_consent(annotator: Annotator, version: str) -> None:
     """Records consent to the version that was on the page, which may no longer be current."""
     pool = annotator.pool
     with lock_study_shared(pool.study_id):
-        for text in ConsentText.objects.filter(study=pool.study_id, version=version):
-            annotator.consents.get_or_create(text=text, defaults={"language": pool.spec.language})
+        for (text,) in statements.CONSENT_TEXT.rows(study=pool.study_id, version=version):
             annotator.consent_version = version
-            annotator.save(update_fields=["consent_version"])
+            mark = statements.MARK_CONSENT_GIVEN, {"annotator": annotator.pk, "version": version}
+            given = {"text": text, "language": pool.spec.language, "now": timezone.now()}
+            run_combined(mark, (statements.STORE_CONSENT, given | {"annotator": annotator.pk}))
 
 
 def decline_consent(annotator: Annotator) -> None:
@@ -75,4 +79,4 @@ def record_answers(annotator: Annotator, step: Step, answers: Answers) -> None:
 
 def mark_instructions_read(annotator: Annotator) -> None:
     annotator.has_read_instructions = True
-    MARK_INSTRUCTIONS_READ.execute(annotator=annotator.pk)
+    statements.MARK_INSTRUCTIONS_READ.execute(annotator=annotator.pk)

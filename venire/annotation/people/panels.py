@@ -9,6 +9,8 @@ from django.db.models import Q
 
 from venire.annotation.locks import lock_study_shared
 from venire.annotation.models import Annotator, PanelIdentity, Pool
+from venire.annotation.sql import insert
+from venire.annotation.statements import HAS_PANEL_ID, OWN_IDENTITY
 from venire.problems import InputError
 from venire.spec.study.crowd import PanelSpec
 
@@ -50,6 +52,8 @@ def read_arrival(panel: PanelSpec, query: Mapping[str, str]) -> Arrival | None:
 
 def find_by_panel_id(pool: Pool, panel: str, panel_id: str) -> Annotator | None:
     """Finds this person in any pool of the study, even if their panel has been renamed."""
+    if not HAS_PANEL_ID.rows(study=pool.study_id, panel_id=panel_id):  # true of most who arrive
+        return None
     joined_here = Q(pool=pool, source=Annotator.Source.BROWSER) & ~Q(identity__panel="invitation")
     return (
         Annotator.objects.select_related("pool__study")
@@ -63,14 +67,15 @@ def join_from_panel(pool: Pool, panel: str, arrival: Arrival) -> Annotator:
     """Returns the person's one annotator, which is in another pool if they joined that first."""
     try:
         with lock_study_shared(pool.study_id):
-            annotator = pool.annotators.create(promised_bonus=pool.spec.bonus_per_item)
-            PanelIdentity.objects.create(
+            insert(annotator := Annotator(pool=pool, promised_bonus=pool.spec.bonus_per_item))
+            identity = PanelIdentity(
                 annotator=annotator,
                 study_id=pool.study_id,
                 panel=panel,
                 panel_id=arrival.panel_id,
                 parameters=arrival.parameters,
             )
+            insert(identity)
             return annotator
     except IntegrityError:
         if known := find_by_panel_id(pool, panel, arrival.panel_id):
@@ -96,8 +101,9 @@ def arrival_of(annotator: Annotator) -> Arrival | None:
     """Returns what the link of the annotator's paid panel carried."""
     if not annotator.pool.has_paid_panel:
         return None
-    identity = PanelIdentity.objects.filter(annotator=annotator).first()
-    return Arrival(identity.panel_id, identity.parameters) if identity else None
+    for (identity,) in OWN_IDENTITY.records(annotator=annotator.pk):
+        return Arrival(identity.panel_id, identity.parameters)
+    return None
 
 
 def panel_return(pool: Pool, outcome: str, arrival: Arrival | None) -> PanelReturn:

@@ -29,10 +29,21 @@ class Redactor:
     def __init__(self, secrets: Iterable[str], codes: Iterable[str] = ()) -> None:
         """`codes` are also looked for as whole words, however short, in prose."""
         self._code = _whole_words(codes)
-        self._secrets = {secret.lower() for secret in secrets if not is_ambiguous_id(secret)}
-        self._name = _whole_words(secret for secret in self._secrets if " " in secret)
-        self._lengths = sorted({len(secret) for secret in self._secrets}, reverse=True)
+        self._secrets, self._names, self._lengths = set[str](), set[str](), list[int]()
+        self._name = _whole_words(())
         self._clean = lru_cache(maxsize=100_000)(self._without_secrets)
+        self.add(secrets)
+
+    def add(self, secrets: Iterable[str]) -> None:
+        """Learns more secrets."""
+        if not (new := {s.lower() for s in secrets if not is_ambiguous_id(s)} - self._secrets):
+            return
+        self._secrets |= new
+        self._lengths = sorted({*self._lengths, *map(len, new)}, reverse=True)
+        if names := {secret for secret in new if " " in secret}:
+            self._names |= names
+            self._name = _whole_words(self._names)
+        self._clean.cache_clear()
 
     def text(self, text: str) -> str:
         """Removes the secrets."""
