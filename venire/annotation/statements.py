@@ -193,10 +193,11 @@ STORE_OUTCOME = Statement(
 
 _IN_STUDY = "pool_id IN (SELECT id FROM annotation_pool WHERE study_id = :study)"
 
+# Each row begins with the newest id of any study, so that other studies' people are passed once.
 # With joins, PostgreSQL would expect many newcomers and read everyone's identity.
 NEWCOMERS_AND_SELF = Statement(
     """
-    SELECT id, secret,
+    SELECT (SELECT max(id) FROM annotation_annotator), id, secret,
         (SELECT panel_id FROM annotation_panelidentity WHERE annotator_id = person.id),
         (SELECT CAST(parameters AS text) FROM annotation_panelidentity
             WHERE annotator_id = person.id)
@@ -204,7 +205,7 @@ NEWCOMERS_AND_SELF = Statement(
         SELECT id, secret FROM annotation_annotator newcomer WHERE id > :after
         AND (SELECT study_id FROM annotation_pool WHERE id = newcomer.pool_id) = :study
         UNION ALL
-        SELECT id, secret FROM annotation_annotator WHERE id = :annotator
+        SELECT id, secret FROM annotation_annotator WHERE id = :annotator AND id <= :after
     ) person
     """
 )

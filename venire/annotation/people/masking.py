@@ -8,7 +8,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from operator import itemgetter
 
 from django.db.models import TextField
 from django.db.models.functions import Cast
@@ -78,14 +77,15 @@ class _Masker:
         """Learns the secrets of the newcomers and of the annotator, whose panel id it returns."""
         rows = NEWCOMERS_AND_SELF.rows(study=self._study_id, after=self._newest, annotator=about.pk)
         secrets, own_id = [], ""
-        for pk, secret, panel_id, parameters in sorted(rows, key=itemgetter(0)):
+        for _, pk, secret, panel_id, parameters in rows:
             link = json.loads(parameters or "{}")
             secrets += [secret, *_panel_secrets(panel_id or "", link, SHORTEST_PARAMETER)]
             if pk == about.pk:
                 own_id = panel_id or ""
             if pk > self._newest:
-                self._newest, self._checksum = pk, self._checksum + pk + (panel_id is not None)
+                self._checksum += pk + (panel_id is not None)
         self._redactor.add(secrets)
+        self._newest = rows[0][0] if rows else self._newest
         return own_id
 
 
