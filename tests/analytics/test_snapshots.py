@@ -130,6 +130,16 @@ def test_only_asking_for_the_latest_replaces_a_report_that_is_being_read(load):
     assert viewer.get(waiting).url == PAGE
 
 
+def test_a_report_from_before_the_first_rating_reloads_while_it_is_computed_again(load):
+    viewer = member(study := load(), "viewer")
+    viewer.get(PAGE)
+    run_waiting_jobs()
+    assert "Refresh" not in viewer.get(PAGE)
+    rate(join(study), 1)
+    let_rest()
+    assert "Refresh" in viewer.get(PAGE)
+
+
 def test_a_study_has_one_refresh_at_a_time_and_the_worker_rests_in_between(load):
     study = load()
     viewer = member(study, "viewer")

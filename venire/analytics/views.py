@@ -115,9 +115,10 @@ def render_snapshot_page(
     stored: StoredReport,
     context: Mapping[str, Any],
 ) -> HttpResponse:
-    """Renders a page that reloads until there is a snapshot, and never while one may be read."""
+    """Renders a page that reloads until there are figures, and never while some may be read."""
     response = render_study_page(request, access, template, {"stored": stored, **context})
-    if stored.snapshot is None and stored.job and not stored.job.is_finished:
+    is_empty = stored.snapshot is None or (stored.new_ratings and not stored.snapshot.ratings)
+    if is_empty and stored.job and not stored.job.is_finished:
         reload_after(request, response, RELOAD_SECONDS)
     return response
 
