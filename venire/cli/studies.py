@@ -58,8 +58,9 @@ def load(
     study, spec, is_new = loaded.study, loaded.study.spec, loaded.edit.is_new
     for line in () if is_shown else _plan_lines(loaded.plan, with_changes=not is_new):
         say(line)
+    done = "Created" if is_new else "Updated" if loaded.plan.changes else "Reloaded"
     say(
-        f"{'Created' if is_new else 'Updated'} {study.name}."
+        f"{done} {study.name}."
         f" Items: {study.item_count:,}{'' if is_new else f' ({loaded.plan.item_counts()})'}."
         f" Questions: {len(spec.questions)}. Pools: {len(spec.pools)}. Judges: {len(spec.judges)}."
     )
