@@ -132,5 +132,6 @@ def main() -> None:
         stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     if hasattr(os, "nice") and not any(word in SERVERS for word in sys.argv[1:2]):
         os.nice(max(0, NICENESS - os.nice(0)))
+    gc.set_threshold(20_000)  # or a fifth of a large load goes on looking through its rows
     atexit.register(gc.freeze)  # or Python looks through every object for garbage as it ends
     venire(prog_name="venire")

@@ -5,12 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
+from venire.stats.memo import Memo
 from venire.stats.pools.answer_counts import AnswerCounts, count_norms, count_ratings
 from venire.stats.pools.response_curve import FittedCurve, fit_curve
 from venire.stats.uncertainty.item_values import ItemValues, RatingIndex, apply
 
 MEAN_DECIMALS = 12  # so that equal means tie, whatever the order of addition
 LENIENCY_PRIOR = 5  # a rater's leniency is shrunk as if by so many more answers without any
+KEPT_CURVES = 16  # enough for the items shared with each other pool, with and without a judge
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,7 +148,7 @@ class Pool:
     ends: tuple[float, float]
     #: The pool without its tie-breaking ratings, if it has any. See `first_round`.
     without_tie_breaks: "Pool | None" = None
-    _curves: dict[bytes, FittedCurve] = field(default_factory=dict)
+    _curves: Memo = field(default_factory=lambda: Memo(KEPT_CURVES))
 
     @property
     def first_round(self) -> "Pool":
@@ -155,9 +157,8 @@ class Pool:
 
     def response_curve(self, chosen: np.ndarray) -> FittedCurve:
         """Fits the curve to these items. Most judges answer the same items, so fits are kept."""
-        if (key := np.packbits(chosen).tobytes()) not in self._curves:
-            self._curves[key] = fit_curve(self._answer_counts, chosen)
-        return self._curves[key]
+        key = np.packbits(chosen).tobytes()
+        return self._curves.get(key, lambda: fit_curve(self._answer_counts, chosen))
 
     @cached_property
     def leniency_adjusted(self) -> "Pool":

@@ -1,12 +1,14 @@
 """Everything judges on one question, as arrays over one shared order of items."""
 
 import json
+from collections import Counter
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import combinations
+from functools import cached_property, lru_cache
+from itertools import chain, combinations
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
 from venire.stats.correlation import Scores
 from venire.stats.dependence import Dependence
@@ -97,12 +99,7 @@ def build_question(
     ]
     norms = rows_by(tables.norms, "pool")
     pools += [_norms_pool(name, rows, items, coding) for name, rows in norms]
-    columns = (tables.judges[column] for column in ("judge", "origin", "persona", "baseline"))
-    traits = {name: described for name, *described in zip(*columns, strict=True)}
-    judges = [
-        _judge(name, rows, items, coding, traits.get(name, []))
-        for name, rows in rows_by(tables.judgments, "judge")
-    ]
+    judges = _judges(tables, items, coding) if len(tables.judgments) else []
     pools.sort(key=lambda pool: pool.name)
     if is_paired is None:
         is_paired = len(pools) <= MAX_PAIRED_POOLS
@@ -144,51 +141,59 @@ def _norms_pool(name: str, rows: pd.DataFrame, items: pd.Index, coding: Coding) 
     return Pool(name, count, mean, variance, None, simulated, (coding.low, coding.high))
 
 
-def _judge(
-    name: str, rows: pd.DataFrame, items: pd.Index, coding: Coding, traits: list[str]
-) -> Judge:
-    position = positions_in(items, rows["item"])
-    asked = np.zeros(len(items), bool)
-    asked[position] = True
-    abstained = np.zeros(len(items), bool)
-    abstained[position] = is_abstention = (rows["status"] == ABSTAINED).to_numpy()
-    is_answer = (rows["status"] == ANSWERED).to_numpy()
-    answers, position = rows[is_answer], position[is_answer]
-    score = np.full(len(items), np.nan)
-    score[position] = coding.encode(answers["value"], "judgments", on_points=False)
-    label, probabilities = np.full(len(items), -1), None
+def _judges(tables: Tables, items: pd.Index, coding: Coding) -> list[Judge]:
+    """Reads all judges at once, into arrays with a row for each."""
+    rows = tables.judgments
+    judge, names = factorize_names(rows["judge"], sort=True)
+    item, shape = positions_in(items, rows["item"]), (len(names), len(items))
+    is_answer, is_abstention = ((rows["status"] == s).to_numpy() for s in (ANSWERED, ABSTAINED))
+    asked, abstained = np.zeros((2, *shape), bool)
+    asked[judge, item], abstained[judge, item] = True, is_abstention
+    is_simulated = np.bincount(judge, rows["simulated"]) > 0
+    failures: list[Counter[str]] = [Counter() for _ in names]
+    has_failed = ~is_answer & ~is_abstention
+    for row, status in sorted(zip(judge[has_failed], rows["status"][has_failed], strict=True)):
+        failures[row][status] += 1
+    judge, item = judge[is_answer], item[is_answer]
+    score, label = np.full(shape, np.nan), np.full(shape, -1)
+    score[judge, item] = coding.encode(rows["value"][is_answer], "judgments", on_points=False)
+    probabilities: list[np.ndarray | None] = [None] * len(names)
     if coding.points is not None:
         likeliest = score.copy()
-        if "answer" in answers:
-            stated = coding.lookup(answers["answer"])
-            likeliest[position] = np.where(np.isnan(stated), score[position], stated)
+        if "answer" in rows:
+            stated = coding.lookup(rows["answer"][is_answer])
+            likeliest[judge, item] = np.where(np.isnan(stated), score[judge, item], stated)
         label = coding.nearest(likeliest)
-        if "probabilities" in answers and coding.has_means:
-            probabilities = np.full((len(items), len(coding.points)), np.nan)
-            probabilities[position] = _read_probabilities(answers["probabilities"], coding, name)
-    counts = rows["status"][~is_answer & ~is_abstention].value_counts().sort_index()
-    failures = {str(status): int(count) for status, count in counts.items()}
-    simulated = bool(rows["simulated"].any())
-    return Judge(
-        name,
-        ItemValues(score),
-        label,
-        probabilities,
-        asked,
-        abstained,
-        failures,
-        simulated,
-        *traits,
-    )
+        if "probabilities" in rows and coding.has_means:
+            texts = as_text(rows["probabilities"][is_answer]).array
+            for row, name in enumerate(names):
+                own = np.flatnonzero(judge == row)
+                probabilities[row] = table = np.full((len(items), len(coding.points)), np.nan)
+                table[item[own]] = _read_probabilities(texts.take(own), coding, name)
+    columns = (tables.judges[column] for column in ("judge", "origin", "persona", "baseline"))
+    traits = {name: described for name, *described in zip(*columns, strict=True)}
+    return [
+        Judge(
+            name,
+            ItemValues(score[row]),
+            label[row],
+            probabilities[row],
+            asked[row],
+            abstained[row],
+            failures[row],
+            bool(is_simulated[row]),
+            *traits.get(name, ()),
+        )
+        for row, name in enumerate(names)
+    ]
 
 
-def _read_probabilities(texts: pd.Series, coding: Coding, judge: str) -> np.ndarray:
+def _read_probabilities(texts: ExtensionArray, coding: Coding, judge: str) -> np.ndarray:
     """Returns a row for each text and a column for each point, summing to 1; NaN if empty."""
     assert coding.points is not None
-    of_row, different = factorize_names(as_text(texts))
+    of_row, different = texts.factorize()
     try:
-        parsed = [json.loads(text or "{}") for text in different.tolist()]
-        answers = pd.Series([answer for each in parsed for answer in each], dtype=object)
+        parsed = [json.loads(text or "{}") for text in different.to_numpy()]
         masses = np.array([mass for each in parsed for mass in each.values()], float)
         if masses.ndim != 1 or not (np.isfinite(masses) & (masses >= 0)).all():
             raise ValueError
@@ -197,11 +202,17 @@ def _read_probabilities(texts: pd.Series, coding: Coding, judge: str) -> np.ndar
             f"judgments: the probabilities of {judge!r} on {coding.question!r} must be JSON "
             'objects such as {"1": 0.2, "2": 0.8}'
         ) from error
-    codes, distinct = pd.factorize(answers)
+    codes, answers = pd.factorize(np.array(list(chain.from_iterable(parsed)), object))
     # What is given to an answer off the scale is left out, not moved to the nearest point.
-    numbers = pd.Index(coding.lookup(pd.Series(distinct)))
-    column = pd.Index(coding.points).get_indexer(numbers)[codes]
-    row = np.repeat(np.arange(len(parsed)), [len(each) for each in parsed])
+    column = _points_of(coding, tuple(answers))[codes]
+    row = np.repeat(np.arange(len(parsed)), list(map(len, parsed)))
     table = np.zeros((len(parsed), len(coding.points)))
     np.add.at(table, (row, column), masses * (column >= 0))
     return (table / table.sum(axis=1, keepdims=True))[of_row]
+
+
+@lru_cache(maxsize=1)  # judges name the same answers
+def _points_of(coding: Coding, answers: tuple[str, ...]) -> np.ndarray:
+    """Returns each answer's position on the scale, or -1."""
+    numbers = coding.lookup(pd.Series(answers, dtype=object))
+    return pd.Index(coding.points).get_indexer(pd.Index(numbers))

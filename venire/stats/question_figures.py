@@ -9,7 +9,7 @@ from venire.stats.judges import variants
 from venire.stats.judges.alt_test import alternative_annotator_test
 from venire.stats.judges.calibration import calibrate
 from venire.stats.judges.failures import compare_failures, describe_coverage
-from venire.stats.judges.fit import compare_with_pool, describe_judge, warn_of_other_scales
+from venire.stats.judges.fit import compare_with_pool, describe_judges, warn_of_other_scales
 from venire.stats.judges.lean import compare_lean, compare_origins
 from venire.stats.judges.prediction_powered import prediction_powered_mean
 from venire.stats.judges.ranking import compare_with_best
@@ -58,16 +58,16 @@ def record_figures(out: Recorder, question: Question, epsilon: float) -> None:
         test = permutation_test(scoped, question, *unbiased)
         find_contested(scoped, question, *unbiased)
         scoped.add_exact("pools_differ", np.nan, test.items)
-    drafts: dict[Judge, Recorder] = {}
-    stacks = stack_judges(question)
-    for judges in stacks:
-        drafts |= compute_together(question, judges, partial(_draft_figures, out, epsilon))
-    for judge in question.judges:
-        out.keep(drafts[judge])
-        if judge.baseline:
-            _record_variant(out, question, judge)
-    for pool in question.pools:
-        compare_with_best(recorder_for(out, [pool]), question, pool, stacks)
+    with stack_judges(question) as stacks:
+        drafts: dict[Judge, Recorder] = {}
+        for stack in stacks:
+            drafts |= compute_together(stack, partial(_draft_figures, out, epsilon))
+        for judge in question.judges:
+            out.keep(drafts[judge])
+            if judge.baseline:
+                _record_variant(out, question, judge)
+        for pool in question.pools:
+            compare_with_best(recorder_for(out, [pool]), question, pool, stacks)
     if question.coding.has_means:
         for pair in question.pairs:
             compare_origins(recorder_for(out, pair), question, *pair)
@@ -82,8 +82,8 @@ def _draft_figures(out: Recorder, epsilon: float, stack: JudgeStack) -> list[Rec
     def about(*pools: Pool) -> Recorders:
         return Recorders(recorder_for(draft, pools, judge) for judge, draft in drafts.items())
 
+    describe_judges(about(), question, stack)
     for one, judge in zip(about(), drafts, strict=True):
-        describe_judge(one, question, judge)
         describe_coverage(one, question, None, judge)
         describe_orders(one, question, judge)
     for pool in question.pools:

@@ -29,7 +29,7 @@ class Subject(NamedTuple):
     slice: str = ""
 
 
-@dataclass
+@dataclass(slots=True)
 class Figure:
     subject: Subject
     metric: str
@@ -59,7 +59,7 @@ class Figure:
         return "; ".join(dict.fromkeys(filter(None, clauses)))
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Recorder:
     """Collects figures about one subject. Recorders made by `about` share its lists."""
 
@@ -117,13 +117,13 @@ class Recorders(list[Recorder]):
     ) -> None:
         """Records each judge's row of an estimate, and note. A single row holds for all of them."""
         rows = _summarise(metric, estimate, scale)
+        items = int(estimate.items)
         for number, out in enumerate(self):
-            row = rows[number % len(rows)]
-            said = row.notes
-            if not math.isnan(row.value):  # an undefined figure gives only its reason
+            value, said, low, high, p, errors = rows[number % len(rows)]
+            if not math.isnan(value):  # an undefined figure gives only its reason
                 said = (*estimate.notes, *notes[number : number + 1], *out.caveats, *said)
-            figure = out.add_exact(metric, row.value, estimate.items, *said)
-            figure.low, figure.high, figure.p, figure.errors = row[2:]
+            about = out.subject, metric, float(value), items, list(said), out.simulated
+            out.figures.append(Figure(*about, low, high, p, errors=errors))
 
 
 class _Summary(NamedTuple):

@@ -38,7 +38,7 @@ def compression(judge: Scores, pool: Scores) -> Estimate:
     return combine(lambda ratio: np.sqrt(np.maximum(ratio, 0)), judge.variance / pool.variance)
 
 
-def top_two_share(coding: Coding, judge: Judge, sample: Sample) -> Estimate:
+def top_two_share(coding: Coding, judge: Judge | JudgeStack, sample: Sample) -> Estimate:
     """Returns the share of answers on the two highest points. Halfway to the third is out."""
     assert coding.points is not None
     on_top = np.where(
@@ -49,20 +49,26 @@ def top_two_share(coding: Coding, judge: Judge, sample: Sample) -> Estimate:
     return sample.mean(ItemValues(1.0 * on_top)).noting(coding.top_two_note)
 
 
-def describe_judge(out: Recorder, question: Question, judge: Judge) -> None:
+def describe_judges(out: Recorders, question: Question, stack: JudgeStack) -> None:
+    for one, judge in zip(out, stack.judges, strict=True):
+        _describe_failures(one, question, judge)
+    name = stack.judges[0].name  # one that answers nothing, or always alike, is alone in its stack
+    sample = question.sample(stack.answered, f"{name} answered no item")
+    if question.coding.has_means:
+        out.add("mean", sample.mean(stack.score))
+    if question.coding.has_top_two:
+        out.add("top_two_share", top_two_share(question.coding, stack, sample))
+    if sample.size > 1 and is_constant(sample.of(stack.score)):
+        out[0].warn("no_variance", f"{name} gives every item the same answer.")
+
+
+def _describe_failures(out: Recorder, question: Question, judge: Judge) -> None:
     failed = ItemValues(1.0 * ~(judge.answered | judge.abstained))
     counts = ", ".join(f"{count:,} {status}" for status, count in judge.failures.items())
     rate = out.add("failure_rate", question.sample(judge.asked).mean(failed).noting(counts))
     if judge.failures:
         message = f"{judge.name} gave no score on {rate.value:.1%} of its items ({counts})."
         out.warn("judge_failures", f"{message} Those items are left out of its figures.")
-    sample = question.sample(judge.answered, f"{judge.name} answered no item")
-    if question.coding.has_means:
-        out.add("mean", sample.mean(judge.score))
-    if question.coding.has_top_two:
-        out.add("top_two_share", top_two_share(question.coding, judge, sample))
-    if sample.size > 1 and is_constant(sample.of(judge.score)):
-        out.warn("no_variance", f"{judge.name} gives every item the same answer.")
 
 
 def warn_of_other_scales(out: Recorder, question: Question) -> None:

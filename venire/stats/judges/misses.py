@@ -14,7 +14,7 @@ MISSES = 4
 def worst_misses(question: Question, pool: Pool) -> pd.DataFrame:
     """Returns each judge's worst items, with the means and labels of both sides."""
     coding, rows = question.coding, []
-    texts, names = [*coding.texts, ""], question.items.array
+    texts, names = [*coding.texts, ""], question.items
     has_labels = pool.ratings is not None and coding.points is not None
     majority = pool.raw_ratings.majority.values if has_labels else np.full(len(pool.count), -1)
     for judge in question.judges:
@@ -26,12 +26,13 @@ def worst_misses(question: Question, pool: Pool) -> pd.DataFrame:
             means = pool.mean.values[item], judge.score.values[item]
             rows.append(
                 (
-                    *(coding.question, pool.name, judge.name, names[item]),
+                    *(coding.question, pool.name, judge.name, item),
                     *(means if coding.has_means else (np.nan, np.nan)),
                     *(texts[int(majority[item])], texts[judge.label[item]]),
                 )
             )
-    return pd.DataFrame(rows, columns=MISS_COLUMNS)
+    table = pd.DataFrame(rows, columns=MISS_COLUMNS)
+    return table.assign(item=names[table["item"].to_numpy(int)])
 
 
 def _sizes(question: Question, pool: Pool, judge: Judge, items: np.ndarray) -> np.ndarray:

@@ -22,7 +22,7 @@ MIN_TRIAL_ITEMS = 50  # a prompt may have been tuned to fewer
 
 
 def compare_with_best(
-    out: Recorder, question: Question, pool: Pool, stacks: list[list[Judge]]
+    out: Recorder, question: Question, pool: Pool, stacks: list[JudgeStack]
 ) -> None:
     """Records each judge's correlation with the pool, minus the leader's on the same items."""
     answered = {judge: int((judge.answered & pool.rated).sum()) for judge in question.judges}
@@ -40,8 +40,8 @@ def compare_with_best(
         return drafts
 
     gaps: dict[Judge, Recorder] = {}
-    for judges in stacks:
-        gaps |= compute_together(question, judges, draft_gaps)
+    for stack in stacks:
+        gaps |= compute_together(stack, draft_gaps)
     for judge in question.judges:
         scoped = out.about(judge=judge.name)
         if judge is leader:
@@ -61,10 +61,10 @@ def _gap(question: Question, pool: Pool, judge: Judge | JudgeStack, other: Judge
 
 
 def _leader(
-    question: Question, pool: Pool, stacks: list[list[Judge]], answered: dict[Judge, int]
+    question: Question, pool: Pool, stacks: list[JudgeStack], answered: dict[Judge, int]
 ) -> Judge:
     """Lets each judge in turn challenge the leader, from the one that `answered` most."""
-    stack_of = {judge: judges for judges in stacks for judge in judges}
+    stack_of = {judge: stack for stack in stacks for judge in stack.judges}
     known: dict[Sample, dict[Judge, float]] = defaultdict(dict)
 
     def correlation(judge: Judge, sample: Sample) -> float:
@@ -73,7 +73,7 @@ def _leader(
             return np.broadcast_to(np.ravel(value), len(stack.judges)).tolist()
 
         if judge not in known[sample]:
-            known[sample] |= compute_together(question, stack_of[judge], of_stack)
+            known[sample] |= compute_together(stack_of[judge], of_stack)
         return known[sample][judge]
 
     leader, *others = sorted(answered, key=lambda judge: -answered[judge])

@@ -1,7 +1,8 @@
 """Judges who answered the same items, so that each figure is computed for all of them at once."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import TypeVar
 
@@ -23,12 +24,14 @@ MAX_NUMBERS = 32_000  # in one array of a stack; larger ones fall out of the pro
 class JudgeStack:
     """The answers of some judges, with a row for each. `uncertainty.rows` computes on them."""
 
-    def __init__(self, question: Question, judges: Sequence[Judge]) -> None:
+    def __init__(self, question: Question, judges: Sequence[Judge], memo: Memo) -> None:
         self.question, self.judges = question, judges
         self.answered = judges[0].answered
         # One judge's arrays are no longer than a pool's, so they can share the question's room.
-        length = len(judges) * _row_length(question)
-        self.memo = Memo.for_arrays_of(length) if len(judges) > 1 else question.memo
+        self.memo = memo if len(judges) > 1 else question.memo
+
+    def part(self, rows: Iterable[int]) -> "JudgeStack":
+        return JudgeStack(self.question, [self.judges[row] for row in rows], self.memo)
 
     @cached_property
     def score(self) -> ItemValues:
@@ -54,10 +57,11 @@ class JudgeStack:
     def _parts(self, items: Callable[[Judge], np.ndarray]) -> list[tuple[list[int], "JudgeStack"]]:
         if len(parts := _alike(self.judges, items)) == 1:
             return [(parts[0], self)]
-        return [(rows, JudgeStack(self.question, [self.judges[r] for r in rows])) for rows in parts]
+        return [(rows, self.part(rows)) for rows in parts]
 
 
-def stack_judges(question: Question) -> list[list[Judge]]:
+@contextmanager
+def stack_judges(question: Question) -> Iterator[list[JudgeStack]]:
     """Groups the judges that can share a stack. One that always answers alike is a special case."""
     varying: list[Judge] = []
     alone: list[list[Judge]] = []
@@ -67,25 +71,25 @@ def stack_judges(question: Question) -> list[list[Judge]]:
         else:
             alone.append([judge])
     most = max(MAX_NUMBERS // _row_length(question), 1)
-    return alone + [
+    groups = alone + [
         [varying[row] for row in part]
         for rows in _alike(varying, lambda judge: judge.answered)
         for part in np.array_split(rows, -(-len(rows) // most))
     ]
+    memo = Memo.for_arrays_of(max(map(len, groups), default=1) * _row_length(question))
+    yield [JudgeStack(question, judges, memo) for judges in groups]
+    memo.clear()
 
 
 def compute_together(
-    question: Question, judges: list[Judge], compute: Callable[[JudgeStack], Sequence[Result]]
+    stack: JudgeStack, compute: Callable[[JudgeStack], Sequence[Result]]
 ) -> dict[Judge, Result]:
     """Returns each judge's result: from one stack if they are alike, and otherwise one by one."""
-    stack = JudgeStack(question, judges)
     try:
-        return dict(zip(judges, compute(stack), strict=True))
+        results = compute(stack)
     except NotAlikeError:
-        return {judge: compute_together(question, [judge], compute)[judge] for judge in judges}
-    finally:
-        if stack.memo is not question.memo:
-            stack.memo.clear()
+        results = [compute(stack.part([row]))[0] for row in range(len(stack.judges))]
+    return dict(zip(stack.judges, results, strict=True))
 
 
 def with_label(judge: Judge) -> np.ndarray:

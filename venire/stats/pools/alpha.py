@@ -8,6 +8,7 @@ distance to all others, so no table of coincidences is needed however many answe
 import numpy as np
 
 from venire.stats.correlation import Ranking, is_constant
+from venire.stats.memo import memoized
 from venire.stats.pool import Pool, Ratings
 from venire.stats.uncertainty.estimate import Estimate, combine, undefined
 from venire.stats.uncertainty.item_values import ItemValues
@@ -16,6 +17,7 @@ from venire.stats.uncertainty.resampling import Sample
 MAX_RATIO_PAIRS = 200_000_000
 
 
+@memoized
 def krippendorff_alpha(pool: Pool, sample: Sample, level: str) -> Estimate:
     """Returns Krippendorff's α over the sample's items that have two ratings or more."""
     weights = pool.count * (sample.chosen & (pool.count > 1))

@@ -45,6 +45,8 @@ def find_contested(out: Recorder, question: Question, first: Pool, second: Pool)
     found = found[np.lexsort((-np.abs(gap[found]), q[found]))]
     caveat = "their gaps are selected, so overstated" if len(found) else NONE_FOUND
     out.add_exact("contested_items", len(found), len(shared), RATE, caveat).p = q.min()
+    if not len(found):
+        return
     columns = [coding.question, first.name, second.name, question.items[shared[found]]]
     columns += [column[found] for column in (labels, *means, gap, p, q)]
     out.add_details("contested", pd.DataFrame(dict(zip(CONTESTED_COLUMNS, columns, strict=True))))

@@ -30,12 +30,12 @@ def permutation_test(out: Recorder, question: Question, first: Pool, second: Poo
         shared[shuffled[before >= MAX_RATINGS]] = False
         partial = "on a random part of the items"
     distance = _PoolDistance(first, second, shared, question.coding.has_means)
-    observed = distance.measure(distance.in_first[None, :])[0]
+    least = distance.measure(distance.in_first[None, :])[0] - 1e-9
     reached = np.empty(0, bool)
     while len(reached) < resamples and reached.sum() < ENOUGH_EXCEEDANCES:
         sides = np.tile(distance.in_first, (min(BATCH, resamples - len(reached)), 1))
-        permuted = distance.measure(generator.permuted(sides, axis=1))
-        reached = np.append(reached, permuted >= observed - 1e-9)
+        permuted = distance.measure(generator.permuted(sides, axis=1), least)
+        reached = np.append(reached, permuted >= least)
     if reached.sum() >= ENOUGH_EXCEEDANCES:
         drawn = int(np.flatnonzero(reached)[ENOUGH_EXCEEDANCES - 1]) + 1
         p = ENOUGH_EXCEEDANCES / drawn
@@ -98,19 +98,26 @@ class _PoolDistance:
         self.centre = np.bincount(track, value) / size
         self.chance = (np.bincount(track, value**2) - size * self.centre**2) / (size - 1)
 
-    def measure(self, sides: np.ndarray) -> np.ndarray:
-        """Returns the statistic for each row of `sides`, where 1 marks the first side."""
+    def measure(self, sides: np.ndarray, least: float = 0) -> np.ndarray:
+        """Returns the statistic for each row of `sides`, where 1 marks the first side.
+
+        Where it is plainly under a positive `least`, it may be given too high, but still under.
+        """
         columns = np.ascontiguousarray(sides.T)
         taken = self.has_rated @ columns
         count, centre = self.count[self.item_of_track], self.centre[:, None]
-        left, sums = count - taken, self.sum_by_track @ columns - centre * taken
+        sums, pairs = self.sum_by_track @ columns - centre * taken, taken * (count - taken)
         # An item with one side empty has no sum either, so any divisor serves it.
-        gaps = sums / np.maximum(taken, 1), -sums / np.maximum(left, 1)
-        is_split = np.minimum(taken * left, 1)
-        between = (sums * (gaps[0] - gaps[1])).sum(axis=0) - self.chance @ is_split
+        is_split = np.minimum(pairs, 1)
+        between = count[:, 0] @ (sums**2 / np.maximum(pairs, 1)) - self.chance @ is_split
         variance = 2 * self.chance**2 @ is_split
-        for side, raised in zip((columns, 1 - columns), gaps, strict=True):
-            # Each rater's pull on the sum: their answers less their side's means, times the gaps.
-            pulls = self.answers @ raised - self.rated_tracks @ (raised * (raised + centre))
-            variance += 4 * (side * pulls**2).sum(axis=0)
+        # The raters' part of the variance is most of the work, and only brings it nearer to 0.
+        is_open = (least <= 0) | (between >= least * np.sqrt(variance))
+        if is_open.any():
+            columns, taken, sums = columns[:, is_open], taken[:, is_open], sums[:, is_open]
+            gaps = sums / np.maximum(taken, 1), -sums / np.maximum(count - taken, 1)
+            for side, raised in zip((columns, 1 - columns), gaps, strict=True):
+                # Each rater's pull: their answers less their side's means, times the gaps.
+                pulls = self.answers @ raised - self.rated_tracks @ (raised * (raised + centre))
+                variance[is_open] += 4 * (side * pulls**2).sum(axis=0)
         return np.where(variance > 0, between / np.sqrt(variance), 0)

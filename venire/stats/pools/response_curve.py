@@ -76,7 +76,8 @@ class Curve:
     """A response curve, with the `patterns` of the items that it is fitted to.
 
     `parameters` are the mean threshold, the log gaps between thresholds, the log slopes, and the
-    spread of the items' noise less `NOISE_SPREAD`.
+    spread of the items' noise less `NOISE_SPREAD`. With several rows of them, the chances and
+    the shapes have a row for each.
     """
 
     answers: np.ndarray
@@ -85,17 +86,18 @@ class Curve:
 
     @cached_property
     def _precisions(self) -> np.ndarray:
-        return np.exp(-(NOISE_SPREAD + self.parameters[-1]) * AMBIGUITIES)
+        return np.exp(-(NOISE_SPREAD + self.parameters[..., -1:]) * AMBIGUITIES)
 
     @cached_property
     def _cuts(self) -> np.ndarray:
-        terms = np.append(self.parameters[0], np.exp(self.parameters[1:-1]))
-        return _design(len(self.answers) - 1) @ terms * self._precisions
+        terms = np.concatenate([self.parameters[..., :1], np.exp(self.parameters[..., 1:-1])], -1)
+        cuts = _design(len(self.answers) - 1) @ terms[..., None, :, None]
+        return cuts[..., 0] * self._precisions[..., None, :]
 
     @cached_property
     def chances(self) -> np.ndarray:
         """The probability of each answer (row) for each kind of item (column)."""
-        return np.diff(scipy.special.ndtr(self._cuts), axis=0, prepend=0, append=1) + 1e-7
+        return np.diff(scipy.special.ndtr(self._cuts), axis=-2, prepend=0, append=1) + 1e-7
 
     @cached_property
     def means(self) -> np.ndarray:
@@ -105,8 +107,8 @@ class Curve:
     @cached_property
     def standardised(self) -> np.ndarray:
         centred = (self.answers - self.answers.mean()) @ self.chances
-        centred -= WEIGHTS @ centred
-        return centred / np.sqrt(WEIGHTS @ centred**2)
+        centred -= (centred @ WEIGHTS)[..., None]
+        return centred / np.sqrt(centred**2 @ WEIGHTS)[..., None]
 
     @cached_property
     def shape(self) -> np.ndarray:
@@ -130,9 +132,18 @@ class Curve:
     def _fitted(self) -> tuple[np.ndarray, np.ndarray]:
         return self.likelihoods(self.patterns)
 
-    @cached_property
-    def expected_polynomials(self) -> np.ndarray:
-        return self._fitted[0] @ polynomials()
+    def expected_polynomials(self, degree: int) -> np.ndarray:
+        """Returns each pattern's posterior mean of each polynomial of taste, up to a degree.
+
+        Along the first axis lie this curve, and then those of `FittedCurve.perturbed`.
+        """
+        posterior, of_taste = self._fitted[0], polynomials()[:, :degree]
+        expected = posterior @ of_taste
+        # The derivative of a posterior mean is the posterior covariance with the score.
+        products = [self.scores(self.patterns, posterior * each) for each in of_taste.T]
+        scores = self.scores(self.patterns, posterior)
+        slopes = np.transpose(products) - scores.T[..., None] * expected
+        return np.concatenate([[expected], expected + STEP * slopes, expected - STEP * slopes])
 
     def objective(self, items: np.ndarray) -> float:
         """Returns the penalised log likelihood, given how many items have each pattern."""
@@ -214,10 +225,10 @@ class FittedCurve:
         return self.curve.likelihoods(self.counts.patterns)[0]
 
     @cached_property
-    def perturbed(self) -> list[Curve]:
+    def perturbed(self) -> Curve:
         """The curve with each parameter a step higher, and then with each a step lower."""
         steps = STEP * np.eye(len(self.curve.parameters))
-        return [self.curve.moved(step) for step in (*steps, *-steps)]
+        return self.curve.moved(np.vstack([steps, -steps]))
 
     @cached_property
     def _inverse(self) -> np.ndarray:

@@ -5,6 +5,7 @@ The pools' response curves then say how much of it the use of the scale accounts
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -29,6 +30,7 @@ UNEVEN_AGREEMENT_SD = 0.15
 JUDGE_DEGREE = 5
 JUDGE_BEND_SD = 0.5  # how far a judge's standardised scores are expected to bend, in each degree
 PENALTY = np.diag([1e-6, 1e-6, *[JUDGE_BEND_SD**-2] * (JUDGE_DEGREE - 1)])
+SWAPPED = [1, 0, *range(2, JUDGE_DEGREE + 1)]  # the coefficients, with the other pool's slope first
 
 
 def taste_correlation(first: PoolScores, second: PoolScores) -> Estimate:
@@ -42,9 +44,8 @@ def taste_correlation(first: PoolScores, second: PoolScores) -> Estimate:
     defined = observed.replicates[np.isfinite(observed.replicates)]
     far = abs(observed.value) + 3 * (defined.std() if defined.size else 0)
     at_value = np.array(np.copysign(min(far, _highest_correlation(a, b)), observed.value))
-    by_first = [_latent_correlation(at_value, each, b) for each in first.fitted.perturbed]
-    by_second = [_latent_correlation(at_value, a, each) for each in second.fitted.perturbed]
-    error = first.fitted.error(np.array(by_first)) + second.fitted.error(np.array(by_second))
+    error = first.fitted.error(_latent_correlation(at_value, first.fitted.perturbed, b))
+    error += second.fitted.error(_latent_correlation(at_value, a, second.fitted.perturbed))
     latent = combine(lambda each: _latent_correlation(each, a, b), observed)
     latent = _with_error(latent, first.sample, error.influence, error.assumed)
     # Rare flags show only the worst items, and pools may agree more or less on the rest.
@@ -55,8 +56,8 @@ def taste_correlation(first: PoolScores, second: PoolScores) -> Estimate:
     return replace(latent, replicates=latent.replicates + moved - inside)
 
 
-def _highest_correlation(first: Curve, second: Curve) -> float:
-    return float(WEIGHTS @ (first.standardised * second.standardised))
+def _highest_correlation(first: Curve, second: Curve) -> Any:
+    return (first.standardised * second.standardised) @ WEIGHTS
 
 
 def _latent_correlation(observed: np.ndarray, first: Curve, second: Curve) -> np.ndarray:
@@ -64,15 +65,17 @@ def _latent_correlation(observed: np.ndarray, first: Curve, second: Curve) -> np
     return latent_correlation(observed, terms, _highest_correlation(first, second))
 
 
-def latent_correlation(observed: np.ndarray, terms: np.ndarray, at_one_taste: float) -> np.ndarray:
+def latent_correlation(observed: np.ndarray, terms: np.ndarray, at_one_taste: Any) -> np.ndarray:
     """Returns the correlation of tastes at which curves correlate as observed (Mehler 1866).
 
-    `terms` are the products of the curves' full shapes.
+    `terms` are the products of the curves' full shapes. Several rows of them take one `observed`.
     """
-    rest = (at_one_taste - terms.sum()) * BEYOND_POWERS
-    implied = np.maximum.accumulate(POWERS.reshape(-1, terms.size) @ terms.ravel() + rest)
-    beyond = observed - np.minimum(np.maximum(observed, implied[0]), implied[-1])
-    return np.interp(observed, implied, CORRELATIONS) + beyond / at_one_taste
+    terms = terms.reshape(*terms.shape[:-2], -1)
+    rest = np.multiply.outer(at_one_taste - terms.sum(axis=-1), BEYOND_POWERS)
+    implied = np.maximum.accumulate(terms @ POWERS.reshape(len(POWERS), -1).T + rest, axis=-1)
+    beyond = observed - np.minimum(np.maximum(observed, implied[..., 0]), implied[..., -1])
+    within = [np.interp(observed, row, CORRELATIONS) for row in np.atleast_2d(implied)]
+    return np.reshape(within, np.shape(beyond)) + beyond / at_one_taste
 
 
 def orientation(judge: Scores, first: PoolScores, second: PoolScores) -> Estimate:
@@ -90,14 +93,13 @@ def orientation(judge: Scores, first: PoolScores, second: PoolScores) -> Estimat
         if correlation.reason:
             return correlation
     sample, scores = judge.sample, judge.centred.values / np.sqrt(judge.variance.value)
-    a, b = _terms(first, 0), _terms(second, 1)
-    chosen = sample.of(ItemValues(scores))
-    # By judge (if there is a stack of them), curve and coefficient.
-    totals = [np.tensordot(sum_by(t.fit.row, chosen), t.predictors, (-1, 1)) for t in (a, b)]
+    a, b = _terms(first), _terms(second)
+    totals = _totals(judge, first), _totals(judge, second)[..., SWAPPED]
     # The regression is fitted for both curves as they are, and then with each one perturbed.
     i = np.concatenate([np.arange(len(a.slopes)), np.zeros(len(b.slopes) - 1, int)])
     j = np.concatenate([np.zeros(len(a.slopes), int), np.arange(1, len(b.slopes))])
-    squares, contrasts = a.squares[i] + b.squares[j] + PENALTY, a.bends[i] - b.bends[j]
+    squares = a.squares[i] + b.squares[:, SWAPPED][..., SWAPPED][j] + PENALTY
+    contrasts = a.bends[i] - b.bends[j]
     # For each fit, what turns the sums of predictors times scores into the bend's effect.
     to_bend = np.linalg.solve(squares, contrasts[..., None])[..., 0]
     sums = totals[0][..., i, :] + totals[1][..., j, :]
@@ -106,7 +108,7 @@ def orientation(judge: Scores, first: PoolScores, second: PoolScores) -> Estimat
     error = a.fit.error(corrected[..., i > 0]) + b.fit.error(corrected[..., j > 0])
     weights, bend = to_bend[0] * sample.size, bends[..., :1]
     error -= a.influence(scores, coefficients, weights)
-    error -= b.influence(scores, coefficients, weights)
+    error -= b.influence(scores, coefficients[..., SWAPPED], weights[SWAPPED])
     estimate = combine(lambda x, y: x / a.slopes[0] - y / b.slopes[0] - bend, *correlations)
     return _with_error(estimate, sample, error.influence, error.assumed)
 
@@ -114,22 +116,21 @@ def orientation(judge: Scores, first: PoolScores, second: PoolScores) -> Estimat
 class _Terms:
     """One pool's side of the regression of a judge's scores on polynomials of taste.
 
-    The regression has a slope for each pool, and a shared bend. Along the first axis of the
-    arrays lie the pool's fitted curve and then its perturbed ones.
+    The coefficients are this pool's slope, the other pool's, and a shared bend. Along the first
+    axis of the arrays lie the pool's fitted curve and then its perturbed ones.
     """
 
-    def __init__(self, fit: FittedCurve, side: int) -> None:
-        curves = [fit.curve, *fit.perturbed]
-        shapes = np.array([curve.shape[:JUDGE_DEGREE] for curve in curves])
-        expected = np.array([curve.expected_polynomials[:, :JUDGE_DEGREE] for curve in curves])
+    def __init__(self, fit: FittedCurve) -> None:
+        shapes = np.vstack([fit.curve.shape, fit.perturbed.shape])[:, :JUDGE_DEGREE]
+        expected = fit.curve.expected_polynomials(JUDGE_DEGREE)
         centres = fit.items @ expected / len(fit.row)
         self.fit, self.slopes = fit, shapes[:, 0]
         #: How much each coefficient adds to the judge's correlation with the pool.
         self.bends = np.pad(shapes[:, 1:] / shapes[:, :1], [(0, 0), (2, 0)])
-        self.predictors = np.insert(expected - centres[:, None], 1 - side, 0, axis=2)
+        self.predictors = np.insert(expected - centres[:, None], 1, 0, axis=2)
         self.squares = (self.predictors.transpose(0, 2, 1) * fit.items) @ self.predictors
         everywhere = fit.posterior @ polynomials()[:, :JUDGE_DEGREE]
-        self._of_any_pattern = np.insert(everywhere - centres[0], 1 - side, 0, axis=1)
+        self._of_any_pattern = np.insert(everywhere - centres[0], 1, 0, axis=1)
 
     def influence(
         self, scores: np.ndarray, coefficients: np.ndarray, weights: np.ndarray
@@ -140,8 +141,15 @@ class _Terms:
 
 
 @memoized
-def _terms(pool: PoolScores, side: int) -> _Terms:
-    return _Terms(pool.fitted, side)
+def _terms(pool: PoolScores) -> _Terms:
+    return _Terms(pool.fitted)
+
+
+@memoized
+def _totals(judge: Scores, pool: PoolScores) -> np.ndarray:
+    """Returns the sums of predictors times standard scores, by judge, curve and coefficient."""
+    scores = judge.sample.of(judge.centred) / np.sqrt(judge.variance.value)
+    return np.tensordot(sum_by(pool.fitted.row, scores), _terms(pool).predictors, (-1, 1))
 
 
 def _with_error(

@@ -12,7 +12,7 @@ from venire.stats.question import Question, build_question
 from venire.stats.scale import Scale
 from venire.stats.scale_inference import infer_coding
 from venire.stats.simulation.design import Design, PoolDesign
-from venire.stats.uncertainty.intervals import rater_component
+from venire.stats.uncertainty.intervals import rater_components
 from venire.stats.uncertainty.resampling import Resampler
 
 
@@ -61,7 +61,7 @@ def _pool_design(question: Question, pool: Pool) -> PoolDesign:
         raise DataError(f"the pilot cannot say how well {pool.name} agrees: {alpha.reason}")
     # Raters add (the variance of their leniency) / (their number) to the variance of the mean.
     index = pool.raw_ratings.index
-    added = float(rater_component(index, sample.mean(pool.mean).influence[index]).variance)
+    added = rater_components(index, sample.mean(pool.mean).influence[index])[0].variance
     raters = index.effective_raters(np.ones(len(values)))
     noise = np.nanmean(pool.variance.values)
     return PoolDesign(

@@ -28,7 +28,7 @@ from venire.stats.simulation.design import Design, require_within
 from venire.stats.simulation.study import simulate
 from venire.stats.simulation.truth import QUESTION, true_figures
 from venire.stats.uncertainty.estimate import Estimate
-from venire.stats.uncertainty.intervals import TAIL, rater_component
+from venire.stats.uncertainty.intervals import TAIL, rater_components
 from venire.stats.uncertainty.resampling import Resampler
 
 TASTE = "taste_correlation"
@@ -225,7 +225,7 @@ def _measure_variances(design: Design, metrics: set[str]) -> dict[str, _Variance
                 return None
             total[0] += np.nanvar(estimate.replicates) * design.items / TRIALS
             for pool, (index, shifts) in enumerate(estimate.influence.items(), start=1):
-                total[pool] += rater_component(index, shifts).variance * TRIAL_RATERS / TRIALS
+                total[pool] += rater_components(index, shifts)[0].variance * TRIAL_RATERS / TRIALS
     return {name: _Variance(each[0], each[1:], design.group_size) for name, each in totals.items()}
 
 

@@ -1,7 +1,8 @@
 """95% intervals that treat both the items and the raters as samples."""
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,8 +22,7 @@ NEGLIGIBLE = 1e-6  # a shift this much smaller than the largest is rounding erro
 LINEAR_BELOW = 0.02  # `ROOT` is nearly linear this close to 0
 
 
-@dataclass(frozen=True)
-class StandardErrors:
+class StandardErrors(NamedTuple):
     """Standard errors below and above an estimate, and their degrees of freedom."""
 
     below: float
@@ -46,13 +46,12 @@ class StandardErrors:
         return float(2 * scipy.special.stdtr(self.freedom, -abs(value - null) / error))
 
 
-@dataclass(frozen=True)
-class VarianceComponent:
-    """One independent source of a figure's error, with a number for each judge of a stack."""
+class VarianceComponent(NamedTuple):
+    """One independent source of a figure's error."""
 
-    variance: Any
-    freedom: Any
-    skew: Any = 0.0
+    variance: float
+    freedom: float
+    skew: float = 0.0
     #: Satterthwaite weighs a part's freedom by the square of its share of the variance. A handful
     #: of systems often shows too small a share, so theirs is weighed by the share, as Cochran does.
     power: int = 2
@@ -71,7 +70,9 @@ def why_no_intervals(estimate: Estimate) -> list[str]:
         return [f"no interval: fewer than {MIN_UNITS} independent items"] * rows
     if resamples < MIN_REPLICATES:
         return [f"no interval: fewer than {MIN_REPLICATES} resamples"] * rows
-    is_scarce = np.isfinite(replicates).sum(axis=1) / resamples < MIN_DEFINED_SHARE
+    if (is_finite := np.isfinite(replicates)).all():
+        return [""] * rows
+    is_scarce = is_finite.sum(axis=1) / resamples < MIN_DEFINED_SHARE
     return ["no interval: undefined in too many resamples" * each for each in is_scarce.tolist()]
 
 
@@ -80,46 +81,57 @@ def standard_errors(estimate: Estimate) -> StandardErrors:
     return errors
 
 
-@np.errstate(all="ignore")
 def standard_errors_by_row(estimate: Estimate) -> list[StandardErrors]:
     """Returns errors from the item bootstrap's percentiles and the variance that raters add."""
-    value = np.ravel(estimate.value)
-    low, high = _percentiles(np.atleast_2d(estimate.replicates))
-    sides = np.maximum([value - low, high - value], 0) / NORMAL_QUANTILE
-    by_items = sides**2 * estimate.units / (estimate.units - 1)
-    of_items = (by_items[0] + by_items[1]) / 2
-    parts = [rater_component(index, shifts) for index, shifts in estimate.influence.items()]
-    by_raters = sum(part.variance for part in parts)
-    crossed = sum(part.variance for part in parts if part.power == 1)
-    total = by_raters + of_items
+    ends = _percentiles(np.atleast_2d(estimate.replicates))
+    reaches = [None] if estimate.must_reach is None else np.ravel(estimate.must_reach).tolist()
+    by_pool = (rater_components(index, shifts) for index, shifts in estimate.influence.items())
+    columns = map(cycle, (ends, reaches, *by_pool))  # a single row holds for all judges
+    rows = zip(np.ravel(estimate.value).tolist(), *columns, strict=False)
+    return [_errors(estimate.units, *row) for row in rows]
+
+
+def _errors(
+    units: int, value: float, ends: list[float], must_reach: float | None, *parts: VarianceComponent
+) -> StandardErrors:
+    """Returns one row's errors. On so few numbers, Python is much faster than NumPy."""
+    factor = math.sqrt(units / (units - 1)) / NORMAL_QUANTILE
+    by_items = max(value - ends[0], 0) * factor, max(ends[1] - value, 0) * factor
+    of_items = (by_items[0] * by_items[0] + by_items[1] * by_items[1]) / 2
+    by_raters = sum([part.variance for part in parts])
+    if not (total := by_raters + of_items) > 0:
+        return StandardErrors(0.0, 0.0, 1.0)
+    skew, crossed, satterthwaite = 0.0, 0.0, (of_items / total) ** 2 / (units - 1)
+    for part in parts:
+        share = part.variance / total
+        skew += part.skew * share**1.5
+        crossed += share * (part.power == 1)
+        satterthwaite += share**part.power / part.freedom
+    freedom = max(1 / satterthwaite, 1.0)
     # A few unusual raters skew a figure. Lengthen that side by the Cornish-Fisher term, and
     # shorten the other.
-    skew = sum((part.skew * (part.variance / total) ** 1.5 for part in parts), 0 * total)
-    lengthen = abs(skew) * (2 * NORMAL_QUANTILE**2 + 1) / (6 * NORMAL_QUANTILE)
-    errors = np.sqrt(by_items + by_raters) * (1 + lengthen) ** np.sign([-skew, skew])
-    parts.append(VarianceComponent(of_items, estimate.units - 1))
-    satterthwaite = 1 / sum((part.variance / total) ** part.power / part.freedom for part in parts)
-    freedom = np.maximum(satterthwaite, 1)
-    if estimate.must_reach is not None:
-        reach = np.ravel(estimate.must_reach) - value
-        needed = np.hypot(reach, NORMAL_QUANTILE * np.sqrt(by_items))
-        needed /= scipy.special.stdtrit(freedom, 1 - TAIL)
-        errors = np.where([~(reach > 0), reach > 0], np.fmax(errors, needed), errors)
-    table = np.array([*errors, freedom, (by_raters - crossed) / total, crossed / total]).T
-    table[~(total > 0)] = 0, 0, 1, 0, 0
-    return [StandardErrors(*row) for row in table.tolist()]
+    lengthen = 1 + abs(skew) * (2 * NORMAL_QUANTILE**2 + 1) / (6 * NORMAL_QUANTILE)
+    errors = [math.sqrt(side * side + by_raters) for side in by_items]
+    errors[skew > 0] *= lengthen
+    errors[skew <= 0] /= lengthen
+    if must_reach is not None:
+        side = must_reach > value
+        needed = math.hypot(must_reach - value, NORMAL_QUANTILE * by_items[side])
+        errors[side] = max(errors[side], needed / float(scipy.special.stdtrit(freedom, 1 - TAIL)))
+    return StandardErrors(errors[0], errors[1], freedom, by_raters / total - crossed, crossed)
 
 
-def _percentiles(replicates: np.ndarray) -> np.ndarray:
+def _percentiles(replicates: np.ndarray) -> list[list[float]]:
     """Returns the lower and the upper percentile of each row's finite replicates."""
-    is_finite = np.isfinite(replicates)
-    ordered = np.where(is_finite, replicates, np.inf)
-    ordered.sort()
-    last, rows = is_finite.sum(axis=1) - 1, np.arange(len(ordered))
-    position = np.minimum(np.maximum(np.outer([TAIL, 1 - TAIL], last + 2) - 1, 0), last)
-    before = position.astype(int)
-    below, above = ordered[rows, before], ordered[rows, np.minimum(before + 1, last)]
-    return below + (above - below) * (position - before)
+    if not (is_finite := np.isfinite(replicates)).all():
+        rows = zip(replicates, is_finite, strict=True)
+        return [_percentiles(row[None, finite])[0] for row, finite in rows]
+    if (last := replicates.shape[1] - 1) < 0:
+        return [[math.nan, math.nan]] * len(replicates)
+    low, high = (min(max(share * (last + 2) - 1, 0), last) for share in (TAIL, 1 - TAIL))
+    places = [min(int(position) + step, last) for position in (low, high) for step in (0, 1)]
+    neighbours = np.sort(replicates).take(places, axis=1).tolist()
+    return [[a + (b - a) * (low % 1), c + (d - c) * (high % 1)] for a, b, c, d in neighbours]
 
 
 def share_interval(estimate: Estimate, row: int = 0) -> tuple[float, float]:
@@ -150,30 +162,31 @@ def wilson_interval(share: float, pull: float) -> tuple[float, float]:
 
 
 @np.errstate(all="ignore")
-def rater_component(index: RatingIndex, shifts: np.ndarray) -> VarianceComponent:
-    """Returns the variance that one pool's raters add to a figure.
+def rater_components(index: RatingIndex, shifts: np.ndarray) -> list[VarianceComponent]:
+    """Returns the variance that one pool's raters add to each row of a figure.
 
     This is the leave-one-rater-out jackknife, less the part that the item bootstrap has already
     counted: what remains are the products of one rater's shifts in different groups of items.
     """
     by_rater, by_cell = sum_by(index.rater, shifts), index.sum_by_cell(shifts)
-    jackknife = np.vecdot(by_rater, by_rater)
-    remainder = 1 - np.vecdot(by_cell, by_cell) / jackknife
-    sizes = np.abs(shifts)
-    raters = index.effective_raters(sizes > NEGLIGIBLE * sizes.max(axis=-1, keepdims=True))
-    # It is known less well when a few raters dominate it, and when it is a small remainder.
-    # What they dominate on one side only is skew, which lengthens that side instead.
-    standard = by_rater / np.sqrt(jackknife)[..., None]
-    squares = standard**2
-    skew = -np.vecdot(squares, standard)
-    unevenness = np.vecdot(squares, squares) - 1 / raters - skew**2
-    adds = (raters > 1) & (remainder > NEGLIGIBLE)
-    return VarianceComponent(
-        variance=np.where(adds, remainder * jackknife * (raters - 1) / raters, 0),
-        freedom=np.where(adds, remainder / np.maximum(unevenness / 2, 1 / (raters - 1)), 1),
-        skew=np.where(adds, skew, 0),
-        power=1 if index.is_crossed else 2,
-    )
+    sizes, squares = np.abs(shifts), by_rater**2
+    is_counted = sizes > NEGLIGIBLE * sizes.max(axis=-1, keepdims=True)
+    busy = index.effective_raters(is_counted).ravel().tolist()
+    factors = (by_cell, by_cell), (by_rater, by_rater), (squares, by_rater), (squares, squares)
+    sums = np.array([np.vecdot(*each) for each in factors]).reshape(len(factors), -1)
+    power, components = 1 if index.is_crossed else 2, []
+    for (counted, jackknife, cubes, fourths), raters in zip(sums.T.tolist(), cycle(busy)):
+        if not (raters > 1 and jackknife and (remainder := 1 - counted / jackknife) > NEGLIGIBLE):
+            components.append(VarianceComponent(0.0, 1.0, 0.0, power))
+            continue
+        # It is known less well when a few raters dominate it, and when it is a small remainder.
+        # What they dominate on one side only is skew, which lengthens that side instead.
+        skew = -cubes / jackknife / math.sqrt(jackknife)
+        unevenness = fourths / jackknife / jackknife - 1 / raters - skew * skew
+        freedom = remainder / max(unevenness / 2, 1 / (raters - 1))
+        variance = remainder * jackknife * (raters - 1) / raters
+        components.append(VarianceComponent(variance, freedom, skew, power))
+    return components
 
 
 def false_discovery_rates(p_values: np.ndarray) -> np.ndarray:

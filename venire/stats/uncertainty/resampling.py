@@ -1,7 +1,7 @@
 """Means over items, with their bootstrap replicates and each rating's influence."""
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from venire.stats.uncertainty.rows import as_value, sum_by, take
 # Sums of independent groups are independent too, and the cost stops growing with the study.
 MAX_UNITS = 1000
 MAX_RESAMPLES = 20_000
+KEPT_UNITS = 4 * MAX_UNITS  # in the weights of all sizes of sample together
 
 
 class Resampler:
@@ -27,7 +28,15 @@ class Resampler:
             raise DataError("the seed must be a whole number, 0 or more")
         self.resamples = resamples
         self.seed = seed
-        self.weights = lru_cache(maxsize=4)(self._draw)
+        self._weights: dict[int, np.ndarray] = {}
+
+    def weights(self, units: int) -> np.ndarray:
+        """Returns how often each resample (row) draws each unit (column)."""
+        if (weights := self._weights.get(units)) is None:
+            if sum(self._weights) + units > KEPT_UNITS:
+                self._weights.clear()
+            weights = self._weights[units] = self._draw(units)
+        return weights
 
     def generator(self) -> np.random.Generator:
         """Returns a fresh stream, so that no figure depends on those computed before it."""
