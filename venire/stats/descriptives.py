@@ -19,11 +19,12 @@ def record_tables(out: Recorder, question: Question) -> None:
     coding, nothing = question.coding, np.full(len(question.items), np.nan)
     means: list[tuple] = []
     distributions: list[tuple] = []
+    profiles: list[tuple] = []
     for pool in question.pools:
         ratings, majority = pool.ratings, np.full(len(question.items), -1)
         if ratings is not None:
             distributions += _distribution(coding, pool.name, "", ratings.value)
-            out.add_details("rater_profiles", _rater_profiles(coding, pool))
+            profiles += _rater_profiles(coding, pool)
             if coding.points is not None:
                 majority = ratings.majority.values
         spread = np.sqrt(pool.variance.values)
@@ -36,6 +37,7 @@ def record_tables(out: Recorder, question: Question) -> None:
         if len(answers := answers[judge.answered]):
             distributions += _distribution(coding, "", judge.name, answers)
     out.add_details("distributions", pd.DataFrame(distributions, columns=DISTRIBUTION_COLUMNS))
+    out.add_details("rater_profiles", pd.DataFrame(profiles, columns=PROFILE_COLUMNS))
     if means:
         out.add_details("item_means", _item_means(question, *zip(*means, strict=True)))
 
@@ -66,13 +68,13 @@ def _distribution(coding: Coding, pool: str, judge: str, answers: np.ndarray) ->
     return [(coding.question, pool, judge, text, n, n / len(answers)) for text, n in rows]
 
 
-def _rater_profiles(coding: Coding, pool: Pool) -> pd.DataFrame:
+def _rater_profiles(coding: Coding, pool: Pool) -> list[tuple]:
     ratings = pool.raw_ratings
-    values = [coding.question, pool.name, ratings.rater_names, *_profile(coding, ratings)]
-    table = pd.DataFrame(dict(zip(PROFILE_COLUMNS, values, strict=True)))
+    *numbers, notes = np.broadcast_arrays(*_profile(coding, ratings))
     if pool.simulated:
-        table["note"] = ("simulated; " + table["note"]).str.removesuffix("; ")
-    return table.sort_values("rater")
+        notes = np.array([f"simulated; {note}".removesuffix("; ") for note in notes])
+    columns = (each.tolist() for each in (ratings.rater_names, *numbers, notes))
+    return [(coding.question, pool.name, *row) for row in sorted(zip(*columns, strict=True))]
 
 
 def _profile(coding: Coding, ratings: Ratings) -> list:

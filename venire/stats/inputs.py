@@ -128,8 +128,19 @@ def _check_keys(
             table[key] = table[key].map(int)  # pandas turns the id 1 into 1.0 at a mere merge
         table[key] = as_names(table[key])
         _refuse(_is_blank(table[key]), name, f"has no {key}")
-    _refuse(table.duplicated(keys), name, f"repeats the {', '.join(keys)} of an earlier row")
+    _refuse(_repeats(table[keys]), name, f"repeats the {', '.join(keys)} of an earlier row")
     return table
+
+
+def _repeats(keys: pd.DataFrame) -> pd.Series:
+    """Marks the rows that repeat an earlier one. Sorting shows much sooner that none does."""
+    if all(isinstance(dtype, pd.CategoricalDtype) for dtype in keys.dtypes):
+        numbers = np.zeros(len(keys), np.int64)  # equal for equal rows, even if they overflow
+        for _, names in keys.items():
+            numbers = numbers * len(names.cat.categories) + names.cat.codes.to_numpy()
+        if np.diff(np.sort(numbers)).all():
+            return pd.Series(False, keys.index)
+    return keys.duplicated()
 
 
 def _refuse(wrong: pd.Series | np.ndarray, name: str, cause: str) -> None:

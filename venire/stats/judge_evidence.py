@@ -54,8 +54,10 @@ def record_label_figures(
 
 def record_judge_tables(out: Recorder, question: Question, flagged: int | None) -> None:
     """Records the comparisons of judges, their worst misses and their confusion matrices."""
-    for pool in question.pools if question.judges else ():
+    if not question.judges:
+        return
+    out.add_details("misses", worst_misses(question))
+    for pool in question.pools:
         out.add_details("comparisons", compare_judges(question, pool, flagged))
-        out.add_details("misses", worst_misses(question, pool))
         if question.coding.has_labels and pool.ratings is not None:
             out.add_details("confusion", confusion_matrices(question, pool, int(flagged == 0)))

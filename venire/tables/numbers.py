@@ -10,6 +10,7 @@ LARGEST = 1e50  # squares of squares must still fit in a float
 
 _POINT = re.compile(r"[+-]?(\d+\.?\d*|\.\d+|[1-9]\d{0,2}([, ']\d{3})+(\.\d*)?)([eE][+-]?\d+)?")
 _COMMA = re.compile(r"[+-]?(\d+,?\d*|,\d+|[1-9]\d{0,2}([. ']\d{3})+(,\d*)?)([eE][+-]?\d+)?")
+_MEASURED = re.compile(r"[0-9]{1,15}\.[0-9]{4,}")  # a judge's scores all differ, and look like this
 _KEPT_AS_TEXT = re.compile(r"""^(?:'|="(?=.*"$))(.*?)"?$""")  # '4 and ="4" in a spreadsheet
 _SIGNS = str.maketrans("−–٫’", "--.'")
 _TO_PYTHON = {"point": str.maketrans("", "", ", '"), "comma": str.maketrans(",", ".", ". '")}
@@ -43,6 +44,8 @@ def read_numbers(texts: Iterable[str], decimal: str | None) -> tuple[dict[str, f
 
 
 def _readings(text: str) -> dict[str, float]:
+    if _MEASURED.fullmatch(text):
+        return {"point": float(text)}
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_SIGNS)
     text = _KEPT_AS_TEXT.sub(r"\1", text.strip(BLANKS))

@@ -14,8 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from django.db.models import QuerySet, TextField
-from django.db.models.functions import Cast
+from django.db.models import QuerySet
 
 from venire.analytics.tables.ratings import DOUBTFUL, EXTRA, SHOWN_FIRST
 from venire.analytics.tables.reading import raw_batches
@@ -120,7 +119,7 @@ def read_ratings(
         return answers[tuple(map(json.loads(text).get, questions))]
 
     records = (study.ratings if ratings is None else ratings).values_list(
-        "slot", "annotator", "seconds", *Kind._fields, Cast("answers", TextField())
+        "slot", "annotator", "seconds", *Kind._fields, "answers"
     )
     types = np.int64, np.int64, np.float64, np.int32, np.int32
     buffers = [bytearray() for _ in types]

@@ -154,7 +154,8 @@ class RatingsTable(StoredTable):
 def uncounted_ratings(study: Study, *, with_excluded: bool = False) -> str:
     """Describes the ratings that do not count, such as "2 surplus, 14 excluded"."""
     statuses = [Rating.Status.SURPLUS, *([] if with_excluded else [Rating.Status.EXCLUDED])]
-    others = study.ratings.filter(status__in=statuses).values_list("status")
+    uncounted = study.ratings.exclude(status=Rating.Status.COUNTED)  # as their index has it
+    others = uncounted.filter(status__in=statuses).values_list("status")
     counts = dict(others.annotate(Count("pk")).order_by("-status"))
     slots = Slot.objects.filter(pool__study=study, extra_for__gt="")
     extra = Rating.objects.filter(status=Rating.Status.COUNTED, slot__in=slots)

@@ -41,15 +41,17 @@ def calibrate(out: Recorders, question: Question, pool: Pool, stack: JudgeStack)
         overfit = np.maximum(error.value - as_value(np.abs(fitted - means).mean(axis=1)), 0)
         out.add(f"mae_{method}", replace(error, upward_bias=overfit / 2))
         for one, (at, heights) in zip(out, maps, strict=True):
-            for knot in zip(at.tolist(), heights.tolist(), strict=True):
-                _add_knot(one, method, *knot, np.nan)
+            _add_knots(one, method, at.tolist(), heights.tolist())
     for some, alike in stack.split(out, _with_probabilities):
         if (known := _with_probabilities(alike.judges[0])).any():
             _fit_temperatures(some, question.sample(sample.chosen & known), pool, alike)
 
 
-def _add_knot(out: Recorder, method: str, *numbers: float) -> None:
-    out.knots.append((out.subject.question, out.subject.pool, out.subject.judge, method, *numbers))
+def _add_knots(
+    out: Recorder, method: str, at: list[float], heights: list[float], temperature: float = np.nan
+) -> None:
+    keys = out.subject.question, out.subject.pool, out.subject.judge, method
+    out.knots += [(*keys, *knot, temperature) for knot in zip(at, heights, strict=True)]
 
 
 def _can_fit(out: Recorders, metric: str, sample: Sample) -> bool:
@@ -150,7 +152,7 @@ def _fit_temperatures(out: Recorders, sample: Sample, pool: Pool, stack: JudgeSt
         best = float(TEMPERATURES[overall.argmin()])
         at_limit = best in (TEMPERATURES[0], TEMPERATURES[-1])
         notes.append(f"the best temperature is at its limit, {best:g}" if at_limit else "")
-        _add_knot(one, "temperature", np.nan, np.nan, best)
+        _add_knots(one, "temperature", [np.nan], [np.nan], best)
     out.add("mae_temperature", _error(sample, pool, np.array(predicted)), notes=notes)
 
 

@@ -1,5 +1,7 @@
 """The items on which a judge is furthest from a pool."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
@@ -11,10 +13,16 @@ MISS_COLUMNS = ("question", "pool", "judge", "item", "mean", "score", "majority"
 MISSES = 4
 
 
-def worst_misses(question: Question, pool: Pool) -> pd.DataFrame:
-    """Returns each judge's worst items, with the means and labels of both sides."""
-    coding, rows = question.coding, []
-    texts, names = [*coding.texts, ""], question.items
+def worst_misses(question: Question) -> pd.DataFrame:
+    """Returns each judge's worst items for each pool, with the means and labels of both sides."""
+    rows = [row for pool in question.pools for row in _misses(question, pool)]
+    table = pd.DataFrame(rows, columns=MISS_COLUMNS)
+    return table.assign(item=question.items[table["item"].to_numpy(int)])
+
+
+def _misses(question: Question, pool: Pool) -> Iterator[tuple]:
+    """Yields the rows of one pool, with each item's position for its name."""
+    coding, texts = question.coding, [*question.coding.texts, ""]
     has_labels = pool.ratings is not None and coding.points is not None
     majority = pool.raw_ratings.majority.values if has_labels else np.full(len(pool.count), -1)
     for judge in question.judges:
@@ -22,17 +30,13 @@ def worst_misses(question: Question, pool: Pool) -> pd.DataFrame:
             continue
         sizes = _sizes(question, pool, judge, items).round(9)
         order = np.argsort(-sizes, kind="stable")[:MISSES]
-        for item in items[order[sizes[order] > 0]]:
+        for item in items[order[sizes[order] > 0]].tolist():
             means = pool.mean.values[item], judge.score.values[item]
-            rows.append(
-                (
-                    *(coding.question, pool.name, judge.name, item),
-                    *(means if coding.has_means else (np.nan, np.nan)),
-                    *(texts[int(majority[item])], texts[judge.label[item]]),
-                )
+            yield (
+                *(coding.question, pool.name, judge.name, item),
+                *(means if coding.has_means else (np.nan, np.nan)),
+                *(texts[int(majority[item])], texts[judge.label[item]]),
             )
-    table = pd.DataFrame(rows, columns=MISS_COLUMNS)
-    return table.assign(item=names[table["item"].to_numpy(int)])
 
 
 def _sizes(question: Question, pool: Pool, judge: Judge, items: np.ndarray) -> np.ndarray:

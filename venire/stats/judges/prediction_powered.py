@@ -73,7 +73,9 @@ def cross_fitted_predictions(
     fold = np.searchsorted(rated_groups, groups) % folds
     fold[~np.isin(groups, rated_groups)] = folds
     rows = np.column_stack([np.ones(len(means)), features, means - means[rated].mean()])[rated]
-    own = np.array([(part := rows[fold[rated] == k]).T @ part for k in range(folds + 1)])
+    ends = np.cumsum(np.bincount(fold[rated]))
+    parts = np.split(rows[np.argsort(fold[rated], kind="stable")], ends)
+    own = np.array([part.T @ part for part in parts])
     return (features * _ridge_slopes(own.sum(axis=0) - own)[fold]).sum(axis=1)
 
 

@@ -93,7 +93,7 @@ class _PoolDistance:
         # Sparse: one stored entry for each rating.
         self.sum_by_track = scipy.sparse.csr_array((value, (track, self.rater)))
         self.has_rated = scipy.sparse.csr_array((ones, (item, self.rater)))[self.item_of_track]
-        self.answers, self.rated_tracks = self.sum_by_track.T.tocsr(), self.has_rated.T.tocsr()
+        self.answers, self.rated_tracks = self.sum_by_track.T, self.has_rated.T
         size = self.count[self.item_of_track, 0]
         self.centre = np.bincount(track, value) / size
         self.chance = (np.bincount(track, value**2) - size * self.centre**2) / (size - 1)

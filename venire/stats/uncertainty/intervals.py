@@ -11,7 +11,6 @@ import scipy
 from venire.stats.metrics import MAX_WORTH
 from venire.stats.uncertainty.estimate import Estimate
 from venire.stats.uncertainty.item_values import RatingIndex
-from venire.stats.uncertainty.rows import sum_by
 
 TAIL = 0.025
 NORMAL_QUANTILE = 1.959963984540054
@@ -168,7 +167,7 @@ def rater_components(index: RatingIndex, shifts: np.ndarray) -> list[VarianceCom
     This is the leave-one-rater-out jackknife, less the part that the item bootstrap has already
     counted: what remains are the products of one rater's shifts in different groups of items.
     """
-    by_rater, by_cell = sum_by(index.rater, shifts), index.sum_by_cell(shifts)
+    by_rater, by_cell = index.sum_by_rater(shifts), index.sum_by_cell(shifts)
     sizes, squares = np.abs(shifts), by_rater**2
     is_counted = sizes > NEGLIGIBLE * sizes.max(axis=-1, keepdims=True)
     busy = index.effective_raters(is_counted).ravel().tolist()

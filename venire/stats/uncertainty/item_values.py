@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from venire.stats.uncertainty.rows import sum_by, take
+from venire.stats.uncertainty.rows import SumsBy, sum_by, take
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,11 +48,16 @@ class RatingIndex:
 
     def effective_raters(self, counted: np.ndarray) -> Any:
         """Returns how many equally busy raters would weigh as those of the counted ratings do."""
-        workload = self._workload if counted.all() else sum_by(self.rater, 1.0 * counted)
+        workload = self._workload if counted.all() else self.sum_by_rater(1.0 * counted)
         return workload.sum(axis=-1) ** 2 / np.maximum(np.vecdot(workload, workload), 1)
 
-    def sum_by_item(self, per_rating: np.ndarray) -> np.ndarray:
-        return sum_by(self.item, per_rating, self.item_count)
+    @cached_property
+    def sum_by_item(self) -> SumsBy:
+        return SumsBy(self.item, self.item_count)
+
+    @cached_property
+    def sum_by_rater(self) -> SumsBy:
+        return SumsBy(self.rater, len(self._workload))
 
     def average(self, per_rating: np.ndarray) -> "ItemValues":
         """Returns the mean over each item's ratings."""

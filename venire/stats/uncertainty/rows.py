@@ -4,9 +4,11 @@ One judge's figure is a float, and a stack's is a column. Either broadcasts agai
 that it came from, and against a pool's, so one formula serves both.
 """
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+import scipy
 
 #: A float, or a column with a row for each judge.
 Value = Any
@@ -39,6 +41,25 @@ def sum_by(codes: np.ndarray, values: np.ndarray, length: int = 0) -> np.ndarray
     if values.ndim == 1:
         return np.bincount(codes, values, length)
     return np.array([np.bincount(codes, row, length) for row in values])
+
+
+class SumsBy:
+    """`sum_by` for codes that many stacks are summed by. A sparse product is twice as fast."""
+
+    def __init__(self, codes: np.ndarray, length: int) -> None:
+        self.codes, self.length = codes, length
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        if values.size == len(self.codes):
+            sums = np.bincount(self.codes, values.ravel(), self.length)
+            return sums.reshape(*values.shape[:-1], len(sums))
+        return np.ascontiguousarray((self._matrix @ values.T).T)
+
+    @cached_property
+    def _matrix(self) -> "scipy.sparse.csc_array":
+        size = len(self.codes)
+        entries = np.ones(size), self.codes, np.arange(size + 1)
+        return scipy.sparse.csc_array(entries, (self.length, size))
 
 
 def label_shares(labels: np.ndarray, count: int, weights: np.ndarray | None = None) -> np.ndarray:
