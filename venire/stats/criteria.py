@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from venire.stats.dependence import ItemLinks
-from venire.stats.inputs import ABSTAINED, ANSWERED, Tables, as_text, rows_by
-from venire.stats.names import factorize_names
+from venire.stats.inputs import ABSTAINED, ANSWERED, Tables, rows_by
+from venire.stats.names import as_text, factorize_names
 from venire.stats.pairwise import SIDES, is_pairwise
 from venire.stats.results import Recorder
 from venire.stats.scale import Scale

@@ -10,7 +10,7 @@ import pandas as pd
 import scipy
 
 from venire.stats.memo import Memo
-from venire.stats.names import positions_in
+from venire.stats.names import as_text, positions_in
 from venire.stats.uncertainty.item_values import RatingIndex
 from venire.stats.uncertainty.resampling import Resampler, Sample
 from venire.tables.conversations import opening_of
@@ -166,7 +166,7 @@ def _factors(codes: dict[str, np.ndarray]) -> Iterator[tuple[str, list[np.ndarra
 
 def _shared_part(cells: pd.Series) -> pd.Series:
     """Returns what relates items. Conversations that open alike are answers to one prompt."""
-    texts = cells.astype("str").fillna("")
+    texts = as_text(cells)
     return texts.map(opening_of) if str(cells.name).lower().startswith("messages") else texts
 
 

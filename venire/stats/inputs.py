@@ -10,6 +10,7 @@ import pandas as pd
 
 from venire.stats.dependence import ItemLinks
 from venire.stats.errors import DataError
+from venire.stats.names import as_text
 from venire.tables.cells import TRUE
 
 MAX_POOLS = 100  # as many as a study may have
@@ -83,11 +84,6 @@ def rows_by(table: pd.DataFrame, column: str) -> Iterator[tuple[str, pd.DataFram
     codes, names = pd.factorize(table[column], sort=True)
     for code, name in enumerate(names):
         yield name, table if len(names) == 1 else table.take(np.flatnonzero(codes == code))
-
-
-def as_text(column: pd.Series) -> pd.Series:
-    """Returns the column as strings, with "" for what is missing."""
-    return column.astype("str").fillna("")
 
 
 def _as_categories(column: pd.Series) -> pd.Series:

@@ -1,9 +1,14 @@
-"""Turns columns of names into positions, without making a Python string of each name."""
+"""Turns columns of names into text or positions, without making a Python string of each name."""
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+
+
+def as_text(column: pd.Series) -> pd.Series:
+    """Returns the column as strings, with "" for what is missing."""
+    return column.astype("str").fillna("")
 
 
 def factorize_names(column: pd.Series, *, sort: bool = False) -> tuple[np.ndarray, pd.Index]:

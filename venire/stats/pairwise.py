@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from venire.stats.errors import DataError
-from venire.stats.inputs import as_text
+from venire.stats.names import as_text
 from venire.stats.pool import Pool
 from venire.stats.question import Judge, Question
 from venire.stats.results import Recorder

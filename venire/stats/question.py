@@ -13,9 +13,9 @@ from pandas.api.extensions import ExtensionArray
 from venire.stats.correlation import Scores
 from venire.stats.dependence import Dependence
 from venire.stats.errors import DataError
-from venire.stats.inputs import ABSTAINED, ANSWERED, Tables, as_text, rows_by
+from venire.stats.inputs import ABSTAINED, ANSWERED, Tables, rows_by
 from venire.stats.memo import Memo, memoized
-from venire.stats.names import factorize_names, positions_in
+from venire.stats.names import as_text, factorize_names, positions_in
 from venire.stats.pool import MEAN_DECIMALS, Pool, Ratings
 from venire.stats.pools.tie_breaks import first_round
 from venire.stats.scale import Coding

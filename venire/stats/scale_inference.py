@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from venire.stats.errors import DataError
-from venire.stats.inputs import as_text
+from venire.stats.names import as_text
 from venire.stats.scale import (
     MAX_MAGNITUDE,
     MAX_POINTS,

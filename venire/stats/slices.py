@@ -6,7 +6,8 @@ from dataclasses import replace
 import pandas as pd
 
 from venire.stats.errors import DataError
-from venire.stats.inputs import Tables, as_text
+from venire.stats.inputs import Tables
+from venire.stats.names import as_text
 
 MAX_SLICES = 100
 NOT_SLICEABLE = ("pool", "question", "value")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from venire.stats.inputs import as_text
+from venire.stats.names import as_text
 from venire.stats.pairwise import is_pairwise
 from venire.stats.question import Question
 from venire.stats.results import Recorder

@@ -10,9 +10,9 @@ import pandas as pd
 
 from venire.stats import Analysis, Scale, analyze_in_full
 from venire.stats.decisions import DECISION_COLUMNS
-from venire.stats.inputs import as_text
 from venire.stats.judges.comparisons import COMPARISON_COLUMNS
 from venire.stats.judges.confusion import CONFUSION_COLUMNS
+from venire.stats.names import as_text
 from venire.stats.results import RESULT_COLUMNS
 from venire.stats.scale import answer_text
 from venire.tables.conversations import opening_of

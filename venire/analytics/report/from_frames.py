@@ -12,7 +12,8 @@ from venire.analytics.report.render import render_report
 from venire.analytics.report.text import and_list
 from venire.notebook import ReportPage
 from venire.stats import Analysis, DataError, Scale
-from venire.stats.inputs import as_text, check_table
+from venire.stats.inputs import check_table
+from venire.stats.names import as_text
 from venire.tables.cells import CANNOT_JUDGE
 from venire.tables.exported import stated_scales, with_relations
 from venire.tables.judgments import JUDGE_COLUMNS

@@ -9,8 +9,9 @@ import pandas as pd
 
 from venire.stats.benchmark.correctness import calibration_error
 from venire.stats.benchmark.responses import Responses, Score
-from venire.stats.inputs import as_text, rows_by
+from venire.stats.inputs import rows_by
 from venire.stats.judges.prediction_powered import corrected_mean
+from venire.stats.names import as_text
 from venire.stats.pairwise import is_pairwise
 from venire.stats.scale import Coding, Scale
 from venire.stats.scale_inference import infer_coding

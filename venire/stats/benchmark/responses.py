@@ -10,7 +10,7 @@ import pandas as pd
 
 from venire.stats.dependence import find_dependence
 from venire.stats.errors import DataError
-from venire.stats.inputs import as_text
+from venire.stats.names import as_text
 from venire.stats.systems import NO_RESPONSE, SOURCE, SYSTEM
 from venire.stats.uncertainty.estimate import Estimate
 from venire.tables.cells import FALSE, IN_SAMPLE, TRUE, names_in

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from venire.stats.inputs import as_text
+from venire.stats.names import as_text
 from venire.stats.pools.side_by_side import SideBySide
 from venire.tables.exported import RATER_COLUMNS
 
