@@ -93,6 +93,7 @@ def analyze_in_full(
     bar: float = 1,
     recall: float = 0.9,
     flagged: Mapping[str, float | str] | None = None,
+    answer_labels: Mapping[str, Mapping[Any, str]] | None = None,
 ) -> Analysis:
     """Compares pools with each other and judges with pools, on every question.
 
@@ -114,6 +115,7 @@ def analyze_in_full(
         bar: How many annotators a judge must be worth to be used.
         recall: The recall that a threshold on a judge's scores is chosen for.
         flagged: The harmful answer of a question with two, by question. By default, the second.
+        answer_labels: By question and answer, what the reasons for decisions call that answer.
 
     Returns the results table with the decisions, tests, verdicts, warnings and tables for charts.
     Raises `DataError` if the input cannot be analysed.
@@ -162,7 +164,7 @@ def analyze_in_full(
         compare_criteria(out, tables, used_scales, resampler)
         for key, part in split(tables, by):
             compare_criteria(out.about(slice=key), part, used_scales, resampler)
-    return _conclude(out, used_scales, harmful, bar, tables.judges)
+    return _conclude(out, used_scales, harmful, answer_labels or {}, bar, tables.judges)
 
 
 def _same_arguments_as(
@@ -274,6 +276,7 @@ def _conclude(
     out: Recorder,
     scales: dict[str, Scale],
     flagged: dict[str, str],
+    labels: Mapping[str, Mapping[Any, str]],
     bar: float,
     judges: pd.DataFrame,
 ) -> Analysis:
@@ -287,7 +290,7 @@ def _conclude(
     }
     details["contested"] = keep_claimed(details["contested"], out.figures)
     verdicts = decide_verdicts(out.figures)
-    decisions = decide(out.figures, flagged, bar, judges)
+    decisions = decide(out.figures, flagged, labels, bar, judges)
     return Analysis(
         results=results_table(out.figures),
         decisions=decisions,

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import compress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from venire.stats.judges.ranking import MIN_TRIAL_ITEMS
 from venire.stats.judges.worth_in_words import worth_in_words
 from venire.stats.metrics import FAILURE_GAPS, FALSE_DISCOVERY_RATE
 from venire.stats.results import Figure, Subject
+from venire.stats.scale import answer_text
 from venire.stats.uncertainty.intervals import WORTH
 
 USE, ASSIST, AVOID, UNDECIDED = "use", "assist", "avoid", "undecided"
@@ -37,8 +38,8 @@ RESCALING_GAIN = 1.25  # a raw error so many times the rescaled one is worth a m
 RESCALE = "must first be put on the pool's scale."
 UNLIKE = "The rest are unlike those that it judged."
 SHORTFALLS = {
-    "recall": "it finds {:.0%} of the “{}” items",
-    "precision": "only {:.0%} of the items that it calls “{}” are so",
+    "recall": "it finds {:.0%} of the {} items",
+    "precision": "only {:.0%} of the items that it calls {} are so",
 }
 SETTLING_CHANCE = 2 / 3
 NOTABLE_SHARE = 0.15  # of a figure's variance
@@ -57,6 +58,8 @@ class Candidate:
     figures: Mapping[str, Figure]
     #: The harmful answer, or None unless the question has two.
     flagged: str | None
+    #: What to call each answer, where that is not its own text.
+    labels: Mapping[str, str]
 
     @property
     def has_two_labels(self) -> bool:
@@ -68,6 +71,9 @@ class Candidate:
 
     def value(self, metric: str, default: float = math.nan) -> float:
         return self.figures[metric].value if metric in self.figures else default
+
+    def quoted(self, answer: str) -> str:
+        return f"“{self.labels.get(answer, answer)}”"
 
     @property
     def follows_pool(self) -> bool:
@@ -82,7 +88,11 @@ class Candidate:
 
 
 def decide(
-    figures: Iterable[Figure], flagged: Mapping[str, str], bar: float, judges: pd.DataFrame
+    figures: Iterable[Figure],
+    flagged: Mapping[str, str],
+    labels: Mapping[str, Mapping[Any, str]],
+    bar: float,
+    judges: pd.DataFrame,
 ) -> pd.DataFrame:
     """Returns the decisions table. `judges` gives their costs and baselines.
 
@@ -91,7 +101,7 @@ def decide(
     about = judges.set_index("judge")
     costs = {str(name): cost for name, cost in about.get("cost", pd.Series()).dropna().items()}
     baselines, rows = _baselines(about), []
-    for candidates in _by_question_and_pool(figures, flagged):
+    for candidates in _by_question_and_pool(figures, flagged, labels):
         level = _allow_for_luck([each.worth for each in candidates], bar)
         outcomes = [_decide_one(each, bar, level) for each in candidates]
         chosen = _recommended(candidates, outcomes, costs, baselines)
@@ -116,18 +126,19 @@ def _baselines(about: pd.DataFrame) -> dict[str, str]:
 
 
 def _by_question_and_pool(
-    figures: Iterable[Figure], flagged: Mapping[str, str]
+    figures: Iterable[Figure], flagged: Mapping[str, str], labels: Mapping[str, Mapping[Any, str]]
 ) -> Iterable[list[Candidate]]:
     by_subject: dict[Subject, dict[str, Figure]] = defaultdict(dict)
     for figure in figures:
         if figure.subject.judge and not (figure.subject.slice or figure.subject.versus):
             by_subject[figure.subject][figure.metric] = figure
+    by_text = {q: {answer_text(a): label for a, label in own.items()} for q, own in labels.items()}
     groups = defaultdict(list)
     for subject, found in by_subject.items():
         if "annotators_worth" in found:
             own = by_subject.get(subject._replace(pool=""), {})
-            candidate = Candidate(own | found, flagged.get(subject.question))
-            groups[subject.question, subject.pool].append(candidate)
+            answers = flagged.get(subject.question), by_text.get(subject.question, {})
+            groups[subject.question, subject.pool].append(Candidate(own | found, *answers))
     return [groups[key] for key in sorted(groups)]
 
 
@@ -204,7 +215,7 @@ def _misses_rare_label(judge: Candidate) -> str:
     gap = judge.figures.get("rare_recall_over_human")
     if gap is None or not gap.high < 0:
         return ""
-    return f"But it misses more {_rare_label(gap)} items than an annotator does."
+    return f"But it misses more {_rare_label(judge, gap)} items than an annotator does."
 
 
 def _flags_badly(judge: Candidate) -> str:
@@ -218,13 +229,13 @@ def _shortfall(judge: Candidate, metric: str, least: float) -> str:
     """Gives a judge's recall or precision in words, if it is shown to be under `least`."""
     if not ((own := judge.figures.get(metric)) and own.high < least):
         return ""
-    said = SHORTFALLS[metric].format(own.value, judge.flagged)
+    said = SHORTFALLS[metric].format(own.value, judge.quoted(judge.flagged or ""))
     cure = " Another threshold may mend that." * (judge.value("threshold") > 0)
     return f"But {said}, against an annotator's {judge.value(f'human_{metric}'):.0%}.{cure}"
 
 
-def _rare_label(gap: Figure) -> str:
-    return f"“{gap.notes[0].removeprefix('of ')}”"
+def _rare_label(judge: Candidate, gap: Figure) -> str:
+    return judge.quoted(gap.notes[0].removeprefix("of "))
 
 
 def is_trial(items: int, share: float) -> bool:
@@ -251,7 +262,7 @@ def _doubt(judge: Candidate, said: str) -> Outcome | None:
     is_unsure = gap.value < 0 or gap.low < -RECALL_MARGIN
     if not (is_unsure if judge.has_two_labels else gap.value < -RECALL_MARGIN):
         return None
-    doubt = f"{said} But it may miss more {_rare_label(gap)} items than an annotator does."
+    doubt = f"{said} But it may miss more {_rare_label(judge, gap)} items than an annotator does."
     p = gap.errors.p_value(gap.value, 0 if gap.value < 0 else -RECALL_MARGIN)
     return _undecided(doubt, judge, gap, p, FALSE_DISCOVERY_RATE)
 

@@ -135,6 +135,12 @@ def test_a_judge_that_ranks_well_but_seldom_flags_is_not_used_for_a_rare_harm():
         assert r"misses more “Harm \1” items than an annotator" in text
 
 
+def test_a_name_that_looks_like_a_quoted_answer_is_not_given_that_answers_label():
+    alone = pool("room “1”", EAST[:30], raters=1)
+    built = report([alone], [judge("j", EAST[:30])], answer_labels={"appeal": {1: "Awful"}})
+    assert built.decisions["reason"].item().endswith(": room “1” has only one annotator.")
+
+
 def test_a_missed_conversation_is_shown_by_the_users_first_words():
     turns = [{"role": "system", "content": "Be kind."}, {"role": "user", "content": "Is it hot?"}]
     items = pd.DataFrame({"item": [f"i{n}" for n in range(30)], "messages": json.dumps(turns)})

@@ -1,8 +1,7 @@
 """A report's inputs, and running the statistics on them."""
 
-import re
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +13,6 @@ from venire.stats.judges.comparisons import COMPARISON_COLUMNS
 from venire.stats.judges.confusion import CONFUSION_COLUMNS
 from venire.stats.names import as_text
 from venire.stats.results import RESULT_COLUMNS
-from venire.stats.scale import answer_text
 from venire.tables.conversations import opening_of
 
 REPORT_TABLES: dict[str, Sequence[str]] = {
@@ -121,22 +119,9 @@ def build_report(inputs: ReportInput) -> Report:
         bar=inputs.bar,
         recall=inputs.recall,
         flagged=inputs.flagged,
+        answer_labels=inputs.answer_labels,
     )
-    decisions = _with_labels(analysis.decisions, inputs.answer_labels)
-    return Report(inputs, replace(analysis, decisions=decisions))
-
-
-def _with_labels(decisions: pd.DataFrame, labels: Mapping[str, Mapping[Any, str]]) -> pd.DataFrame:
-    """Makes the reasons quote an answer by its label. The statistics know only its value."""
-
-    def reworded(question: str, reason: str) -> str:
-        if "“" not in reason or not (names := labels.get(question)):
-            return reason
-        quoted = {f"“{answer_text(value)}”": f"“{label}”" for value, label in names.items()}
-        return re.sub("|".join(map(re.escape, quoted)), lambda found: quoted[found[0]], reason)
-
-    reasons = list(map(reworded, decisions["question"], decisions["reason"]))
-    return decisions.assign(reason=pd.Series(reasons, decisions.index, dtype="str"))
+    return Report(inputs, analysis)
 
 
 def none_if_empty(table: pd.DataFrame) -> pd.DataFrame | None:
