@@ -1,5 +1,6 @@
 """One row of the results table, and how it is printed."""
 
+from collections.abc import Callable
 from decimal import ROUND_FLOOR, Context
 from functools import lru_cache
 from typing import NamedTuple
@@ -20,9 +21,6 @@ PERCENTAGES = SHARES - DECIMALS | {
     "control_winning_rate",
     "control_pluralistic_accuracy",
 }
-COUNTS = frozenset({"raters", "contested_items", "n"})
-P_VALUES = frozenset({"permutation_p", "q"})
-OWN_FORMATS = COUNTS | P_VALUES | PERCENTAGES | {"tied_for_best", "annotators_worth", "threshold"}
 
 
 class Figure(NamedTuple):
@@ -99,26 +97,42 @@ class Figure(NamedTuple):
         return f"{self.number} {self.interval or '(no interval)'}"
 
     def _print(self, value: float) -> str:
-        if self.metric not in OWN_FORMATS and 0.0051 < abs(value) < 999:  # most figures, quickly
-            return f"{value:.2f}".replace("-", "−")
-        if self.metric in COUNTS:
-            return f"{value:,.0f}"
-        if self.metric == "tied_for_best":
-            return "yes" if value else "no"
-        if self.metric == "annotators_worth" and value >= 2:
-            return f"{MAX_WORTH}+" if value >= MAX_WORTH else f"{value:.1f}"
-        if self.metric == "threshold":  # rounding up would lose the items that lie on it
-            return f"{Context(3, ROUND_FLOOR).create_decimal(str(value)).normalize():f}"
-        if self.metric in P_VALUES:
-            return "< 0.001" if value < 0.001 else f"{value:.3f}"
-        if self.metric in PERCENTAGES:
-            # Rounding must not turn "almost all" into "all", nor "a few" into "none".
-            if 1e-9 < value < 0.01 or 0.99 < value < 1 - 1e-9:
-                return f"{min(max(value, 0.001), 0.999):.1%}"
-            return f"{value:.0%}"
-        # Nor may it hide on which side of zero an interval ends.
-        places = 3 if 0.0005 <= abs(value) < 0.005 else 0 if abs(value) >= 1000 else 2
-        return f"{round(value, places) + 0:,.{places}f}".replace("-", "−")
+        return FORMATS.get(self.metric, _decimal)(value)
+
+
+def _decimal(value: float) -> str:
+    """Rounding must not hide on which side of zero an interval ends."""
+    size = abs(value)
+    places = 3 if 0.0005 <= size < 0.005 else 0 if size >= 1000 else 2
+    return f"{value:z,.{places}f}".replace("-", "−")
+
+
+def _percentage(value: float) -> str:
+    """Rounding must not turn "almost all" into "all", nor "a few" into "none"."""
+    if 1e-9 < value < 0.01 or 0.99 < value < 1 - 1e-9:
+        return f"{min(max(value, 0.001), 0.999):.1%}"
+    return f"{value:.0%}"
+
+
+def _worth(value: float) -> str:
+    if value < 2:
+        return _decimal(value)
+    return f"{MAX_WORTH}+" if value >= MAX_WORTH else f"{value:.1f}"
+
+
+def _threshold(value: float) -> str:
+    """Rounding up would lose the items that lie on it."""
+    return f"{Context(3, ROUND_FLOOR).create_decimal(str(value)).normalize():f}"
+
+
+FORMATS: dict[str, Callable[[float], str]] = {
+    **dict.fromkeys(PERCENTAGES, _percentage),
+    **dict.fromkeys(["raters", "contested_items", "n"], "{:,.0f}".format),
+    **dict.fromkeys(["permutation_p", "q"], lambda p: "< 0.001" if p < 0.001 else f"{p:.3f}"),
+    "tied_for_best": lambda value: "yes" if value else "no",
+    "annotators_worth": _worth,
+    "threshold": _threshold,
+}
 
 
 @lru_cache(maxsize=4096)

@@ -4,15 +4,12 @@ import math
 import re
 from collections.abc import Iterator
 from copy import copy
-from functools import cache, cached_property
-from pathlib import Path
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
-from django.template import Context, Engine
 from django.utils.safestring import SafeString
 
-import venire
 from venire.analytics.report import latex
 from venire.analytics.report.blocks import Section
 from venire.analytics.report.build import Report
@@ -27,9 +24,9 @@ from venire.analytics.report.embedded_files import (
 )
 from venire.analytics.report.folds import SERVED_TABLES, ServedTable
 from venire.analytics.report.page import WHOLE_REPORT, Chapter, Page
+from venire.analytics.report.template_engine import PACKAGE, render_template
 from venire.analytics.report.terminal import as_text
 
-PACKAGE = Path(venire.__file__).parent
 STYLESHEETS = ("base.css", "report.css")
 # With more figures a report is wide: its downloads are zipped, and its file is short by default.
 MAX_FIGURES = 20_000
@@ -80,7 +77,7 @@ class HtmlReport:
         A wide report's results and decisions are links, which that page must answer.
         """
         details = self._served() if self._is_wide else self._full
-        return _render("report/body.html", self._values | details)
+        return render_template("report/body.html", self._values | details)
 
     def file(self, *notices: str, full: bool = False) -> str:
         """Returns one file that needs no other, so its items' names lead nowhere.
@@ -93,7 +90,7 @@ class HtmlReport:
         page.notices = [*notices, *page.notices]
         details = self._short() if self._is_wide and not full else self._full
         values = self._values | details | {"page": page, "styles": SafeString(styles)}
-        return ITEM_LINK.sub(r"\1", _render("report/offline.html", values))
+        return ITEM_LINK.sub(r"\1", render_template("report/offline.html", values))
 
     @cached_property
     def _full(self) -> dict[str, Any]:
@@ -122,7 +119,7 @@ class HtmlReport:
 
     def _draw(self, chapter: Chapter, sections: list[Section], **more: Any) -> tuple[Chapter, str]:
         values = {"chapter": chapter, "sections": sections, "is_wide": self._is_wide}
-        return chapter, _render("report/chapter.html", values | more)
+        return chapter, render_template("report/chapter.html", values | more)
 
     def _embedded(self, table: str) -> list[EmbeddedFile]:
         file = EmbeddedFile(f"{table}.csv", render_report(self._report, "csv", table))
@@ -144,21 +141,9 @@ class HtmlReport:
 
 
 def _draw_grid(grid: Grid) -> SafeString:
-    return _render("report/grid.html", {"grid": grid})
+    return render_template("report/grid.html", {"grid": grid})
 
 
 def _rows(table: pd.DataFrame) -> Iterator[list[Any]]:
     for row in zip(*(table[column].tolist() for column in table), strict=True):
         yield [None if isinstance(c, float) and not math.isfinite(c) else c for c in row]
-
-
-def _render(template: str, values: dict[str, Any]) -> SafeString:
-    context = Context(values, use_l10n=False, use_tz=False)
-    return template_engine().get_template(template).render(context)
-
-
-@cache
-def template_engine() -> Engine:
-    """Returns a template engine that needs no Django settings."""
-    folders = [PACKAGE / "templates", *PACKAGE.glob("*/templates")]
-    return Engine(dirs=list(map(str, folders)))

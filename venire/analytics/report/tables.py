@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from html import escape
 from typing import NamedTuple
 
@@ -13,15 +13,11 @@ from venire.analytics.report.embedded_files import EmbeddedFile, csv_text, file_
 from venire.analytics.report.figures import Figure
 from venire.analytics.report.pools_and_judges import SIMULATED_NOTE, PoolOrJudge
 from venire.analytics.report.question import Question
+from venire.analytics.report.template_engine import render_template
 from venire.analytics.report.text import bidi_safe, sentence
 
 SHOWN_ROWS = 60
 LATEX_ROWS = 300
-# As in swatch.html.
-SWATCH = (
-    '<svg class="swatch" viewBox="0 0 10 10" aria-hidden="true">'
-    '<circle cx="5" cy="5" r="5" fill="{}"/></svg>'
-)
 KEY_HEADINGS = {"slice": "Slice", "pool": "Pool", "versus": "Versus", "judge": "Judge"}
 
 Entry = Figure | PoolOrJudge | str
@@ -204,7 +200,12 @@ def _html(cell: Cell) -> str:
         return f'<td class="number">{text}{mark}{interval}</td>'.replace("< ", "&lt; ")
     text = escape(cell.text)
     text = f'<a href="{escape(cell.url)}">{text}</a>' if cell.url else text
-    return f'<th scope="row">{cell.colour and SWATCH.format(escape(cell.colour))}{text}</th>'
+    return f'<th scope="row">{cell.colour and _swatch(cell.colour)}{text}</th>'
+
+
+@cache
+def _swatch(colour: str) -> str:
+    return render_template("swatch.html", {"colour": colour})
 
 
 def _note(column: Column, entry: Entry) -> str:

@@ -9,14 +9,14 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import count
+from itertools import count, product
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from django.db.models import QuerySet
 
-from venire.analytics.tables.ratings import DOUBTFUL, EXTRA, SHOWN_FIRST
+from venire.analytics.tables.ratings import SHOWN_FIRST, shown_status
 from venire.analytics.tables.reading import raw_batches
 from venire.annotation.models import Annotator, Rating, Slot, Study
 from venire.spec.questions import Answers
@@ -77,8 +77,8 @@ class RatingArrays:
         table = {"question": question, "value": value}
         for source, rows in ((slots, slot), (people, person), (self._kinds_frame(), kind)):
             table |= {name: source[name].array.take(rows) for name in columns if name in source}
-        if "status" in table:
-            table["status"] = _shown_status(table["status"], slots, slot)
+        if "status" in columns:
+            table["status"] = self._statuses(kind, slots, slot)
         return pd.DataFrame({name: table[name] for name in columns}, copy=False)
 
     def _each_answer(self, questions: Collection[str] | None) -> tuple[np.ndarray, Any, Any]:
@@ -91,12 +91,17 @@ class RatingArrays:
         values = pd.Series(cells[is_given].tolist()).array
         return rating, _names(self.questions).take(question), values.take(place)
 
+    def _statuses(self, kind: np.ndarray, slots: pd.DataFrame, slot: np.ndarray) -> pd.Categorical:
+        """Works out the `shown_status` once for each kind of rating and of slot."""
+        cases = product(self.kinds, (False, True), (False, True))
+        shown = _names([shown_status(each.status, *reasons) for each, *reasons in cases])
+        reasons = (2 * (slots["extra_for"] != "") + slots["is_added"]).to_numpy(np.int8)
+        return shown.take(4 * kind + reasons[slot])
+
     def _kinds_frame(self) -> pd.DataFrame:
         numbers = dict(self.study.forms.values_list("pk", "number"))
-        statuses = [*(kind.status for kind in self.kinds), EXTRA, DOUBTFUL]
         return pd.DataFrame(
             {
-                "status": _names(statuses)[: len(self.kinds)],
                 "language": _names([kind.language for kind in self.kinds]),
                 "form_version": [numbers.get(kind.form_version) for kind in self.kinds],
                 "shown_first": _names([SHOWN_FIRST[kind.swapped] for kind in self.kinds]),
@@ -172,11 +177,3 @@ def _annotators(study: Study) -> pd.DataFrame:
     people = _read_frame(Annotator.objects.filter(pool__study=study), "pseudonym", "source")
     is_simulated = people["source"] == Annotator.Source.SIMULATED.value
     return pd.DataFrame({"rater": people["pseudonym"], "simulated": is_simulated})
-
-
-def _shown_status(status: pd.Categorical, slots: pd.DataFrame, slot: np.ndarray) -> pd.Categorical:
-    """Says of counted ratings why they were asked for, as `RatingsTable.shown_status` does."""
-    is_counted = status == Rating.Status.COUNTED.value
-    status[is_counted & slots["is_added"].to_numpy()[slot]] = DOUBTFUL
-    status[is_counted & (slots["extra_for"] != "").to_numpy()[slot]] = EXTRA
-    return status

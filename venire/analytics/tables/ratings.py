@@ -32,6 +32,13 @@ FRAME_COLUMNS = (
 SHOWN_FIRST = {None: "", False: "a", True: "b"}
 
 
+def shown_status(status: str, is_extra: bool, is_from_pipeline: bool) -> str:
+    """Returns a rating's status in tables, which also says why the rating was asked for."""
+    if status != Rating.Status.COUNTED:
+        return status
+    return EXTRA if is_extra else DOUBTFUL if is_from_pipeline else status
+
+
 class RatingsTable(StoredTable):
     """A row per answer. It is by far the longest table, so it works on whole columns."""
 
@@ -68,10 +75,7 @@ class RatingsTable(StoredTable):
         return set(self.study.pipeline_items().values_list("name", flat=True))
 
     def shown_status(self, status: str, extra_for: str, item: object) -> str:
-        """Returns a rating's status in tables, which also says why the rating was asked for."""
-        if status != Rating.Status.COUNTED:
-            return status
-        return EXTRA if extra_for else DOUBTFUL if item in self._pipeline_items else status
+        return shown_status(status, bool(extra_for), item in self._pipeline_items)
 
     def _ratings(self) -> QuerySet[Rating]:
         names = self.filters.condition(

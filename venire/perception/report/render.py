@@ -3,16 +3,12 @@
 from collections.abc import Iterator
 
 import pandas as pd
-from django.template import Context
 from django.utils.safestring import SafeString
 
 from venire.analytics.report.blocks import Section
 from venire.analytics.report.embedded_files import EmbeddedFile, csv_text, json_text
-from venire.analytics.report.render import (
-    PACKAGE,
-    STYLESHEETS,
-    template_engine,
-)
+from venire.analytics.report.render import STYLESHEETS
+from venire.analytics.report.template_engine import PACKAGE, render_template
 from venire.analytics.report.terminal import table_lines, wrapped
 from venire.analytics.report.text import display_width, printable
 from venire.analytics.tables.base import ComputedTable
@@ -77,5 +73,4 @@ def _html(audit: Audit) -> str:
         "verdicts": [EmbeddedFile("verdicts.csv", _csv(audit.verdicts))],
         "styles": SafeString("\n".join(styles)),
     }
-    context = Context(values, use_l10n=False, use_tz=False)
-    return template_engine().get_template("perception/audit.html").render(context)
+    return render_template("perception/audit.html", values)
