@@ -14,7 +14,7 @@ from venire.judges.current import current_judges
 from venire.judges.progress import judge_progress
 from venire.spec.questions import CANNOT_JUDGE
 from venire.stats import Scale
-from venire.stats.analysis import agreement
+from venire.stats.exclusions import agreement_changes
 from venire.tables.cells import IN_SAMPLE
 from venire.tables.messages import plural
 
@@ -128,11 +128,10 @@ def exclusion_effect_notices(ratings: pd.DataFrame, scales: Mapping[str, Scale])
     is_kept = ratings["status"] != Rating.Status.EXCLUDED.value
     if is_kept.all() or not is_kept.any():
         return
-    without = agreement(ratings[is_kept], scales)
-    for question, included in agreement(ratings, scales).items():
+    for question, by_pools in agreement_changes(ratings, is_kept.to_numpy(), scales).items():
         changes = []
-        for pools, figure in included.items():
-            both = [_printed(without.get(question, {}).get(pools, math.nan)), _printed(figure)]
+        for pools, figures in by_pools.items():
+            both = list(map(_printed, figures))
             if both[0] != both[1]:
                 name = "Krippendorff's α in" if len(pools) == 1 else "xRR of"
                 changes.append(f"{name} {' and '.join(pools)} is {' and '.join(both)}")

@@ -22,8 +22,6 @@ from venire.stats.judges.confusion import CONFUSION_COLUMNS
 from venire.stats.judges.misses import MISS_COLUMNS
 from venire.stats.judges.ranking import mark_ties
 from venire.stats.metrics import MAX_WORTH
-from venire.stats.pools.alpha import krippendorff_alpha
-from venire.stats.pools.between import cross_replication
 from venire.stats.pools.contested import CONTESTED_COLUMNS, keep_claimed
 from venire.stats.pools.groups import drop_unclaimed_groups
 from venire.stats.pools.verdict import VERDICT_COLUMNS, decide_verdicts
@@ -194,26 +192,6 @@ def analyze(*tables: Any, **options: Any) -> pd.DataFrame:
     0   us    0.9  3
     """
     return analyze_in_full(*tables, **options).results
-
-
-@np.errstate(all="ignore")
-def agreement(
-    ratings: pd.DataFrame, scales: Mapping[str, Scale]
-) -> dict[str, dict[tuple[str, ...], float]]:
-    """Returns by question only each pool's Krippendorff's α and each pair's xRR, or NaN."""
-    figures: dict[str, dict[tuple[str, ...], float]] = {}
-    for name, rows in _by_question(check_tables(ratings)):
-        coding = _coding(name, rows, scales.get(name), None)
-        question = build_question(rows, coding, Resampler(0, 0))
-        figures[name] = {
-            (pool.name,): krippendorff_alpha(pool, question.sample(pool.rated), coding.level).value
-            for pool in question.pools
-        }
-        for a, b in question.pairs:
-            sample = question.sample(a.rated & b.rated)
-            figures[name][a.name, b.name] = cross_replication(sample, a, b, coding.has_means).value
-        question.memo.clear()
-    return figures
 
 
 def _check_settings(scales: Mapping[str, Scale], level: str | None, epsilon: float) -> None:
