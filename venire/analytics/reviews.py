@@ -67,7 +67,7 @@ class _Work:
         screens = ratings.slot[rows] * len(_ORDERS) + order
         clicks = self._clicks[ratings.answer[rows], order]
         answers = dict(zip(screens.tolist(), clicks.tolist(), strict=True))
-        return Conduct(answers, seconds[~np.isnan(seconds)].tolist())
+        return Conduct(answers, np.sort(seconds[~np.isnan(seconds)]).tolist())  # for quick medians
 
     def answers_of(self, person: int, slot: int) -> Answers:
         rows = self._rows.get(person, np.empty(0, int))

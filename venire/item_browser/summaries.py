@@ -1,6 +1,7 @@
 """The report's figures on each item, laid out so that a page can search and sort them."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -9,6 +10,7 @@ from venire.analytics.report.build import Report
 from venire.analytics.report.page import coding_of
 from venire.analytics.scores import analysed_fields
 from venire.analytics.tables.base import where
+from venire.analytics.tables.reading import raw_batches
 from venire.annotation.models import Study
 from venire.stats import Scale
 from venire.stats.follow_up import widest_gaps
@@ -27,7 +29,8 @@ def item_parts(study: Study, report: Report, columns: Sequence[str]) -> dict[str
     """Returns the Items tab's snapshot parts, indexed by item id. `columns` can be filtered by."""
     inputs, analysis = report.inputs, report.analysis
     assert inputs.items is not None
-    ids = pd.Series(dict(study.items.values_list("name", "pk")), dtype="int64")
+    stored = chain.from_iterable(raw_batches(study.items.values_list("name", "pk")))
+    ids = pd.Series(dict(stored), dtype="int64")
     items = _by_id(inputs.items.set_index("item", drop=False), ids).astype("str").fillna("")
     filters = items[[column for column in columns if column in items]]
     words = items["item"]

@@ -9,7 +9,7 @@ from venire.stats.memo import Memo, memoized
 from venire.stats.uncertainty.estimate import Estimate, combine, undefined
 from venire.stats.uncertainty.item_values import ItemValues, apply
 from venire.stats.uncertainty.resampling import Sample
-from venire.stats.uncertainty.rows import Value, is_special, sum_by
+from venire.stats.uncertainty.rows import Value, distinct_values, is_special, sum_by
 
 MIN_ITEMS = 3
 
@@ -34,7 +34,7 @@ class Scores:
     def mean(self) -> Estimate:
         return self.sample.mean(self.values)
 
-    @cached_property
+    @property
     def centred(self) -> ItemValues:
         return self.values - self.mean.value
 
@@ -123,9 +123,7 @@ class Ranking:
     """Mid-ranks of some values, as shares of their number."""
 
     def __init__(self, values: np.ndarray) -> None:
-        self.distinct, self.position, counts = np.unique(
-            values, return_inverse=True, return_counts=True
-        )
+        self.distinct, self.position, counts = distinct_values(values)
         self.ranks = (np.cumsum(counts) - counts / 2) / len(values)
 
     def rank(self, values: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ import pandas as pd
 from venire.stats.dependence import ItemLinks
 from venire.stats.errors import DataError
 from venire.stats.names import as_text
+from venire.stats.uncertainty.rows import are_distinct
 from venire.tables.cells import TRUE
 
 MAX_POOLS = 100  # as many as a study may have
@@ -129,12 +130,12 @@ def _check_keys(
 
 
 def _repeats(keys: pd.DataFrame) -> pd.Series:
-    """Marks the rows that repeat an earlier one. Sorting shows much sooner that none does."""
+    """Marks the rows that repeat an earlier one."""
     if all(isinstance(dtype, pd.CategoricalDtype) for dtype in keys.dtypes):
         numbers = np.zeros(len(keys), np.int64)  # equal for equal rows, even if they overflow
         for _, names in keys.items():
             numbers = numbers * len(names.cat.categories) + names.cat.codes.to_numpy()
-        if np.diff(np.sort(numbers)).all():
+        if are_distinct(numbers):
             return pd.Series(False, keys.index)
     return keys.duplicated()
 

@@ -9,6 +9,7 @@ from venire.stats.memo import Memo
 from venire.stats.pools.answer_counts import AnswerCounts, count_norms, count_ratings
 from venire.stats.pools.response_curve import FittedCurve, fit_curve
 from venire.stats.uncertainty.item_values import ItemValues, RatingIndex, apply
+from venire.stats.uncertainty.rows import distinct_values
 
 MEAN_DECIMALS = 12  # so that equal means tie, whatever the order of addition
 LENIENCY_PRIOR = 5  # a rater's leniency is shrunk as if by so many more answers without any
@@ -73,7 +74,7 @@ class Ratings:
         Leaving a rating out takes its own distance away, and also moves everyone else's.
         """
         index, rest = self.index, self.others_mean
-        distinct, position = np.unique(self.value, return_inverse=True)
+        distinct, position, _ = distinct_values(self.value)
         keys = index.item * len(distinct) + position
         order = np.argsort(keys)
         centre = self.mean.values[index.item]

@@ -187,9 +187,12 @@ class Question:
         return {str(pool): means for pool, means in table.groupby("pool")["mean"]}
 
     @cached_property
-    def contested(self) -> dict[tuple[str, str], list[Any]]:
-        """The rows of the contested items, by the names of the two pools."""
-        return self._grouped("contested", "pool", "versus")
+    def _contested_rows(self) -> dict[Any, Any]:
+        return self.table("contested").groupby(["pool", "versus"]).indices
+
+    def contested(self, pool: PoolOrJudge, versus: PoolOrJudge) -> pd.DataFrame:
+        """Returns the rows of the items that are contested between two pools."""
+        return self.table("contested").take(self._contested_rows.get((pool.name, versus.name), []))
 
     @property
     def flagged(self) -> str:
@@ -197,9 +200,12 @@ class Question:
         return self.answer_label(self.analysis.flagged.get(self.name, ""))
 
     @cached_property
-    def misses(self) -> dict[tuple[str, str], list[Any]]:
+    def misses(self) -> dict[tuple[str, ...], list[Any]]:
         """The rows of each judge's worst misses, by the names of the pool and the judge."""
-        return self._grouped("misses", "pool", "judge")
+        table, found = self.table("misses"), defaultdict(list)
+        for key, row in zip(_rows(table, "pool", "judge"), table.itertuples(), strict=True):
+            found[key].append(row)
+        return found
 
     def excerpt(self, item: str) -> str:
         """Returns the start and end of an item's prompt and response."""
@@ -211,12 +217,6 @@ class Question:
 
     def answer_label(self, answer: str) -> str:
         return bidi_safe(self._labels.get(answer, answer))
-
-    def _grouped(self, name: str, *keys: str) -> dict[Any, list[Any]]:
-        table, found = self.table(name), defaultdict(list)
-        for key, row in zip(_rows(table, *keys), table.itertuples(), strict=True):
-            found[key].append(row)
-        return found
 
     def _subject(self, pool: str, versus: str, judge: str, part: str) -> Subject:
         # Figures by origin name a group of judges, such as "origin=us".

@@ -1,7 +1,6 @@
 """Maps from a judge's scores to a pool's means, judged on items that they were not fitted on."""
 
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +15,7 @@ from venire.stats.results import Recorder, Recorders
 from venire.stats.uncertainty.estimate import Estimate, undefined
 from venire.stats.uncertainty.item_values import ItemValues
 from venire.stats.uncertainty.resampling import Sample
-from venire.stats.uncertainty.rows import as_value
+from venire.stats.uncertainty.rows import as_value, distinct_values
 
 MAP_COLUMNS = ("question", "pool", "judge", "method", "score", "calibrated", "temperature")
 FOLDS = 5
@@ -108,9 +107,8 @@ class _Levels(NamedTuple):
 def _levels(scores: Scores) -> list[list[_Levels]]:
     """Returns each judge's levels without each fold, and last on all items. Pools share them."""
     values, folds = scores.sample.of(scores.values), fold_of_each_item(scores.sample)
-    unique = partial(np.unique, return_inverse=True, return_counts=True)
     return [
-        [_Levels(*unique(row)) for row in values[:, used]]
+        [_Levels(*distinct_values(row)) for row in values[:, used]]
         for used in folds != np.arange(FOLDS + 1)[:, None]
     ]
 

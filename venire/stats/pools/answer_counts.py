@@ -6,7 +6,7 @@ import numpy as np
 import scipy
 
 from venire.stats.uncertainty.item_values import ItemValues, RatingIndex
-from venire.stats.uncertainty.rows import take
+from venire.stats.uncertainty.rows import distinct_values, take
 
 MAX_ANSWERS = 11  # a finer scale is cut into this many bands
 # More ratings than this would place an item between two points of the curve's grid.
@@ -30,14 +30,14 @@ class AnswerCounts:
 
 
 def count_ratings(index: RatingIndex, values: np.ndarray) -> AnswerCounts:
-    _, answer, sizes = np.unique(values, return_inverse=True, return_counts=True)
+    _, answer, sizes = distinct_values(values)
     if len(sizes) > MAX_ANSWERS:
         rank = (np.cumsum(sizes) - sizes / 2) / len(values)
         answer = np.unique((rank * MAX_ANSWERS).astype(int), return_inverse=True)[1][answer]
     width = answer.max() + 1
     counts = np.bincount(index.item * width + answer, minlength=index.item_count * width)
     patterns, of_item = _distinct_rows(counts.reshape(-1, width))
-    keys, left_out = np.unique(of_item[index.item] * width + answer, return_inverse=True)
+    keys, left_out, _ = distinct_values(of_item[index.item] * width + answer)
     fewer = patterns[keys // width] - np.eye(width)[keys % width]
     return AnswerCounts(
         np.bincount(answer, values) / np.bincount(answer),

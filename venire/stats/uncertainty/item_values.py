@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from venire.stats.uncertainty.rows import SumsBy, sum_by, take
+from venire.stats.uncertainty.rows import SumsBy, are_distinct, sum_by, take
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +35,7 @@ class RatingIndex:
     @cached_property
     def _cell(self) -> np.ndarray | None:
         keys = self.group * (self.rater.max() + 1) + self.rater
-        distinct, cell = np.unique(keys, return_inverse=True)
-        return cell if len(distinct) < len(cell) else None
+        return None if are_distinct(keys) else np.unique(keys, return_inverse=True)[1]
 
     def sum_by_cell(self, per_rating: np.ndarray) -> np.ndarray:
         """Returns a sum for each rater within each group of items, in no particular order."""

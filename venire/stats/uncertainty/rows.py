@@ -36,6 +36,20 @@ def take(values: np.ndarray, positions: np.ndarray) -> np.ndarray:
     return values.take(positions, axis=-1)
 
 
+def distinct_values(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Returns the distinct values in order, which one each value is, and how often each occurs.
+
+    Where few are distinct, `return_inverse` takes several times the time and memory.
+    """
+    distinct, counts = np.unique(values, return_counts=True)
+    return distinct, distinct.searchsorted(values), counts
+
+
+def are_distinct(numbers: np.ndarray) -> bool:
+    """Returns whether no number repeats. Sorting shows that much sooner than hashing does."""
+    return bool(np.diff(np.sort(numbers)).all())
+
+
 def sum_by(codes: np.ndarray, values: np.ndarray, length: int = 0) -> np.ndarray:
     """Returns each row's sums by code."""
     if values.ndim == 1:

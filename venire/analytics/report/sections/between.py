@@ -8,9 +8,10 @@ from venire.analytics.report.charts.scatter import draw_item_means
 from venire.analytics.report.pools_and_judges import PoolOrJudge, pair_label
 from venire.analytics.report.question import Question
 from venire.analytics.report.sections.all_pools import heat_map
-from venire.analytics.report.sections.contested import contested, contested_gallery, contested_table
+from venire.analytics.report.sections.contested import contested_gallery, contested_table
 from venire.analytics.report.tables import Column, figure_table
 from venire.palette import JUDGE_COLOUR
+from venire.stats.names import positions_in
 from venire.tables.messages import plural
 
 FEATURED_PAIRS = 3
@@ -83,8 +84,7 @@ def _item_means(question: Question, pool: PoolOrJudge, versus: PoolOrJudge) -> l
     means = pd.concat({"x": x, "y": y}, axis=1, join="inner").dropna()
     if means.empty:
         return []
-    names = {row.item for row in contested(question, pool, versus)}
-    means["contested"] = [item in names for item in means.index.tolist()]
+    means["contested"] = positions_in(question.contested(pool, versus)["item"], means.index) >= 0
     explanation = (
         f"{plural(len(means), 'item')}; a larger dot holds more of them. On the dashed line "
         "the two pools give the same mean."

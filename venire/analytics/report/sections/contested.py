@@ -1,6 +1,6 @@
 """The items on which two pools differ by more than noise and their uses of the scale."""
 
-from typing import Any
+import numpy as np
 
 from venire.analytics.report.blocks import Gallery, GalleryItem
 from venire.analytics.report.embedded_files import data_url, thumbnail
@@ -16,16 +16,12 @@ PROMPT_WIDTH = 120
 SELECTED = "They were picked for their gaps, so those gaps are overstated."
 
 
-def contested(question: Question, pool: PoolOrJudge, versus: PoolOrJudge) -> list[Any]:
-    return question.contested.get((pool.name, versus.name), [])
-
-
 def contested_gallery(question: Question, pool: PoolOrJudge, versus: PoolOrJudge) -> list[Gallery]:
-    if not (found := contested(question, pool, versus)):
+    if (found := question.contested(pool, versus)).empty:
         return []
-    items = []
-    for row in sorted(found, key=lambda row: -abs(row.gap))[:GALLERY_ITEMS]:
-        item, label, means = row.item, row.label, (row.pool_mean, row.versus_mean)
+    items, widest = [], np.argsort(-np.abs(found["gap"].to_numpy()), kind="stable")
+    for row in found.take(widest[:GALLERY_ITEMS]).to_dict("records"):
+        item, label, means = row["item"], row["label"], (row["pool_mean"], row["versus_mean"])
         figures = [f"{mean:.0%}" if label else Figure("", mean).number for mean in means]
         items.append(
             GalleryItem(
