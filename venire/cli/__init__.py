@@ -86,7 +86,6 @@ MODULES = {
 # a tenth of a busy core, because it may hold a lock that they need.
 SERVERS = ("serve", "demo")
 NICENESS = 10
-GC_THRESHOLD = 20_000  # or a fifth of a large load goes on looking for garbage among its rows
 
 
 class Commands(click.Group):
@@ -133,6 +132,6 @@ def main() -> None:
         stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     if hasattr(os, "nice") and not any(word in SERVERS for word in sys.argv[1:2]):
         os.nice(max(0, NICENESS - os.nice(0)))
-    gc.set_threshold(GC_THRESHOLD)
+    gc.set_threshold(100_000)  # a report makes a million objects, and hardly any are garbage
     atexit.register(gc.freeze)  # or Python looks through every object for garbage as it ends
     venire(prog_name="venire")

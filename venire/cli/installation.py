@@ -17,7 +17,6 @@ from django.core.files import locks
 from django.db import Error, OperationalError, connection
 from django.utils import timezone
 
-from venire.cli import GC_THRESHOLD
 from venire.cli.console import say
 from venire.home import home
 from venire.platform.operations.cleanup import clean_up_dead_processes, own_temporary_folder
@@ -46,7 +45,7 @@ def start_django() -> None:
         raise click.ClickException(f"Check the installation's variables: {error}") from error
     finally:
         gc.freeze()
-        gc.set_threshold(GC_THRESHOLD)
+        gc.set_threshold(20_000)  # or a fifth of a large load goes on looking through its rows
         gc.enable()
     atexit.register(_complete_database_file)
 

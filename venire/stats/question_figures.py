@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from venire.stats.judges import variants
 from venire.stats.judges.alt_test import alternative_annotator_test
@@ -18,7 +19,7 @@ from venire.stats.judges.worth import describe_worth
 from venire.stats.pairwise import describe_length, describe_orders, longer_side
 from venire.stats.pool import Pool
 from venire.stats.pools.between import compare_pools
-from venire.stats.pools.contested import find_contested
+from venire.stats.pools.contested import CONTESTED_COLUMNS, find_contested
 from venire.stats.pools.overall import compare_all_pools
 from venire.stats.pools.permutation import permutation_test
 from venire.stats.pools.within import describe_pool
@@ -51,13 +52,7 @@ def record_figures(out: Recorder, question: Question, epsilon: float) -> None:
     """Records every figure of one question, or of one slice of it."""
     for pool in question.pools:
         describe_pool(recorder_for(out, [pool]), question, pool)
-    for pair in question.pairs:
-        scoped = recorder_for(out, pair)
-        compare_pools(scoped, question, *pair)
-        unbiased = [pool.first_round for pool in pair]
-        test = permutation_test(scoped, question, *unbiased)
-        find_contested(scoped, question, *unbiased)
-        scoped.add_exact("pools_differ", np.nan, test.items)
+    _record_pairs(out, question)
     with stack_judges(question) as stacks:
         drafts: dict[Judge, Recorder] = {}
         for stack in stacks:
@@ -73,6 +68,19 @@ def record_figures(out: Recorder, question: Question, epsilon: float) -> None:
             compare_origins(recorder_for(out, pair), question, *pair)
     _record_length_bias(out, question)
     compare_all_pools(out, question)
+
+
+def _record_pairs(out: Recorder, question: Question) -> None:
+    contested = []
+    for pair in question.pairs:
+        scoped = recorder_for(out, pair)
+        compare_pools(scoped, question, *pair)
+        unbiased = [pool.first_round for pool in pair]
+        test = permutation_test(scoped, question, *unbiased)
+        contested += find_contested(scoped, question, *unbiased)
+        scoped.add_exact("pools_differ", np.nan, test.items)
+    if contested:
+        out.add_details("contested", pd.DataFrame(contested, columns=CONTESTED_COLUMNS))
 
 
 def _draft_figures(out: Recorder, epsilon: float, stack: JudgeStack) -> list[Recorder]:

@@ -15,7 +15,7 @@ from venire.stats.results import Recorder, Recorders
 from venire.stats.uncertainty.estimate import Estimate, undefined
 from venire.stats.uncertainty.item_values import ItemValues
 from venire.stats.uncertainty.resampling import Sample
-from venire.stats.uncertainty.rows import as_value, distinct_values
+from venire.stats.uncertainty.rows import SumsBy, as_value, distinct_values
 
 MAP_COLUMNS = ("question", "pool", "judge", "method", "score", "calibrated", "temperature")
 FOLDS = 5
@@ -140,10 +140,9 @@ def _fit_temperatures(out: Recorders, sample: Sample, pool: Pool, stack: JudgeSt
     if not _can_fit(out, "mae_temperature", sample):
         return
     means, folds = sample.of(pool.mean), fold_of_each_item(sample)
-    in_fold = 1.0 * (folds[:, None] == np.arange(FOLDS))
-    predicted, notes = [], []
+    predicted, notes, sum_by_fold = [], [], SumsBy(folds, FOLDS)
     for one, expected in zip(out, _expected_scores(stack, sample), strict=True):
-        errors = (expected - means) ** 2 @ in_fold
+        errors = sum_by_fold((expected - means) ** 2)
         overall = errors.sum(axis=1)
         by_fold = (overall[:, None] - errors).argmin(axis=0)
         predicted.append(expected[by_fold[folds], np.arange(sample.size)])

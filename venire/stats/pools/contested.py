@@ -24,15 +24,18 @@ RATE = f"at a false-discovery rate of {FALSE_DISCOVERY_RATE:.0%}"
 NONE_FOUND = "one item needs many ratings to show a gap"
 
 
-def find_contested(out: Recorder, question: Question, first: Pool, second: Pool) -> None:
-    """Records the items with a gap that neither noise nor the use of the scale explains."""
+def find_contested(out: Recorder, question: Question, first: Pool, second: Pool) -> list[tuple]:
+    """Counts the items with a gap that neither noise nor the use of the scale explains.
+
+    Returns their rows of `CONTESTED_COLUMNS`.
+    """
     shared = np.flatnonzero(first.rated & second.rated)
     coding = question.coding
     unpaired = [pool.why_no_pairs for pool in (first, second) if pool.count.max() < 2]
     if len(shared) == 0 or unpaired:
         reason = unpaired[0] if len(shared) else "no items in common"
         out.add_exact("contested_items", np.nan, len(shared), reason)
-        return
+        return []
     if coding.has_means:
         p, labels = _test_scores(question, first, second, shared), np.full(len(shared), "", object)
         means = first.mean.values[shared], second.mean.values[shared]
@@ -45,11 +48,9 @@ def find_contested(out: Recorder, question: Question, first: Pool, second: Pool)
     found = found[np.lexsort((-np.abs(gap[found]), q[found]))]
     caveat = "their gaps are selected, so overstated" if len(found) else NONE_FOUND
     out.add_exact("contested_items", len(found), len(shared), RATE, caveat).p = q.min()
-    if not len(found):
-        return
-    columns = [coding.question, first.name, second.name, question.items[shared[found]]]
-    columns += [column[found] for column in (labels, *means, gap, p, q)]
-    out.add_details("contested", pd.DataFrame(dict(zip(CONTESTED_COLUMNS, columns, strict=True))))
+    columns = [question.items[shared[found]], *(c[found] for c in (labels, *means, gap, p, q))]
+    rows = zip(*(column.tolist() for column in columns), strict=True)
+    return [(coding.question, first.name, second.name, *row) for row in rows]
 
 
 def keep_claimed(contested: pd.DataFrame, figures: Iterable[Figure]) -> pd.DataFrame:

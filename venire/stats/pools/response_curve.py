@@ -162,7 +162,7 @@ class Curve:
 
     def scores(self, patterns: np.ndarray, posterior: np.ndarray) -> np.ndarray:
         """Returns the derivatives of each pattern's log likelihood."""
-        return (patterns.T[..., None] * (posterior @ self._slopes[2])).sum(axis=0)
+        return (patterns[:, None] @ (posterior @ self._slopes[2]).transpose(1, 0, 2))[:, 0]
 
     def newton(self, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Returns the objective's gradient, and the inverse of its curvature (Louis 1982)."""
@@ -177,8 +177,8 @@ class Curve:
         by_cuts = (pulls * self._cuts)[..., None]
         hessian = of_logs.reshape(-1, size).T @ by_logs.reshape(-1, size)
         hessian += of_cuts.reshape(-1, size).T @ (by_cuts * of_cuts).reshape(-1, size)
-        hessian += np.diag(np.pad(gradient[1:-1], 1)) - (scores.T * items) @ scores
-        with_noise = np.tensordot(pulls * AMBIGUITIES, of_cuts, 2)
+        hessian += np.diag([0, *gradient[1:-1], 0]) - (scores.T * items) @ scores
+        with_noise = (pulls * AMBIGUITIES).ravel() @ of_cuts.reshape(-1, size)
         hessian[-1] += with_noise
         hessian[:-1, -1] += with_noise[:-1]
         sizes, axes = np.linalg.eigh(_penalty(size) - hessian)

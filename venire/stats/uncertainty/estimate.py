@@ -47,6 +47,9 @@ class Estimate:
     @cached_property
     def step(self) -> Value:
         """The step of a numerical derivative by this estimate."""
+        if np.ndim(self.value) == 0:  # on so few numbers, Python is much faster than NumPy
+            size = max(0.0, *map(abs, [self.value, *self.replicates[:8].tolist()]))
+            return RELATIVE_STEP * (size if 0 < size < np.inf else 1)
         size = np.fmax.reduce(np.abs(self.replicates[..., :8]), axis=-1, initial=0, keepdims=True)
         size = np.fmax(size, abs(self.value))
         return RELATIVE_STEP * np.where((size > 0) & (size < np.inf), size, 1)
