@@ -7,7 +7,7 @@ import pandas as pd
 
 from venire.stats.errors import DataError
 from venire.stats.inputs import Tables
-from venire.stats.judges.comparisons import compare_judges
+from venire.stats.judges.comparisons import MAX_JUDGES, compare_judges
 from venire.stats.judges.confusion import confusion_matrices
 from venire.stats.judges.hazards import Categories, describe_categories
 from venire.stats.judges.labels import Flagging, compare_rare_recall, describe_flagging
@@ -58,6 +58,7 @@ def record_judge_tables(out: Recorder, question: Question, flagged: int | None) 
         return
     out.add_details("misses", worst_misses(question))
     for pool in question.pools:
-        out.add_details("comparisons", compare_judges(question, pool, flagged))
+        if len(question.judges) <= MAX_JUDGES:
+            out.add_details("comparisons", compare_judges(question, pool, flagged))
         if question.coding.has_labels and pool.ratings is not None:
             out.add_details("confusion", confusion_matrices(question, pool, int(flagged == 0)))

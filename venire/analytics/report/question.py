@@ -15,6 +15,7 @@ from venire.analytics.report.figures import Figure
 from venire.analytics.report.pools_and_judges import PoolOrJudge
 from venire.analytics.report.text import bidi_safe, printable, shortened
 from venire.stats import Analysis, Scale
+from venire.stats.names import positions_in
 from venire.stats.scale import answer_text
 
 SUBJECT = ["pool", "versus", "judge", "slice"]
@@ -235,9 +236,9 @@ def tables_by_question(analysis: Analysis, names: Sequence[str]) -> list[dict[st
     parts: list[dict[str, pd.DataFrame]] = [{} for _ in names]
     for field in fields(analysis):
         if isinstance(table := getattr(analysis, field.name), pd.DataFrame):
-            places = table.groupby("question").indices
-            for name, part in zip(names, parts, strict=True):
-                part[field.name] = table.take(np.asarray(places.get(name, []), int))
+            places = table.groupby(positions_in(pd.Index(names), table["question"])).indices
+            for number, part in enumerate(parts):
+                part[field.name] = table.take(np.asarray(places.get(number, []), int))
     return parts
 
 

@@ -23,7 +23,7 @@ MAX_JUDGES = 12  # pairs grow with the square; `gap_to_best` is there for any nu
 
 def compare_judges(question: Question, pool: Pool, flagged: int | None) -> pd.DataFrame:
     """Returns for every pair of judges the differences in correlation and in error."""
-    judges = question.judges if len(question.judges) <= MAX_JUDGES else []
+    judges = question.judges
     everything = np.logical_and.reduce([pool.rated, *(judge.answered for judge in judges)])
     on_everything: dict[str, dict[str, Estimate]] = {}
 

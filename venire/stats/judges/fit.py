@@ -1,6 +1,8 @@
 """How close a judge is to one pool, and how close one more of its raters would be."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from operator import attrgetter
 
 import numpy as np
 
@@ -50,8 +52,8 @@ def top_two_share(coding: Coding, judge: Judge | JudgeStack, sample: Sample) -> 
 
 
 def describe_judges(out: Recorders, question: Question, stack: JudgeStack) -> None:
-    for one, judge in zip(out, stack.judges, strict=True):
-        _describe_failures(one, question, judge)
+    for some, alike in stack.split(out, attrgetter("asked")):
+        _describe_failures(some, question, alike.judges)
     name = stack.judges[0].name  # one that answers nothing, or always alike, is alone in its stack
     sample = question.sample(stack.answered, f"{name} answered no item")
     if question.coding.has_means:
@@ -62,13 +64,16 @@ def describe_judges(out: Recorders, question: Question, stack: JudgeStack) -> No
         out[0].warn("no_variance", f"{name} gives every item the same answer.")
 
 
-def _describe_failures(out: Recorder, question: Question, judge: Judge) -> None:
-    failed = ItemValues(1.0 * ~(judge.answered | judge.abstained))
-    counts = ", ".join(f"{count:,} {status}" for status, count in judge.failures.items())
-    rate = out.add("failure_rate", question.sample(judge.asked).mean(failed).noting(counts))
-    if judge.failures:
-        message = f"{judge.name} gave no score on {rate.value:.1%} of its items ({counts})."
-        out.warn("judge_failures", f"{message} Those items are left out of its figures.")
+def _describe_failures(out: Recorders, question: Question, judges: Sequence[Judge]) -> None:
+    """Records the failure rates of judges who were asked about the same items."""
+    failed = ItemValues(1.0 * ~np.array([each.answered | each.abstained for each in judges]))
+    counts = [", ".join(f"{n:,} {why}" for why, n in each.failures.items()) for each in judges]
+    out.add("failure_rate", question.sample(judges[0].asked).mean(failed), notes=counts)
+    for one, judge, listed in zip(out, judges, counts, strict=True):
+        if listed:
+            rate = one.figures[-1].value
+            message = f"{judge.name} gave no score on {rate:.1%} of its items ({listed})."
+            one.warn("judge_failures", f"{message} Those items are left out of its figures.")
 
 
 def warn_of_other_scales(out: Recorder, question: Question) -> None:

@@ -80,7 +80,7 @@ class Sample:
             self.unit = resampler.generator().permutation(self.units)[self.unit] % MAX_UNITS
             self.units = MAX_UNITS
         self._is_by_item = np.array_equal(self.unit, np.arange(self.size))
-        self._sizes = self._resample(np.ones(self.size)) if self.size else np.empty(0)
+        self._by_weights = Memo(3)  # a pair of pools weighs by each one's counts, and by both
 
     def of(self, quantity: ItemValues) -> np.ndarray:
         return take(quantity.values, self._positions)
@@ -94,7 +94,7 @@ class Sample:
         counted = share > 0
         value = as_value(np.vecdot(np.where(counted, quantity.values, 0), share) / total)
         deviation = np.where(counted, quantity.values - value, 0)
-        sizes = self._sizes if weights is None else self._resample(share[self.chosen])
+        items, units, sizes = self._whole if weights is None else self._weighted(share)
         replicates = value + self._resample(take(deviation * share, self._positions)) / sizes
         influence = {
             index: _influence(index, without - value, deviation, share / total)
@@ -103,10 +103,21 @@ class Sample:
         for factor in self.crossed:  # the mean moves so far when a whole level is left out
             rest = total - np.bincount(factor.rater, share)[factor.rater]
             influence[factor] = np.where(rest > 1e-9 * total, -deviation * share / rest, 0)
-        if weights is None:
-            return Estimate(value, self.size, self.units, replicates, influence)
-        units = np.count_nonzero(np.bincount(self.unit, counted[self.chosen]))
-        return Estimate(value, int(counted.sum()), int(units), replicates, influence)
+        return Estimate(value, items, units, replicates, influence)
+
+    @cached_property
+    def _whole(self) -> tuple[int, int, np.ndarray]:
+        return self.size, self.units, self._resample(np.ones(self.size))
+
+    def _weighted(self, share: np.ndarray) -> tuple[int, int, np.ndarray]:
+        """Returns how many items and units have weight, and each resample's total of it."""
+
+        def count() -> tuple[int, int, np.ndarray]:
+            units = np.count_nonzero(np.bincount(self.unit, weights > 0))
+            return int((weights > 0).sum()), int(units), self._resample(weights)
+
+        weights = share[self.chosen]
+        return self._by_weights.get(weights.tobytes(), count)
 
     def resampled_totals(self, counts: np.ndarray) -> np.ndarray:
         """Returns each resample's column totals, from a row of counts for each chosen item."""
