@@ -160,7 +160,6 @@ def wilson_interval(share: float, pull: float) -> tuple[float, float]:
     return float(low), float(high)
 
 
-@np.errstate(all="ignore")
 def rater_components(index: RatingIndex, shifts: np.ndarray) -> list[VarianceComponent]:
     """Returns the variance that one pool's raters add to each row of a figure.
 

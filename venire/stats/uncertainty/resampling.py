@@ -137,10 +137,10 @@ def _influence(
 
     Fewer ratings make any item noisier, whoever left, so shifts are centred within the item.
     """
-    drops_out = np.isnan(without)
-    centre = index.sum_by_item(without) / index.per_item
-    if drops_out.any():  # the centres of such items are NaN
-        without[drops_out] = 0
+    totals = index.sum_by_item(without)
+    centre = totals / index.per_item
+    if np.isnan(totals).any():  # such an item drops out with a rating
+        without[np.isnan(without)] = 0
         centre = np.where(np.isnan(centre), deviation, centre)
     without -= take(centre, index.item)
     without *= share[index.item]
