@@ -62,26 +62,18 @@ def _mae_reduction(judge: Scores, pool: PoolScores, leaning: Estimate, part: flo
     """Returns how much the MAE would rise with this part of `leaning` taken off the correlation."""
     part *= pool.fitted.curve.shape[0]  # from the scale of taste to that of the item means
 
-    def reduction(mae: np.ndarray, leaning: np.ndarray, *moments: np.ndarray) -> np.ndarray:
-        return _normal_mae(moments[0] - part * leaning, *moments[1:]) - mae
+    def reduction(real: np.ndarray, leaning: np.ndarray, *moments: np.ndarray) -> np.ndarray:
+        gap, of_judge, of_pool, signal = moments
+        total, cross = of_judge + of_pool, 2 * np.sqrt(of_judge * signal)
+        neutral = real - part * leaning
+        return _normal_mae(gap, total - neutral * cross) - _normal_mae(gap, total - real * cross)
 
-    return combine(reduction, _mae_if_normal(judge, pool), leaning, *_moments(judge, pool))
-
-
-def _moments(judge: Scores, pool: PoolScores) -> tuple[Estimate, ...]:
-    variances = judge.variance, pool.variance, pool.true_variance
-    return pool.disattenuated_with(judge), bias(judge, pool), *variances
-
-
-@memoized
-def _mae_if_normal(judge: Scores, pool: PoolScores) -> Estimate:
-    return combine(_normal_mae, *_moments(judge, pool))
+    moments = bias(judge, pool), judge.variance, pool.variance, pool.true_variance
+    return combine(reduction, pool.disattenuated_with(judge), leaning, *moments)
 
 
-def _normal_mae(correlation: np.ndarray, bias: np.ndarray, *variances: np.ndarray) -> np.ndarray:
-    """Returns the mean absolute value of a normal error, from the `_moments`."""
-    of_judge, of_pool, signal = variances
-    variance = of_judge + of_pool - correlation * (2 * np.sqrt(of_judge * signal))
+def _normal_mae(bias: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    """Returns the mean absolute value of a normal error."""
     width = np.sqrt(2 * np.maximum(variance, 1e-300))
     ratio = bias / width
     return width / np.sqrt(np.pi) * np.exp(-(ratio**2)) + bias * scipy.special.erf(ratio)

@@ -47,7 +47,7 @@ class RatingIndex:
 
     def effective_raters(self, counted: np.ndarray) -> Any:
         """Returns how many equally busy raters would weigh as those of the counted ratings do."""
-        workload = self._workload if counted.all() else self.sum_by_rater(1.0 * counted)
+        workload = self._workload if counted.all() else self.sum_by_rater(counted)
         return workload.sum(axis=-1) ** 2 / np.maximum(np.vecdot(workload, workload), 1)
 
     @cached_property
