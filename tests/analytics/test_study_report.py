@@ -88,7 +88,7 @@ def test_the_ratings_that_pick_an_item_never_measure_its_gap(load, admin_client)
     assert (gap.item, gap.selected_gap, gap.gap, gap.n_pool) == ("i1", -4, -1, 2)
     admin_client.get("/studies/taste/extra/")
     run_waiting_jobs()
-    assert "-1.00" in admin_client.get("/studies/taste/extra/").text
+    assert "−1.00" in admin_client.get("/studies/taste/extra/").text
 
 
 def test_the_methods_count_ratings_as_the_dashboard_does_and_mention_the_excluded(load):

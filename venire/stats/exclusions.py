@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from venire.stats.inputs import Tables, check_table, rows_by
+from venire.stats.inputs import CHECKS, Tables, check_table, rows_by
 from venire.stats.pool import Pool
 from venire.stats.pools.alpha import krippendorff_alpha
 from venire.stats.pools.between import cross_replication
@@ -18,7 +18,6 @@ from venire.stats.scale_inference import infer_coding
 from venire.stats.uncertainty.resampling import Resampler
 
 LEFT_OUT, KEPT = "left out", "kept"
-OTHER_TABLES = ("judgments", "items", "raters", "judges", "norms")
 
 Changes = dict[tuple[str, ...], tuple[float, float]]
 
@@ -39,11 +38,11 @@ def agreement_changes(
     """
     # Neither figure depends on who gave a rating, so the rater's name can carry the mark.
     marks = pd.Categorical.from_codes(is_kept.astype(np.int8), pd.Index([LEFT_OUT, KEPT]))
-    others = {name: check_table(None, name) for name in OTHER_TABLES}
-    empty, changes = Tables(check_table(None, "ratings"), **others), {}
+    empty: dict[str, Any] = {name: check_table(None, name) for name in CHECKS}
+    changes = {}
     for name, rows in rows_by(ratings.assign(rater=marks, simulated=False), "question"):
         coding = infer_coding(name, scales.get(name), None, rows["value"])
-        question = build_question(replace(empty, ratings=rows), coding, Resampler(0, 0))
+        question = build_question(Tables(**empty | {"ratings": rows}), coding, Resampler(0, 0))
         changes[name] = dict(_changes(question))
         question.memo.clear()
     return changes

@@ -214,5 +214,6 @@ def _read_probabilities(texts: ExtensionArray, coding: Coding, judge: str) -> np
 @lru_cache(maxsize=1)  # judges name the same answers
 def _points_of(coding: Coding, answers: tuple[str, ...]) -> np.ndarray:
     """Returns each answer's position on the scale, or -1."""
+    assert coding.points is not None
     numbers = coding.lookup(pd.Series(answers, dtype=object))
     return pd.Index(coding.points).get_indexer(pd.Index(numbers))
