@@ -38,11 +38,12 @@ def agreement_changes(
     """
     # Neither figure depends on who gave a rating, so the rater's name can carry the mark.
     marks = pd.Categorical.from_codes(is_kept.astype(np.int8), pd.Index([LEFT_OUT, KEPT]))
-    empty: dict[str, Any] = {name: check_table(None, name) for name in CHECKS}
+    tables: dict[str, Any] = {name: check_table(None, name) for name in CHECKS}
     changes = {}
     for name, rows in rows_by(ratings.assign(rater=marks, simulated=False), "question"):
         coding = infer_coding(name, scales.get(name), None, rows["value"])
-        question = build_question(Tables(**empty | {"ratings": rows}), coding, Resampler(0, 0))
+        tables["ratings"] = rows
+        question = build_question(Tables(**tables), coding, Resampler(0, 0))
         changes[name] = dict(_changes(question))
         question.memo.clear()
     return changes

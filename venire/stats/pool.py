@@ -91,17 +91,21 @@ class Ratings:
         return ItemValues(whole, {index: without})
 
     @cached_property
+    def _counts(self) -> tuple[int, np.ndarray, np.ndarray]:
+        """A width, each `item * width + label` that occurs, and how often it does."""
+        width = int(self.label.max()) + 2  # room for any label that nobody gave
+        return width, *np.unique(self.index.item * width + self.label, return_counts=True)
+
+    @property
     def tally(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The item, label and count of every answer given, sorted by item and label."""
-        width = self.label.max() + 1
-        keys, counts = np.unique(self.index.item * width + self.label, return_counts=True)
+        width, keys, counts = self._counts
         return keys // width, keys % width, counts
 
     def count(self, item: np.ndarray, label: np.ndarray) -> np.ndarray:
-        """Returns how often each of these items was given the label beside it."""
-        items, labels, counts = self.tally
-        width = max(labels.max(), label.max(initial=0)) + 2  # room for -1, which is no label
-        keys, wanted = items * width + labels, item * width + label
+        """Returns how often each of these items was given the label beside it. -1 is no label."""
+        width, keys, counts = self._counts
+        wanted = item * width + np.minimum(label, width - 1)
         position = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
         return np.where(keys[position] == wanted, counts[position], 0)
 
@@ -177,8 +181,9 @@ class Pool:
     def free_memory(self) -> None:
         """Drops what is kept for each rating and is quick to compute again."""
         vars(self).pop("leniency_adjusted", None)
-        for name in ("distance_to_others", "matches", "majority", "tally") if self.ratings else ():
-            vars(self.ratings).pop(name, None)
+        kept = vars(self.ratings) if self.ratings else {}
+        for name in ("distance_to_others", "matches", "majority", "_counts"):
+            kept.pop(name, None)
 
     @property
     def raw_ratings(self) -> Ratings:

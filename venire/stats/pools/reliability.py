@@ -81,7 +81,8 @@ class PoolScores(Scores):
 
 def item_noise(pool: Pool, paired: np.ndarray) -> ItemValues:
     """Returns the variance that chance adds to the mean of each of these items."""
-    return pool.variance / pool.count - _shared_noise(pool, paired)
+    shared = _shared_noise(pool, paired)  # first, because it needs the most memory
+    return pool.variance / pool.count - shared
 
 
 def _shared_noise(pool: Pool, paired: np.ndarray) -> ItemValues | float:
@@ -96,9 +97,10 @@ def _shared_noise(pool: Pool, paired: np.ndarray) -> ItemValues | float:
     index = ratings.index
     used = paired[index.item]
     pull = np.where(used, ratings.mean.values[index.item] - ratings.others_mean, 0)
-    elsewhere = (np.bincount(index.rater, pull)[index.rater] - pull) / (items - 1)
+    # Each rating's pull on its item's mean, times the rater's mean pull on the other items.
+    pull *= (np.bincount(index.rater, pull)[index.rater] - pull) / (items - 1)
     raters = index.effective_raters(used)
-    return index.average(pull * elsewhere).needing_pairs() * (index.per_item * (1 - 1 / raters))
+    return index.average(pull).needing_pairs() * (index.per_item * (1 - 1 / raters))
 
 
 @memoized
