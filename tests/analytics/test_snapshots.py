@@ -121,6 +121,7 @@ def test_a_wide_report_writes_its_results_when_they_are_asked_for(load, monkeypa
 
 def test_only_asking_for_the_latest_replaces_a_report_that_is_being_read(load):
     viewer = member(study := load(), "viewer")
+    rate(join(study), 1)
     take_snapshot(study)
     let_rest()
     rate(join(study), 1)
