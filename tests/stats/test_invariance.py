@@ -94,3 +94,54 @@ def test_the_unit_and_origin_of_a_scale_leave_correlations_alone(study):
     expected = rescaled(1, 0)
     for factor, offset in [(1e-3, 0), (1e6, 0), (1, 1e6)]:
         assert_close(rescaled(factor, offset), expected)
+
+
+def two_pools(first, second, judge, factor):
+    """Analyses two complete tables of annotators by items, on a scale that is `factor` as long."""
+    rows = [
+        (f"i{item}", f"{pool}{rater}", pool, "q", factor * value)
+        for pool, table in (("a", first), ("b", second))
+        for (rater, item), value in np.ndenumerate(table)
+    ]
+    ratings = pd.DataFrame(rows, columns=["item", "rater", "pool", "question", "value"])
+    judgments = pd.DataFrame({"item": ratings["item"].unique(), "value": factor * judge})
+    judgments = judgments.assign(judge="j", question="q")
+    return analyze(ratings, judgments, level="interval", resamples=100).set_index("metric")
+
+
+def answers(seed, noise):
+    """Returns four annotators' answers on twenty items, and a judge's."""
+    random = np.random.default_rng(seed)
+    taste = 3 + random.normal(size=20) + np.outer([1, -1, 0, 0], random.normal(size=20)) * noise
+    table = (taste + noise * random.normal(size=taste.shape)).round().clip(1, 5)
+    return table, (taste.mean(axis=0) + random.normal(size=20) / 2).round().clip(1, 5)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_pools_that_are_copies_get_the_intervals_of_pools_that_nearly_are(seed):
+    def width(results, metric):
+        return results["high"][metric] - results["low"][metric]
+
+    table, judge = answers(seed, noise=0.6)
+    nearly = table + 1e-4 * (table == 3)  # which keeps each answer's rank
+    expected = two_pools(table, nearly, judge, 1)
+    for factor in (1, 3):
+        found = two_pools(table, table[::-1], judge, factor)
+        for metric in ("tilt_orientation", "tilt_calibration"):
+            assert width(found, metric) / factor == pytest.approx(width(expected, metric), abs=1e-3)
+
+
+def test_pools_with_equal_means_get_the_interval_of_pools_with_nearly_equal_ones():
+    table, judge = answers(1, noise=0.6)
+    found, expected = (
+        two_pools(table, table + gap, judge, 1)["high"]["variance_pool_leniency"]
+        for gap in (0, 1e-5)
+    )
+    assert found == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("factor", [1, 3, 0.7])
+def test_a_lean_between_pools_that_never_disagree_is_the_same_in_every_resample(factor):
+    table, judge = answers(0, noise=0)
+    notes = two_pools(table, table + 1, judge, factor)["note"]
+    assert notes[["orientation", "tilt_orientation"]].str.contains("same in every resample").all()

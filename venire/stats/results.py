@@ -17,6 +17,14 @@ from venire.stats.uncertainty.intervals import StandardErrors, Transform
 KEY_COLUMNS = ("question", "metric", "pool", "versus", "judge", "slice")
 RESULT_COLUMNS = (*KEY_COLUMNS, "value", "low", "high", "n", "note")
 WARNING_COLUMNS = ("question", "pool", "versus", "judge", "slice", "code", "message")
+# Between like pools, the curves' numerical derivatives leave so wide an interval where none is.
+ROUNDING_ERRORS = dict.fromkeys(
+    [
+        *("orientation", "orientation_change", "origin_orientation", "origin_orientation_gap"),
+        *("tilt_calibration", "tilt_orientation"),
+    ],
+    1e-8,
+)
 
 
 class Subject(NamedTuple):
@@ -157,7 +165,7 @@ def _summarise(metric: str, estimate: Estimate, scale: Transform | None) -> list
             # No resample shows an outcome that was never seen, so use the exact binomial bound.
             unseen = 1 - intervals.TAIL ** (1 / estimate.units)
             low, high = value - unseen, value + unseen
-        elif high - low <= 1e-12 * abs(value):
+        elif high - low <= max(1e-12 * abs(value), ROUNDING_ERRORS.get(metric, 0)):
             notes.append("the same in every resample")
         elif metric in RATES:
             low, high = intervals.rate_interval(value, errors)

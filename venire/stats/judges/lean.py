@@ -65,8 +65,10 @@ def _mae_reduction(judge: Scores, pool: PoolScores, leaning: Estimate, part: flo
     def reduction(real: np.ndarray, leaning: np.ndarray, *moments: np.ndarray) -> np.ndarray:
         gap, of_judge, of_pool, signal = moments
         total, cross = of_judge + of_pool, 2 * np.sqrt(of_judge * signal)
-        neutral = real - part * leaning
-        return _normal_mae(gap, total - neutral * cross) - _normal_mae(gap, total - real * cross)
+        errors = (total - each * cross for each in (real - part * leaning, real))
+        # The root of a perfect judge's rounding error would look like a real error.
+        neutral, own = (_normal_mae(gap, each * (each > 1e-12 * total)) for each in errors)
+        return neutral - own
 
     moments = bias(judge, pool), judge.variance, pool.variance, pool.true_variance
     return combine(reduction, pool.disattenuated_with(judge), leaning, *moments)

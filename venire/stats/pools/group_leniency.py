@@ -77,7 +77,9 @@ class LeniencyFit:
         parts = (parts @ form * parts).sum(axis=1)
         freedom = np.clip(parts.sum() ** 2 / (parts**2 / self._freedom).sum(), 1, sample.units - 1)
         # A sum of squares is the square along the observed effects, plus the rest of the noise.
-        along = sum(b @ form @ errors @ form @ b for b in self._effects) / max(observed, 1e-300)
+        along = by_chance / contrasts  # equal effects point nowhere, so take a typical direction
+        if observed > rounding:
+            along = sum(b @ form @ errors @ form @ b for b in self._effects) / observed
         main = observed - by_chance * (1 - 1 / contrasts)
         normals = random.normal(size=(2, sample.resampler.resamples))
         normals *= scipy.special.stdtrit(freedom, 1 - TAIL) / NORMAL_QUANTILE

@@ -60,14 +60,23 @@ def record_variance(out: Recorder, matrix: TasteMatrix) -> None:
                 out.add(metric, undefined(reason, int(pools.shared.sum())))
         return
     parts = sorted(_parts(matrix), key=lambda part: VARIANCE_SHARES.index(part.metric))
+    _drop_rounding_errors(parts)
     # A variance that comes out negative is taken as 0, so that the shares add up to 1.
-    total = _sum(part.variance for part in parts if part.variance.value > 0)
+    total = _sum(part.variance for part in parts if part.variance.value >= 0)
     for part in parts:
         share = _share(part.variance, total).on_items(matrix.pools.sample.size)
         figure = out.add(part.metric, share.noting(*part.notes))
         figure.metric += f".{part.attribute}" * (part.metric in OF_ATTRIBUTES)
         if part.p is not None and figure.errors:
             figure.p = part.p
+
+
+def _drop_rounding_errors(parts: list[Part]) -> None:
+    """Sets a variance that is only rounding error to 0, so that its sign decides nothing."""
+    largest = np.nanmax([part.variance.value for part in parts])
+    for part in parts:
+        if abs(part.variance.value) < 1e-9 * largest:
+            part.variance = replace(part.variance, value=0.0)
 
 
 def _parts(matrix: TasteMatrix) -> list[Part]:
@@ -154,7 +163,7 @@ def _sum(estimates: Iterable[Estimate]) -> Estimate:
 
 def _share(part: Estimate, total: Estimate) -> Estimate:
     """Returns part / total. Resamples hold a part at 0 or more in the total, as the value does."""
-    rest = total - part if part.value > 0 else total
+    rest = total - part if part.value >= 0 else total
     return combine(lambda own, others: own / (np.maximum(own, 0) + np.abs(others)), part, rest)
 
 

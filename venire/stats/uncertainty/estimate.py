@@ -11,6 +11,7 @@ from venire.stats.uncertainty.item_values import RatingIndex
 from venire.stats.uncertainty.rows import Value, as_value
 
 RELATIVE_STEP = 1e-7
+ROUNDING = 1e-4  # a value and resamples this much smaller than one rating's influence are 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,12 +47,18 @@ class Estimate:
 
     @cached_property
     def step(self) -> Value:
-        """The step of a numerical derivative by this estimate."""
+        """The step of a numerical derivative by this estimate.
+
+        A step in proportion to mere rounding error would move no formula, and lose the influence.
+        """
         if np.ndim(self.value) == 0:  # on so few numbers, Python is much faster than NumPy
             size = max(0.0, *map(abs, [self.value, *self.replicates[:8].tolist()]))
-            return RELATIVE_STEP * (size if 0 < size < np.inf else 1)
-        size = np.fmax.reduce(np.abs(self.replicates[..., :8]), axis=-1, initial=0, keepdims=True)
-        size = np.fmax(size, abs(self.value))
+            if ROUNDING < size < np.inf:
+                return RELATIVE_STEP * size
+        else:
+            size = np.fmax(_largest(self.replicates[..., :8]), abs(self.value))
+        for shifts in self.influence.values() if np.min(size) <= ROUNDING else ():
+            size = np.where(size < ROUNDING * _largest(shifts), 0, size)
         return RELATIVE_STEP * np.where((size > 0) & (size < np.inf), size, 1)
 
     def __sub__(self, other: "Estimate") -> "Estimate":
@@ -59,6 +66,11 @@ class Estimate:
 
     def __truediv__(self, other: "Estimate") -> "Estimate":
         return combine(np.divide, self, other)
+
+
+def _largest(numbers: np.ndarray) -> Value:
+    """Returns each row's largest size, as a `Value`."""
+    return as_value(np.fmax.reduce(np.abs(numbers), axis=-1, initial=0))
 
 
 def undefined(reason: str, items: int = 0) -> Estimate:
