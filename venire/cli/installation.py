@@ -51,14 +51,13 @@ def start_django() -> None:
 
 
 def _complete_database_file() -> None:
-    """Moves SQLite's log into the database's own file, unless another process is at work on it.
+    """Copies SQLite's log into the database's own file, as far as no other process is in the way.
 
     SQLite does that as its last connection closes, but Python need not close any as it ends.
     """
     if connection.vendor == "sqlite" and Path(f"{connection.settings_dict['NAME']}-wal").exists():
         with suppress(Error), connection.cursor() as cursor:
-            cursor.execute("PRAGMA busy_timeout = 0")
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            cursor.execute("PRAGMA wal_checkpoint(PASSIVE)")  # any other kind holds up the writers
         connection.close()
 
 
