@@ -9,7 +9,7 @@ from django.db import OperationalError, connection, connections
 from django.utils import timezone
 
 from tests.support.importing import import_path
-from tests.support.panel import from_panel, panel_study
+from tests.support.panel import from_panel, listed, panel_study
 from tests.support.rating import join, rate
 from tests.support.scenes import run_command
 from tests.support.scripting import API
@@ -138,6 +138,7 @@ def test_a_withdrawal_during_an_import_is_taken_at_once_and_carried_out_afterwar
         late = client.post(home, {"_assignment": held.pk}, headers={"Venire-Background": "1"})
         assert (late["Venire-Refused"], person.ratings.count()) == ("withdrawn", 1)
         assert len(stored_marks()) == 1
+        assert listed(study, "bonus") == ("" if choice else "5f00a1,0.10\n")
     if erased_by == "worker":
         for _, chore in (chore for chores in hooks("chores") for chore in chores()):
             chore()

@@ -9,7 +9,6 @@ from functools import cache, partial
 from typing import Any
 
 import pandas as pd
-from django.db.models import Sum
 from django.utils import timezone
 
 from venire.analytics.fingerprint import data_state
@@ -22,6 +21,7 @@ from venire.analytics.study_report import report_input, slicing_columns
 from venire.analytics.tables.rating_arrays import read_ratings
 from venire.annotation.locks import lock_changes, lock_study
 from venire.annotation.models import Study
+from venire.annotation.people.withdrawal import erased_count
 from venire.annotation.transactions import write_transaction
 from venire.hooks import hooks
 from venire.progress import Progress
@@ -61,13 +61,13 @@ def take_snapshot(
     """
     with lock_study(study.pk):
         study = Study.objects.get(pk=study.pk)
-        as_of, state, withdrawn = timezone.now(), data_state(study), _withdrawn_count(study)
+        as_of, state, withdrawn = timezone.now(), data_state(study), erased_count(study)
     parts, error = _compute_parts(
         study, variant, as_of, lambda n: progress(STEPS[n], n, len(STEPS))
     )
     contents = {name: _encode(part) for name, part in parts.items()}
     with lock_changes(study.pk), write_transaction():  # erasures wait, but annotators go on
-        if _withdrawn_count(study) != withdrawn:
+        if erased_count(study) != withdrawn:
             return None
         if (other := stored_snapshot(study, variant)) and other.as_of > as_of:
             return other
@@ -81,11 +81,6 @@ def take_snapshot(
         variants = study.snapshots.exclude(variant="").order_by("-finished_at")
         study.snapshots.filter(pk__in=[old.pk for old in variants[MAX_VARIANTS:]]).delete()
     return snapshot
-
-
-def _withdrawn_count(study: Study) -> int | None:
-    """Counts those who withdrew. Returns None for a study that has been deleted."""
-    return study.pools.aggregate(count=Sum("withdrawn_count"))["count"]
 
 
 def _compute_parts(

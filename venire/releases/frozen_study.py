@@ -10,7 +10,9 @@ from venire.analytics.tables.rating_arrays import RatingArrays, read_ratings, wi
 from venire.analytics.tables.ratings import FRAME_COLUMNS
 from venire.annotation.models import Annotator, Rating, Study
 from venire.annotation.people.masking import study_secrets
+from venire.annotation.people.withdrawal import erased_count, waiting_withdrawals
 from venire.annotation.transactions import consistent_read
+from venire.problems import InputError
 from venire.releases.demographics import Person
 
 
@@ -18,6 +20,7 @@ class FrozenStudy:
     def __init__(self, study_id: int) -> None:
         with consistent_read():
             self.study = study = Study.objects.get(pk=study_id)
+            self._erased = erased_count(study)
             stored = read_ratings(study, list(study.spec.form.fields))
             self.inputs = report_input(study, stored=stored)
             self.ratings = _ratings(stored)
@@ -36,6 +39,15 @@ class FrozenStudy:
             }
             pseudonyms = (pseudonym for _, pseudonym in self.people)
             self.secrets = {*study_secrets(study.pk, shortest_parameter=0), *pseudonyms}
+
+    def refuse_if_withdrawn(self) -> None:
+        """Raises InputError if this may hold someone who has withdrawn by now."""
+        # In this order, so that someone who is erased between the two queries is not missed.
+        if waiting_withdrawals(self.study).exists() or erased_count(self.study) != self._erased:
+            raise InputError(
+                "Someone has just withdrawn, and the release may have held their answers, so it"
+                " was not kept. Make it again."
+            )
 
 
 def _ratings(stored: RatingArrays) -> pd.DataFrame:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from venire.accounts.access import Access
 from venire.analytics.report.build import ReportInput
+from venire.annotation.people.withdrawal import finish_withdrawals
 from venire.problems import InputError, Problem
 from venire.progress import Progress
 from venire.releases import demographics
@@ -87,6 +88,7 @@ def make_release(
         study=study, version=previous.version + 1 if previous else 1, **asdict(details)
     )
     progress("Reading the study", 0, 0)
+    finish_withdrawals(study, wait=True)
     frozen = FrozenStudy(study.pk)
     public = Publishable(frozen, with_free_text=details.with_free_text)
     with TemporaryDirectory() as scratch:
@@ -116,7 +118,7 @@ def make_release(
         bundle = _write_bundle(folder, manifest, tables, public, lambda step: progress(step, 0, 0))
         progress("Storing the release", 0, 0)
         release.citation = citation(manifest)
-        store_release(release, bundle)
+        store_release(release, bundle, frozen.refuse_if_withdrawn)
     access.record("made a release", f"version {release.version}")
     return release
 

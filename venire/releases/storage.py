@@ -3,7 +3,7 @@
 import secrets
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from shutil import copyfileobj
@@ -11,9 +11,10 @@ from tempfile import TemporaryDirectory, TemporaryFile
 
 from django.core.files import File
 from django.core.files.storage import default_storage
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError
 
 from venire.annotation.models import Study
+from venire.annotation.transactions import write_transaction
 from venire.problems import InputError
 from venire.releases.bundle import Bundle, write_zip
 from venire.releases.checksums import fingerprint_of
@@ -24,7 +25,8 @@ def latest_release(study: Study) -> Release | None:
     return study.releases.order_by("version").last()
 
 
-def store_release(release: Release, bundle: Bundle) -> None:
+def store_release(release: Release, bundle: Bundle, last_check: Callable[[], None]) -> None:
+    """Stores the zip and the row, unless `last_check` raises an InputError just before the row."""
     release.fingerprint = fingerprint_of(bundle.folder)
     with TemporaryFile() as packed:
         write_zip(bundle.folder, packed, Path(release.file_name).stem, bundle.manifest.released)
@@ -32,8 +34,12 @@ def store_release(release: Release, bundle: Bundle) -> None:
         name = default_storage.save(f"releases/{secrets.token_hex(16)}.zip", File(packed))
     release.file = name
     try:
-        with transaction.atomic():
+        with write_transaction():
+            last_check()
             release.save()
+    except InputError:
+        default_storage.delete(name)
+        raise
     except IntegrityError as error:
         default_storage.delete(name)
         message = (

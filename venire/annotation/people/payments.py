@@ -31,6 +31,7 @@ def bonus_earned(annotator: Annotator) -> Decimal:
 
 def unpaid_lines(people: QuerySet[Annotator]) -> Iterator[PaymentLine]:
     """Yields an unsaved line for each approval and bonus that is due to these `payees`."""
+    people = people.exclude(withdrawal=Annotator.Withdrawal.GIVE_UP_PAY)
     for person in people.filter(excluded_at=None, source=Annotator.Source.BROWSER):
         payee = {"pool": person.pool, "annotator": person, "panel_id": person.identity.panel_id}
         if _has_earned_approval(person) and not vars(person)["approvals"]:

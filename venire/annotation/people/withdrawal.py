@@ -7,9 +7,10 @@ workers all carry out what is waiting, so nobody has to come back.
 import logging
 
 from django.db import OperationalError
+from django.db.models import QuerySet, Sum
 
 from venire.annotation.locks import lock_annotator
-from venire.annotation.models import Annotator
+from venire.annotation.models import Annotator, Study
 from venire.annotation.people.erasure import erase
 
 Withdrawal = Annotator.Withdrawal
@@ -34,9 +35,20 @@ def try_to_erase(annotator: Annotator, *, wait: bool = False) -> bool:
     return True
 
 
-def finish_withdrawals(*, wait: bool = False) -> None:
+def waiting_withdrawals(study: Study | None = None) -> QuerySet[Annotator]:
+    """Returns those who have withdrawn, from this study or from any, and are not erased yet."""
+    people = Annotator.objects.exclude(withdrawal="")
+    return people.filter(pool__study=study) if study else people
+
+
+def erased_count(study: Study) -> int | None:
+    """Counts those who have been erased. Returns None for a study that has been deleted."""
+    return study.pools.aggregate(count=Sum("withdrawn_count"))["count"]
+
+
+def finish_withdrawals(study: Study | None = None, *, wait: bool = False) -> None:
     """Erases everyone whose withdrawal is still waiting."""
-    for annotator in Annotator.objects.exclude(withdrawal="").select_related("pool__study"):
+    for annotator in waiting_withdrawals(study).select_related("pool__study"):
         try:
             try_to_erase(annotator, wait=wait)
         except Exception:  # which must hold up neither the others nor a command's start
