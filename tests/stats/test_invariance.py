@@ -145,3 +145,13 @@ def test_a_lean_between_pools_that_never_disagree_is_the_same_in_every_resample(
     table, judge = answers(0, noise=0)
     notes = two_pools(table, table + 1, judge, factor)["note"]
     assert notes[["orientation", "tilt_orientation"]].str.contains("same in every resample").all()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_kappa_of_a_judge_with_one_answer_is_the_same_in_every_resample(seed):
+    table, _ = answers(seed, noise=0.6)
+    rows = [(f"i{item}", f"r{rater}", v) for (rater, item), v in np.ndenumerate(table)]
+    ratings = pd.DataFrame(rows, columns=["item", "rater", "value"]).assign(pool="a", question="q")
+    judgments = ratings[["item", "question"]].drop_duplicates().assign(judge="j", value=3)
+    results = analyze(ratings, judgments, level="nominal", resamples=100).set_index("metric")
+    assert "same in every resample" in results["note"]["cohen_kappa"]

@@ -165,7 +165,7 @@ def _summarise(metric: str, estimate: Estimate, scale: Transform | None) -> list
             # No resample shows an outcome that was never seen, so use the exact binomial bound.
             unseen = 1 - intervals.TAIL ** (1 / estimate.units)
             low, high = value - unseen, value + unseen
-        elif high - low <= max(1e-12 * abs(value), ROUNDING_ERRORS.get(metric, 0)):
+        elif high - low <= max(1e-12 * abs(value), ROUNDING_ERRORS.get(metric, 1e-12)):
             notes.append("the same in every resample")
         elif metric in RATES:
             low, high = intervals.rate_interval(value, errors)
