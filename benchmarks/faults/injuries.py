@@ -14,7 +14,7 @@ import redis
 
 from tests.support.stack import Stack
 
-DISK_BYTES = 400 * 2**20
+DISK_BYTES = 1000 * 2**20  # it also holds two databases for each round of killed commands
 
 Fault = Callable[[Stack], AbstractContextManager[None]]
 
