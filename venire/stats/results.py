@@ -17,11 +17,11 @@ from venire.stats.uncertainty.intervals import StandardErrors, Transform
 KEY_COLUMNS = ("question", "metric", "pool", "versus", "judge", "slice")
 RESULT_COLUMNS = (*KEY_COLUMNS, "value", "low", "high", "n", "note")
 WARNING_COLUMNS = ("question", "pool", "versus", "judge", "slice", "code", "message")
-# Between like pools, the curves' numerical derivatives leave so wide an interval where none is.
+# Numerical derivatives leave so wide an interval where none is, as between like pools.
 ROUNDING_ERRORS = dict.fromkeys(
     [
         *("orientation", "orientation_change", "origin_orientation", "origin_orientation_gap"),
-        *("tilt_calibration", "tilt_orientation"),
+        *("tilt_calibration", "tilt_orientation", "cohen_kappa"),
     ],
     1e-8,
 )
