@@ -5,6 +5,7 @@ import json
 import time
 import zlib
 from dataclasses import dataclass
+from functools import cached_property
 from urllib.parse import urlencode
 
 TIMEOUT_SECONDS = 120
@@ -16,7 +17,7 @@ class Reply:
     headers: dict[str, str]
     body: bytes
 
-    @property
+    @cached_property
     def text(self) -> str:
         is_gzipped = self.headers.get("content-encoding") == "gzip"
         return (zlib.decompress(self.body, wbits=31) if is_gzipped else self.body).decode()

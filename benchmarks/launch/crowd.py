@@ -53,7 +53,7 @@ async def annotate(client: Client, entry_path: str, delay: float, answered: list
     screen, following, cached = "", "", set()
 
     async def load_files_of(page: str) -> None:
-        for path in set(re.findall(r'="(/static/[^"]+|[^"]+/images/[^"]+)"', page)) - cached:
+        for path in set(re.findall(r'="(/static/[^"]+|/rate/\w+/images/[^"]+)"', page)) - cached:
             cached.add(path)
             await client.get(path)
 
