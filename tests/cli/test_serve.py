@@ -1,8 +1,12 @@
 import shutil
+import socket
 import sqlite3
 from contextlib import closing
+from urllib.parse import urlsplit
+from urllib.request import urlopen
 
 import psutil
+import pytest
 
 from tests.support.services import wait_until
 from tests.support.studies import write_study
@@ -30,6 +34,12 @@ def test_processes_that_are_killed_are_replaced_and_all_stop_together(installati
     assert "Item 3 of" in visitor.submit(page, appeal=4).text
     wait_until(lambda: len(master.children()) == 3)
     replacements = master.children()
+    # Each process has a socket of its own, and new connections are dealt out to all of them.
+    address = urlsplit(page.url)
+    for _ in range(20):
+        assert urlopen(f"http://{address.netloc}/healthz", timeout=10).status == 200
+    with pytest.raises(OSError, match="in use"):  # a second server would not share the port
+        socket.create_server((address.hostname, address.port))
     server.terminate()
     assert server.wait(30) == 0
     assert not any(process.is_running() for process in replacements)

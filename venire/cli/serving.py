@@ -15,7 +15,7 @@ from venire.cli.console import say
 from venire.cli.installation import uses_installation
 from venire.home import public_url, remember_served_at
 from venire.platform.celery import PARENT_VARIABLE
-from venire.platform.web_server import run_web_server
+from venire.platform.web_server import BACKLOG, run_web_server
 
 WORKER_CHECK_SECONDS = 3
 WORKER_GRACE_SECONDS = 15
@@ -125,7 +125,7 @@ def _serve(
         raise click.ClickException("Windows runs one web process. Leave out --processes.")
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        listener = socket.create_server((host, port), family=family, backlog=2048)
+        listener = socket.create_server((host, port), family=family, backlog=BACKLOG)
     except OSError as error:
         message = f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --port."
         raise click.ClickException(message) from error

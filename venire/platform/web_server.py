@@ -8,7 +8,9 @@ needs Unix, and a proxy in front to shield its threads from slow clients.
 
 import gc
 import socket
+import sys
 from collections.abc import Callable, Iterable
+from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 import waitress
@@ -17,6 +19,7 @@ from django.urls import get_resolver
 
 THREADS = 8
 GRACE_SECONDS = 10
+BACKLOG = 2048
 
 
 def run_web_server(
@@ -68,7 +71,8 @@ def _run_gunicorn(application: WSGIApplication, listener: socket.socket, process
             self.error_log.handlers, self.error_log.propagate = [], True
 
     options = {
-        "bind": f"fd://{listener.detach()}",
+        "bind": [f"fd://{each.detach()}" for each in _listeners(listener, processes)],
+        "pre_fork": _give_own_listener,
         "workers": processes,
         "worker_class": "gthread",
         "threads": THREADS,
@@ -89,3 +93,22 @@ def _run_gunicorn(application: WSGIApplication, listener: socket.socket, process
             return application
 
     Server().run()
+
+
+def _listeners(first: socket.socket, processes: int) -> list[socket.socket]:
+    """Returns a socket for each process on Linux, which then deals the connections out evenly.
+
+    From one socket, the quickest process may take most of a crowd, and it has only one core.
+    """
+    if sys.platform != "linux":
+        return [first]
+    first.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
+    options: dict[str, Any] = {"family": first.family, "backlog": BACKLOG, "reuse_port": True}
+    others = [socket.create_server(first.getsockname(), **options) for _ in range(processes - 1)]
+    return [first, *others]
+
+
+def _give_own_listener(server: Any, process: Any) -> None:
+    """Gives a new process the socket that no other has. Connections wait there while it starts."""
+    taken = [listener for other in server.WORKERS.values() for listener in other.sockets]
+    process.sockets = [min(server.LISTENERS, key=taken.count)]
