@@ -37,6 +37,8 @@ from venire.stats.uncertainty.resampling import Resampler
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
+# With its usual buffer, NumPy copies a stack's rows end to end, which doubles the cost of a product.
+BUFFER_SIZE = 1024
 DETAIL_COLUMNS = {
     "contested": CONTESTED_COLUMNS,
     "item_means": descriptives.ITEM_MEAN_COLUMNS,
@@ -124,6 +126,7 @@ def analyze_in_full(
       pool versus           verdict
     0    a      b  rank_differently
     """
+    np.setbufsize(BUFFER_SIZE)  # `errstate` puts it back
     tables = check_tables(
         ratings, judgments=judgments, items=items, raters=raters, judges=judges, norms=norms
     )

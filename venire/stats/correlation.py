@@ -111,7 +111,7 @@ def spearman(first: Scores, second: Scores) -> Estimate:
     for own, scores in enumerate((first, second)):
         slope = (standard[1 - own] - correlation.value * standard[own]) / spreads[own]
         corrections.append(scores.ranking.item_influence(slope / sample.size, scores.values))
-    return combine(np.add, correlation, sample.mean(corrections[0] + corrections[1]))
+    return correlation + sample.mean(corrections[0] + corrections[1])
 
 
 @memoized

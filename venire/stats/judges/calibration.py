@@ -164,5 +164,5 @@ def _expected_scores(stack: JudgeStack, sample: Sample) -> list[np.ndarray]:
         probabilities = judge.probabilities[sample.chosen]
         logits = np.log(probabilities / probabilities.max(axis=1, keepdims=True))
         masses = (np.exp(logits / temperature) for temperature in TEMPERATURES)
-        by_judge.append(np.array([each @ points / (each @ ones) for each in masses]))
+        by_judge.append(np.array([each @ points / (each @ ones) for each in masses], order="F"))
     return by_judge

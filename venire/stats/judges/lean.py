@@ -62,21 +62,29 @@ def _mae_reduction(judge: Scores, pool: PoolScores, leaning: Estimate, part: flo
     """Returns how much the MAE would rise with this part of `leaning` taken off the correlation."""
     part *= pool.fitted.curve.shape[0]  # from the scale of taste to that of the item means
 
-    def reduction(real: np.ndarray, leaning: np.ndarray, *moments: np.ndarray) -> np.ndarray:
-        gap, of_judge, of_pool, signal = moments
-        total, cross = of_judge + of_pool, 2 * np.sqrt(of_judge * signal)
-        errors = (total - each * cross for each in (real - part * leaning, real))
-        # The root of a perfect judge's rounding error would look like a real error.
-        neutral, own = (_normal_mae(gap, each * (each > 1e-12 * total)) for each in errors)
-        return neutral - own
+    def reduction(
+        leaning: np.ndarray, own: np.ndarray, real: np.ndarray, *moments: np.ndarray
+    ) -> np.ndarray:
+        return _normal_mae(real - part * leaning, *moments) - own
 
+    return combine(reduction, leaning, *_own_normal_mae(judge, pool))
+
+
+@memoized
+def _own_normal_mae(judge: Scores, pool: PoolScores) -> tuple[Estimate, ...]:
+    """Returns `_normal_mae` at the judge's real correlation, and then its arguments."""
     moments = bias(judge, pool), judge.variance, pool.variance, pool.true_variance
-    return combine(reduction, pool.disattenuated_with(judge), leaning, *moments)
+    arguments = pool.disattenuated_with(judge), *moments
+    return combine(_normal_mae, *arguments), *arguments
 
 
-def _normal_mae(bias: np.ndarray, variance: np.ndarray) -> np.ndarray:
-    """Returns the mean absolute value of a normal error."""
-    width = np.sqrt(2 * np.maximum(variance, 1e-300))
+def _normal_mae(correlation: np.ndarray, bias: np.ndarray, *variances: np.ndarray) -> np.ndarray:
+    """Returns the MAE that a judge would have if its errors were normal."""
+    of_judge, of_pool, signal = variances
+    total = of_judge + of_pool
+    variance = total - correlation * (2 * np.sqrt(of_judge * signal))
+    # The root of a perfect judge's rounding error would look like a real error.
+    width = np.sqrt(2 * np.maximum(variance * (variance > 1e-12 * total), 1e-300))
     ratio = bias / width
     return width / np.sqrt(np.pi) * np.exp(-(ratio**2)) + bias * scipy.special.erf(ratio)
 

@@ -108,6 +108,7 @@ def pool_scores(pool: Pool, sample: Sample) -> PoolScores:
     return PoolScores(sample, pool.mean, pool.name, pool)
 
 
+@memoized
 def disattenuated(first: PoolScores, second: PoolScores) -> Estimate:
     """Returns the correlation that two pools' item means would have with endless raters."""
     return combine(standardise, first.covariance(second), first.true_variance, second.true_variance)

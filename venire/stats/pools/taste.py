@@ -105,10 +105,11 @@ def orientation(judge: Scores, first: PoolScores, second: PoolScores) -> Estimat
     sums = totals[0][..., i, :] + totals[1][..., j, :]
     bends, coefficients = np.vecdot(sums, to_bend), sums[..., 0, :] @ np.linalg.inv(squares[0])
     corrected = correlations[0].value / a.slopes[i] - correlations[1].value / b.slopes[j] - bends
-    error = a.fit.error(corrected[..., i > 0]) + b.fit.error(corrected[..., j > 0])
     weights, bend = to_bend[0] * sample.size, bends[..., :1]
-    error -= a.influence(scores, coefficients, weights)
-    error -= b.influence(scores, coefficients[..., SWAPPED], weights[SWAPPED])
+    of_a, of_b = a.fit.error(corrected[..., i > 0]), b.fit.error(corrected[..., j > 0])
+    of_a -= a.influence(scores, coefficients, weights)
+    of_b -= b.influence(scores, coefficients[..., SWAPPED], weights[SWAPPED])
+    error = of_a + of_b
     estimate = combine(lambda x, y: x / a.slopes[0] - y / b.slopes[0] - bend, *correlations)
     return _with_error(estimate, sample, error.influence, error.assumed)
 
@@ -160,7 +161,7 @@ def _with_error(
     `assumed` is the error that the ratings cannot show, as a polynomial of a normal number.
     """
     error = sample.mean(influence)
-    total = combine(lambda own, added: own + added - error.value, estimate, error)
+    total = estimate + error
     powers = np.vander(sample.resampler.normals[0], assumed.shape[-1], increasing=True)
-    replicates = total.replicates + assumed @ powers.T
+    replicates = total.replicates - error.value + assumed @ powers.T
     return replace(total, value=estimate.value, replicates=replicates)

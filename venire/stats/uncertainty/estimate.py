@@ -1,5 +1,6 @@
 """A figure together with what is needed for its interval."""
 
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
@@ -61,8 +62,11 @@ class Estimate:
             size = np.where(size < ROUNDING * _largest(shifts), 0, size)
         return RELATIVE_STEP * np.where((size > 0) & (size < np.inf), size, 1)
 
+    def __add__(self, other: "Estimate") -> "Estimate":
+        return _linear(operator.add, self, other)
+
     def __sub__(self, other: "Estimate") -> "Estimate":
-        return combine(np.subtract, self, other)
+        return _linear(operator.sub, self, other)
 
     def __truediv__(self, other: "Estimate") -> "Estimate":
         return combine(np.divide, self, other)
@@ -75,6 +79,20 @@ def _largest(numbers: np.ndarray) -> Value:
 
 def undefined(reason: str, items: int = 0) -> Estimate:
     return Estimate(np.nan, items, reason=reason)
+
+
+def _linear(operation: Callable[[Any, Any], Any], a: Estimate, b: Estimate) -> Estimate:
+    """Adds or subtracts estimates from one sample, which takes no numerical derivative."""
+    for part in (a, b):
+        if part.reason:
+            return undefined(part.reason, part.items)
+    influence = {
+        index: operation(a.influence.get(index, 0), b.influence.get(index, 0))
+        for index in a.influence | b.influence
+    }
+    counts = max(a.items, b.items), min(a.units, b.units)
+    replicates = operation(a.replicates, b.replicates)
+    return Estimate(operation(a.value, b.value), *counts, replicates, influence)
 
 
 def combine(formula: Callable[..., Any], *parts: Estimate) -> Estimate:

@@ -129,8 +129,19 @@ def _percentiles(replicates: np.ndarray) -> list[list[float]]:
         return [[math.nan, math.nan]] * len(replicates)
     low, high = (min(max(share * (last + 2) - 1, 0), last) for share in (TAIL, 1 - TAIL))
     places = [min(int(position) + step, last) for position in (low, high) for step in (0, 1)]
-    neighbours = np.sort(replicates).take(places, axis=1).tolist()
+    neighbours = _with_sorted_tails(replicates, places[1], places[2]).take(places, axis=1).tolist()
     return [[a + (b - a) * (low % 1), c + (d - c) * (high % 1)] for a, b, c, d in neighbours]
+
+
+def _with_sorted_tails(rows: np.ndarray, low: int, high: int) -> np.ndarray:
+    """Returns the rows, sorted up to place `low` and from place `high` on. The middle is slow."""
+    if high <= low:
+        return np.sort(rows)
+    parted = np.partition(rows, low)
+    parted[:, low + 1 :].partition(high - low - 1)
+    parted[:, :low].sort()
+    parted[:, high:].sort()
+    return parted
 
 
 def share_interval(estimate: Estimate, row: int = 0) -> tuple[float, float]:
