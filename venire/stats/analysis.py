@@ -37,7 +37,7 @@ from venire.stats.uncertainty.resampling import Resampler
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-# With its usual buffer, NumPy copies a stack's rows end to end, which doubles the cost of a product.
+# With a longer buffer, NumPy copies a stack's rows end to end, and a product takes twice as long.
 BUFFER_SIZE = 1024
 DETAIL_COLUMNS = {
     "contested": CONTESTED_COLUMNS,

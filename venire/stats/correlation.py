@@ -68,13 +68,12 @@ class Scores:
         size = self.sample.size
         if size < 2:
             return undefined("only one item" if size else self.sample.if_empty, size)
-        centre, other_centre = self.mean.value, other.mean.value
-        return combine(
-            lambda product, x, y: (product - (x - centre) * (y - other_centre)) * size / (size - 1),
-            self.sample.mean(self.centred * other.centred),
-            self.mean,
-            other.mean,
-        )
+        product, factor = self.sample.mean(self.centred * other.centred), size / (size - 1)
+        # A resample has means of its own. One rating moves them too little to matter here.
+        x, y = (each.replicates - each.value for each in (self.mean, other.mean))
+        influence = {index: shifts * factor for index, shifts in product.influence.items()}
+        replicates = (product.replicates - x * y) * factor
+        return Estimate(product.value * factor, product.items, product.units, replicates, influence)
 
 
 def is_constant(values: np.ndarray) -> bool:

@@ -153,6 +153,9 @@ def _summarise(metric: str, estimate: Estimate, scale: Transform | None) -> list
     reasons = intervals.why_no_intervals(estimate)
     all_errors = [] if all(reasons) else intervals.standard_errors_by_row(estimate)
 
+    quantiles = intervals.t_quantiles(all_errors)
+    null = forward(NULLS[metric]) if metric in NULLS else None
+
     def summary(row: int) -> _Summary:
         if not math.isfinite(values[row]):
             return _Summary(math.nan, ("the answers vary too little to compute it",))
@@ -160,7 +163,7 @@ def _summarise(metric: str, estimate: Estimate, scale: Transform | None) -> list
         if reasons[row]:
             return _Summary(back(value), (reasons[row],))
         errors, notes = all_errors[row], []
-        low, high = errors.interval(value)
+        low, high = errors.around(value, quantiles[row])
         if metric in SHARES and min(value, 1 - value) < 1e-12:
             # No resample shows an outcome that was never seen, so use the exact binomial bound.
             unseen = 1 - intervals.TAIL ** (1 / estimate.units)
@@ -172,7 +175,7 @@ def _summarise(metric: str, estimate: Estimate, scale: Transform | None) -> list
         elif metric in SHARES and metric not in NULLS and not estimate.influence:
             low, high = intervals.share_interval(estimate, row)
         low, high = max(low - biases[row % len(biases)], floor), min(high, ceiling)
-        p = errors.p_value(value, forward(NULLS[metric])) if metric in NULLS else math.nan
+        p = math.nan if null is None else errors.p_value(value, null)
         return _Summary(back(value), tuple(notes), back(low), back(high), p, errors)
 
     return [summary(row) for row in range(len(values))]

@@ -82,6 +82,10 @@ class Figure(NamedTuple):
         return "—" if self.value is None else self._print(self.value)
 
     @property
+    def has_interval(self) -> bool:
+        return self.low is not None and self.high is not None
+
+    @property
     def interval(self) -> str:
         if self.low is None or self.high is None:
             return ""

@@ -203,9 +203,9 @@ class Question:
     @cached_property
     def misses(self) -> dict[tuple[str, ...], list[Any]]:
         """The rows of each judge's worst misses, by the names of the pool and the judge."""
-        table, found = self.table("misses"), defaultdict(list)
-        for key, row in zip(_rows(table, "pool", "judge"), table.itertuples(), strict=True):
-            found[key].append(row)
+        found: dict[tuple[str, ...], list[Any]] = defaultdict(list)
+        for row in records(self.table("misses")):
+            found[row["pool"], row["judge"]].append(row)
         return found
 
     def excerpt(self, item: str) -> str:
@@ -263,9 +263,16 @@ def _figures_by_names(
     return found
 
 
+def records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """Returns the rows as dictionaries. `to_dict` reads text cell by cell, which is slow."""
+    names = table.columns.tolist()
+    return [dict(zip(names, row, strict=True)) for row in _rows(table, *names)]
+
+
 def _rows(table: pd.DataFrame, *columns: str) -> Iterator[tuple[Any, ...]]:
     return zip(*(table[column].tolist() for column in columns), strict=True)
 
 
 def _numbers(column: pd.Series) -> list[float | None]:
-    return [value if math.isfinite(value) else None for value in column.tolist()]
+    numbers = column.to_numpy(float)
+    return np.where(np.isfinite(numbers), numbers, None).tolist()  # type: ignore[call-overload]

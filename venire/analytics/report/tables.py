@@ -140,7 +140,7 @@ class ReportTable:
     def _has_intervals(self) -> list[bool]:
         """Whether each column has any."""
         return [
-            any(isinstance(e, Figure) and e.low is not None and e.high is not None for e in entries)
+            any(isinstance(e, Figure) and e.has_interval for e in entries)
             for entries in zip(*self.rows, strict=True)
         ]
 
@@ -175,15 +175,17 @@ def figure_table(
 
     Rows and columns without a computed figure are left out.
     """
-    figures = {subject: question.figures(subject) for subject in question.subjects(*keys)}
-    columns = [c for c in columns if any(c.name in found for found in figures.values())]
+    columns = [column for column in columns if question.has(column.name)]
+    subjects = question.subjects(*keys) if columns else []
+    figures = list(map(question.figures, subjects))
+    columns = [c for c in columns if any(c.name in found for found in figures)]
     blanks = [Figure(column.name, computed=False) for column in columns]
     rows: list[list[Entry]] = []
-    for subject, found in figures.items():
-        row = [found.get(blank.metric, blank) for blank in blanks]
-        if any(figure.computed for figure in row):
-            items = Figure("n", max(figure.n for figure in row))
-            rows.append([*(getattr(subject, key) for key in keys), *row, items])
+    metrics = [column.name for column in columns]
+    for subject, found in zip(subjects, figures, strict=True):
+        row = list(map(found.get, metrics, blanks))
+        if items := [figure.n for figure in row if figure.computed]:
+            rows.append([*[getattr(subject, key) for key in keys], *row, Figure("n", max(items))])
     folded |= question.is_wide and "judge" in keys and len(rows) > SHOWN_ROWS
     names = [Column(key, KEY_HEADINGS[key], essential=True) for key in keys]
     header = [*names, *columns, Column("n", "Items", essential=True)]

@@ -96,7 +96,7 @@ def _ordinal_alpha(ratings: Ratings, sample: Sample, weights: np.ndarray) -> Est
     slopes = (1 - alpha.value) * ranks - inside * (total - 1) / total
     influence = np.zeros(len(used))
     influence[used] = ranking.influence(2 * slopes[used] / (ranks @ ranks))[ranking.position]
-    return combine(np.add, alpha, sample.mean(index.average(influence).needing_pairs(), weights))
+    return alpha + sample.mean(index.average(influence).needing_pairs(), weights)
 
 
 def _ratio_distance(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -81,7 +81,7 @@ class _PoolDistance:
         people, self.rater = np.unique(np.concatenate(raters), return_inverse=True)
         self.in_first = (people % 2 == 0).astype(float)
         value, ones = np.concatenate(values), np.ones(len(item))
-        self.count = np.bincount(item)[:, None]
+        self.count = np.bincount(item, ones)[:, None]
         # A track is a quantity to compare: an item's score, or one label's share of an item.
         if has_means:
             track, self.item_of_track = item, np.arange(len(self.count))

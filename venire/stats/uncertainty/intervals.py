@@ -32,7 +32,9 @@ class StandardErrors(NamedTuple):
     from_crossed: float = 0.0
 
     def interval(self, value: float, tail: float = TAIL) -> tuple[float, float]:
-        quantile = float(scipy.special.stdtrit(self.freedom, 1 - tail))
+        return self.around(value, float(scipy.special.stdtrit(self.freedom, 1 - tail)))
+
+    def around(self, value: float, quantile: float) -> tuple[float, float]:
         return value - quantile * self.below, value + quantile * self.above
 
     def p_value(self, value: float, null: float) -> float:
@@ -54,6 +56,11 @@ class VarianceComponent(NamedTuple):
     #: Satterthwaite weighs a part's freedom by the square of its share of the variance. A handful
     #: of systems often shows too small a share, so theirs is weighed by the share, as Cochran does.
     power: int = 2
+
+
+def t_quantiles(rows: list[StandardErrors]) -> list[float]:
+    """Returns how many standard errors each row's 95% interval reaches."""
+    return scipy.special.stdtrit([row.freedom for row in rows], 1 - TAIL).tolist()
 
 
 def why_no_interval(estimate: Estimate) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from venire.analytics.report.findings.comparable import follows
 from venire.analytics.report.pools_and_judges import PoolOrJudge
-from venire.analytics.report.question import Question, Subject
+from venire.analytics.report.question import Question, Subject, records
 from venire.analytics.report.text import and_list, printable
 from venire.stats.decisions import ASSIST, AVOID, RESCALE, UNDECIDED, USE
 from venire.stats.judges.worth_in_words import worth_text
@@ -63,13 +63,13 @@ def decisions_by_pool(question: Question) -> dict[PoolOrJudge, list[Decision]]:
     """Returns each pool's decisions, the judge of the highest worth first."""
     judges, found = {judge.name: judge for judge in question.judges}, defaultdict(list)
     table = question.table("decisions").sort_values("worth", ascending=False, kind="stable")
-    for row in table.drop(columns=["question", "simulated"]).to_dict("records"):
+    for row in records(table.drop(columns=["question", "simulated"])):
         row |= {"pool": question.pool(row["pool"]), "judge": judges[row["judge"]]}
         row["reason"] = printable(row["reason"])
         subject = Subject(row["pool"], judge=row["judge"])
         row["follows"] = follows(question, subject)
         row["is_compared"] = question.figure("tied_for_best", *subject).defined
-        found[row["pool"]].append(Decision(**row))  # type: ignore[arg-type]
+        found[row["pool"]].append(Decision(**row))
     return {pool: found[pool] for pool in question.pools if pool in found}
 
 

@@ -98,11 +98,11 @@ def _remarks(question: Question, row: Decision) -> Iterator[str]:
         )
 
 
-def _miss(question: Question, row: Any) -> Miss:
-    people, judge = (Figure("", each).number for each in (row.mean, row.score))
-    if math.isnan(row.mean) or (question.flagged and row.majority):
-        people, judge = (f"“{question.answer_label(each)}”" for each in (row.majority, row.answer))
-    item = row.item
+def _miss(question: Question, row: dict[str, Any]) -> Miss:
+    people, judge = (Figure("", each).number for each in (row["mean"], row["score"]))
+    if math.isnan(row["mean"]) or (question.flagged and row["majority"]):
+        people, judge = (f"“{question.answer_label(row[key])}”" for key in ("majority", "answer"))
+    item = row["item"]
     url, excerpt = question.inputs.item_url(item), question.excerpt(item)
     return Miss(item, bidi_safe(item), url, excerpt, people, judge)
 

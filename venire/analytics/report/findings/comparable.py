@@ -13,8 +13,8 @@ def fails_selectively(question: Question, judge: PoolOrJudge | None) -> bool:
     """Whether the items that a judge left without a score are shown to be unlike the rest."""
     return any(
         question.figure(metric, pool, judge=judge).direction
+        for metric in filter(question.has, FAILURE_GAPS)
         for pool in question.pools
-        for metric in FAILURE_GAPS
     )
 
 

@@ -72,7 +72,7 @@ def _median(name: str, figures: dict[Subject, Figure]) -> tuple[Subject, str]:
 
 
 def bias(question: Question) -> Finding | None:
-    biases = {s: gap for s, gap in judge_figures(question, "bias").items() if gap.interval}
+    biases = {s: gap for s, gap in judge_figures(question, "bias").items() if gap.has_interval}
     if not biases:
         return None
     higher = judges_for_every_pool(question, lambda s: question.figure("bias", *s).direction > 0)
@@ -144,9 +144,9 @@ def variants(question: Question) -> Finding | None:
     subjects = question.subjects("pool", "versus", "judge") + question.subjects("pool", "judge")
     changes = [
         (subject, figure)
-        for metric in CHANGES
+        for metric in filter(question.has, CHANGES)
         for subject in subjects
-        if (figure := question.figure(metric, *subject)).interval
+        if (figure := question.figure(metric, *subject)).has_interval
     ]
     if not changes:
         return None

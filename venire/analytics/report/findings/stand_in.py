@@ -20,7 +20,9 @@ NAMED = 4
 def closeness(question: Question) -> Finding | None:
     """Compares a judge's error with an annotator's and a constant's. Alone it means little."""
     gaps = {
-        s: gap for s, gap in comparable_figures(question, "mae_over_human").items() if gap.interval
+        s: gap
+        for s, gap in comparable_figures(question, "mae_over_human").items()
+        if gap.has_interval
     }
     if not gaps:
         return None

@@ -100,7 +100,7 @@ def tilt_without_taste(question: Question) -> Finding | None:
             question.figure(metric, *pair, judge)
             for metric in ("tilt", "tilt_calibration", "orientation")
         )
-        if tilt.direction and taste.interval and tilt.direction != taste.direction:
+        if tilt.direction and taste.has_interval and tilt.direction != taste.direction:
             tilted.append((judge, tilt, calibration, taste))
     if not tilted:
         return None
@@ -143,4 +143,4 @@ def _leanings(question: Question, pair: Pair) -> dict[PoolOrJudge, Figure]:
 
 
 def _strength(figure: Figure) -> tuple[bool, float]:
-    return bool(figure.interval), figure.size
+    return figure.has_interval, figure.size

@@ -6,7 +6,7 @@ from venire.analytics.report.blocks import Gallery, GalleryItem
 from venire.analytics.report.embedded_files import data_url, thumbnail
 from venire.analytics.report.figures import Figure
 from venire.analytics.report.pools_and_judges import SIMULATED_NOTE, PoolOrJudge
-from venire.analytics.report.question import Question
+from venire.analytics.report.question import Question, records
 from venire.analytics.report.tables import SHOWN_ROWS, Column, Entry, ReportTable
 from venire.analytics.report.text import bidi_safe, shortened
 
@@ -20,7 +20,7 @@ def contested_gallery(question: Question, pool: PoolOrJudge, versus: PoolOrJudge
     if (found := question.contested(pool, versus)).empty:
         return []
     items, widest = [], np.argsort(-np.abs(found["gap"].to_numpy()), kind="stable")
-    for row in found.take(widest[:GALLERY_ITEMS]).to_dict("records"):
+    for row in records(found.take(widest[:GALLERY_ITEMS])):
         item, label, means = row["item"], row["label"], (row["pool_mean"], row["versus_mean"])
         figures = [f"{mean:.0%}" if label else Figure("", mean).number for mean in means]
         items.append(
@@ -62,7 +62,7 @@ def contested_table(question: Question) -> list[ReportTable]:
             *(row[key] for key in list(names)[2:]),
             *(Figure(key, row[key]) for key in figures),
         ]
-        for row in found.head(MAX_ROWS).to_dict("records")
+        for row in records(found.head(MAX_ROWS))
     ]
     caption = f"Items with q of 0.05 or less, surest first. {SELECTED}"
     if len(found) > MAX_ROWS:
