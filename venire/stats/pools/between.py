@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from venire.stats.correlation import pearson, spearman, standardise
+from venire.stats.memo import memoized
 from venire.stats.metrics import FALSE_DISCOVERY_RATE
 from venire.stats.pool import Pool, Ratings
 from venire.stats.pools.alpha import krippendorff_alpha, mean_square
@@ -123,17 +124,24 @@ def cross_replication(sample: Sample, first: Pool, second: Pool, has_means: bool
 
 def _squared_distances(sample: Sample, first: Pool, second: Pool) -> tuple[ItemValues, Estimate]:
     centre = sample.of(first.mean).mean()
+    gap = centre - sample.of(second.mean).mean()
     a, b = first.mean - centre, second.mean - centre
     a_square = mean_square(a, first.variance, first.count)
     b_square = mean_square(b, second.variance, second.count)
     any_items = combine(
-        lambda a_square, b_square, a, b: a_square + b_square - 2 * a * b,
-        sample.mean(a_square, first.count),
-        sample.mean(b_square, second.count),
-        sample.mean(a, first.count),
-        sample.mean(b, second.count),
+        lambda xx, x, yy, y: xx + yy - 2 * x * y + gap * (gap + 2 * (x - y)),
+        *_moments(sample, first),
+        *_moments(sample, second),
     )
     return a_square + b_square - 2 * a * b, any_items
+
+
+@memoized
+def _moments(sample: Sample, pool: Pool) -> tuple[Estimate, Estimate]:
+    """Returns the mean square and the mean of a pool's ratings, less its mean over the items."""
+    centred = pool.mean - sample.of(pool.mean).mean()
+    square = mean_square(centred, pool.variance, pool.count)
+    return sample.mean(square, pool.count), sample.mean(centred, pool.count)
 
 
 def _mismatches(sample: Sample, first: Pool, second: Pool) -> tuple[ItemValues, Estimate]:
