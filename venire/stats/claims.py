@@ -68,8 +68,9 @@ def adjust_p_values(figures: Iterable[Figure]) -> None:
     weights = np.array([WEIGHTS.get(sentence, 1) for _, sentence in sentences])
     adjusted = dict(zip(sentences, holm(simes, weights), strict=True))
     for (question, sentence, _), rows in metrics.items():
-        for index, rate in zip(rows, false_discovery_rates(p[rows]), strict=True):
-            tested[index].q = float(max(rate, adjusted[question, sentence]))
+        rates = np.maximum(false_discovery_rates(p[rows]), adjusted[question, sentence])
+        for index, rate in zip(rows, rates.tolist(), strict=True):
+            tested[index].q = rate
 
 
 def claim_level(

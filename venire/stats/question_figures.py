@@ -85,10 +85,11 @@ def _record_pairs(out: Recorder, question: Question) -> None:
 
 def _draft_figures(out: Recorder, epsilon: float, stack: JudgeStack) -> list[Recorder]:
     """Returns a draft with each judge's figures."""
-    question, drafts = stack.question, {judge: out.draft() for judge in stack.judges}
+    question = stack.question
+    drafts = {judge: recorder_for(out.draft(), [], judge) for judge in stack.judges}
 
     def about(*pools: Pool) -> Recorders:
-        return Recorders(recorder_for(draft, pools, judge) for judge, draft in drafts.items())
+        return Recorders(recorder_for(draft, pools) for draft in drafts.values())
 
     describe_judges(about(), question, stack)
     for one, judge in zip(about(), drafts, strict=True):

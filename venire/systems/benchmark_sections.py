@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -263,6 +264,6 @@ def _chart(view: _View, measure: Measure, found: dict[Subject, Figure], span: li
             pool = pools[name] = view.pools[name]
             label, colour = f"{shortened(pool.label, 12)} · {label}", pool.colour
         rows.append(Row(label, found[subject], colour, " · ".join(map(bidi_safe, part))))
-    canvas = draw_intervals(rows, span=span)
+    draw = partial(draw_intervals, rows, span=span)
     title = bidi_safe(_title(view, measure))
-    return Chart("benchmark", title, EXPLANATIONS[measure.metric], canvas, [*pools.values()])
+    return Chart("benchmark", title, EXPLANATIONS[measure.metric], draw, [*pools.values()])

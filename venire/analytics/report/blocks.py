@@ -1,7 +1,7 @@
 """The parts that a report's page is made of."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from html import escape
@@ -50,7 +50,8 @@ class Chart:
     question: str
     title: str
     explanation: str
-    canvas: Canvas
+    #: Called only if the chart is shown: a short file leaves most of them out.
+    draw: Callable[[], Canvas]
     about: Sequence[PoolOrJudge]
 
     @property
@@ -60,6 +61,10 @@ class Chart:
     @property
     def caption(self) -> str:
         return f"{self.explanation} {SIMULATED_NOTE}" if self.simulated else self.explanation
+
+    @cached_property
+    def canvas(self) -> Canvas:
+        return self.draw()
 
     @cached_property
     def svg(self) -> SafeString:

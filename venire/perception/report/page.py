@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from venire.analytics.report.blocks import Chart, Finding, Section
 from venire.analytics.report.charts.intervals import Row, draw_intervals
@@ -114,7 +115,7 @@ def _charts(audit: Audit, judge: str) -> list[Chart]:
         "Which edits it catches": "Plain and correct over fluent and wrong, with the image.",
     }
     return [
-        Chart(judge, title, caption, draw_intervals(rows, span=(0, 1)), ())
+        Chart(judge, title, caption, partial(draw_intervals, rows, span=(0, 1)), ())
         for (title, caption), rows in zip(captions.items(), (by_pair, by_kind), strict=True)
     ]
 

@@ -156,13 +156,11 @@ def _fit_temperatures(out: Recorders, sample: Sample, pool: Pool, stack: JudgeSt
 @memoized
 def _expected_scores(stack: JudgeStack, sample: Sample) -> list[np.ndarray]:
     """Returns each judge's expected scores, by temperature and item. Pools share them."""
-    points, by_judge = stack.question.coding.points, []
+    points = stack.question.coding.points
     assert points is not None
     ones = np.ones(len(points))
-    for judge in stack.judges:
-        assert judge.probabilities is not None
-        probabilities = judge.probabilities[sample.chosen]
-        logits = np.log(probabilities / probabilities.max(axis=1, keepdims=True))
-        masses = (np.exp(logits / temperature) for temperature in TEMPERATURES)
-        by_judge.append(np.array([each @ points / (each @ ones) for each in masses], order="F"))
-    return by_judge
+    probabilities = np.array([judge.probabilities for judge in stack.judges])[:, sample.chosen]
+    logits = np.log(probabilities / probabilities.max(axis=-1, keepdims=True))
+    masses = (np.exp(logits / temperature) for temperature in TEMPERATURES)
+    expected = np.stack([each @ points / (each @ ones) for each in masses], axis=-1)
+    return list(expected.mT)  # an item's numbers lie together, as `SumsBy` reads them

@@ -16,10 +16,11 @@ from venire.stats.uncertainty.item_values import ItemValues
 
 def compare_failures(out: Recorder, question: Question, pool: Pool, judge: Judge) -> None:
     """Records the share of rated items with a score, and how the others differ from them."""
-    if (judged := judge.answered[pool.rated]).mean() < 1:
-        out.add_exact("judged_share", judged.mean(), len(judged))
+    if (judged := judge.answered[pool.rated]).all():
+        return
+    out.add_exact("judged_share", judged.mean(), len(judged))
     # Files often leave a failure out, so an item that the judge has no row for counts too.
-    if min((pool.rated & ~judge.answered).sum(), (pool.rated & judge.answered).sum()) < MIN_UNITS:
+    if min((~judged).sum(), judged.sum()) < MIN_UNITS:
         return
     for metric, values in _item_features(question, pool, judge).items():
         known = pool.rated & values.known

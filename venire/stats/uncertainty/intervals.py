@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from itertools import cycle
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ MIN_REPLICATES = 20
 MIN_DEFINED_SHARE = 0.9
 NEGLIGIBLE = 1e-6  # a shift this much smaller than the largest is rounding error
 LINEAR_BELOW = 0.02  # `ROOT` is nearly linear this close to 0
+_VARIANCE = attrgetter("variance")
 
 
 class StandardErrors(NamedTuple):
@@ -103,21 +105,22 @@ def _errors(
     """Returns one row's errors. On so few numbers, Python is much faster than NumPy."""
     factor = math.sqrt(units / (units - 1)) / NORMAL_QUANTILE
     by_items = max(value - ends[0], 0) * factor, max(ends[1] - value, 0) * factor
-    of_items = (by_items[0] * by_items[0] + by_items[1] * by_items[1]) / 2
-    by_raters = sum([part.variance for part in parts])
+    squares = by_items[0] * by_items[0], by_items[1] * by_items[1]
+    of_items = (squares[0] + squares[1]) / 2
+    by_raters = sum(map(_VARIANCE, parts))
     if not (total := by_raters + of_items) > 0:
         return StandardErrors(0.0, 0.0, 1.0)
     skew, crossed, satterthwaite = 0.0, 0.0, (of_items / total) ** 2 / (units - 1)
-    for part in parts:
-        share = part.variance / total
-        skew += part.skew * share**1.5
-        crossed += share * (part.power == 1)
-        satterthwaite += share**part.power / part.freedom
+    for variance, own_freedom, own_skew, power in parts:
+        share = variance / total
+        skew += own_skew * share**1.5
+        crossed += share * (power == 1)
+        satterthwaite += share**power / own_freedom
     freedom = max(1 / satterthwaite, 1.0)
     # A few unusual raters skew a figure. Lengthen that side by the Cornish-Fisher term, and
     # shorten the other.
     lengthen = 1 + abs(skew) * (2 * NORMAL_QUANTILE**2 + 1) / (6 * NORMAL_QUANTILE)
-    errors = [math.sqrt(side * side + by_raters) for side in by_items]
+    errors = [math.sqrt(squares[0] + by_raters), math.sqrt(squares[1] + by_raters)]
     errors[skew > 0] *= lengthen
     errors[skew <= 0] /= lengthen
     if must_reach is not None:

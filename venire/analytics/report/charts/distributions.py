@@ -1,6 +1,7 @@
 """How often each answer was given: a small bar chart per pool or judge, in aligned columns."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from venire.analytics.report.blocks import Chart
@@ -70,11 +71,11 @@ def answers_chart(
         total, party = sum(row.values()), keys[key]
         shares = [sum(row.get(answer, 0) for answer in answers) / total for _, answers in columns]
         rows.append(Distribution(party.label, plural(total, "answer"), party.colour, shares))
-    canvas = draw_distributions([label for label, _ in columns], rows)
+    draw = partial(draw_distributions, [label for label, _ in columns], rows)
     explanation = f"The share of each answer.{_named_points(question)}"
     if judges:
         explanation += " A judge counts by its likeliest answer, or the one nearest its score."
-    return [Chart(question.name, title, explanation, canvas, [keys[key] for key in counts])]
+    return [Chart(question.name, title, explanation, draw, [keys[key] for key in counts])]
 
 
 def _columns(question: Question, counts: list[dict[str, int]]) -> list[tuple[str, list[str]]]:

@@ -1,6 +1,7 @@
 """Figures with their intervals, one under the other on a common axis."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from venire.analytics.report.blocks import Chart
@@ -82,5 +83,5 @@ def interval_chart(
         explanation += " Lines are 95% intervals."
     if len(rows) > MAX_ROWS:
         explanation += f" The first {MAX_ROWS} of {len(rows):,} are drawn; see the table."
-    canvas = draw_intervals(rows[:MAX_ROWS], span=span, ends=ends)
-    return [Chart(question.name, title, explanation, canvas, about)]
+    draw = partial(draw_intervals, rows[:MAX_ROWS], span=span, ends=ends)
+    return [Chart(question.name, title, explanation, draw, about)]

@@ -1,5 +1,6 @@
 """All pools at once: the map of their tastes, and the shares of the variance."""
 
+from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
@@ -93,8 +94,8 @@ def _chart(question: Question, found: PoolMap) -> list[Chart]:
             title = f"Group {group}" if group else "In no group" if any(found.groups) else "Rows"
             names = (f"{place + 1}\u00a0{found.pools[place]}" for place in run)
             words.append(f"{title}: {', '.join(names)}.")
-    canvas = draw_heat_map(found.values, [pool.label for pool in found.pools], found.groups)
-    return [Chart(question.name, "Which pools go together", " ".join(words), canvas, found.pools)]
+    draw = partial(draw_heat_map, found.values, [pool.label for pool in found.pools], found.groups)
+    return [Chart(question.name, "Which pools go together", " ".join(words), draw, found.pools)]
 
 
 def _nearest_table(question: Question, found: PoolMap) -> ReportTable:

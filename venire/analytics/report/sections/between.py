@@ -3,6 +3,7 @@
 import pandas as pd
 
 from venire.analytics.report.blocks import Chart, Section
+from venire.analytics.report.charts.canvas import Canvas
 from venire.analytics.report.charts.intervals import Row, interval_chart
 from venire.analytics.report.charts.scatter import draw_item_means
 from venire.analytics.report.pools_and_judges import PoolOrJudge, pair_label
@@ -84,14 +85,17 @@ def _item_means(question: Question, pool: PoolOrJudge, versus: PoolOrJudge) -> l
     means = pd.concat({"x": x, "y": y}, axis=1, join="inner").dropna()
     if means.empty:
         return []
-    means["contested"] = positions_in(question.contested(pool, versus)["item"], means.index) >= 0
+
+    def draw() -> Canvas:
+        contested = positions_in(question.contested(pool, versus)["item"], means.index) >= 0
+        return draw_item_means(means.assign(contested=contested), pool, versus, question.span)
+
     explanation = (
         f"{plural(len(means), 'item')}; a larger dot holds more of them. On the dashed line "
         "the two pools give the same mean."
     )
-    canvas = draw_item_means(means, pool, versus, question.span)
     title = f"Items in {pool} and {versus}"
-    return [Chart(question.name, title, explanation, canvas, [pool, versus])]
+    return [Chart(question.name, title, explanation, draw, [pool, versus])]
 
 
 def _likeness_chart(question: Question) -> list[Chart]:

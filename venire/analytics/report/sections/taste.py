@@ -1,5 +1,7 @@
 """Which of two pools each judge is closer to, and whether by taste or by use of the scale."""
 
+from functools import partial
+
 from venire.analytics.report.blocks import Chart, Section
 from venire.analytics.report.charts.intervals import MAX_ROWS, Row, interval_chart
 from venire.analytics.report.charts.scatter import Point, draw_judge_map
@@ -77,14 +79,14 @@ def _judge_map(question: Question, pool: PoolOrJudge, versus: PoolOrJudge) -> li
             about.append(judge)
     if not points:
         return []
-    canvas = draw_judge_map(points, pool, versus)
+    draw = partial(draw_judge_map, points, pool, versus)
     explanation = (
         "A judge's tilt in scale points, split in two. Across: it uses the scale as one pool "
         "does. Up or down: it likes the same items. Crosses are 95% intervals, and a filled "
         "dot is a judge with a clear orientation."
     )
     title = f"Calibration and orientation: {pool} and {versus}"
-    return [Chart(question.name, title, explanation, canvas, about)]
+    return [Chart(question.name, title, explanation, draw, about)]
 
 
 def _every_leaning(question: Question, pairs: list[Pair]) -> list[Chart]:
