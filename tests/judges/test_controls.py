@@ -25,7 +25,7 @@ def test_the_dashboard_shows_spending_and_cancels_and_retries(
     for shown in (
         "US$6.00 of a budget of US$6.00",
         "4 unreadable",
-        "spent US$2.00",
+        "Spent US$2.00",
         "Retry failures",
     ):
         assert shown in page
