@@ -29,7 +29,7 @@ class Redactor:
     def __init__(self, secrets: Iterable[str], codes: Iterable[str] = ()) -> None:
         """`codes` are also looked for as whole words, however short, in prose."""
         self._code = _whole_words(codes)
-        self._secrets, self._names, self._lengths = set[str](), set[str](), list[int]()
+        self._secrets, self._lengths = set[str](), list[int]()
         self._name = _whole_words(())
         self._clean = lru_cache(maxsize=100_000)(self._without_secrets)
         self.add(secrets)
@@ -40,9 +40,8 @@ class Redactor:
             return
         self._secrets |= new
         self._lengths = sorted({*self._lengths, *map(len, new)}, reverse=True)
-        if names := {secret for secret in new if " " in secret}:
-            self._names |= names
-            self._name = _whole_words(self._names)
+        if any(" " in secret for secret in new):
+            self._name = _whole_words(secret for secret in self._secrets if " " in secret)
         self._clean.cache_clear()
 
     def text(self, text: str) -> str:
