@@ -27,6 +27,7 @@ from venire.web.pages import current_user, render_study_page, study_view
 def overview(request: HttpRequest, access: Access) -> HttpResponse:
     spec, types = access.study.spec, sorted(QUESTION_TYPES.items())
     gaps = stored_gaps(access.study)
+    may_delete = access.allows(Right.OWN) and not services.holds_work(access.study)
     context = {
         "questions": {
             kind: [(question, translate(question.text, "en")) for question in getattr(spec, kind)]
@@ -43,8 +44,8 @@ def overview(request: HttpRequest, access: Access) -> HttpResponse:
         "upload_limit": MAX_UPLOAD_BYTES,
         "base": signed_base(request, access.study),
         "may_clone": may_create_studies(current_user(request)),
-        "may_delete": access.allows(Right.OWN) and not services.holds_work(access.study),
-        "deletion_refusal": _deletion_refusal(access.study),
+        "may_delete": may_delete,
+        "deletion_refusal": may_delete and _deletion_refusal(access.study),
     }
     return render_study_page(request, access, "studies/setup/overview.html", context)
 
