@@ -60,8 +60,10 @@ def _changes(question: Question) -> Iterator[tuple[tuple[str, ...], tuple[float,
 def _kept(pool: Pool) -> Pool | None:
     ratings = pool.raw_ratings
     is_kept = (ratings.rater_names == KEPT)[ratings.index.rater]
-    if is_kept.all() or not is_kept.any():
-        return pool if is_kept.all() else None
+    if is_kept.all():
+        return pool
+    if not is_kept.any():
+        return None
     return ratings.only(is_kept).as_pool(pool.name, pool.simulated, pool.ends)
 
 
